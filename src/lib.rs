@@ -1,0 +1,1 @@
+//! f32 convolution and pooling for Arm NEON.

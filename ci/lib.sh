@@ -128,7 +128,7 @@ need_rust_source() {
   local rustlib version
   rustlib=$(rustc --print sysroot)/lib/rustlib
   [ -d "$rustlib/src/rust/library" ] && return
-  rustup component add rust-src 2>/dev/null && return
+  rustup component add rust-src 2>/dev/null && [ -d "$rustlib/src/rust/library" ] && return
   have micromamba || die "this needs the source of Rust's standard library: run 'rustup component add rust-src'"
   version=$(rustc --version | cut -d' ' -f2)
   note "Installing the source of Rust $version from conda-forge"
@@ -165,7 +165,8 @@ need_arm() {
     target=$(triple "$arch")
     [ -d "$(rustc --print sysroot)/lib/rustlib/$target/lib" ] && continue
     note "Adding the Rust target $target"
-    rustup target add "$target" 2>/dev/null || ci/build-std "$target"
+    rustup target add "$target" 2>/dev/null || true
+    ci/build-std "$target" # Does nothing if rustup gave this compiler the target.
   done
 }
 

@@ -1,1 +1,80 @@
-//! f32 convolution and pooling for Arm NEON.
+//! f32 NCHW convolution, depthwise convolution and pooling in Arm NEON assembly, with the same
+//! results on x86-64 as on aarch64.
+//!
+//! Build a [`Conv2d`] or a [`Pool2d`] once, then run it on any number of inputs with a [`Context`].
+//!
+//! ```
+//! use neonconv::{Activation, Context, Conv2d, Padding, Shape};
+//!
+//! let weights = vec![0.5; 32 * 3 * 3 * 3]; // OIHW
+//! let conv = Conv2d::builder(3, 32, [3, 3])
+//!     .stride([2, 2])
+//!     .padding(Padding::all(1))
+//!     .activation(Activation::Relu)
+//!     .build(&weights)?;
+//!
+//! let shape = Shape::new(1, 3, 16, 16)?;
+//! let input = vec![1.0; shape.len()];
+//! let mut output = vec![0.0; conv.output_shape(shape)?.len()];
+//! conv.run(&mut Context::new(), shape, &input, &mut output)?;
+//! assert_eq!(output[..2], [6.0, 9.0]);
+//! # Ok::<(), neonconv::Error>(())
+//! ```
+//!
+//! # With `ndarray`
+//!
+//! An `Array4` in standard layout is NCHW already.
+//!
+//! ```
+//! use ndarray::Array4;
+//! use neonconv::{Context, Pool2d, Shape};
+//!
+//! let image = Array4::from_shape_fn((1, 1, 4, 4), |(_, _, y, x)| (4 * y + x) as f32);
+//! let pool = Pool2d::max([2, 2]).stride([2, 2]).build()?;
+//!
+//! let (n, c, h, w) = image.dim();
+//! let shape = Shape::new(n, c, h, w)?;
+//! let mut pooled = Array4::zeros(pool.output_shape(shape)?.dims());
+//! let input = image.as_standard_layout();
+//! pool.run(&mut Context::new(), shape, input.as_slice().unwrap(), pooled.as_slice_mut().unwrap())?;
+//! assert_eq!(pooled[[0, 0, 1, 1]], 15.0);
+//! # Ok::<(), neonconv::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Effect |
+//! |---|---|---|
+//! | `std` | yes | Without it the crate is `no_std` with `alloc`, and keeps its kernels and its bits. |
+//! | `threads` | yes | Contexts of several threads, through `rayon`. |
+//! | `assume-neon` | no | Declares that an armv7 CPU has NEON, where there is no Linux or Android to ask. |
+
+#![cfg_attr(not(any(feature = "std", test)), no_std)]
+#![deny(unsafe_code)]
+
+extern crate alloc;
+
+mod activation;
+mod arith;
+mod buffer;
+mod context;
+mod driver;
+mod error;
+mod geometry;
+#[allow(unsafe_code)]
+mod kernel;
+mod layer;
+mod op;
+mod padding;
+mod reference;
+mod shape;
+
+pub use activation::Activation;
+pub use context::Context;
+pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "__trace")]
+#[doc(hidden)]
+pub use kernel::trace::take as __take_trace;
+pub use op::{Conv2d, Conv2dBuilder, ConvAlgorithm, Pool2d, Pool2dBuilder, PoolAlgorithm};
+pub use padding::Padding;
+pub use shape::Shape;

@@ -1,0 +1,9 @@
+//! One module per family of kernels.
+
+mod dense;
+mod depthwise;
+mod depthwise_port;
+mod packed;
+mod pool;
+mod pool_port;
+mod sliding;

@@ -1,0 +1,1 @@
+//! The pool_port family.

@@ -1,0 +1,140 @@
+//! The checks of one problem.
+
+use neonconv::{Activation, Context, ConvAlgorithm};
+
+use super::allocator::{Side, guarded};
+use super::oracle;
+use crate::problem::{Data, Op, Problem, digest};
+
+/// Panics unless the slices have the same bits. Two NaNs count as equal.
+#[track_caller]
+pub fn assert_bits(got: &[f32], want: &[f32], what: impl std::fmt::Display) {
+    assert_eq!(got.len(), want.len(), "{what}");
+    let differs = |(a, b): (&f32, &f32)| a.to_bits() != b.to_bits() && !(a.is_nan() && b.is_nan());
+    if let Some(index) = got.iter().zip(want).position(differs) {
+        panic!("output {index} is {:e}, not {:e}: {what}", got[index], want[index]);
+    }
+}
+
+/// The output of `run_reference`.
+///
+/// That takes no residual, so the last two steps then come from the references of 1x1 layers that
+/// change nothing else: `x * 1 + residual * 1` is the rounded sum, and adding -0 is exact.
+pub fn reference(problem: &Problem, data: &Data) -> Vec<f32> {
+    let activation = if data.residual.is_some() { Activation::None } else { problem.activation };
+    let operator = Problem { activation, ..*problem }.build(data).unwrap();
+    let shape = problem.shape().unwrap();
+    let mut output = vec![f32::NAN; operator.output_shape(shape).unwrap().len()];
+    operator.run_reference(shape, &data.input, &mut output).unwrap();
+    let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
+        return output;
+    };
+    let add = Problem {
+        kernel: [1, 1],
+        out_channels: 1,
+        bias: true,
+        activation: problem.activation,
+        ..Problem::new(Op::Conv(ConvAlgorithm::Auto), [1, 2, 1, output.len()])
+    };
+    output.extend(residual);
+    reference(
+        &add,
+        &Data { input: output, weights: vec![1.0; 2], bias: vec![-0.0], ..Data::default() },
+    )
+}
+
+/// Runs the problem with guard pages against one side of every slice, the packed weights and the
+/// scratch, which starts as NaN. The caller's slices start `skew` floats into their allocations.
+pub fn run_guarded(problem: &Problem, data: &Data, side: Side, skew: usize) -> Vec<f32> {
+    guarded(side, || {
+        let skewed = |values: &[f32]| [&[f32::NAN; 3][..skew], values].concat();
+        let (operator, shape) = (problem.build(&data.clone()).unwrap(), problem.shape().unwrap());
+        let (input, residual) = (skewed(&data.input), data.residual.as_deref().map(skewed));
+        let mut output = vec![f32::NAN; skew + operator.output_shape(shape).unwrap().len()];
+        let residual = residual.as_ref().map(|residual| &residual[skew..]);
+        operator
+            .run(&mut Context::new(), shape, &input[skew..], residual, &mut output[skew..])
+            .unwrap();
+        assert!(output[..skew].iter().all(|x| x.is_nan()), "wrote before the output: {problem}");
+        output.split_off(skew)
+    })
+}
+
+/// Panics unless `output` is the f64 result, within rounding.
+#[track_caller]
+pub fn assert_right(problem: &Problem, data: &Data, output: &[f32]) {
+    let truths = oracle::outputs(problem, data);
+    assert_eq!(output.len(), truths.len(), "{problem}");
+    for (index, (&got, truth)) in output.iter().zip(truths).enumerate() {
+        assert!(truth.admits(got), "output {index} is {got:e}, not {truth:?}: {problem}");
+    }
+}
+
+/// Every check of one problem: the reference's bits between guard pages on each side, and the f64
+/// result. Returns the output.
+#[track_caller]
+pub fn check(problem: &Problem, data: &Data) -> Vec<f32> {
+    let want = reference(problem, data);
+    for (side, skew) in [(Side::End, 0), (Side::Start, 0), (Side::Start, 1)] {
+        assert_bits(&run_guarded(problem, data, side, skew), &want, problem);
+    }
+    assert_right(problem, data, &want);
+    want
+}
+
+/// [`check`] of a problem in its text form, with its seeded data.
+#[track_caller]
+pub fn check_line(line: &str) -> Vec<f32> {
+    let problem = line.parse().unwrap();
+    check(&problem, &Data::seeded(&problem).unwrap())
+}
+
+/// Only the reference's bits, from one guarded run: for problems that are slow under emulation.
+#[track_caller]
+pub fn check_bits(line: &str) {
+    let problem = line.parse().unwrap();
+    let data = Data::seeded(&problem).unwrap();
+    assert_bits(&run_guarded(&problem, &data, Side::End, 0), &reference(&problem, &data), problem);
+}
+
+/// Panics unless a file of digests has at least `least` for this target, and `run` gives them all.
+pub fn assert_digests(file: &str, least: usize) {
+    let (mut context, mut count, mut wrong) = (Context::new(), 0, Vec::new());
+    for (problem, want) in digest::entries(file) {
+        let got =
+            digest::digest(&problem.run(&mut context, &Data::seeded(&problem).unwrap()).unwrap());
+        count += 1;
+        if got != want {
+            wrong.push(format!("{got:016x}, not {want:016x}: {problem}"));
+        }
+    }
+    assert!(count >= least, "only {count} digests");
+    assert!(
+        wrong.is_empty(),
+        "{} of {count} differ:\n{}",
+        wrong.len(),
+        wrong[..wrong.len().min(10)].join("\n")
+    );
+}
+
+/// Not a check: replaces each `?` in this target's column of `digests/*.txt` with the reference's
+/// digest. Run it with `--ignored` on the host and on armv7 after adding problems.
+#[test]
+#[ignore = "rewrites files"]
+fn fill_in_new_lines() {
+    for entry in std::fs::read_dir("asm-tests/digests").unwrap() {
+        let path = entry.unwrap().path();
+        let fill = |line: &str| {
+            let mut fields: Vec<_> = line.splitn(3, ' ').map(String::from).collect();
+            let column = usize::from(cfg!(target_arch = "arm"));
+            if !line.starts_with('#') && fields.len() == 3 && fields[column] == "?" {
+                let problem = fields[2].parse().unwrap();
+                let output = reference(&problem, &Data::seeded(&problem).unwrap());
+                fields[column] = format!("{:016x}", digest::digest(&output));
+            }
+            fields.join(" ") + "\n"
+        };
+        let text: String = std::fs::read_to_string(&path).unwrap().lines().map(fill).collect();
+        std::fs::write(path, text).unwrap();
+    }
+}

@@ -1,0 +1,217 @@
+//! The tests of a family of kernels.
+
+use neonconv::{Context, ConvAlgorithm, ErrorKind};
+
+use super::allocator::{Side, allocations};
+use super::check::{assert_bits, assert_right, reference, run_guarded};
+use super::draw::Draw;
+use super::registers;
+use crate::problem::{Data, Op, Problem};
+
+/// Declares a module of tests for a [`Family`].
+macro_rules! family {
+    ($name:ident, $family:expr) => {
+        mod $name {
+            use super::*;
+            const FAMILY: $crate::harness::Family = $family;
+            family!(@tests bits guard_pages special_values registers threads warm_run intended_kernels);
+        }
+    };
+    (@tests $($test:ident)*) => {
+        $(
+            #[test]
+            fn $test() {
+                FAMILY.$test();
+            }
+        )*
+    };
+}
+
+pub struct Family {
+    /// Draws a problem whose planes have the given `[height, width]`. Draws whose kernel is larger
+    /// than the padded input are dropped; any other refusal fails the test.
+    pub draw: fn(&mut Draw, [usize; 2]) -> Problem,
+    /// What every problem's kernel name starts with, after its ISA.
+    pub kernel: &'static str,
+    /// Whether x86-64 has AVX2 kernels for it.
+    pub avx2: bool,
+    /// The asm functions that the problems must reach, as paths below `kernel::aarch64`.
+    pub aarch64: &'static [&'static str],
+    /// The same below `kernel::armv7`.
+    pub armv7: &'static [&'static str],
+}
+
+impl Family {
+    /// Problems on every `step`-th of these sizes: all up to 12x20, and some wider and taller.
+    fn problems(&self, seed: u64, step: usize) -> Vec<(Problem, Data)> {
+        let mut draw = Draw::new(seed);
+        let mut sizes: Vec<_> = (1..=12).flat_map(|h| (1..=20).map(move |w| [h, w])).collect();
+        sizes.extend((21..=72).map(|w| [draw.int(1..=9), w]));
+        sizes.extend((13..=40).map(|h| [h, draw.int(1..=20)]));
+        let mut attempt = |size| {
+            let problem = (self.draw)(&mut draw, size);
+            let valid = Data::seeded(&problem).and_then(|data| {
+                problem.build(&data)?.output_shape(problem.shape()?)?;
+                Ok(data)
+            });
+            match valid {
+                Ok(data) => Some((problem, data)),
+                Err(error) if error.kind() == ErrorKind::WrongShape => None,
+                Err(error) => panic!("{error}: {problem}"),
+            }
+        };
+        let wanted = sizes.len() / step;
+        let problems: Vec<_> = sizes
+            .into_iter()
+            .step_by(step)
+            .filter_map(|size| (0..8).find_map(|_| attempt(size)))
+            .collect();
+        assert!(problems.len() > wanted / 2, "most draws are invalid");
+        problems
+    }
+
+    /// The reference's bits, with scratch that other problems have used, and the f64 result.
+    pub fn bits(&self) {
+        let mut context = Context::new();
+        for (problem, data) in self.problems(1, 1) {
+            let output = problem.run(&mut context, &data).unwrap();
+            assert_bits(&output, &reference(&problem, &data), problem);
+            assert_right(&problem, &data, &output);
+        }
+    }
+
+    /// No access outside a slice, at either end and at any alignment, and no unwritten scratch.
+    pub fn guard_pages(&self) {
+        for (index, (problem, data)) in self.problems(2, 1).into_iter().enumerate() {
+            let want = reference(&problem, &data);
+            for (side, skew) in [(Side::End, 0), (Side::Start, [0, 1, 0, 2, 0, 3, 0][index % 7])] {
+                assert_bits(&run_guarded(&problem, &data, side, skew), &want, problem);
+            }
+        }
+    }
+
+    /// Infinities, NaN, signed zeros and subnormals, among the inputs and the weights.
+    pub fn special_values(&self) {
+        let mut draw = Draw::new(3);
+        for (index, (problem, mut data)) in self.problems(3, 3).into_iter().enumerate() {
+            let non_finite = [f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+            let mut sprinkle = |values: &mut [f32], one_in, choices: &[f32]| {
+                for value in values {
+                    if draw.one_in(one_in) {
+                        *value = draw.pick(choices);
+                    }
+                }
+            };
+            match index % 6 {
+                0 | 1 => sprinkle(&mut data.input, 24, &non_finite),
+                2 => sprinkle(&mut data.weights, 48, &non_finite),
+                3 => data.input.fill(f32::NEG_INFINITY),
+                4 => {
+                    sprinkle(&mut data.input, 1, &[0.0, -0.0, -0.0, -0.0]);
+                    data.weights.iter_mut().for_each(|weight| *weight = weight.abs());
+                    data.bias.fill(-0.0);
+                }
+                _ => data
+                    .input
+                    .iter_mut()
+                    .chain(&mut data.bias)
+                    .for_each(|x| *x *= 4.0 * f32::MIN_POSITIVE),
+            }
+            let output = problem.run(&mut Context::new(), &data).unwrap();
+            assert_bits(
+                &output,
+                &reference(&problem, &data),
+                format_args!("{problem}, kind {}", index % 6),
+            );
+            // Winograd spreads what is not finite over its tile.
+            if problem.op != Op::Conv(ConvAlgorithm::FastMath) {
+                assert_right(&problem, &data, &output);
+            }
+        }
+    }
+
+    /// The callee-saved registers survive.
+    pub fn registers(&self) {
+        let mut context = Context::new();
+        for (problem, data) in self.problems(4, 3) {
+            let mut output = Vec::new();
+            let kept =
+                registers::survive(&mut || output = problem.run(&mut context, &data).unwrap());
+            assert!(kept, "a callee-saved register changed: {problem}");
+            assert_bits(&output, &reference(&problem, &data), problem);
+        }
+    }
+
+    /// The same bits on any number of threads. The `__trace` feature makes small problems split.
+    pub fn threads(&self) {
+        let counts: &[usize] = if cfg!(feature = "threads") { &[2, 3, 7] } else { &[1] };
+        let mut contexts: Vec<_> =
+            counts.iter().map(|&count| Context::with_threads(count).unwrap()).collect();
+        for (index, (problem, data)) in self.problems(5, 3).into_iter().enumerate() {
+            let context = &mut contexts[index % counts.len()];
+            let output = problem.run(context, &data).unwrap();
+            assert_bits(
+                &output,
+                &reference(&problem, &data),
+                format_args!("{problem}, {context:?}"),
+            );
+        }
+    }
+
+    /// A second run on one thread allocates nothing.
+    pub fn warm_run(&self) {
+        for (problem, data) in self.problems(6, 7) {
+            let (mut context, operator) = (Context::new(), problem.build(&data).unwrap());
+            let (mut output, shape) =
+                (problem.run(&mut context, &data).unwrap(), problem.shape().unwrap());
+            let run = || {
+                operator
+                    .run(&mut context, shape, &data.input, data.residual.as_deref(), &mut output)
+                    .unwrap()
+            };
+            assert_eq!(allocations(run), 0, "{problem}");
+        }
+    }
+
+    /// The problems of [`guard_pages`](Self::guard_pages) run on this CPU's kernels and, as the
+    /// `__trace` feature shows, reach each of the family's asm blocks.
+    pub fn intended_kernels(&self) {
+        let isa = expected_isa(self.avx2);
+        for (problem, data) in self.problems(2, 1) {
+            let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
+            assert!(name.starts_with(&format!("{isa}/{}", self.kernel)), "{name} runs {problem}");
+            problem.run(&mut Context::new(), &data).unwrap();
+        }
+        let _intended = match isa.as_str() {
+            "aarch64" => self.aarch64,
+            "armv7" => self.armv7,
+            _ => &[],
+        };
+        #[cfg(feature = "__trace")]
+        {
+            let ran = neonconv::__take_trace();
+            assert!(
+                !_intended.is_empty() || isa != "portable" || ran.is_empty(),
+                "asm ran: {ran:#?}"
+            );
+            for path in _intended {
+                let path = format!("neonconv::kernel::{isa}::{path}");
+                assert!(ran.contains(&path.as_str()), "{path} is not among {ran:#?}");
+            }
+        }
+    }
+}
+
+/// The ISA that must run here. armv7 is held to NEON unless `NEONCONV_TEST_ISA` says otherwise, so
+/// that a broken detection cannot pass by falling back.
+fn expected_isa(avx2: bool) -> String {
+    #[cfg(target_arch = "x86_64")]
+    let avx2 = avx2 && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    let native = match std::env::consts::ARCH {
+        "aarch64" => "aarch64",
+        "arm" => "armv7",
+        "x86_64" if avx2 => "avx2",
+        _ => "portable",
+    };
+    std::env::var("NEONCONV_TEST_ISA").unwrap_or(native.into())
+}

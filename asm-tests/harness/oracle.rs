@@ -1,0 +1,152 @@
+//! The right values in f64, straight from the conventions of ONNX and PyTorch.
+
+use neonconv::{Activation, ConvAlgorithm};
+
+use crate::problem::{Data, Op, Problem, Windows};
+
+/// A right value, and how far rounding may take an f32 result from it.
+#[derive(Clone, Copy, Debug)]
+pub struct Truth {
+    pub value: f64,
+    pub slack: f64,
+}
+
+impl Truth {
+    pub fn admits(&self, got: f32) -> bool {
+        let got = f64::from(got);
+        if self.value.is_finite() {
+            (got - self.value).abs() <= self.slack
+        } else {
+            got == self.value || (got.is_nan() && self.value.is_nan())
+        }
+    }
+}
+
+const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
+/// What one operation can lose to underflow, which armv7 flushes.
+const UNDERFLOW: f64 = 2.0 * f32::MIN_POSITIVE as f64;
+
+/// A sum, with the textbook bound on its error in any order.
+fn sum(terms: impl Iterator<Item = f64>) -> Truth {
+    let (value, magnitude, count) = terms.fold((0.0, 0.0, 3.0), |(sum, magnitude, count), x| {
+        (sum + x, magnitude + x.abs(), count + 1.0)
+    });
+    Truth { value, slack: count * (magnitude * ROUNDING + UNDERFLOW) }
+}
+
+/// The windows along one axis: for each output, the input position of each tap that is not in the
+/// overhang of ceil mode, or `None` in the padding.
+fn windows(problem: &Problem, axis: usize) -> Vec<Vec<Option<usize>>> {
+    let (input, kernel) = (problem.input[2 + axis], problem.kernel[axis]);
+    let cells = |o: usize, outputs| {
+        (o * input / outputs..((o + 1) * input).div_ceil(outputs)).map(Some).collect()
+    };
+    match problem.windows {
+        Windows::Global => return vec![cells(0, 1)],
+        Windows::Adaptive => return (0..kernel).map(|o| cells(o, kernel)).collect(),
+        Windows::Sliding => {}
+    }
+    let [input, stride, dilation, before, after] = [
+        input,
+        problem.stride[axis],
+        problem.dilation[axis],
+        problem.padding[axis],
+        problem.padding[axis + 2],
+    ]
+    .map(|x| x as i128);
+    let overhang = if problem.ceil_mode { stride - 1 } else { 0 };
+    let starts = (0..).map(|o| o * stride - before).take_while(|start| {
+        start + (kernel as i128 - 1) * dilation < input + after + overhang
+            && (!problem.ceil_mode || *start < input)
+    });
+    let window = |start: i128| {
+        let taps =
+            (0..kernel as i128).map(|tap| start + tap * dilation).filter(|&at| at < input + after);
+        taps.map(|at| (0..input).contains(&at).then_some(at as usize)).collect()
+    };
+    starts.map(window).collect()
+}
+
+/// Every output of the problem, in NCHW order.
+pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
+    let [images, channels, height, width] = problem.input;
+    let (rows, columns) = (windows(problem, 0), windows(problem, 1));
+    let mut truths = Vec::new();
+    for image in data.input.chunks(channels * height * width).take(images) {
+        for o in 0..if matches!(problem.op, Op::Conv(_)) { problem.out_channels } else { channels }
+        {
+            for (ys, xs) in rows.iter().flat_map(|ys| columns.iter().map(move |xs| (ys, xs))) {
+                let cells = |channel: usize| {
+                    let at = move |(y, x): (usize, usize)| {
+                        f64::from(image[(channel * height + y) * width + x])
+                    };
+                    ys.iter().flat_map(move |y| xs.iter().map(move |x| y.zip(*x).map(at)))
+                };
+                truths.push(match problem.op {
+                    Op::Conv(_) => {
+                        let depth = channels / problem.groups;
+                        let first = o / (problem.out_channels / problem.groups) * depth;
+                        let inputs =
+                            (first..first + depth).flat_map(cells).map(|x| x.unwrap_or(0.0));
+                        convolve(problem, data, o, truths.len(), inputs)
+                    }
+                    Op::Max(_) => {
+                        let greater = |a: f64, b| if a.is_nan() || a >= b { a } else { b };
+                        Truth {
+                            value: cells(o).flatten().fold(f64::NEG_INFINITY, greater),
+                            slack: UNDERFLOW,
+                        }
+                    }
+                    Op::Average(_) => {
+                        let counted =
+                            cells(o).filter(|cell| cell.is_some() || problem.count_include_pad);
+                        let (total, count) = (sum(cells(o).flatten()), counted.count() as f64);
+                        Truth { value: total.value / count, slack: total.slack / count + UNDERFLOW }
+                    }
+                });
+            }
+        }
+    }
+    truths
+}
+
+/// Output number `index`, of channel `o`, from the inputs under its filter.
+fn convolve(
+    problem: &Problem,
+    data: &Data,
+    o: usize,
+    index: usize,
+    inputs: impl Iterator<Item = f64>,
+) -> Truth {
+    let len = data.weights.len() / problem.out_channels;
+    let filter = data.weights[o * len..][..len].iter().map(|&weight| f64::from(weight));
+    let bias = problem.bias.then(|| f64::from(data.bias[o]));
+    let mut truth = sum(inputs.zip(filter.clone()).map(|(x, weight)| x * weight).chain(bias));
+    if problem.op == Op::Conv(ConvAlgorithm::FastMath) {
+        // The bound of docs/numerics.md: Winograd's error follows the whole tile, not the window.
+        let peak = 0.7;
+        truth.slack += 4e-6 * peak * filter.map(f64::abs).sum::<f64>();
+    }
+    let mut step = |factor: f32, term: f32| {
+        let (factor, term) = (f64::from(factor), f64::from(term));
+        let next = sum([truth.value * factor, term].into_iter());
+        truth = Truth { value: next.value, slack: next.slack + truth.slack * factor.abs() };
+    };
+    if problem.scale_shift {
+        step(data.scale[o], data.shift[o]);
+    }
+    if let Some(residual) = &data.residual {
+        step(1.0, residual[index]);
+    }
+    let Truth { value: x, slack } = truth;
+    match problem.activation {
+        Activation::None => truth,
+        Activation::Relu => Truth { value: x.clamp(0.0, f64::INFINITY), slack },
+        Activation::Clamp { min, max } => Truth { value: x.clamp(min.into(), max.into()), slack },
+        Activation::HardSwish => Truth {
+            value: x * (x / 6.0 + 0.5).clamp(0.0, 1.0),
+            slack: 1.5 * slack + 8.0 * ROUNDING * x.abs() + UNDERFLOW,
+        },
+        other => panic!("the oracle lacks {other:?}"),
+    }
+}

@@ -1,0 +1,126 @@
+//! A problem as one line, such as `conv:Auto 1,3,8,8 out=4 stride=2,2 pad=1,1,1,1 bias act=relu`.
+//!
+//! The operation is `conv`, `max` or `avg`, and the shape is NCHW. The other words override the
+//! defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`, `pad=`, `out=`, `groups=`,
+//! `seed=`, `act=` (`relu`, `hardswish` or `MIN,MAX`), `global`, `adaptive`, `bias`, `scale`,
+//! `residual`, `ceil` and `include_pad`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
+
+use super::{Op, Problem, Windows};
+
+impl Op {
+    /// Every operation under every algorithm.
+    pub fn all() -> impl Iterator<Item = Self> {
+        use ConvAlgorithm::*;
+        let conv = [
+            Auto,
+            FastMath,
+            SlidingWindow,
+            SlidingWindowPacked,
+            DepthwiseC4,
+            DepthwiseWindow,
+            DepthwiseRows,
+        ];
+        let pool =
+            [PoolAlgorithm::Auto, PoolAlgorithm::Basic, PoolAlgorithm::Rows, PoolAlgorithm::Tiles];
+        conv.map(Self::Conv).into_iter().chain(pool.map(Self::Max)).chain(pool.map(Self::Average))
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Conv(algorithm) => write!(f, "conv:{algorithm:?}"),
+            Self::Max(algorithm) => write!(f, "max:{algorithm:?}"),
+            Self::Average(algorithm) => write!(f, "avg:{algorithm:?}"),
+        }
+    }
+}
+
+fn commas(numbers: &[usize]) -> String {
+    numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+    let parsed: Option<Vec<T>> = text.split(',').map(|word| word.parse().ok()).collect();
+    parsed.and_then(|all| all.try_into().ok()).ok_or_else(|| format!("`{text}` is not {N} numbers"))
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let default = Self::new(self.op, self.input);
+        write!(f, "{} {}", self.op, commas(&self.input))?;
+        let settings: [(_, &[usize], &[usize]); 6] = [
+            ("out", &[self.out_channels], &[default.out_channels]),
+            ("groups", &[self.groups], &[default.groups]),
+            ("kernel", &self.kernel, &default.kernel),
+            ("stride", &self.stride, &default.stride),
+            ("dilation", &self.dilation, &default.dilation),
+            ("pad", &self.padding, &default.padding),
+        ];
+        for (key, value, _) in settings.into_iter().filter(|(_, value, default)| value != default) {
+            write!(f, " {key}={}", commas(value))?;
+        }
+        let switches = [
+            ("global", self.windows == Windows::Global),
+            ("adaptive", self.windows == Windows::Adaptive),
+            ("bias", self.bias),
+            ("scale", self.scale_shift),
+            ("residual", self.residual),
+            ("ceil", self.ceil_mode),
+            ("include_pad", self.count_include_pad),
+            ("act=relu", self.activation == Activation::Relu),
+            ("act=hardswish", self.activation == Activation::HardSwish),
+        ];
+        for (word, _) in switches.into_iter().filter(|&(_, on)| on) {
+            write!(f, " {word}")?;
+        }
+        if let Activation::Clamp { min, max } = self.activation {
+            write!(f, " act={min},{max}")?;
+        }
+        write!(f, " seed={}", self.seed)
+    }
+}
+
+impl FromStr for Problem {
+    type Err = String;
+
+    fn from_str(line: &str) -> Result<Self, String> {
+        let mut words = line.split_whitespace();
+        let name = words.next().unwrap_or_default();
+        let op = Op::all()
+            .find(|op| op.to_string() == name)
+            .ok_or_else(|| format!("no operation `{name}`"))?;
+        let mut problem = Self::new(op, numbers(words.next().unwrap_or_default())?);
+        for word in words {
+            match word.split_once('=').unwrap_or((word, "")) {
+                ("out", value) => [problem.out_channels] = numbers(value)?,
+                ("groups", value) => [problem.groups] = numbers(value)?,
+                ("kernel", value) => problem.kernel = numbers(value)?,
+                ("stride", value) => problem.stride = numbers(value)?,
+                ("dilation", value) => problem.dilation = numbers(value)?,
+                ("pad", value) => problem.padding = numbers(value)?,
+                ("seed", value) => [problem.seed] = numbers(value)?,
+                ("act", "relu") => problem.activation = Activation::Relu,
+                ("act", "hardswish") => problem.activation = Activation::HardSwish,
+                ("act", value) => {
+                    let [min, max] = numbers(value)?;
+                    problem.activation = Activation::Clamp { min, max };
+                }
+                ("global", "") => problem.windows = Windows::Global,
+                ("adaptive", "") => problem.windows = Windows::Adaptive,
+                ("bias", "") => problem.bias = true,
+                ("scale", "") => problem.scale_shift = true,
+                ("residual", "") => problem.residual = true,
+                ("ceil", "") => problem.ceil_mode = true,
+                ("include_pad", "") => problem.count_include_pad = true,
+                _ => return Err(format!("no setting `{word}`")),
+            }
+        }
+        Ok(problem)
+    }
+}

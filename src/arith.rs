@@ -1,0 +1,65 @@
+//! Scalar operations with the bits of one NEON lane.
+//!
+//! On armv7, NEON flushes subnormal operands and results to zero and has no fused multiply-add,
+//! while the `+` and `*` of scalar code keep subnormals. Every other target follows aarch64.
+
+/// Whether this target has the arithmetic and the ported orders of armv7, with or without NEON.
+pub(crate) const ARMV7: bool = cfg!(target_arch = "arm");
+
+/// An operand as the vector unit sees it.
+#[inline]
+pub(crate) fn flush(x: f32) -> f32 {
+    if ARMV7 && x.abs() < f32::MIN_POSITIVE { 0f32.copysign(x) } else { x }
+}
+
+/// `fadd`, `vadd`.
+#[inline]
+pub(crate) fn add(a: f32, b: f32) -> f32 {
+    flush(flush(a) + flush(b))
+}
+
+/// `fmul`, `vmul`.
+#[inline]
+pub(crate) fn mul(a: f32, b: f32) -> f32 {
+    if !ARMV7 {
+        return a * b;
+    }
+    // The flush looks at the product before rounding, which f64 holds exactly.
+    let exact = f64::from(flush(a)) * f64::from(flush(b));
+    let rounded = exact as f32;
+    if exact.abs() < f64::from(f32::MIN_POSITIVE) { 0f32.copysign(rounded) } else { rounded }
+}
+
+/// `sum + a * b` as `fmla` (fused) or `vmla` (unfused) computes it.
+#[inline]
+pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
+    if ARMV7 {
+        return add(sum, mul(a, b));
+    }
+    cfg_if::cfg_if! {
+        if #[cfg(feature = "std")] {
+            a.mul_add(b, sum)
+        } else {
+            libm::fmaf(a, b, sum)
+        }
+    }
+}
+
+/// `fmax`, `vmax`: NaN if either is, and +0 is above -0.
+#[inline]
+pub(crate) fn max(a: f32, b: f32) -> f32 {
+    let (a, b) = (flush(a), flush(b));
+    if a == b {
+        f32::from_bits(a.to_bits() & b.to_bits())
+    } else if a > b || a.is_nan() {
+        a
+    } else {
+        b
+    }
+}
+
+/// `fmin`, `vmin`: NaN if either is, and -0 is below +0.
+#[inline]
+pub(crate) fn min(a: f32, b: f32) -> f32 {
+    -max(-a, -b)
+}

@@ -1,0 +1,184 @@
+//! Scratch memory and threads.
+
+use alloc::vec::Vec;
+use core::fmt;
+#[cfg(feature = "threads")]
+use std::sync::{Arc, Mutex};
+
+use crate::buffer;
+use crate::error::{Result, ensure};
+use crate::shape::MAX_LEN;
+
+/// The floats in a cache line. Each thread's scratch starts on one.
+const LINE: usize = 16;
+
+/// The scratch memory and the threads that operators run with.
+///
+/// Keep one context for a whole network. Its scratch grows to what the largest layer needs, and
+/// from then on a run on one thread allocates nothing. Results do not depend on the context.
+#[derive(Default)]
+pub struct Context {
+    scratch: Vec<f32>,
+    #[cfg(feature = "threads")]
+    pool: Option<Pool>,
+}
+
+#[cfg(feature = "threads")]
+enum Pool {
+    /// Helpers to the calling thread, which works too.
+    Own(rayon::ThreadPool),
+    Callers(Arc<rayon::ThreadPool>),
+}
+
+impl Context {
+    /// A context that runs on the calling thread alone.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A context that runs on `threads` threads, the calling one included. Small layers use fewer.
+    ///
+    /// ```
+    /// # #[cfg(feature = "threads")]
+    /// assert_eq!(neonconv::Context::with_threads(2)?.threads(), 2);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `threads` is zero or above 1024, above one without the `threads` feature, or more than
+    /// the system will start.
+    pub fn with_threads(threads: usize) -> Result<Self> {
+        // A wild count would otherwise use up the process's threads before it failed.
+        ensure!(
+            (1..=1024).contains(&threads),
+            InvalidSetting,
+            "a context has 1 to 1024 threads, not {threads}"
+        );
+        if threads == 1 {
+            return Ok(Self::new());
+        }
+        cfg_if::cfg_if! {
+            if #[cfg(feature = "threads")] {
+                let pool = rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads - 1)
+                    .thread_name(|index| format!("neonconv-{index}"))
+                    .build()
+                    .map_err(|cause| {
+                        crate::error::error!(Resources, "cannot start {threads} threads: {cause}")
+                    })?;
+                Ok(Self { scratch: Vec::new(), pool: Some(Pool::Own(pool)) })
+            } else {
+                Err(crate::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
+            }
+        }
+    }
+
+    /// A context with one thread for each physical core that this process may use.
+    ///
+    /// # Errors
+    ///
+    /// If the system will not start the threads.
+    #[cfg(feature = "threads")]
+    pub fn with_physical_cores() -> Result<Self> {
+        // Only the logical count heeds affinity masks and container quotas.
+        Self::with_threads(num_cpus::get_physical().min(num_cpus::get()))
+    }
+
+    /// A context that runs on the caller's `rayon` pool, from inside or outside of it.
+    ///
+    /// ```
+    /// let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build()?;
+    /// assert_eq!(neonconv::Context::with_pool(pool.into()).threads(), 3);
+    /// # Ok::<(), rayon::ThreadPoolBuildError>(())
+    /// ```
+    #[cfg(feature = "threads")]
+    pub fn with_pool(pool: Arc<rayon::ThreadPool>) -> Self {
+        Self { scratch: Vec::new(), pool: Some(Pool::Callers(pool)) }
+    }
+
+    /// The most threads that a run uses.
+    pub fn threads(&self) -> usize {
+        #[cfg(feature = "threads")]
+        match &self.pool {
+            Some(Pool::Own(pool)) => return pool.current_num_threads() + 1,
+            Some(Pool::Callers(pool)) => return pool.current_num_threads(),
+            None => {}
+        }
+        1
+    }
+
+    /// The scratch memory that the context holds now.
+    pub fn scratch_bytes(&self) -> usize {
+        size_of_val(self.scratch.as_slice())
+    }
+
+    /// Does every job on up to `workers` threads, each with `scratch` floats of unspecified value.
+    /// Fails, if at all, before the first job.
+    pub(crate) fn for_each<J>(
+        &mut self,
+        workers: usize,
+        scratch: usize,
+        jobs: impl Iterator<Item = J> + Send,
+        work: impl Fn(J, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        ensure!(
+            scratch <= MAX_LEN / workers,
+            Overflow,
+            "scratch of {scratch} floats for each of {workers} threads overflows the limit of {MAX_LEN}"
+        );
+        let share = scratch.max(1).next_multiple_of(LINE);
+        let len = share * workers + LINE - 1;
+        if self.scratch.len() < len {
+            // Freed first, to keep the peak low. NaN makes a read of unwritten scratch show.
+            self.scratch = Vec::new();
+            self.scratch = buffer::filled("scratch", &[len], f32::NAN)?;
+        }
+        let skip = self.scratch.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
+        let (first, _others) = self.scratch[skip..][..share * workers].split_at_mut(share);
+
+        #[cfg(feature = "threads")]
+        if let Some(pool) = self.pool.as_ref().filter(|_| workers > 1) {
+            // Threads take jobs as they come free, which suits cores of unequal speed.
+            let queue = Mutex::new(jobs);
+            let drain = |share: &mut [f32]| {
+                while let Some(job) = queue.lock().ok().and_then(|mut jobs| jobs.next()) {
+                    work(job, &mut share[..scratch]);
+                }
+            };
+            pool.run(first, _others.chunks_mut(share), &drain);
+            return Ok(());
+        }
+        jobs.for_each(|job| work(job, &mut first[..scratch]));
+        Ok(())
+    }
+}
+
+#[cfg(feature = "threads")]
+impl Pool {
+    /// Calls `task` once for each share of the scratch, in parallel.
+    fn run<'a>(
+        &self,
+        first: &'a mut [f32],
+        others: core::slice::ChunksMut<'a, f32>,
+        task: &'a (dyn Fn(&mut [f32]) + Sync),
+    ) {
+        let fan_out = |scope: &rayon::Scope<'a>| {
+            others.for_each(|share| scope.spawn(move |_| task(share)));
+            task(first);
+        };
+        match self {
+            Self::Own(pool) => pool.in_place_scope(fan_out),
+            Self::Callers(pool) => pool.scope(fan_out),
+        }
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("threads", &self.threads())
+            .field("scratch_bytes", &self.scratch_bytes())
+            .finish()
+    }
+}

@@ -1,0 +1,3 @@
+//! Convolutions with one input channel to a group.
+
+pub(crate) use super::dense::driver;

@@ -1,0 +1,77 @@
+//! Safe Rust around the kernels: packing, blocking, padding, borders and tail columns.
+//!
+//! A driver is written once, generic over its family's kernel trait. It runs on one thread:
+//! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
+
+pub(crate) mod dense;
+pub(crate) mod depthwise;
+pub(crate) mod depthwise_port;
+pub(crate) mod packed;
+pub(crate) mod pool;
+pub(crate) mod pool_port;
+pub(crate) mod sliding;
+mod split;
+mod stage;
+
+use alloc::boxed::Box;
+use core::ops::Range;
+use core::panic::RefUnwindSafe;
+
+pub(crate) use split::{Grain, Split};
+
+use crate::error::Result;
+use crate::geometry::Geometry;
+use crate::kernel::contract::common::{CommonKernels, Finish};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ConvLayer;
+
+/// A driver, or why it could not be built.
+pub(crate) type Built<L> = Result<Box<dyn Driver<L>>>;
+
+/// Runs layers of type `L` on one ISA, and owns their packed weights.
+pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
+    /// The ISA and the kernel that [`run`](Self::run) uses.
+    fn name(&self, layer: &L, geometry: &Geometry) -> [&'static str; 2];
+
+    /// Where the output may be cut between threads.
+    fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
+
+    /// The floats of scratch that suffice for any part. It must saturate where it would overflow.
+    fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
+
+    /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
+    fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]);
+}
+
+/// Some rows of some output channels of one image.
+pub(crate) struct Part<'a> {
+    /// The whole input image.
+    pub input: &'a [f32],
+    pub channels: Range<usize>,
+    pub rows: Range<usize>,
+    /// One matrix row for each of `channels`, holding its `rows` back to back.
+    pub output: MatrixMut<'a>,
+    /// Laid out as `output`.
+    pub residual: Option<Matrix<'a>>,
+}
+
+impl Part<'_> {
+    /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
+    /// number `index`. For the ports, whose loops have none or only some of these steps.
+    pub fn finish(
+        &mut self,
+        isa: impl CommonKernels,
+        layer: &ConvLayer,
+        index: usize,
+        pixels: Range<usize>,
+    ) {
+        let finish = Finish {
+            scale_shift: layer.scale_shift_of(self.channels.start + index),
+            residual: self.residual.map(|residual| &residual.row(index)[pixels.clone()]),
+            activation: layer.activation,
+        };
+        if !finish.is_idle() {
+            isa.finish(&mut self.output.row(index)[pixels], finish);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Cutting a problem into parts for threads.
+
+use core::ops::Range;
+
+use super::Part;
+use crate::geometry::Geometry;
+use crate::kernel::{Matrix, MatrixMut};
+
+/// The multiply-adds that repay waking a thread: some tens of microseconds. The tests' build splits
+/// everything, so that small problems reach every cut.
+const WORK_PER_PART: usize = if cfg!(all(feature = "__trace", not(test))) { 1 } else { 1 << 19 };
+
+/// Spare parts let a fast core take over from a slow one.
+const PARTS_PER_THREAD: usize = 2;
+
+/// Where a driver lets its output be cut: every part starts at a multiple of these.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grain {
+    pub channels: usize,
+    pub rows: usize,
+    /// Cut rows before channels, because parts that share rows would each stage the same input.
+    pub rows_first: bool,
+}
+
+/// `total` items in `pieces` runs of whole grains, as even as they can be.
+#[derive(Clone, Copy, Debug)]
+struct Cut {
+    total: usize,
+    grain: usize,
+    pieces: usize,
+}
+
+impl Cut {
+    fn new(total: usize, grain: usize, wanted: usize) -> Self {
+        let pieces = if wanted > 1 { wanted.min(total.div_ceil(grain)) } else { 1 };
+        Self { total, grain, pieces }
+    }
+
+    fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        let mut start = 0;
+        (1..=self.pieces).rev().map(move |pieces_left| {
+            let mut len = self.total - start;
+            if pieces_left > 1 {
+                len = len.div_ceil(self.grain) / pieces_left * self.grain;
+            }
+            start += len;
+            start - len..start
+        })
+    }
+}
+
+/// How each image of a problem is cut, and how many threads take the parts.
+pub(crate) struct Split {
+    pub workers: usize,
+    channels: Cut,
+    rows: Cut,
+}
+
+impl Split {
+    /// `work` is the cost of the whole batch of `images`, in multiply-adds.
+    pub fn new(
+        geometry: &Geometry,
+        images: usize,
+        grain: Grain,
+        work: usize,
+        threads: usize,
+    ) -> Self {
+        let affordable = (work / WORK_PER_PART).max(1);
+        let threads = threads.min(affordable);
+        let wanted = match threads {
+            1 => 1,
+            _ => (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images),
+        };
+        let channels = |wanted| Cut::new(geometry.out_channels, grain.channels, wanted);
+        let rows = |wanted| Cut::new(geometry.y.output, grain.rows, wanted);
+        let (channels, rows) = if grain.rows_first {
+            (channels(wanted.div_ceil(rows(wanted).pieces)), rows(wanted))
+        } else {
+            (channels(wanted), rows(wanted.div_ceil(channels(wanted).pieces)))
+        };
+        let workers = threads.min(images * channels.pieces * rows.pieces);
+        Self { workers, channels, rows }
+    }
+
+    /// The parts of a whole batch. Together they hold each output once.
+    pub fn parts<'a>(
+        &self,
+        geometry: &Geometry,
+        input: &'a [f32],
+        residual: Option<&'a [f32]>,
+        output: &'a mut [f32],
+    ) -> impl Iterator<Item = Part<'a>> + Send {
+        let Self { channels, rows, .. } = *self;
+        let (plane, width) = (geometry.out_plane(), geometry.x.output);
+        let inputs = input.chunks(geometry.in_channels * geometry.in_plane());
+        let outputs = output.chunks_mut(channels.total * plane);
+        inputs.zip(outputs).enumerate().flat_map(move |(image, (input, mut output))| {
+            channels.ranges().flat_map(move |range| {
+                let first = (image * channels.total + range.start) * plane;
+                let planes = output
+                    .split_off_mut(..range.len() * plane)
+                    .expect("a cut lies within its image");
+                let mut planes = MatrixMut::new(planes, range.len(), plane, plane);
+                rows.ranges().map(move |rows| Part {
+                    input,
+                    output: planes.split_off_columns(rows.len() * width),
+                    residual: residual.map(|residual| {
+                        Matrix::new(
+                            &residual[first + rows.start * width..],
+                            range.len(),
+                            rows.len() * width,
+                            plane,
+                        )
+                    }),
+                    channels: range.clone(),
+                    rows,
+                })
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Window;
+
+    fn split(out_channels: usize, size: usize, cost: usize, threads: usize) -> Split {
+        let [y, x] = Window::new([1, 1]).over([size; 2], false).unwrap();
+        let geometry = Geometry { in_channels: 1, out_channels, y, x };
+        let grain = Grain { channels: 4, rows: 2, rows_first: false };
+        Split::new(&geometry, 1, grain, out_channels * size * size * cost, threads)
+    }
+
+    #[test]
+    fn a_small_layer_stays_on_one_thread() {
+        let split = split(16, 8, 144, 8);
+        assert_eq!([split.workers, split.channels.pieces, split.rows.pieces], [1; 3]);
+    }
+
+    #[test]
+    fn one_channel_of_one_image_is_cut_by_rows() {
+        let split = split(1, 1001, 25, 3);
+        assert_eq!((split.workers, split.channels.pieces), (3, 1));
+        let starts: Vec<_> = split.rows.ranges().map(|rows| rows.start).collect();
+        assert_eq!(starts, [0, 166, 332, 498, 666, 834]);
+    }
+}

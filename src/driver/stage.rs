@@ -1,0 +1,64 @@
+//! Copying input into scratch, where padding is real zeros and a kernel may read ahead.
+
+use crate::geometry::Geometry;
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::{Matrix, MatrixMut};
+
+/// Cells of a padded plane: `origin` is the first, and `step` leads to the next. Both are `[y, x]`.
+#[derive(Clone, Copy)]
+pub(crate) struct Lattice {
+    pub origin: [usize; 2],
+    pub step: [usize; 2],
+}
+
+/// The cells of a lattice that lie inside the input. They are the same for every channel.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Patch {
+    /// The first such cell and their count, as `[y, x]` in the lattice.
+    first: [usize; 2],
+    size: [usize; 2],
+    /// The offset of the first in a plane, and the distances to the next row and column.
+    offset: usize,
+    pitch: usize,
+    step: usize,
+}
+
+impl Patch {
+    /// Clips the first `[rows, columns]` cells of `lattice`.
+    pub fn new(
+        Geometry { y, x, .. }: &Geometry,
+        lattice: Lattice,
+        [rows, columns]: [usize; 2],
+    ) -> Self {
+        let Lattice { origin, step } = lattice;
+        let rows = y.inside(origin[0], step[0], rows);
+        let columns = x.inside(origin[1], step[1], columns);
+        if rows.is_empty() || columns.is_empty() {
+            return Self::default();
+        }
+        let top = origin[0] + rows.start * step[0] - y.before;
+        let left = origin[1] + columns.start * step[1] - x.before;
+        Self {
+            first: [rows.start, columns.start],
+            size: [rows.len(), columns.len()],
+            offset: top * x.input + left,
+            pitch: step[0].min(y.input) * x.input,
+            step: step[1],
+        }
+    }
+
+    /// Copies the cells from `plane` to their places in `staged`, whose rows are `pitch` apart.
+    /// The places of the padding keep what they hold.
+    #[inline]
+    pub fn copy(&self, isa: impl CommonKernels, plane: &[f32], staged: &mut [f32], pitch: usize) {
+        let [rows, columns] = self.size;
+        if rows == 0 {
+            return;
+        }
+        let staged = &mut staged[self.first[0] * pitch + self.first[1]..];
+        let to = MatrixMut::new(staged, rows, columns, pitch);
+        let from =
+            Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
+        isa.gather(to, from, self.step);
+    }
+}

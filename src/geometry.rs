@@ -1,0 +1,180 @@
+//! Where windows lie on a plane.
+
+use core::fmt;
+use core::ops::Range;
+
+use crate::error::{Result, ensure};
+use crate::padding::Padding;
+use crate::shape::MAX_LEN;
+
+/// The settings of a sliding window. Each pair is `[height, width]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Window {
+    pub kernel: [usize; 2],
+    pub stride: [usize; 2],
+    pub dilation: [usize; 2],
+    pub padding: Padding,
+}
+
+impl Window {
+    pub fn new(kernel: [usize; 2]) -> Self {
+        Self { kernel, stride: [1, 1], dilation: [1, 1], padding: Padding::all(0) }
+    }
+
+    /// Refuses what no input can make valid.
+    pub fn check(&self) -> Result<()> {
+        let Self { kernel, stride, dilation, padding } = *self;
+        for (name, pair) in [("kernel size", kernel), ("stride", stride), ("dilation", dilation)] {
+            ensure!(
+                !pair.contains(&0),
+                InvalidSetting,
+                "{name} {pair:?} must be at least 1 on both axes"
+            );
+        }
+        ensure!(
+            self.extent(0).max(self.extent(1)) <= MAX_LEN,
+            Overflow,
+            "kernel size {kernel:?} at dilation {dilation:?} overflows the limit of {MAX_LEN} cells"
+        );
+        let sides = padding.sides();
+        ensure!(
+            sides.iter().all(|&side| side <= MAX_LEN),
+            Overflow,
+            "padding {sides:?} overflows the limit of {MAX_LEN} cells"
+        );
+        Ok(())
+    }
+
+    /// The cells from the first tap to the last along `axis`.
+    pub fn extent(&self, axis: usize) -> usize {
+        (self.kernel[axis] - 1).saturating_mul(self.dilation[axis]).saturating_add(1)
+    }
+
+    /// Whether the window is an undilated square of `size` with `stride` on both axes.
+    pub fn is_square(&self, size: usize, stride: usize) -> bool {
+        (self.kernel, self.stride, self.dilation) == ([size; 2], [stride; 2], [1; 2])
+    }
+
+    /// Lays a checked window over a plane of `[height, width]`.
+    pub fn over(&self, input: [usize; 2], ceil_mode: bool) -> Result<[Axis; 2]> {
+        Ok([self.axis(0, input[0], ceil_mode)?, self.axis(1, input[1], ceil_mode)?])
+    }
+
+    fn axis(&self, axis: usize, input: usize, ceil_mode: bool) -> Result<Axis> {
+        let name = ["height", "width"][axis];
+        let sides = self.padding.sides();
+        let (before, after) = (sides[axis], sides[axis + 2]);
+        let (padded, extent) = (before + input + after, self.extent(axis));
+        ensure!(
+            padded <= MAX_LEN,
+            Overflow,
+            "input {name} {input} with padding {before} and {after} overflows the limit of {MAX_LEN} cells"
+        );
+        // A longer stride gives the same single window.
+        let stride = self.stride[axis].min(padded.max(extent) + 1);
+        let reach = if ceil_mode { padded + stride - 1 } else { padded };
+        ensure!(
+            extent <= reach,
+            WrongShape,
+            "the kernel is larger than the padded input: its {name} spans {extent} cells, \
+             and the input's {input} with padding {before} and {after} only {padded}"
+        );
+        let mut output = (reach - extent) / stride + 1;
+        if ceil_mode && (output - 1) * stride >= before + input {
+            output -= 1;
+        }
+        let kernel = self.kernel[axis];
+        let dilation = if kernel == 1 { 1 } else { self.dilation[axis] };
+        Ok(Axis { input, output, kernel, stride, dilation, before, after })
+    }
+}
+
+impl fmt::Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self { kernel, stride, dilation, .. }, sides) = (self, self.padding.sides());
+        write!(
+            f,
+            "kernel {kernel:?}, stride {stride:?}, dilation {dilation:?} and padding {sides:?}"
+        )
+    }
+}
+
+/// One axis of a window over an input. Tap `t` of output `o` reads input
+/// `o * stride + t * dilation - before`.
+///
+/// The padded input and the dilated kernel are each at most [`MAX_LEN`] cells and the stride one
+/// more, so a sum of three such terms fits an `isize`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Axis {
+    pub input: usize,
+    pub output: usize,
+    pub kernel: usize,
+    pub stride: usize,
+    pub dilation: usize,
+    /// Padding at the top or the left.
+    pub before: usize,
+    /// Padding at the bottom or the right.
+    pub after: usize,
+}
+
+impl Axis {
+    /// The input that a tap reads, or `None` in the padding.
+    #[inline]
+    pub fn position(&self, output: usize, tap: usize) -> Option<usize> {
+        let position = (output * self.stride + tap * self.dilation).wrapping_sub(self.before);
+        (position < self.input).then_some(position)
+    }
+
+    /// The taps of an output that lie inside the input.
+    pub fn taps(&self, output: usize) -> Range<usize> {
+        self.inside(output * self.stride, self.dilation, self.kernel)
+    }
+
+    /// How many taps of an output lie inside the padded input. Only ceil mode overhangs it.
+    pub fn padded_taps(&self, output: usize) -> usize {
+        let room = self.before + self.input + self.after - output * self.stride;
+        room.div_ceil(self.dilation).min(self.kernel)
+    }
+
+    /// Of the `count` cells `first`, `first + step`, ... of the padded input, the indices of those
+    /// inside the input. The range never runs backwards or past `count`.
+    #[inline]
+    pub fn inside(&self, first: usize, step: usize, count: usize) -> Range<usize> {
+        let index = |cell: usize| {
+            let distance = cell.saturating_sub(first);
+            // armv7 has no division instruction, and these two steps are most of the calls.
+            match step {
+                1 | 2 => (distance + step - 1) >> (step - 1),
+                _ => distance.div_ceil(step),
+            }
+        };
+        index(self.before).min(count)..index(self.before + self.input).min(count)
+    }
+}
+
+/// One image of a problem.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    pub in_channels: usize,
+    pub out_channels: usize,
+    pub y: Axis,
+    pub x: Axis,
+}
+
+impl Geometry {
+    /// The floats in one input plane.
+    pub fn in_plane(&self) -> usize {
+        self.y.input * self.x.input
+    }
+
+    /// The floats in one output plane.
+    pub fn out_plane(&self) -> usize {
+        self.y.output * self.x.output
+    }
+
+    /// One plane of an input image.
+    #[inline]
+    pub fn plane<'a>(&self, image: &'a [f32], channel: usize) -> &'a [f32] {
+        &image[channel * self.in_plane()..][..self.in_plane()]
+    }
+}

@@ -1,0 +1,160 @@
+//! Copies and the steps after the sum.
+
+use super::Neon;
+use crate::kernel::contract::common::{CommonKernels, Finish, Steps, check_gather};
+use crate::kernel::{Matrix, MatrixMut, Portable};
+
+impl CommonKernels for Neon {
+    #[inline]
+    fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
+        match (step, to.columns()) {
+            (1, 16..) => copy_16(to, from),
+            (1, 8..) => copy_8(to, from),
+            (1, 4..) => copy_4(to, from),
+            (2, 8..) => evens_8(to, from),
+            (2, 4..) => evens_4(to, from),
+            _ => Portable.gather(to, from, step),
+        }
+    }
+
+    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
+        let rest = finish_16(sums, finish);
+        Portable.finish(
+            &mut sums[rest..],
+            Finish { residual: finish.residual.map(|all| &all[rest..]), ..finish },
+        );
+    }
+}
+
+/// A gather of `$width` columns at a time, from every `$step`-th float. `$chunk` moves one chunk
+/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
+macro_rules! gather {
+    ($name:ident, $width:literal, $step:literal, [$($chunk:literal,)+]) => {
+        #[inline]
+        fn $name(to: MatrixMut<'_>, from: Matrix<'_>) {
+            check_gather(&to, &from, $step);
+            assert!(to.columns() >= $width);
+            // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
+            // sources lie within their rows.
+            unsafe {
+                neon_asm!(
+                    "2:",
+                    "mov {source}, {from}",
+                    "mov {target}, {to}",
+                    "mov {left}, {last}",
+                    "3:",
+                    $($chunk,)+
+                    concat!("subs {left}, {left}, #4*", $width),
+                    "b.hi 3b",
+                    concat!("add {source}, {from}, {last}, lsl #(", $step, "-1)"),
+                    "add {target}, {to}, {last}",
+                    $($chunk,)+
+                    "add {from}, {from}, {from_pitch}",
+                    "add {to}, {to}, {to_pitch}",
+                    "subs {rows}, {rows}, #1",
+                    "b.ne 2b",
+                    from = inout(reg) from.row_ptr(0) => _,
+                    to = inout(reg) to.row_ptr(0) => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    rows = inout(reg) to.rows() => _,
+                    last = in(reg) (to.columns() - $width) * 4,
+                    source = out(reg) _,
+                    target = out(reg) _,
+                    left = out(reg) _,
+                );
+            }
+        }
+    };
+}
+
+gather!(
+    copy_16,
+    16,
+    1,
+    ["ld1 {{v0.4s-v3.4s}}, [{source}], #64", "st1 {{v0.4s-v3.4s}}, [{target}], #64",]
+);
+gather!(
+    copy_8,
+    8,
+    1,
+    ["ld1 {{v0.4s, v1.4s}}, [{source}], #32", "st1 {{v0.4s, v1.4s}}, [{target}], #32",]
+);
+gather!(copy_4, 4, 1, ["ld1 {{v0.4s}}, [{source}], #16", "st1 {{v0.4s}}, [{target}], #16",]);
+// The float after a chunk's last may lie outside the row, so its last load starts one float early.
+gather!(
+    evens_8,
+    8,
+    2,
+    [
+        "ldur q3, [{source}, #44]",
+        "ld1 {{v0.4s-v2.4s}}, [{source}]",
+        "add {source}, {source}, #64",
+        "ext v3.16b, v3.16b, v3.16b, #4",
+        "uzp1 v0.4s, v0.4s, v1.4s",
+        "uzp1 v1.4s, v2.4s, v3.4s",
+        "st1 {{v0.4s, v1.4s}}, [{target}], #32",
+    ]
+);
+gather!(
+    evens_4,
+    4,
+    2,
+    [
+        "ldur q1, [{source}, #12]",
+        "ldr q0, [{source}], #32",
+        "ext v1.16b, v1.16b, v1.16b, #4",
+        "uzp1 v0.4s, v0.4s, v1.4s",
+        "st1 {{v0.4s}}, [{target}], #16",
+    ]
+);
+
+/// Finishes the sums 16 at a time, and returns how many it did.
+///
+/// v16-v19 sums, v4-v7 residual, v20 scale, v21 shift.
+fn finish_16(sums: &mut [f32], finish: Finish<'_>) -> usize {
+    let tiles = sums.len() / 16;
+    if tiles == 0 {
+        return 0;
+    }
+    assert!(finish.residual.is_none_or(|residual| residual.len() == sums.len()));
+    let steps =
+        Steps::new(finish.scale_shift.is_some(), finish.residual.is_some(), finish.activation);
+    let scale_shift = finish.scale_shift.unwrap_or_default();
+    // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
+    unsafe {
+        neon_asm!(
+            "ld2r {{v20.4s, v21.4s}}, [{scale_shift}]",
+            "2:",
+            "ld1 {{v16.4s-v19.4s}}, [{sums}]",
+            "tbz {flags:w}, #0, 3f",
+            "fmul v16.4s, v16.4s, v20.4s",
+            "fmul v17.4s, v17.4s, v20.4s",
+            "fmul v18.4s, v18.4s, v20.4s",
+            "fmul v19.4s, v19.4s, v20.4s",
+            "fadd v16.4s, v16.4s, v21.4s",
+            "fadd v17.4s, v17.4s, v21.4s",
+            "fadd v18.4s, v18.4s, v21.4s",
+            "fadd v19.4s, v19.4s, v21.4s",
+            "3:",
+            "tbz {flags:w}, #1, 4f",
+            "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
+            "fadd v16.4s, v16.4s, v4.4s",
+            "fadd v17.4s, v17.4s, v5.4s",
+            "fadd v18.4s, v18.4s, v6.4s",
+            "fadd v19.4s, v19.4s, v7.4s",
+            "4:",
+            activate!([16: 4, 17: 5, 18: 6, 19: 7]),
+            "st1 {{v16.4s-v19.4s}}, [{sums}], #64",
+            "subs {tiles}, {tiles}, #1",
+            "b.ne 2b",
+            sums = inout(reg) sums.as_mut_ptr() => _,
+            residual = inout(reg) finish.residual.unwrap_or_default().as_ptr() => _,
+            tiles = inout(reg) tiles => _,
+            scale_shift = in(reg) scale_shift.as_ptr(),
+            constants = in(reg) steps.constants.as_ptr(),
+            flags = in(reg) steps.flags,
+        );
+    }
+    tiles * 16
+}

@@ -1,0 +1,154 @@
+//! Copies and the steps after the sum.
+
+use super::Neon;
+use crate::kernel::contract::common::{CommonKernels, Finish, Steps, check_gather};
+use crate::kernel::{Matrix, MatrixMut, Portable};
+
+impl CommonKernels for Neon {
+    #[inline]
+    fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
+        match (step, to.columns()) {
+            (1, 16..) => copy_16(to, from),
+            (1, 8..) => copy_8(to, from),
+            (1, 4..) => copy_4(to, from),
+            (2, 8..) => evens_8(to, from),
+            (2, 4..) => evens_4(to, from),
+            _ => Portable.gather(to, from, step),
+        }
+    }
+
+    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
+        let rest = finish_16(sums, finish);
+        Portable.finish(
+            &mut sums[rest..],
+            Finish { residual: finish.residual.map(|all| &all[rest..]), ..finish },
+        );
+    }
+}
+
+/// A gather of `$width` columns at a time, from every `$step`-th float. `$chunk` moves one chunk
+/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
+macro_rules! gather {
+    ($name:ident, $width:literal, $step:literal, [$($chunk:literal,)+]) => {
+        #[inline]
+        fn $name(to: MatrixMut<'_>, from: Matrix<'_>) {
+            check_gather(&to, &from, $step);
+            assert!(to.columns() >= $width);
+            // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
+            // sources lie within their rows.
+            unsafe {
+                neon_asm!(
+                    "2:",
+                    "mov {source}, {from}",
+                    "mov {target}, {to}",
+                    "mov {left}, {last}",
+                    "3:",
+                    $($chunk,)+
+                    concat!("subs {left}, {left}, #4*", $width),
+                    "bhi 3b",
+                    concat!("add {source}, {from}, {last}, lsl #(", $step, "-1)"),
+                    "add {target}, {to}, {last}",
+                    $($chunk,)+
+                    "add {from}, {from}, {from_pitch}",
+                    "add {to}, {to}, {to_pitch}",
+                    "subs {rows}, {rows}, #1",
+                    "bne 2b",
+                    from = inout(reg) from.row_ptr(0) => _,
+                    to = inout(reg) to.row_ptr(0) => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    rows = inout(reg) to.rows() => _,
+                    last = in(reg) (to.columns() - $width) * 4,
+                    source = out(reg) _,
+                    target = out(reg) _,
+                    left = out(reg) _,
+                );
+            }
+        }
+    };
+}
+
+gather!(copy_16, 16, 1, ["vldm {source}!, {{d0-d7}}", "vstm {target}!, {{d0-d7}}",]);
+gather!(copy_8, 8, 1, ["vld1.32 {{d0-d3}}, [{source}]!", "vst1.32 {{d0-d3}}, [{target}]!",]);
+gather!(copy_4, 4, 1, ["vld1.32 {{d0-d1}}, [{source}]!", "vst1.32 {{d0-d1}}, [{target}]!",]);
+// The float after a chunk's last may lie outside the row, so its second load starts one float
+// early and keeps the odd floats.
+gather!(
+    evens_8,
+    8,
+    2,
+    [
+        "vld2.32 {{d0-d3}}, [{source}]",
+        "add {source}, {source}, #28",
+        "vld2.32 {{d4-d7}}, [{source}]",
+        "add {source}, {source}, #36",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+        "vst1.32 {{d6-d7}}, [{target}]!",
+    ]
+);
+gather!(
+    evens_4,
+    4,
+    2,
+    [
+        "vld2.32 {{d0, d2}}, [{source}]",
+        "add {source}, {source}, #12",
+        "vld2.32 {{d3, d4}}, [{source}]",
+        "add {source}, {source}, #20",
+        "vmov d1, d4",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+    ]
+);
+
+/// Finishes the sums 16 at a time, and returns how many it did.
+///
+/// q8-q11 sums, q4-q7 residual, q12 scale, q13 shift.
+fn finish_16(sums: &mut [f32], finish: Finish<'_>) -> usize {
+    let tiles = sums.len() / 16;
+    if tiles == 0 {
+        return 0;
+    }
+    assert!(finish.residual.is_none_or(|residual| residual.len() == sums.len()));
+    let steps =
+        Steps::new(finish.scale_shift.is_some(), finish.residual.is_some(), finish.activation);
+    let scale_shift = finish.scale_shift.unwrap_or_default();
+    // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
+    unsafe {
+        neon_asm!(
+            "vld1.32 {{d24[], d25[]}}, [{scale_shift}]!",
+            "vld1.32 {{d26[], d27[]}}, [{scale_shift}]",
+            "2:",
+            "vldm {sums}, {{d16-d23}}",
+            "tst {flags}, #1",
+            "beq 3f",
+            "vmul.f32 q8, q8, q12",
+            "vmul.f32 q9, q9, q12",
+            "vmul.f32 q10, q10, q12",
+            "vmul.f32 q11, q11, q12",
+            "vadd.f32 q8, q8, q13",
+            "vadd.f32 q9, q9, q13",
+            "vadd.f32 q10, q10, q13",
+            "vadd.f32 q11, q11, q13",
+            "3:",
+            "tst {flags}, #2",
+            "beq 4f",
+            "vldm {residual}!, {{d8-d15}}",
+            "vadd.f32 q8, q8, q4",
+            "vadd.f32 q9, q9, q5",
+            "vadd.f32 q10, q10, q6",
+            "vadd.f32 q11, q11, q7",
+            "4:",
+            activate!([8: 4, 9: 5, 10: 6, 11: 7]),
+            "vstm {sums}!, {{d16-d23}}",
+            "subs {tiles}, {tiles}, #1",
+            "bne 2b",
+            sums = inout(reg) sums.as_mut_ptr() => _,
+            residual = inout(reg) finish.residual.unwrap_or_default().as_ptr() => _,
+            tiles = inout(reg) tiles => _,
+            scale_shift = inout(reg) scale_shift.as_ptr() => _,
+            constants = in(reg) steps.constants.as_ptr(),
+            flags = in(reg) steps.flags,
+        );
+    }
+    tiles * 16
+}

@@ -1,0 +1,10 @@
+//! What each family of kernels computes, and the checks that make its kernels safe.
+
+pub(crate) mod common;
+pub(crate) mod dense;
+pub(crate) mod depthwise;
+pub(crate) mod depthwise_port;
+pub(crate) mod packed;
+pub(crate) mod pool;
+pub(crate) mod pool_port;
+pub(crate) mod sliding;

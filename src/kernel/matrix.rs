@@ -1,0 +1,158 @@
+//! Rows of floats at a fixed distance: the rows of a plane, or the same pixels of several planes.
+//!
+//! A matrix is checked against its slice once, so a kernel need only check its rows and columns.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+
+/// Panics unless `rows` rows of `columns` floats, `pitch` apart, fit in `len` floats.
+#[inline]
+fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
+    let start = rows.saturating_sub(1).checked_mul(pitch);
+    assert!(columns <= len && start.is_some_and(|start| start <= len - columns));
+}
+
+/// Readable rows. They may overlap.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix<'a> {
+    // Invariant: `columns` floats at each `first + row * pitch` are borrowed for `'a`.
+    first: *const f32,
+    rows: usize,
+    columns: usize,
+    pitch: usize,
+    borrow: PhantomData<&'a [f32]>,
+}
+
+/// Writable rows. The gaps between them may belong to other threads.
+pub(crate) struct MatrixMut<'a> {
+    // Invariant: the rows are disjoint, and borrowed uniquely for `'a`.
+    view: Matrix<'a>,
+    borrow: PhantomData<&'a mut [f32]>,
+}
+
+// SAFETY: a matrix stands for borrowed slices of floats, which are `Send`.
+unsafe impl Send for Matrix<'_> {}
+// SAFETY: `&Matrix` gives only shared access to those floats.
+unsafe impl Sync for Matrix<'_> {}
+
+impl<'a> Matrix<'a> {
+    /// The rows that start at every `pitch` floats of `data`. Panics if they do not fit.
+    #[inline]
+    pub fn new(data: &'a [f32], rows: usize, columns: usize, pitch: usize) -> Self {
+        check_fit(data.len(), rows, columns, pitch);
+        Self { first: data.as_ptr(), rows, columns, pitch, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline]
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &'a [f32] {
+        assert!(row < self.rows);
+        // SAFETY: the row exists, so by the invariant its floats are borrowed.
+        unsafe { core::slice::from_raw_parts(self.row_ptr(row), self.columns) }
+    }
+
+    /// Some columns of some rows. Panics if they are not all inside.
+    #[inline]
+    pub fn block(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.rows);
+        assert!(columns.start <= columns.end && columns.end <= self.columns);
+        let first = self.row_ptr(rows.start).wrapping_add(columns.start);
+        Self { first, rows: rows.end - rows.start, columns: columns.end - columns.start, ..self }
+    }
+
+    /// All but the first `count` columns.
+    #[inline]
+    pub fn skip_columns(self, count: usize) -> Self {
+        self.block(0..self.rows, count..self.columns)
+    }
+
+    /// Where a row starts, which is valid for the matrix's columns if the row exists.
+    #[inline]
+    pub(super) fn row_ptr(&self, row: usize) -> *const f32 {
+        self.first.wrapping_add(row.wrapping_mul(self.pitch))
+    }
+
+    /// The distance between rows in bytes, for a pointer to step by.
+    #[cfg_attr(not(any(target_arch = "aarch64", target_arch = "arm")), allow(dead_code))]
+    #[inline]
+    pub(super) fn pitch_bytes(&self) -> usize {
+        self.pitch.wrapping_mul(size_of::<f32>())
+    }
+}
+
+impl<'a> MatrixMut<'a> {
+    /// The rows that start at every `pitch` floats of `data`. Panics if they overlap or do not fit.
+    #[inline]
+    pub fn new(data: &'a mut [f32], rows: usize, columns: usize, pitch: usize) -> Self {
+        check_fit(data.len(), rows, columns, pitch);
+        assert!(columns <= pitch);
+        let first = data.as_mut_ptr().cast_const();
+        Self::from_view(Matrix { first, rows, columns, pitch, borrow: PhantomData })
+    }
+
+    #[inline]
+    fn from_view(view: Matrix<'a>) -> Self {
+        Self { view, borrow: PhantomData }
+    }
+
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.view.rows
+    }
+
+    #[inline]
+    pub fn columns(&self) -> usize {
+        self.view.columns
+    }
+
+    #[inline]
+    pub fn row(&mut self, row: usize) -> &mut [f32] {
+        let [row] = self.rows_from(row);
+        row
+    }
+
+    /// `N` rows at once, from row `first`.
+    #[inline]
+    pub fn rows_from<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
+        assert!(N <= self.rows() && first <= self.rows() - N);
+        // SAFETY: the rows exist and are disjoint, and `self` stays borrowed while they live.
+        core::array::from_fn(|row| unsafe {
+            core::slice::from_raw_parts_mut(self.row_ptr(first + row), self.columns())
+        })
+    }
+
+    /// Some columns of some rows. Panics if they are not all inside.
+    #[inline]
+    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_> {
+        MatrixMut::from_view(self.view.block(rows, columns))
+    }
+
+    /// Gives away the first `count` columns and keeps the rest.
+    pub fn split_off_columns(&mut self, count: usize) -> Self {
+        let head = self.view.block(0..self.rows(), 0..count);
+        self.view = self.view.skip_columns(count);
+        Self::from_view(head)
+    }
+
+    /// Where a row starts, which is valid for the matrix's columns if the row exists.
+    #[inline]
+    pub(super) fn row_ptr(&self, row: usize) -> *mut f32 {
+        self.view.row_ptr(row).cast_mut()
+    }
+
+    /// The distance between rows in bytes, for a pointer to step by.
+    #[cfg_attr(not(any(target_arch = "aarch64", target_arch = "arm")), allow(dead_code))]
+    #[inline]
+    pub(super) fn pitch_bytes(&self) -> usize {
+        self.view.pitch_bytes()
+    }
+}

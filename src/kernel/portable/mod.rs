@@ -1,0 +1,25 @@
+//! Kernels in plain Rust, for any CPU. They give the bits of armv7 on armv7, and of aarch64
+//! everywhere else.
+
+pub(super) mod common;
+mod dense;
+mod depthwise;
+mod depthwise_port;
+pub(super) mod packed;
+mod pool;
+mod pool_port;
+mod sliding;
+
+use super::Isa;
+
+/// The token of the kernels that need nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+impl Isa for Portable {
+    const NAME: &'static str = "portable";
+
+    fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}

@@ -1,0 +1,22 @@
+//! AVX2 and FMA kernels with the bits of aarch64. The ports run on portable kernels here.
+
+mod common;
+mod dense;
+mod depthwise;
+mod pool;
+
+use super::Isa;
+
+/// Proof of AVX2 and FMA.
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(());
+
+cpufeatures::new!(avx2_and_fma, "avx2", "fma");
+
+impl Isa for Avx2 {
+    const NAME: &'static str = "avx2";
+
+    fn detect() -> Option<Self> {
+        avx2_and_fma::get().then_some(Self(()))
+    }
+}

@@ -1,0 +1,83 @@
+//! The checked settings of an operator, as the drivers and the references read them.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::activation::Activation;
+use crate::geometry::Window;
+
+/// A convolution.
+pub(crate) struct ConvLayer {
+    pub in_channels: usize,
+    pub out_channels: usize,
+    pub groups: usize,
+    pub window: Window,
+    /// OIHW, where I is [`depth`](Self::depth).
+    pub weights: Vec<f32>,
+    /// One for each output channel; +0 where the caller gave none.
+    pub bias: Vec<f32>,
+    /// A scale and a shift for each output channel.
+    pub scale_shift: Option<[Vec<f32>; 2]>,
+    pub activation: Activation,
+}
+
+impl ConvLayer {
+    /// The input channels that each output channel reads.
+    pub fn depth(&self) -> usize {
+        self.in_channels / self.groups
+    }
+
+    /// The output channels of each group.
+    pub fn group_outputs(&self) -> usize {
+        self.out_channels / self.groups
+    }
+
+    /// The weights of one output channel.
+    pub fn filter(&self, channel: usize) -> &[f32] {
+        let len = self.weights.len() / self.out_channels;
+        &self.weights[channel * len..][..len]
+    }
+
+    /// The scale and the shift of one output channel.
+    #[inline]
+    pub fn scale_shift_of(&self, channel: usize) -> Option<[f32; 2]> {
+        self.scale_shift.as_ref().map(|[scale, shift]| [scale[channel], shift[channel]])
+    }
+}
+
+/// What pooling makes of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reduction {
+    Max,
+    Average,
+}
+
+/// How pooling lays its windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Windows {
+    Sliding(Window),
+    /// One window, which its geometry gives as a kernel of the plane's size.
+    Global,
+    /// PyTorch's windows for an output of `[height, width]`. On an axis where the output does not
+    /// divide the input they vary, and only `input` and `output` of the geometry describe them.
+    Adaptive([usize; 2]),
+}
+
+impl fmt::Display for Windows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sliding(window) => window.fmt(f),
+            Self::Global => f.write_str("global pooling"),
+            Self::Adaptive(output) => write!(f, "adaptive pooling to {output:?}"),
+        }
+    }
+}
+
+/// A pooling operator.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolLayer {
+    pub reduction: Reduction,
+    pub windows: Windows,
+    pub ceil_mode: bool,
+    pub count_include_pad: bool,
+}

@@ -1,0 +1,224 @@
+//! Checking and building a convolution.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use super::plan::check_len;
+use super::{Conv2d, ConvAlgorithm, select};
+use crate::activation::Activation;
+use crate::buffer;
+use crate::error::{Result, ensure, error};
+use crate::geometry::Window;
+use crate::layer::ConvLayer;
+use crate::padding::Padding;
+use crate::shape::{MAX_LEN, checked_len};
+
+/// The caller's values for each output channel, or the failure to copy them.
+#[derive(Clone, Debug)]
+struct PerChannel {
+    what: &'static str,
+    values: Result<Vec<f32>>,
+}
+
+impl PerChannel {
+    fn new(what: &'static str, values: &[f32]) -> Self {
+        Self { what, values: buffer::copied(what, values) }
+    }
+
+    fn checked(&self, channels: usize) -> Result<&[f32]> {
+        let values = self.values.as_ref().map_err(Clone::clone)?;
+        let owner = format_args!("a convolution with {channels} output channels");
+        check_len(self.what, values.len(), channels, owner)?;
+        Ok(values)
+    }
+
+    fn copied(&self, channels: usize) -> Result<Vec<f32>> {
+        buffer::copied(self.what, self.checked(channels)?)
+    }
+}
+
+/// The settings of a [`Conv2d`], from [`Conv2d::builder`]. [`build`](Self::build) checks them all.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Conv2dBuilder {
+    in_channels: usize,
+    out_channels: usize,
+    groups: usize,
+    window: Window,
+    bias: Option<PerChannel>,
+    batch_norm: Option<([PerChannel; 4], f32)>,
+    scale_shift: Option<[PerChannel; 2]>,
+    activation: Activation,
+    algorithm: ConvAlgorithm,
+}
+
+impl Conv2dBuilder {
+    pub(super) fn new(in_channels: usize, out_channels: usize, kernel: [usize; 2]) -> Self {
+        Self {
+            in_channels,
+            out_channels,
+            groups: 1,
+            window: Window::new(kernel),
+            bias: None,
+            batch_norm: None,
+            scale_shift: None,
+            activation: Activation::None,
+            algorithm: ConvAlgorithm::Auto,
+        }
+    }
+
+    /// The step between windows, as `[height, width]`.
+    pub fn stride(mut self, stride: [usize; 2]) -> Self {
+        self.window.stride = stride;
+        self
+    }
+
+    /// The step between taps, as `[height, width]`.
+    pub fn dilation(mut self, dilation: [usize; 2]) -> Self {
+        self.window.dilation = dilation;
+        self
+    }
+
+    /// The number of groups, which divides both channel counts. Depthwise is one per input channel.
+    pub fn groups(mut self, groups: usize) -> Self {
+        self.groups = groups;
+        self
+    }
+
+    /// The zeros around each input plane.
+    pub fn padding(mut self, padding: Padding) -> Self {
+        self.window.padding = padding;
+        self
+    }
+
+    /// One value for each output channel, which is part of its sum.
+    pub fn bias(mut self, bias: &[f32]) -> Self {
+        self.bias = Some(PerChannel::new("bias", bias));
+        self
+    }
+
+    /// Folds a batch norm that follows the convolution into its weights and bias, so that it costs
+    /// nothing to run. The arguments are those of ONNX's `BatchNormalization`.
+    ///
+    /// ```
+    /// use neonconv::{Context, Conv2d, Shape};
+    ///
+    /// let conv = Conv2d::builder(1, 1, [1, 1])
+    ///     .batch_norm(&[3.0], &[1.0], &[2.0], &[4.0], 0.0)
+    ///     .build(&[5.0])?;
+    /// let mut output = [0.0];
+    /// conv.run(&mut Context::new(), Shape::new(1, 1, 1, 1)?, &[2.0], &mut output)?;
+    /// assert_eq!(output, [(5.0 * 2.0 - 2.0) / 2.0 * 3.0 + 1.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn batch_norm(
+        mut self,
+        scale: &[f32],
+        bias: &[f32],
+        mean: &[f32],
+        variance: &[f32],
+        epsilon: f32,
+    ) -> Self {
+        let values = [
+            PerChannel::new("batch norm scale", scale),
+            PerChannel::new("batch norm bias", bias),
+            PerChannel::new("batch norm mean", mean),
+            PerChannel::new("batch norm variance", variance),
+        ];
+        self.batch_norm = Some((values, epsilon));
+        self
+    }
+
+    /// Multiplies each output channel's sum by its `scale`, rounds, and adds its `shift`.
+    pub fn scale_shift(mut self, scale: &[f32], shift: &[f32]) -> Self {
+        self.scale_shift = Some([PerChannel::new("scale", scale), PerChannel::new("shift", shift)]);
+        self
+    }
+
+    /// The function applied last.
+    pub fn activation(mut self, activation: Activation) -> Self {
+        self.activation = activation;
+        self
+    }
+
+    /// How the sums are computed.
+    pub fn algorithm(mut self, algorithm: ConvAlgorithm) -> Self {
+        self.algorithm = algorithm;
+        self
+    }
+
+    /// Checks the settings and packs `weights`, which are OIHW with I = input channels / groups.
+    ///
+    /// # Errors
+    ///
+    /// If a count or a step is zero, the groups do not divide the channels, a slice has the wrong
+    /// length, a size overflows, memory cannot be had, or the algorithm has no code for the layer.
+    pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
+        let Self { in_channels, out_channels, groups, window, algorithm, .. } = *self;
+        ensure!(
+            in_channels > 0 && out_channels > 0,
+            InvalidSetting,
+            "a convolution needs at least 1 channel, but has {in_channels} input and {out_channels} output channels"
+        );
+        ensure!(
+            groups > 0 && in_channels % groups == 0 && out_channels % groups == 0,
+            InvalidSetting,
+            "{groups} groups do not divide both {in_channels} input and {out_channels} output channels"
+        );
+        window.check()?;
+        let dims = [out_channels, in_channels / groups, window.kernel[0], window.kernel[1]];
+        let len = checked_len(&dims).ok_or_else(|| {
+            error!(
+                Overflow,
+                "the size of OIHW weights {dims:?} overflows the limit of {MAX_LEN} floats"
+            )
+        })?;
+        check_len("slice of weights", weights.len(), len, format_args!("OIHW {dims:?}"))?;
+
+        let mut layer = ConvLayer {
+            in_channels,
+            out_channels,
+            groups,
+            window,
+            activation: self.activation.checked()?,
+            bias: match &self.bias {
+                Some(bias) => bias.copied(out_channels)?,
+                None => buffer::filled("bias", &[out_channels], 0.0)?,
+            },
+            scale_shift: match &self.scale_shift {
+                Some([scale, shift]) => {
+                    Some([scale.copied(out_channels)?, shift.copied(out_channels)?])
+                }
+                None => None,
+            },
+            weights: buffer::copied("weights", weights)?,
+        };
+        if let Some((values, epsilon)) = &self.batch_norm {
+            fold_batch_norm(&mut layer, values, *epsilon)?;
+        }
+        let plan = Arc::new(select::conv(layer, algorithm)?);
+        Ok(Conv2d { plan, algorithm })
+    }
+}
+
+/// Works in f64, so that each folded value is rounded once and alike on every target.
+fn fold_batch_norm(layer: &mut ConvLayer, values: &[PerChannel; 4], epsilon: f32) -> Result<()> {
+    let [scale, shift, mean, variance] = values.each_ref().map(|v| v.checked(layer.out_channels));
+    let (scale, shift, mean, variance) = (scale?, shift?, mean?, variance?);
+    let filter_len = layer.filter(0).len();
+    let filters = layer.weights.chunks_mut(filter_len).zip(&mut layer.bias);
+    for (channel, (filter, bias)) in filters.enumerate() {
+        let spread = f64::from(variance[channel]) + f64::from(epsilon);
+        ensure!(
+            spread > 0.0,
+            InvalidSetting,
+            "batch norm variance {} of channel {channel} plus epsilon {epsilon} is not positive",
+            variance[channel]
+        );
+        let factor = f64::from(scale[channel]) / libm::sqrt(spread);
+        filter.iter_mut().for_each(|weight| *weight = (f64::from(*weight) * factor) as f32);
+        let centred = f64::from(*bias) - f64::from(mean[channel]);
+        *bias = (centred * factor + f64::from(shift[channel])) as f32;
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! The public operators: they check their arguments, choose a driver and hand the work to it.
+
+mod algorithm;
+mod conv;
+mod conv_builder;
+mod plan;
+mod pool;
+mod select;
+
+pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
+pub use conv::Conv2d;
+pub use conv_builder::Conv2dBuilder;
+pub use pool::{Pool2d, Pool2dBuilder};

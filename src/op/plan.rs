@@ -1,0 +1,109 @@
+//! What convolution and pooling share once they are built: checking a call, and running it.
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+
+use crate::context::Context;
+use crate::driver::{Driver, Split};
+use crate::error::{Result, ensure};
+use crate::geometry::Geometry;
+use crate::reference::Reference;
+use crate::shape::Shape;
+
+/// A layer that can say what it does with a shape.
+pub(super) trait Layer: Sync {
+    fn geometry(&self, shape: Shape) -> Result<Geometry>;
+
+    /// Roughly the multiply-adds that one output costs, to decide how many threads pay off.
+    fn cost(&self, geometry: &Geometry) -> usize;
+}
+
+/// A layer with the driver that runs it and the reference that defines its bits.
+pub(super) struct Plan<L> {
+    pub layer: L,
+    pub driver: Box<dyn Driver<L>>,
+    pub reference: Reference<L>,
+}
+
+pub(super) fn check_len(
+    what: &str,
+    len: usize,
+    expected: usize,
+    owner: impl core::fmt::Display,
+) -> Result<()> {
+    ensure!(
+        len == expected,
+        WrongLength,
+        "the {what} has length {len}, but {owner} needs {expected}"
+    );
+    Ok(())
+}
+
+impl<L: Layer> Plan<L> {
+    pub fn shapes(&self, shape: Shape) -> Result<(Geometry, Shape)> {
+        let geometry = self.layer.geometry(shape)?;
+        let Geometry { out_channels, y, x, .. } = geometry;
+        Ok((geometry, Shape::new(shape.dims()[0], out_channels, y.output, x.output)?))
+    }
+
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        match self.shapes(shape) {
+            Ok((geometry, _)) => self.driver.name(&self.layer, &geometry).join("/"),
+            Err(error) => format!("none ({error})"),
+        }
+    }
+
+    fn check(
+        &self,
+        shape: Shape,
+        input: &[f32],
+        residual: Option<&[f32]>,
+        output: &[f32],
+    ) -> Result<Geometry> {
+        let (geometry, out) = self.shapes(shape)?;
+        check_len("input", input.len(), shape.len(), format_args!("shape {shape}"))?;
+        for (what, slice) in [("output", Some(output)), ("residual", residual)] {
+            if let Some(slice) = slice {
+                check_len(what, slice.len(), out.len(), format_args!("output shape {out}"))?;
+            }
+        }
+        Ok(geometry)
+    }
+
+    pub fn run(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[f32],
+        residual: Option<&[f32]>,
+        output: &mut [f32],
+    ) -> Result<()> {
+        let geometry = &self.check(shape, input, residual, output)?;
+        if shape.is_empty() {
+            return Ok(());
+        }
+        let Self { layer, driver, .. } = self;
+        let work = layer.cost(geometry).saturating_mul(output.len());
+        let grain = driver.grain(layer, geometry);
+        let split = Split::new(geometry, shape.dims()[0], grain, work, context.threads());
+        context.for_each(
+            split.workers,
+            driver.scratch(layer, geometry),
+            split.parts(geometry, input, residual, output),
+            |part, scratch| driver.run(layer, geometry, part, scratch),
+        )
+    }
+
+    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
+        let geometry = &self.check(shape, input, None, output)?;
+        let images = input.chunks(geometry.in_channels * geometry.in_plane());
+        let results = output.chunks_mut(geometry.out_channels * geometry.out_plane());
+        for (image, result) in images.zip(results) {
+            for (channel, plane) in result.chunks_mut(geometry.out_plane()).enumerate() {
+                (self.reference)(&self.layer, geometry, image, channel, plane);
+            }
+        }
+        Ok(())
+    }
+}

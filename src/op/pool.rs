@@ -1,0 +1,241 @@
+//! The pooling operator and its builder.
+
+use alloc::string::String;
+use alloc::sync::Arc;
+use core::fmt;
+
+use super::plan::{Layer, Plan};
+use super::{PoolAlgorithm, select};
+use crate::context::Context;
+use crate::error::{Result, ensure};
+use crate::geometry::{Axis, Geometry, Window};
+use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::padding::Padding;
+use crate::shape::Shape;
+
+/// Max or average pooling over each plane. It is immutable, so threads can share it.
+///
+/// A maximum ignores padding, and is NaN if any cell is. A dilated window can miss the input
+/// altogether: its maximum is negative infinity, and its average NaN unless padding counts.
+///
+/// ```
+/// use neonconv::{Context, Padding, Pool2d, Shape};
+///
+/// let pool = Pool2d::average([1, 3]).padding(Padding::new(0, 1, 0, 1)).build()?;
+/// let mut output = [0.0; 3];
+/// pool.run(&mut Context::new(), Shape::new(1, 1, 1, 3)?, &[2.0, 4.0, 6.0], &mut output)?;
+/// assert_eq!(output, [3.0, 4.0, 5.0]);
+/// # Ok::<(), neonconv::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Pool2d {
+    plan: Arc<Plan<PoolLayer>>,
+    algorithm: PoolAlgorithm,
+}
+
+impl Pool2d {
+    /// The maximum of each window of `[height, width]`. As in ONNX, the stride starts as 1.
+    pub fn max(kernel: [usize; 2]) -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Max, kernel, None)
+    }
+
+    /// The average of each window of `[height, width]`. As in ONNX, the stride starts as 1.
+    pub fn average(kernel: [usize; 2]) -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Average, kernel, None)
+    }
+
+    /// The maximum of each whole plane.
+    pub fn global_max() -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Max, [1, 1], Some(Windows::Global))
+    }
+
+    /// The average of each whole plane.
+    pub fn global_average() -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Average, [1, 1], Some(Windows::Global))
+    }
+
+    /// PyTorch's `AdaptiveMaxPool2d`: an output of `[height, width]` from an input of any size.
+    pub fn adaptive_max(output: [usize; 2]) -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Max, [1, 1], Some(Windows::Adaptive(output)))
+    }
+
+    /// PyTorch's `AdaptiveAvgPool2d`. Along each axis, output `o` covers the inputs from
+    /// `floor(o * input / output)` up to `ceil((o + 1) * input / output)`.
+    pub fn adaptive_average(output: [usize; 2]) -> Pool2dBuilder {
+        Pool2dBuilder::new(Reduction::Average, [1, 1], Some(Windows::Adaptive(output)))
+    }
+
+    /// The shape of the output for an input of `shape`.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel is larger than the padded input, or a size overflows. In ceil mode the kernel
+    /// may be larger by less than a stride, as in PyTorch.
+    pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
+        Ok(self.plan.shapes(shape)?.1)
+    }
+
+    /// Pools `input`, of `shape`, into `output`.
+    ///
+    /// # Errors
+    ///
+    /// As [`output_shape`](Self::output_shape); also if a slice's length is not its shape's, or
+    /// scratch memory cannot be had. The output is then untouched.
+    pub fn run(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[f32],
+        output: &mut [f32],
+    ) -> Result<()> {
+        self.plan.run(context, shape, input, None, output)
+    }
+
+    /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
+    ///
+    /// # Errors
+    ///
+    /// As `run`.
+    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
+        self.plan.run_reference(shape, input, output)
+    }
+
+    /// The kernel that runs for `shape` on this CPU, as
+    /// [`Conv2d::kernel_name`](crate::Conv2d::kernel_name) gives it.
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        self.plan.kernel_name(shape)
+    }
+}
+
+impl fmt::Debug for Pool2d {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool2d")
+            .field("layer", &self.plan.layer)
+            .field("algorithm", &self.algorithm)
+            .finish()
+    }
+}
+
+/// The settings of a [`Pool2d`]. [`build`](Self::build) checks them all.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Pool2dBuilder {
+    reduction: Reduction,
+    window: Window,
+    /// Global or adaptive windows, which follow from the input instead of from `window`.
+    derived: Option<Windows>,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    algorithm: PoolAlgorithm,
+}
+
+impl Pool2dBuilder {
+    fn new(reduction: Reduction, kernel: [usize; 2], derived: Option<Windows>) -> Self {
+        Self {
+            reduction,
+            window: Window::new(kernel),
+            derived,
+            ceil_mode: false,
+            count_include_pad: false,
+            algorithm: PoolAlgorithm::Auto,
+        }
+    }
+
+    /// The step between windows, as `[height, width]`.
+    pub fn stride(mut self, stride: [usize; 2]) -> Self {
+        self.window.stride = stride;
+        self
+    }
+
+    /// The step between a window's cells, as `[height, width]`.
+    pub fn dilation(mut self, dilation: [usize; 2]) -> Self {
+        self.window.dilation = dilation;
+        self
+    }
+
+    /// How far windows reach beyond the plane. Each side must be smaller than the kernel.
+    pub fn padding(mut self, padding: Padding) -> Self {
+        self.window.padding = padding;
+        self
+    }
+
+    /// Rounds the output size up, but drops a last window that would start beyond the input.
+    pub fn ceil_mode(mut self, ceil_mode: bool) -> Self {
+        self.ceil_mode = ceil_mode;
+        self
+    }
+
+    /// Counts padding in an average's divisor. The overhang of ceil mode never counts.
+    pub fn count_include_pad(mut self, count_include_pad: bool) -> Self {
+        self.count_include_pad = count_include_pad;
+        self
+    }
+
+    /// How the windows are reduced.
+    pub fn algorithm(mut self, algorithm: PoolAlgorithm) -> Self {
+        self.algorithm = algorithm;
+        self
+    }
+
+    /// Checks the settings and chooses the kernel.
+    ///
+    /// # Errors
+    ///
+    /// If a size or a step is zero or overflows, padding is as large as the kernel, global or
+    /// adaptive pooling has a stride, dilation or padding, or the algorithm has no code for the
+    /// layer.
+    pub fn build(&self) -> Result<Pool2d> {
+        let Self { reduction, window, ceil_mode, count_include_pad, algorithm, .. } = *self;
+        window.check()?;
+        let (Window { kernel, stride, dilation, .. }, sides) = (window, window.padding.sides());
+        ensure!(
+            self.derived.is_none() || window == Window::new([1, 1]),
+            InvalidSetting,
+            "global and adaptive pooling lay their own windows, \
+             but were given stride {stride:?}, dilation {dilation:?} and padding {sides:?}"
+        );
+        ensure!(
+            (0..4).all(|side| sides[side] < kernel[side % 2]),
+            InvalidSetting,
+            "pooling padding {sides:?} must be smaller than the kernel {kernel:?} on every side"
+        );
+        let windows = match self.derived {
+            None => Windows::Sliding(window),
+            Some(Windows::Adaptive([1, 1])) => Windows::Global,
+            Some(Windows::Adaptive(output)) => {
+                ensure!(
+                    !output.contains(&0),
+                    InvalidSetting,
+                    "adaptive output size {output:?} must be at least 1 on both axes"
+                );
+                Shape::new(1, 1, output[0], output[1])?;
+                Windows::Adaptive(output)
+            }
+            Some(windows) => windows,
+        };
+        let layer = PoolLayer { reduction, windows, ceil_mode, count_include_pad };
+        let plan = Arc::new(select::pool(layer, algorithm)?);
+        Ok(Pool2d { plan, algorithm })
+    }
+}
+
+impl Layer for PoolLayer {
+    fn geometry(&self, shape: Shape) -> Result<Geometry> {
+        let [_, channels, h, w] = shape.dims();
+        let tiled = |input: usize, output: usize| {
+            let kernel = input.div_ceil(output);
+            Axis { input, output, kernel, stride: kernel, dilation: 1, before: 0, after: 0 }
+        };
+        let [y, x] = match self.windows {
+            Windows::Sliding(window) => window.over([h, w], self.ceil_mode)?,
+            Windows::Global => [tiled(h, 1), tiled(w, 1)],
+            Windows::Adaptive([rows, columns]) => [tiled(h, rows), tiled(w, columns)],
+        };
+        Ok(Geometry { in_channels: channels, out_channels: channels, y, x })
+    }
+
+    fn cost(&self, Geometry { y, x, .. }: &Geometry) -> usize {
+        // Each cell costs a load, which a convolution spreads over several multiply-adds.
+        2 * y.kernel.min(y.input) * x.kernel.min(x.input) + 8
+    }
+}

@@ -1,0 +1,3 @@
+//! The depthwise ports.
+
+pub(crate) use super::conv::{standard as c4, standard as rows, standard as window};

@@ -1,0 +1,35 @@
+//! Plain loops over outputs that define the bits of every algorithm. They share no loop with the
+//! drivers and read the weights as the caller gave them.
+
+pub(crate) mod conv;
+pub(crate) mod depthwise_port;
+pub(crate) mod packed;
+pub(crate) mod pool;
+pub(crate) mod pool_port;
+pub(crate) mod sliding;
+
+use crate::geometry::Geometry;
+
+/// Computes one output plane: the layer, its geometry, an input image, the output channel and the
+/// plane to fill.
+pub(crate) type Reference<L> = fn(&L, &Geometry, &[f32], usize, &mut [f32]);
+
+/// Fills `plane` with `value(y, x)`.
+fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize, usize) -> f32) {
+    for (y, row) in plane.chunks_mut(geometry.x.output).enumerate() {
+        for (x, output) in row.iter_mut().enumerate() {
+            *output = value(y, x);
+        }
+    }
+}
+
+/// The input under tap `[row, column]` of output `[y, x]`, or `None` in the padding.
+#[inline]
+fn cell(
+    geometry: &Geometry,
+    plane: &[f32],
+    [y, x]: [usize; 2],
+    [row, column]: [usize; 2],
+) -> Option<f32> {
+    Some(plane[geometry.y.position(y, row)? * geometry.x.input + geometry.x.position(x, column)?])
+}

@@ -1,0 +1,3 @@
+//! The sliding family.
+
+pub(crate) use super::conv::standard as plane;

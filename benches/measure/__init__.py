@@ -1,0 +1,1 @@
+"""The measuring tools behind `benches/cost`, `benches/armcost` and `benches/host`."""

@@ -1,0 +1,43 @@
+"""Markdown tables that also read well in a terminal, and their places in the manual."""
+
+import re
+from collections.abc import Sequence
+
+from .system import ROOT, Failure
+
+PAGE = ROOT / "docs" / "performance.md"
+MISS = " ✗"
+
+Row = Sequence[str]
+
+
+def table(header: Row, rows: Sequence[Row], labels: int = 1) -> str:
+    """A table whose first `labels` columns are aligned left, and the rest right."""
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * (width - 1) + ("-" if i < labels else ":") for i, width in enumerate(widths)]
+
+    def line(row: Row) -> str:
+        cells = (
+            cell.ljust(width) if i < labels else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(row, widths))
+        )
+        return f"| {' | '.join(cells)} |"
+
+    return "\n".join(map(line, [header, rule, *rows]))
+
+
+def thousands(count: float) -> str:
+    return f"{count / 1000:.{0 if count >= 99_950 else 1}f}"
+
+
+def marked(text: str, missed: bool) -> str:
+    return text + MISS if missed else text
+
+
+def publish(name: str, text: str) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- end -->` in the manual's page."""
+    pattern = f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
+    page, found = re.subn(pattern, lambda _: f"{text}\n", PAGE.read_text("utf-8"), flags=re.DOTALL)
+    if found != 1:
+        raise Failure(f"{PAGE} must have one <!-- {name} --> marker and its <!-- end -->")
+    PAGE.write_text(page, "utf-8")

@@ -1,0 +1,110 @@
+"""Paths, child processes and parallel work."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+BENCHES = Path(__file__).resolve().parent.parent
+ROOT = BENCHES.parent
+BUILD = ROOT / "target" / "measure"
+
+# The Debian package of each program, by the start of its name.
+PACKAGES = {
+    "aarch64-linux-gnu": "g++-aarch64-linux-gnu",
+    "arm-linux-gnueabihf": "g++-arm-linux-gnueabihf",
+    "cc": "gcc",
+    "llvm": "llvm-22",
+    "qemu": "qemu-user",
+    "valgrind": "valgrind",
+}
+
+Command = Sequence[str | Path]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Failure(Exception):
+    """A fault that the user can mend, reported without a traceback."""
+
+
+class Exited(Failure):
+    """A child process that failed."""
+
+    def __init__(self, command: Command, status: int, errors: str) -> None:
+        super().__init__(f"{' '.join(map(str, command))}\nexited with {status}\n{errors[-6000:]}")
+        self.status = status
+        self.errors = errors
+
+
+def find(program: str | Path) -> str:
+    """The path of a program, or a failure that says what to install."""
+    if path := shutil.which(program):
+        return path
+    for start, package in PACKAGES.items():
+        if str(program).startswith(start):
+            raise Failure(f"{program} is missing: apt-get install {package}")
+    raise Failure(f"{program} is missing")
+
+
+def run(
+    command: Command,
+    text: str = "",
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> str:
+    """The standard output of a command that must succeed."""
+    done = subprocess.run(
+        [find(command[0]), *command[1:]],
+        input=text,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=env,
+        cwd=cwd,
+        check=False,
+    )
+    if done.returncode:
+        raise Exited(command, done.returncode, done.stderr)
+    return done.stdout
+
+
+def cargo_build(package: str, *options: str, flags: str = "") -> Path:
+    """Builds a package in `benches` with these compiler flags alone; returns the target folder."""
+    target = BUILD / "cargo"
+    env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
+    manifest = BENCHES / package / "Cargo.toml"
+    command: Command = ["cargo", "build", "--release", "--quiet", "--manifest-path", manifest]
+    run([*command, "--target-dir", target, *options], env=env, cwd=ROOT)
+    return target
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with its result, in order, on every core or on `JOBS` of them."""
+    pool = ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1))
+    shown = sys.stderr.isatty()
+    try:
+        for done, pair in enumerate(zip(items, pool.map(work, items)), 1):
+            if shown:
+                print(f"measured {done} of {len(items)}", end="\r", file=sys.stderr)
+            yield pair
+    finally:
+        pool.shutdown(cancel_futures=True)
+        if shown:
+            print("\033[K", end="", file=sys.stderr)
+
+
+def exit_with(main: Callable[[], None]) -> None:
+    """Runs a script's `main`, and turns a failure into a message and a status."""
+    try:
+        main()
+    except Failure as failure:
+        sys.exit(f"{Path(sys.argv[0]).name}: {failure}")
+    except KeyboardInterrupt:
+        sys.exit(130)

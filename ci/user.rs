@@ -4,9 +4,7 @@
 use neonconv::{Context, Conv2d, Padding, Shape};
 
 fn main() -> Result<(), neonconv::Error> {
-    let conv = Conv2d::builder(8, 16, [3, 3])
-        .padding(Padding::all(1))
-        .build(&[0.5; 16 * 8 * 9])?;
+    let conv = Conv2d::builder(8, 16, [3, 3]).padding(Padding::all(1)).build(&[0.5; 16 * 8 * 9])?;
     let shape = Shape::new(1, 8, 20, 20)?;
     let input = vec![2.0; shape.len()];
     let mut output = vec![0.0; conv.output_shape(shape)?.len()];

@@ -59,8 +59,8 @@ def profile_layer(options: Namespace) -> None:
     try:
         cost = profile.report(ours.program(options.arch, layer), options)
     except Exited as failure:
-        if failure.status == ours.REFUSED:
-            raise Failure(f"the library refuses {layer.spec}: {failure.errors.strip()}") from None
+        if failure.status in (ours.MALFORMED, ours.REFUSED):
+            raise Failure(f"{layer.spec}: {failure.errors.strip()}") from None
         raise
     kernel, scratch = ours.kernel_and_scratch(cost.output)
     print(f"\n{layer.spec}: {kernel}, {scratch:,} bytes of scratch")

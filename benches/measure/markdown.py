@@ -1,6 +1,5 @@
 """Markdown tables that also read well in a terminal, and their places in the manual."""
 
-import re
 from collections.abc import Sequence
 
 from .system import ROOT, Failure
@@ -36,8 +35,9 @@ def marked(text: str, missed: bool) -> str:
 
 def publish(name: str, text: str) -> None:
     """Replaces what stands between `<!-- name -->` and `<!-- end -->` in the manual's page."""
-    pattern = f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-    page, found = re.subn(pattern, lambda _: f"{text}\n", PAGE.read_text("utf-8"), flags=re.DOTALL)
-    if found != 1:
-        raise Failure(f"{PAGE} must have one <!-- {name} --> marker and its <!-- end -->")
-    PAGE.write_text(page, "utf-8")
+    start, end = f"<!-- {name} -->\n", "<!-- end -->"
+    before, _, rest = PAGE.read_text("utf-8").partition(start)
+    _, found, after = rest.partition(end)
+    if not found:
+        raise Failure(f"{PAGE} lacks {start.strip()} or its {end}")
+    PAGE.write_text(f"{before}{start}{text}\n{end}{after}", "utf-8")

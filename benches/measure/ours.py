@@ -11,7 +11,7 @@ from .system import Exited, Failure, cargo_build, find, in_parallel, run
 from .trace import Program
 
 TARGETS = {"aarch64": "aarch64-unknown-linux-gnu", "armv7": "armv7-unknown-linux-gnueabihf"}
-REFUSED = 3  # the runner's status when `build` refuses the layer
+MALFORMED, REFUSED = 2, 3  # the runner's statuses for a bad line, and when `build` refuses it
 
 
 @functools.cache

@@ -1,11 +1,13 @@
 //! `runner REPEAT LINE...` runs one layer, given as a line of `layers.txt`, REPEAT times. It
-//! prints the kernel's name and the bytes of scratch, or exits with 3 if the library refuses it.
+//! prints the kernel's name and the bytes of scratch. It exits with 2 if the line is malformed,
+//! and with 3 if the library refuses the layer.
 
 #[path = "../../layer_list.rs"]
 mod layer_list;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::error::Error;
+use std::fmt::Display;
 use std::hint::black_box;
 
 use layer_list::Layer;
@@ -36,15 +38,17 @@ unsafe impl GlobalAlloc for Aligned {
     }
 }
 
+fn exit(status: i32, error: impl Display) -> ! {
+    eprintln!("{error}");
+    std::process::exit(status)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (repeat, line) = arguments.split_first().ok_or("usage: runner REPEAT LINE")?;
     let repeat: usize = repeat.parse()?;
-    let built = Layer::parse(&line.join(" "))?.build();
-    let built = built.unwrap_or_else(|error| {
-        eprintln!("{error}");
-        std::process::exit(3)
-    });
+    let layer = Layer::parse(&line.join(" ")).unwrap_or_else(|error| exit(2, error));
+    let built = layer.build().unwrap_or_else(|error| exit(3, error));
     let (input, mut output) = built.buffers();
     let mut context = Context::new();
     let mut calls = 0;

@@ -1,0 +1,130 @@
+"""Times neonconv, rten and onnxruntime in turn on the host."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from . import layers, onnx_models
+from .layers import Layer
+from .markdown import table
+from .onnx_models import Step
+from .system import Failure, cargo_build
+
+NETWORKS = {"resnet18": "ResNet-18", "mobilenetv2": "MobileNetV2"}
+WINDOW = 0.01  # seconds of calls for each contender in each round
+OURS = {
+    "Auto": ("Auto", "1"),
+    "FastMath": ("FastMath", "1"),
+    "Auto, 2 threads": ("Auto", "2"),
+    "FastMath, 2 threads": ("FastMath", "2"),
+}
+# rten allocates its output in each call. With these, glibc keeps the pages between calls.
+KEEP_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
+
+Times = dict[str, float]  # seconds, by contender
+Ask = Callable[..., str]
+
+
+def _ask(timer: "subprocess.Popen[str]", *fields: object) -> str:
+    assert timer.stdin and timer.stdout
+    print(*fields, sep="\t", file=timer.stdin, flush=True)
+    if answer := timer.stdout.readline().strip():
+        return answer
+    raise Failure(f"the timer failed on {' '.join(map(str, fields))}")
+
+
+def _steps(ask: Ask, network: str) -> list[Step]:
+    described = (step.split(maxsplit=3) for step in ask("steps", network).split("\t"))
+    return [
+        Step(source, target, None if residual == "-" else residual, Layer.parse(line))
+        for source, target, residual, line in described
+    ]
+
+
+def _contenders(
+    ask: Ask, subject: str, steps: Sequence[Step], path: Path
+) -> dict[str, Callable[[], float | str]]:
+    onnx_models.write(path, steps)
+    return {
+        **{name: partial(ask, "neonconv", WINDOW, *how, subject) for name, how in OURS.items()},
+        "rten": partial(ask, "rten", WINDOW, path),
+        "onnxruntime": partial(onnx_models.Session(path).least, WINDOW),
+    }
+
+
+def measure(rounds: int) -> dict[str, Times]:
+    """The least times of each layer and of each whole network, by name."""
+    program = cargo_build("timer") / "release" / "timer"
+    pipe, env = subprocess.PIPE, {**os.environ, **KEEP_PAGES}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True, env=env) as timer,
+    ):
+        ask = partial(_ask, timer)
+        subjects = {
+            layer.name: (f"layer {layer.spec}", [Step("in", "out", None, layer)])
+            for layer in layers.load(list(NETWORKS))
+        }
+        subjects |= {network: (network, _steps(ask, network)) for network in NETWORKS}
+        contenders = {
+            name: _contenders(ask, subject, steps, Path(folder, f"{i}.onnx"))
+            for i, (name, (subject, steps)) in enumerate(subjects.items())
+        }
+        times: dict[str, Times] = {name: {} for name in subjects}
+        for done in range(rounds):
+            print(f"round {done + 1} of {rounds}", file=sys.stderr)
+            for name, best in times.items():
+                for contender, least in contenders[name].items():
+                    best[contender] = min(float(least()), best.get(contender, float("inf")))
+    return times
+
+
+def _table(rows: dict[str, Times]) -> str:
+    alone = ["Auto", "FastMath", "rten", "onnxruntime"]
+    ratios = {
+        "FastMath / rten": ("FastMath", "rten"),
+        "FastMath / onnxruntime": ("FastMath", "onnxruntime"),
+        "2 threads, Auto": ("Auto", "Auto, 2 threads"),
+        "2 threads, FastMath": ("FastMath", "FastMath, 2 threads"),
+    }
+    cells = [
+        [
+            name,
+            *(f"{times[c] * 1000:.{3 if times[c] < 0.001 else 2}f}" for c in alone),
+            *(f"{times[above] / times[below]:.2f}" for above, below in ratios.values()),
+        ]
+        for name, times in rows.items()
+    ]
+    return table(["Milliseconds", *alone, *ratios], cells)
+
+
+def each_layer(times: dict[str, Times]) -> str:
+    return _table({name: row for name, row in times.items() if name not in NETWORKS})
+
+
+def summary(times: dict[str, Times]) -> str:
+    rows = {}
+    for network, title in NETWORKS.items():
+        members = layers.load([network])
+        rows[f"{title}, sum of layers"] = {
+            contender: sum(times[m.name][contender] * m.number("times") for m in members)
+            for contender in times[network]
+        }
+        rows[f"{title}, whole"] = times[network]
+    return (
+        f"{_table(rows)}\n\n"
+        "Times are on one thread; the last two columns are the speed-up from a second.\n"
+        f"{_cpu()}, {os.cpu_count()} logical CPUs; onnxruntime {onnx_models.VERSION}."
+    )
+
+
+def _cpu() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return found[1] if found else platform.machine()

@@ -1,10 +1,13 @@
 //! The program that `ci/package` builds against the crate. Its argument, if any, is how the
 //! kernel's name must start.
 
-use neonconv::{Context, Conv2d, Padding, Shape};
+use neonconv::{Context, Conv2d, ConvAlgorithm, Padding, Shape};
 
 fn main() -> Result<(), neonconv::Error> {
-    let conv = Conv2d::builder(8, 16, [3, 3]).padding(Padding::all(1)).build(&[0.5; 16 * 8 * 9])?;
+    let conv = Conv2d::builder(8, 16, [3, 3])
+        .padding(Padding::all(1))
+        .algorithm(ConvAlgorithm::SlidingWindowPacked)
+        .build(&[0.5; 16 * 8 * 9])?;
     let shape = Shape::new(1, 8, 20, 20)?;
     let input = vec![2.0; shape.len()];
     let mut output = vec![0.0; conv.output_shape(shape)?.len()];

@@ -9,3 +9,4 @@ mod api;
 mod cases;
 mod errors;
 mod families;
+mod originals;

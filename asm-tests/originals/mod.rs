@@ -1,0 +1,44 @@
+//! The port against the compiled originals: one test per original kernel.
+//!
+//! The digests are those in `digests/originals`, or the fresh ones that the script `compare` puts
+//! in the folder `NEONCONV_ORIGINAL_DIGESTS`. On armv7, `dw` stands for its build with asm.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use crate::harness::assert_digests;
+
+fn compare(test: &str) {
+    let folder = env::var_os("NEONCONV_ORIGINAL_DIGESTS")
+        .map_or(PathBuf::from("asm-tests/digests/originals"), PathBuf::from);
+    let path = folder.join(test.trim_start_matches("digests_of_")).with_extension("txt");
+    let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+    assert_digests(&file, 64);
+}
+
+macro_rules! tests {
+    ($($test:ident)*) => {
+        $(
+            #[test]
+            fn $test() {
+                compare(stringify!($test));
+            }
+        )*
+    };
+}
+
+tests! {
+    digests_of_conv_s1 digests_of_conv_s2
+    digests_of_conv_s1_faster digests_of_conv_s2_faster
+    digests_of_dw_lite digests_of_dw
+    digests_of_dw_s1p1 digests_of_dw_bn_relu
+    digests_of_basic_max digests_of_basic_avg
+    digests_of_basic_global_max digests_of_basic_global_avg
+    digests_of_global_max digests_of_global_avg
+    digests_of_2x2s2_max digests_of_2x2s2_avg
+    digests_of_3x3s1p1_max digests_of_3x3s1p1_avg
+    digests_of_3x3s2p1_max digests_of_3x3s2p1_avg
+    digests_of_3x3s2p0_max digests_of_3x3s2p0_avg
+    digests_of_mobile_s1_max digests_of_mobile_s1_avg
+    digests_of_mobile_s2_max digests_of_mobile_s2_avg
+}

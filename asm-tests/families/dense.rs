@@ -1,6 +1,107 @@
 //! Dense and grouped convolutions under `ConvAlgorithm::Auto`.
 
-use crate::harness::assert_digests;
+use neonconv::ConvAlgorithm::Auto;
+
+use crate::harness::draw::Draw;
+use crate::harness::{Family, assert_digests, check_bits, check_line};
+use crate::problem::Problem;
+
+fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let groups = draw.pick(&[1, 1, 1, 2]);
+    let most = if size[0] * size[1] < 16 { 70 } else { 13 };
+    let channels = [draw.int(2..=4) * groups, draw.int(1..=most) * groups];
+    Problem { kernel: [1, 1], groups, ..draw.conv(Auto, channels, size) }
+}
+
+fn direct(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let groups = draw.pick(&[1, 1, 1, 1, 2]);
+    let channels = [2 * groups, draw.pick(&[1, 2, 4, 5, 8, 9]) * groups];
+    let usual = Problem {
+        groups,
+        stride: [draw.int(1..=2); 2],
+        padding: draw.padding(1),
+        ..draw.conv(Auto, channels, size)
+    };
+    if draw.one_in(2) {
+        return usual;
+    }
+    Problem {
+        kernel: draw.pick(&[[1, 2], [2, 1], [2, 2], [1, 5], [4, 1], [2, 3], [3, 3]]),
+        stride: draw.ints(1..=4),
+        dilation: draw.ints(1..=3),
+        padding: draw.padding(3),
+        ..usual
+    }
+}
+
+family!(
+    pointwise_layers,
+    Family {
+        draw: pointwise,
+        kernel: "dense_pointwise",
+        avx2: true,
+        aarch64: &[
+            "dense::scatter",
+            "dense::dot",
+            "dense::tiles::tile_8x12",
+            "dense::tiles::tile_4x12",
+            "dense::tiles::tile_1x12",
+            "dense::tiles::tile_8x4",
+            "dense::tiles::tile_4x4",
+            "dense::tiles::tile_1x4",
+        ],
+        armv7: &[
+            "dense::scatter",
+            "dense::dot",
+            "dense::tiles::tile_8x4",
+            "dense::tiles::tile_4x4",
+            "dense::tiles::tile_1x4"
+        ],
+    }
+);
+
+const STAGING: &[&str] =
+    &["common::copy_16", "common::copy_8", "common::copy_4", "common::evens_8", "common::evens_4"];
+
+family!(
+    direct_layers,
+    Family { draw: direct, kernel: "dense_direct", avx2: true, aarch64: STAGING, armv7: STAGING }
+);
+
+#[test]
+fn deep_sums_take_several_passes_and_finish_once() {
+    for steps in ["bias", "bias scale residual act=hardswish"] {
+        check_bits(&format!("conv:Auto 1,301,1,37 out=9 kernel=1,1 {steps}"));
+        check_bits(&format!("conv:Auto 1,35,3,11 out=9 pad=1,1,1,1 {steps}"));
+        check_bits(&format!("conv:Auto 1,2,18,20 out=5 kernel=17,18 pad=1,0,0,0 {steps}"));
+    }
+}
+
+#[test]
+fn large_layers_go_in_blocks() {
+    check_bits("conv:Auto 1,200,13,14 out=1 kernel=1,1 bias");
+    check_bits("conv:Auto 1,288,1,9 out=130 kernel=1,1 bias scale residual");
+    check_bits("conv:Auto 1,64,19,40 out=1 kernel=2,1 pad=2,0,3,0 bias");
+    check_bits("conv:Auto 1,64,29,21 out=1 kernel=2,2 pad=1,1,9,0 bias");
+}
+
+#[test]
+fn a_stem_and_a_channel_multiplier() {
+    check_line("conv:Auto 1,3,9,16 out=8 kernel=7,7 stride=2,2 pad=3,3,3,3 bias act=relu");
+    check_line("conv:Auto 2,2,4,5 out=18 groups=2 pad=1,1,1,1 bias");
+}
+
+#[test]
+fn wild_steps_on_a_tiny_plane() {
+    const FAR: usize = 1 << 27;
+    check_line(&format!(
+        "conv:Auto 1,2,3,8 out=3 dilation={FAR},{FAR} pad={FAR},{FAR},{FAR},{FAR} bias"
+    ));
+    check_line(&format!(
+        "conv:Auto 1,2,3,8 out=3 stride={FAR},{FAR} pad={FAR},{FAR},{FAR},{FAR} bias"
+    ));
+    check_line(&format!("conv:Auto 1,2,3,8 out=3 stride={0},{0} bias", usize::MAX));
+}
 
 #[test]
 fn digests() {

@@ -1,10 +1,10 @@
 //! The checks of one problem.
 
-use neonconv::{Activation, Context, ConvAlgorithm};
+use neonconv::Context;
 
 use super::allocator::{Side, guarded};
 use super::oracle;
-use crate::problem::{Data, Op, Problem, digest};
+use crate::problem::{Data, Problem, digest};
 
 /// Panics unless the slices have the same bits. Two NaNs count as equal.
 #[track_caller]
@@ -16,31 +16,10 @@ pub fn assert_bits(got: &[f32], want: &[f32], what: impl std::fmt::Display) {
     }
 }
 
-/// The output of `run_reference`.
-///
-/// That takes no residual, so the last two steps then come from the references of 1x1 layers that
-/// change nothing else: `x * 1 + residual * 1` is the rounded sum, and adding -0 is exact.
+/// The output of the reference, which must take the problem.
+#[track_caller]
 pub fn reference(problem: &Problem, data: &Data) -> Vec<f32> {
-    let activation = if data.residual.is_some() { Activation::None } else { problem.activation };
-    let operator = Problem { activation, ..*problem }.build(data).unwrap();
-    let shape = problem.shape().unwrap();
-    let mut output = vec![f32::NAN; operator.output_shape(shape).unwrap().len()];
-    operator.run_reference(shape, &data.input, &mut output).unwrap();
-    let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
-        return output;
-    };
-    let add = Problem {
-        kernel: [1, 1],
-        out_channels: 1,
-        bias: true,
-        activation: problem.activation,
-        ..Problem::new(Op::Conv(ConvAlgorithm::Auto), [1, 2, 1, output.len()])
-    };
-    output.extend(residual);
-    reference(
-        &add,
-        &Data { input: output, weights: vec![1.0; 2], bias: vec![-0.0], ..Data::default() },
-    )
+    problem.reference(data).unwrap()
 }
 
 /// Runs the problem with guard pages against one side of every slice, the packed weights and the
@@ -124,6 +103,9 @@ pub fn assert_digests(file: &str, least: usize) {
 fn fill_in_new_lines() {
     for entry in std::fs::read_dir("asm-tests/digests").unwrap() {
         let path = entry.unwrap().path();
+        if path.is_dir() {
+            continue;
+        }
         let fill = |line: &str| {
             let mut fields: Vec<_> = line.splitn(3, ' ').map(String::from).collect();
             let column = usize::from(cfg!(target_arch = "arm"));

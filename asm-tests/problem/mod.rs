@@ -123,6 +123,34 @@ impl Problem {
         operator.run(context, shape, &data.input, data.residual.as_deref(), &mut output)?;
         Ok(output)
     }
+
+    /// The output of `run_reference`.
+    ///
+    /// That takes no residual, so the last two steps then come from the reference of a 1x1 layer
+    /// that changes nothing else: `-0 + x * 1 + residual * 1` is the rounded sum.
+    pub fn reference(&self, data: &Data) -> Result<Vec<f32>> {
+        let activation = if data.residual.is_some() { Activation::None } else { self.activation };
+        let (operator, shape) = (Self { activation, ..*self }.build(data)?, self.shape()?);
+        let mut output = vec![f32::NAN; operator.output_shape(shape)?.len()];
+        operator.run_reference(shape, &data.input, &mut output)?;
+        let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
+            return Ok(output);
+        };
+        let add = Self {
+            kernel: [1, 1],
+            out_channels: 1,
+            bias: true,
+            activation: self.activation,
+            ..Self::new(Op::Conv(ConvAlgorithm::Auto), [1, 2, 1, output.len()])
+        };
+        output.extend(residual);
+        add.reference(&Data {
+            input: output,
+            weights: vec![1.0; 2],
+            bias: vec![-0.0],
+            ..Data::default()
+        })
+    }
 }
 
 /// Either operator, behind the calls that they share.

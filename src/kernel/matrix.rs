@@ -136,6 +136,16 @@ impl<'a> MatrixMut<'a> {
         MatrixMut::from_view(self.view.block(rows, columns))
     }
 
+    /// Writes one value to the start of each row.
+    #[inline]
+    pub fn set_column(&mut self, values: &[f32]) {
+        assert!(values.len() == self.rows() && self.columns() > 0);
+        for (row, &value) in values.iter().enumerate() {
+            // SAFETY: the row exists and has a first column.
+            unsafe { self.row_ptr(row).write(value) };
+        }
+    }
+
     /// Gives away the first `count` columns and keeps the rest.
     pub fn split_off_columns(&mut self, count: usize) -> Self {
         let head = self.view.block(0..self.rows(), 0..count);

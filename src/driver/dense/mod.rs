@@ -1,53 +1,119 @@
-//! Any convolution, one output at a time.
+//! Dense and grouped convolutions in the standard order.
+//!
+//! A block of pixels is staged for some input channels at a time, sized for L2, and multiplied by
+//! their weights. Sums wait in the output between such passes, which changes no bit.
+
+mod block;
+pub(super) mod panels;
+mod pointwise;
+mod rows;
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ops::Range;
 
+use self::block::Block;
+use self::panels::Panels;
+use self::pointwise::Pointwise;
+use self::rows::Rows;
 use super::{Built, Driver, Grain, Part};
-use crate::arith;
-use crate::geometry::Geometry;
-use crate::kernel::contract::common::CommonKernels;
+use crate::buffer;
+use crate::geometry::{Geometry, Window};
+use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
 use crate::layer::ConvLayer;
 
-struct General<K>(K);
+/// The floats that the staged inputs, the weights and the unfinished sums of a block may each
+/// take: a quarter of a 512 KiB L2 cache.
+const BLOCK: usize = 32 * 1024;
 
-pub(crate) fn driver<K: CommonKernels>(isa: K, _: &ConvLayer) -> Built<ConvLayer> {
-    Ok(Box::new(General(isa)))
+struct Dense<K> {
+    isa: K,
+    /// One set of panels per group.
+    weights: Panels,
+    /// `K::BIAS_COPIES` of each bias.
+    bias: Vec<f32>,
+    /// Each scale beside its shift, or nothing.
+    scale_shift: Vec<f32>,
 }
 
-impl<K: CommonKernels> Driver<ConvLayer> for General<K> {
-    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
-        ["portable", "general"]
+pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
+    let outputs = layer.group_outputs();
+    let mut weights = Panels::zeros(layer.groups, outputs, layer.filter(0).len())?;
+    let mut bias = buffer::filled("packed bias", &[layer.out_channels, K::BIAS_COPIES], 0.0)?;
+    let pairs = if layer.scale_shift.is_some() { layer.out_channels } else { 0 };
+    let mut scale_shift = buffer::filled("packed scale and shift", &[pairs, 2], 0.0)?;
+    for (channel, bias) in bias.chunks_mut(K::BIAS_COPIES).enumerate() {
+        let packed = weights.filter_mut(channel / outputs, channel % outputs);
+        packed.zip(layer.filter(channel)).for_each(|(to, from)| *to = *from);
+        bias.fill(layer.bias[channel]);
+        if let Some(pair) = layer.scale_shift_of(channel) {
+            scale_shift.as_chunks_mut().0[channel] = pair;
+        }
+    }
+    Ok(Box::new(Dense { isa, weights, bias, scale_shift }))
+}
+
+/// Whether each output pixel reads just the same pixel of the input.
+fn is_pointwise(layer: &ConvLayer) -> bool {
+    layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) }
+}
+
+/// `range` in consecutive pieces of at most `len`.
+#[inline]
+pub(super) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = range.start;
+    core::iter::from_fn(move || {
+        let piece = start..range.end.min(start + len);
+        start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// The length of the fewest even pieces of `total` that are each at most `most`.
+pub(super) fn even_share(total: usize, most: usize) -> usize {
+    if total <= most { total } else { total.div_ceil(total.div_ceil(most)) }
+}
+
+/// The fewest rows of `width` that fill whole vectors of `lanes`, a power of two.
+pub(super) fn whole_vector_rows(width: usize, lanes: usize) -> usize {
+    (lanes >> width.trailing_zeros().min(lanes.ilog2())).max(1)
+}
+
+impl<K: DenseKernels> Dense<K> {
+    /// The scratch for the sums of the pixels past the last whole vector.
+    fn tails_len(layer: &ConvLayer) -> usize {
+        layer.group_outputs().next_multiple_of(DOT).saturating_mul(K::LANES - 1)
+    }
+}
+
+impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
+    fn name(&self, layer: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+        [K::NAME, if is_pointwise(layer) { "dense_pointwise" } else { "dense_direct" }]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
-        Grain { channels: 1, rows: 1, rows_first: false }
+    fn grain(&self, layer: &ConvLayer, geometry: &Geometry) -> Grain {
+        Grain {
+            channels: if layer.groups == 1 { PANEL } else { layer.group_outputs() },
+            rows: whole_vector_rows(geometry.x.output, K::LANES),
+            // Parts of the same channels each read the same weights instead.
+            rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels,
+        }
     }
 
-    fn scratch(&self, _: &ConvLayer, _: &Geometry) -> usize {
-        0
+    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
+        let staged = match is_pointwise(layer) {
+            true => Pointwise::new::<K>(layer, geometry).staged_len(),
+            false => Rows::new::<K>(layer, geometry).staged_len(),
+        };
+        staged.saturating_add(Self::tails_len(layer))
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, _: &mut [f32]) {
-        let (Geometry { y, x, .. }, taps) = (geometry, geometry.y.kernel * geometry.x.kernel);
-        for (index, channel) in part.channels.clone().enumerate() {
-            let sums = part.output.row(index);
-            sums.fill(layer.bias[channel]);
-            for (k, &weight) in layer.filter(channel).iter().enumerate() {
-                let plane = geometry
-                    .plane(part.input, channel / layer.group_outputs() * layer.depth() + k / taps);
-                for (row, sums) in part.rows.clone().zip(sums.chunks_mut(x.output)) {
-                    let (row, tap) = (y.position(row, k % taps / x.kernel), k % x.kernel);
-                    for (column, sum) in sums.iter_mut().enumerate() {
-                        let at = row.zip(x.position(column, tap));
-                        *sum = arith::mla(
-                            *sum,
-                            at.map_or(0.0, |(y, column)| plane[y * x.input + column]),
-                            weight,
-                        );
-                    }
-                }
-            }
-            part.finish(self.0, layer, index, 0..part.rows.len() * x.output);
+    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]) {
+        let (staged, tails) = scratch.split_at_mut(scratch.len() - Self::tails_len(layer));
+        let block = Block { dense: self, layer, geometry, part, tails };
+        match is_pointwise(layer) {
+            true => Pointwise::new::<K>(layer, geometry).run(block, staged),
+            false => Rows::new::<K>(layer, geometry).run(block, staged),
         }
     }
 }

@@ -2,7 +2,7 @@
 //! everywhere else.
 
 pub(super) mod common;
-mod dense;
+pub(super) mod dense;
 mod depthwise;
 mod depthwise_port;
 pub(super) mod packed;

@@ -20,3 +20,16 @@ impl Isa for Avx2 {
         avx2_and_fma::get().then_some(Self(()))
     }
 }
+
+impl Avx2 {
+    /// Runs `work`, which is inlined here, with AVX2 and FMA enabled.
+    #[inline(always)]
+    fn enabled(self, work: impl FnOnce()) {
+        #[target_feature(enable = "avx2,fma")]
+        fn enabled(work: impl FnOnce()) {
+            work();
+        }
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { enabled(work) }
+    }
+}

@@ -1,1 +1,87 @@
-//! The dense family.
+//! The matrix product of dense convolutions.
+
+mod tiles;
+
+use super::Neon;
+use crate::kernel::contract::dense::{
+    DOT, DenseKernels, Offsets, Product, check_dot, check_scatter,
+};
+use crate::kernel::{Matrix, MatrixMut};
+
+impl DenseKernels for Neon {
+    const LANES: usize = 4;
+    const TILE: usize = 4;
+    const BIAS_COPIES: usize = 4;
+
+    fn multiply(self, product: Product<'_>) {
+        product.run(self);
+    }
+
+    #[inline]
+    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        dot(input, offsets, weights, sums);
+    }
+
+    #[inline]
+    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+        scatter(to, from);
+    }
+}
+
+/// Tile 32 channels x 1 pixel. d0 the input, q2-q7 its weights, q8-q15 the sums.
+#[inline]
+fn dot(input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    let (input, panels) = check_dot(input, offsets, weights);
+    // SAFETY: by `check_dot` the input and each panel have every tap of the table.
+    unsafe {
+        neon_asm!(
+            "vldm {sums}, {{d16-d31}}",
+            "2:",
+            "ldr {step}, [{steps}], #4",
+            "vld1.32 {{d4-d7}}, [{panel0}]!",
+            "vld1.32 {{d0[0]}}, [{input}], {step}",
+            "vld1.32 {{d8-d11}}, [{panel1}]!",
+            "vld1.32 {{d12-d15}}, [{panel2}]!",
+            "vmla.f32 q8, q2, d0[0]",
+            "vmla.f32 q9, q3, d0[0]",
+            "vld1.32 {{d4-d7}}, [{panel3}]!",
+            "vmla.f32 q10, q4, d0[0]",
+            "vmla.f32 q11, q5, d0[0]",
+            "vmla.f32 q12, q6, d0[0]",
+            "vmla.f32 q13, q7, d0[0]",
+            "subs {depth}, {depth}, #1",
+            "vmla.f32 q14, q2, d0[0]",
+            "vmla.f32 q15, q3, d0[0]",
+            "bne 2b",
+            "vstm {sums}, {{d16-d31}}",
+            sums = in(reg) sums.as_mut_ptr(),
+            input = inout(reg) input => _,
+            panel0 = inout(reg) panels[0] => _,
+            panel1 = inout(reg) panels[1] => _,
+            panel2 = inout(reg) panels[2] => _,
+            panel3 = inout(reg) panels[3] => _,
+            steps = inout(reg) offsets.steps() => _,
+            depth = inout(reg) offsets.depth() => _,
+            step = out(reg) _,
+        );
+    }
+}
+
+#[inline]
+fn scatter(to: MatrixMut<'_>, from: &[f32]) {
+    check_scatter(&to, from, Neon::TILE);
+    // SAFETY: by the check, `from` has four floats for each row of four.
+    unsafe {
+        neon_asm!(
+            "2:",
+            "vld1.32 {{d0-d1}}, [{from}]!",
+            "subs {rows}, {rows}, #1",
+            "vst1.32 {{d0-d1}}, [{to}], {pitch}",
+            "bne 2b",
+            from = inout(reg) from.as_ptr() => _,
+            to = inout(reg) to.row_ptr(0) => _,
+            pitch = in(reg) to.pitch_bytes(),
+            rows = inout(reg) to.rows() => _,
+        );
+    }
+}

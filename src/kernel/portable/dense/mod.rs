@@ -1,1 +1,81 @@
-//! The dense family.
+//! The matrix product of dense convolutions.
+
+use super::Portable;
+use crate::arith;
+use crate::kernel::contract::common::{Finish, Steps};
+use crate::kernel::contract::dense::{
+    DOT, DenseKernels, Offsets, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
+};
+use crate::kernel::{Matrix, MatrixMut};
+
+impl DenseKernels for Portable {
+    const LANES: usize = 4;
+    const TILE: usize = 4;
+    const BIAS_COPIES: usize = 4;
+
+    fn multiply(self, product: Product<'_>) {
+        product.run(self);
+    }
+
+    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        let (mut input, _) = check_dot(input, offsets, weights);
+        for tap in 0..offsets.depth() {
+            for (panel, sums) in sums.chunks_mut(PANEL).take(weights.rows()).enumerate() {
+                for (sum, &weight) in sums.iter_mut().zip(&weights.row(panel)[tap * PANEL..]) {
+                    // SAFETY: by `check_dot` every tap lies in the input.
+                    *sum = arith::mla(*sum, unsafe { *input }, weight);
+                }
+            }
+            // SAFETY: the table has a step for each tap.
+            input = input.wrapping_byte_offset(unsafe { *offsets.steps().add(tap) });
+        }
+    }
+
+    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+        scatter::<4>(to, from);
+    }
+}
+
+#[inline(always)]
+pub(in crate::kernel) fn scatter<const TILE: usize>(mut to: MatrixMut<'_>, from: &[f32]) {
+    check_scatter(&to, from, TILE);
+    for (row, from) in from.as_chunks::<TILE>().0.iter().enumerate() {
+        to.row(row).copy_from_slice(from);
+    }
+}
+
+impl Tiles for Portable {
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile) {
+        // SAFETY: by the contract each pointer covers `ROWS` channels, and `depth` taps where it has
+        // taps, of one vector, which is the only width that `TILE` lets through.
+        unsafe {
+            let vector = |first: *const f32, row: usize, pitch: usize| {
+                *first.byte_add(row * pitch).cast::<[f32; 4]>()
+            };
+            let mut sums: [_; ROWS] =
+                core::array::from_fn(|row| vector(tile.start, row, tile.start_pitch));
+            let mut input = tile.inputs[0];
+            for tap in 0..tile.depth {
+                let (inputs, weights) = (vector(input, 0, 0), tile.weights.add(tap * PANEL));
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    for (sum, input) in sums.iter_mut().zip(inputs) {
+                        *sum = arith::mla(*sum, input, *weights.add(row));
+                    }
+                }
+                input = input.byte_offset(*tile.steps.add(tap));
+            }
+            let has = |step| (*tile.finish).flags & step != 0;
+            for (row, sums) in sums.into_iter().enumerate() {
+                let residual =
+                    has(Steps::RESIDUAL).then(|| vector(tile.residual, row, tile.sums_pitch));
+                let finish = Finish {
+                    scale_shift: has(Steps::SCALE).then(|| *tile.scale_shift.add(row)),
+                    residual: residual.as_ref().map(|residual| &residual[..]),
+                    activation: tile.activation,
+                };
+                let results: [f32; 4] = core::array::from_fn(|lane| finish.apply(lane, sums[lane]));
+                *tile.sums.byte_add(row * tile.sums_pitch).cast() = results;
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Staging for every other convolution: a block of padded rows, dealt into phases.
+//!
+//! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
+//! neighbours. Taps that fall on the same phase share it at a shift. Where the output's width is no
+//! multiple of the vector, each column of taps gets a phase of just that width instead: the rows
+//! then join up, and vectors run across their ends with no lane wasted.
+
+use super::block::{Block, Pass};
+use super::{BLOCK, even_share, pieces, whole_vector_rows};
+use crate::driver::stage::{Lattice, Patch};
+use crate::geometry::{Axis, Geometry};
+use crate::kernel::Matrix;
+use crate::kernel::contract::dense::{DenseKernels, MAX_DEPTH, Offsets};
+use crate::layer::ConvLayer;
+
+/// The fewest pixels that a block aims for, to repay fetching the weights.
+const LEAST_PIXELS: usize = 192;
+
+/// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
+#[derive(Clone, Copy)]
+struct Phases {
+    count: usize,
+    shift: usize,
+    kernel: usize,
+}
+
+impl Phases {
+    fn separate(axis: &Axis) -> Self {
+        Self { count: axis.kernel, shift: 0, kernel: axis.kernel }
+    }
+
+    /// Shared phases, unless `outputs` outputs would stage more cells that way.
+    fn best(axis: &Axis, outputs: usize) -> Self {
+        let (mut divisor, mut rest) = (axis.stride, axis.dilation);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let count = (axis.stride / divisor).min(axis.kernel);
+        let shared = Self { count, shift: axis.dilation / divisor, kernel: axis.kernel };
+        let cheaper =
+            shared.halo(0).saturating_mul(count) <= (axis.kernel - count).saturating_mul(outputs);
+        if cheaper { shared } else { Self::separate(axis) }
+    }
+
+    /// The cells that a phase holds beyond one for each output.
+    fn halo(&self, phase: usize) -> usize {
+        (self.kernel - 1 - phase) / self.count * self.shift
+    }
+
+    /// The offset of each tap, given those between phases and between cells.
+    fn offsets(self, phase_pitch: usize, cell_pitch: usize) -> impl Iterator<Item = usize> + Clone {
+        let shifts = (0..self.kernel).map(move |shifts| shifts * self.shift * cell_pitch);
+        shifts
+            .flat_map(move |shift| (0..self.count).map(move |phase| phase * phase_pitch + shift))
+            .take(self.kernel)
+    }
+}
+
+/// The layout of a block: `[channel][row phase][column phase][row][column]`.
+pub(super) struct Rows {
+    y: Phases,
+    x: Phases,
+    /// Input channels and output rows in a block.
+    channels: usize,
+    rows: usize,
+    row_pitch: usize,
+    phase_pitch: usize,
+    channel_pitch: usize,
+}
+
+impl Rows {
+    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry) -> Self {
+        let (width, height) = (geometry.x.output, geometry.y.output);
+        let y = Phases::best(&geometry.y, height.min(8));
+        let x = if width.is_multiple_of(K::LANES) {
+            Phases::best(&geometry.x, width)
+        } else {
+            Phases::separate(&geometry.x)
+        };
+        // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
+        let depth =
+            if x.count == x.kernel && width > 4 * K::LANES { MAX_DEPTH / 2 } else { MAX_DEPTH };
+        let channels = even_share(layer.depth(), (depth / (y.kernel * x.kernel)).max(1));
+
+        let (phases, row_pitch) = (y.count * x.count, width + x.halo(0));
+        let waiting_sums = if channels < layer.depth() { layer.group_outputs() * width } else { 0 };
+        let per_row = (channels * phases).saturating_mul(row_pitch).max(waiting_sums);
+        let wanted =
+            (BLOCK / per_row).saturating_sub(y.halo(0)).max(LEAST_PIXELS.div_ceil(width)).max(2);
+        let rows = even_share(height, wanted)
+            .next_multiple_of(whole_vector_rows(width, K::LANES))
+            .min(height);
+
+        let phase_pitch = (rows + y.halo(0)).saturating_mul(row_pitch);
+        // An odd number of cache lines spreads the channels over all cache sets.
+        let channel_pitch =
+            (phase_pitch.saturating_mul(phases).div_ceil(16) | 1).saturating_mul(16);
+        Self { y, x, channels, rows, row_pitch, phase_pitch, channel_pitch }
+    }
+
+    pub fn staged_len(&self) -> usize {
+        self.channel_pitch.saturating_mul(self.channels)
+    }
+
+    /// Stages `planes` for `rows` output rows from row `top`.
+    fn stage(
+        &self,
+        isa: impl DenseKernels,
+        geometry: &Geometry,
+        planes: &[f32],
+        [top, rows]: [usize; 2],
+        staged: &mut [f32],
+    ) {
+        let Geometry { y, x, .. } = geometry;
+        for row in 0..self.y.count {
+            for column in 0..self.x.count {
+                let origin = [top * y.stride + row * y.dilation, column * x.dilation];
+                let size = [rows + self.y.halo(row), x.output + self.x.halo(column)];
+                let patch =
+                    Patch::new(geometry, Lattice { origin, step: [y.stride, x.stride] }, size);
+                let phase = (row * self.x.count + column) * self.phase_pitch;
+                for (channel, plane) in planes.chunks(geometry.in_plane()).enumerate() {
+                    patch.copy(
+                        isa,
+                        plane,
+                        &mut staged[channel * self.channel_pitch + phase..],
+                        self.row_pitch,
+                    );
+                }
+            }
+        }
+    }
+
+    /// The offset of each tap of a block, in the order of the weights.
+    fn offsets(&self) -> impl Iterator<Item = usize> {
+        let rows = self.y.offsets(self.x.count * self.phase_pitch, self.row_pitch);
+        let columns = self.x.offsets(self.phase_pitch, 1);
+        let taps = rows.flat_map(move |row| columns.clone().map(move |column| row + column));
+        (0..self.channels).flat_map(move |channel| {
+            taps.clone().map(move |tap| channel * self.channel_pitch + tap)
+        })
+    }
+
+    pub fn run<K: DenseKernels>(&self, mut block: Block<'_, '_, K>, staged: &mut [f32]) {
+        let (geometry, image, first_row) =
+            (block.geometry, block.part.input, block.part.rows.start);
+        let (width, plane, depth) = (geometry.x.output, geometry.in_plane(), block.layer.depth());
+        let area = self.y.kernel * self.x.kernel;
+        let (mut offsets, mut tabled) = (Offsets::EMPTY, 0..0);
+        for rows in pieces(block.part.rows.clone(), self.rows) {
+            // Staging leaves the padding's zeros alone, and only the bottom's moves onto old data.
+            if rows.start == first_row
+                || geometry.y.position(rows.end - 1, self.y.kernel - 1).is_none()
+            {
+                staged.fill(0.0);
+            }
+            let pixels = (rows.start - first_row) * width..(rows.end - first_row) * width;
+            let vectors = pixels.len() / K::LANES * K::LANES;
+            for group in block.groups() {
+                for channels in pieces(0..depth, self.channels) {
+                    let planes = &image[(group * depth + channels.start) * plane..]
+                        [..channels.len() * plane];
+                    self.stage(block.dense.isa, geometry, planes, [rows.start, rows.len()], staged);
+                    let (runs, run) =
+                        if self.row_pitch == width { (1, vectors) } else { (rows.len(), width) };
+                    let input = Matrix::new(
+                        staged,
+                        runs,
+                        staged.len() - (runs - 1) * self.row_pitch,
+                        self.row_pitch,
+                    );
+                    // Only a kernel of more than a pass's taps needs several.
+                    for taps in pieces(0..channels.len() * area, MAX_DEPTH) {
+                        if taps != tabled {
+                            offsets.set(self.offsets().skip(taps.start).take(taps.len()));
+                            tabled = taps.clone();
+                        }
+                        let taps =
+                            channels.start * area + taps.start..channels.start * area + taps.end;
+                        let pass = Pass { group, taps, offsets: &offsets };
+                        if vectors > 0 {
+                            block.multiply(&pass, pixels.start..pixels.start + vectors, input, run);
+                        }
+                        if vectors < pixels.len() {
+                            block.multiply_tail(
+                                &pass,
+                                pixels.start + vectors..pixels.end,
+                                &staged[vectors..],
+                            );
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

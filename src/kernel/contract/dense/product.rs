@@ -1,0 +1,175 @@
+//! A product, its one check, and the walk over its tiles that every ISA shares.
+
+use super::{DenseKernels, Offsets, PANEL};
+use crate::activation::Activation;
+use crate::kernel::contract::common::Steps;
+use crate::kernel::{Matrix, MatrixMut};
+
+/// The inputs that stay in L1 while every panel passes over them, in floats.
+const SPAN: usize = 3456;
+/// The most vectors in such a span. Each channel's stores then fill whole cache lines in a row.
+const SPAN_VECTORS: usize = 48;
+
+/// Some taps of some pixels of some output channels.
+pub(crate) struct Product<'a> {
+    /// Each row holds `run` consecutive pixels, and their taps beyond.
+    pub input: Matrix<'a>,
+    /// A multiple of the ISA's lanes.
+    pub run: usize,
+    pub offsets: &'a Offsets,
+    /// One row per panel.
+    pub weights: Matrix<'a>,
+    /// One row per channel, of whole vectors of pixels.
+    pub sums: MatrixMut<'a>,
+    /// What each channel starts from, in the ISA's number of copies. Without it the sums go on.
+    pub bias: Option<Matrix<'a>>,
+    /// The steps after the sum, which only the last pass has. One pair per channel.
+    pub scale_shift: Option<&'a [[f32; 2]]>,
+    /// Laid out as `sums`.
+    pub residual: Option<Matrix<'a>>,
+    pub activation: Activation,
+}
+
+/// Up to eight channels of up to three vectors of a checked product. Pitches are in bytes.
+#[repr(C)]
+pub(in crate::kernel) struct Tile {
+    /// What the first channel's sums start from: its bias, or `sums`.
+    pub start: *const f32,
+    pub start_pitch: usize,
+    pub sums: *mut f32,
+    pub sums_pitch: usize,
+    /// Valid only with [`Steps::RESIDUAL`].
+    pub residual: *const f32,
+    /// Valid only with [`Steps::SCALE`].
+    pub scale_shift: *const [f32; 2],
+    /// The first tap of each vector.
+    pub inputs: [*const f32; 3],
+    /// The first channel's first weight. The next tap's is a panel's width further.
+    pub weights: *const f32,
+    pub steps: *const isize,
+    pub depth: usize,
+    pub finish: *const Steps,
+    pub activation: Activation,
+}
+
+/// The register tiles of an ISA.
+pub(in crate::kernel) trait Tiles: DenseKernels {
+    /// Sums and finishes `ROWS` channels, which is 8, 4 or 1, of `VECTORS` vectors, which is 3 or 1.
+    ///
+    /// # Safety
+    ///
+    /// The tile comes from [`Product::run`], for these `ROWS` and `VECTORS`.
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile);
+}
+
+impl Product<'_> {
+    /// Panics unless every tile's loads and stores lie within the operands.
+    #[inline(always)]
+    fn check<K: Tiles>(&self) {
+        let (channels, pixels, offsets) = (self.sums.rows(), self.sums.columns(), self.offsets);
+        assert!(
+            offsets.depth() > 0 && self.run > 0 && (self.run | pixels).is_multiple_of(K::LANES)
+        );
+        assert!(self.input.rows().saturating_mul(self.run) >= pixels);
+        assert!(self.input.columns().saturating_sub(offsets.last_cell()) >= self.run.min(pixels));
+        assert!(self.weights.rows() >= channels.div_ceil(PANEL));
+        assert!(self.weights.columns() >= (offsets.depth() + 1) * PANEL);
+        assert!(
+            self.bias
+                .is_none_or(|bias| bias.rows() == channels && bias.columns() >= K::BIAS_COPIES)
+        );
+        assert!(self.scale_shift.is_none_or(|pairs| pairs.len() == channels));
+        assert!(self.residual.is_none_or(|residual| {
+            (residual.rows(), residual.columns(), residual.pitch_bytes())
+                == (channels, pixels, self.sums.pitch_bytes())
+        }));
+    }
+
+    /// Checks the product and computes it: span by span, and within a span panel by panel.
+    #[inline(always)]
+    pub(in crate::kernel) fn run<K: Tiles>(self, isa: K) {
+        self.check::<K>();
+        let finish =
+            Steps::new(self.scale_shift.is_some(), self.residual.is_some(), self.activation);
+        let mut tile = Tile {
+            start: core::ptr::null(),
+            start_pitch: self.bias.map_or(self.sums.pitch_bytes(), |bias| bias.pitch_bytes()),
+            sums: core::ptr::null_mut(),
+            sums_pitch: self.sums.pitch_bytes(),
+            residual: core::ptr::null(),
+            scale_shift: core::ptr::null(),
+            inputs: [core::ptr::null(); 3],
+            weights: core::ptr::null(),
+            steps: self.offsets.steps(),
+            depth: self.offsets.depth(),
+            finish: &finish,
+            activation: self.activation,
+        };
+        let (channels, pixels) = (self.sums.rows(), self.sums.columns());
+        let (mut row, mut column) = (0, 0);
+        let mut span = [core::ptr::null(); SPAN_VECTORS];
+        let most = (SPAN / (3 * K::LANES) / tile.depth * 3).clamp(3, SPAN_VECTORS);
+        let mut pixel = 0;
+        while pixel < pixels {
+            let span = &mut span[..most.min((pixels - pixel) / K::LANES)];
+            for input in span.iter_mut() {
+                *input = self.input.row_ptr(row).wrapping_add(column + self.offsets.first());
+                column += K::LANES;
+                if column == self.run {
+                    (row, column) = (row + 1, 0);
+                }
+            }
+            let mut channel = 0;
+            while channel < channels {
+                channel += match channels - channel {
+                    8.. => self.band::<K, 8>(isa, &mut tile, span, channel, pixel),
+                    4.. => self.band::<K, 4>(isa, &mut tile, span, channel, pixel),
+                    _ => self.band::<K, 1>(isa, &mut tile, span, channel, pixel),
+                };
+            }
+            pixel += span.len() * K::LANES;
+        }
+    }
+
+    /// Computes `ROWS` channels from `channel` of the span that starts at `pixel`. Returns `ROWS`.
+    #[inline(always)]
+    fn band<K: Tiles, const ROWS: usize>(
+        &self,
+        isa: K,
+        tile: &mut Tile,
+        mut span: &[*const f32],
+        channel: usize,
+        pixel: usize,
+    ) -> usize {
+        tile.weights = self.weights.row_ptr(channel / PANEL).wrapping_add(channel % PANEL);
+        tile.sums = self.sums.row_ptr(channel).wrapping_add(pixel);
+        tile.start = self.bias.map_or(tile.sums, |bias| bias.row_ptr(channel));
+        if let Some(residual) = self.residual {
+            tile.residual = residual.row_ptr(channel).wrapping_add(pixel);
+        }
+        if let Some(pairs) = self.scale_shift {
+            tile.scale_shift = pairs.as_ptr().wrapping_add(channel);
+        }
+        let moves = usize::from(self.bias.is_none());
+        let advance = |tile: &mut Tile, pixels: usize| {
+            tile.start = tile.start.wrapping_add(moves * pixels);
+            tile.sums = tile.sums.wrapping_add(pixels);
+            tile.residual = tile.residual.wrapping_add(pixels);
+        };
+        if K::TILE == 3 * K::LANES {
+            while let Some(inputs) = span.split_off(..3) {
+                tile.inputs.copy_from_slice(inputs);
+                // SAFETY: the channels and the vectors lie within the checked product.
+                unsafe { isa.tile::<ROWS, 3>(tile) };
+                advance(tile, K::TILE);
+            }
+        }
+        for &input in span {
+            tile.inputs[0] = input;
+            // SAFETY: as above.
+            unsafe { isa.tile::<ROWS, 1>(tile) };
+            advance(tile, K::LANES);
+        }
+        ROWS
+    }
+}

@@ -7,3 +7,4 @@ mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod winograd;

@@ -12,6 +12,7 @@ pub(crate) mod pool_port;
 pub(crate) mod sliding;
 mod split;
 mod stage;
+pub(crate) mod winograd;
 
 use alloc::boxed::Box;
 use core::ops::Range;

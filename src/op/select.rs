@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::driver::{dense, depthwise, depthwise_port, packed, pool, pool_port, sliding};
+use crate::driver::{dense, depthwise, depthwise_port, packed, pool, pool_port, sliding, winograd};
 use crate::error::{Result, ensure};
 use crate::geometry::Window;
 use crate::kernel::{Arm, Isa, Native, Portable};
@@ -24,6 +24,9 @@ macro_rules! plan {
 pub(super) fn conv(layer: ConvLayer, algorithm: ConvAlgorithm) -> Result<Plan<ConvLayer>> {
     check_conv(&layer, algorithm)?;
     match algorithm {
+        ConvAlgorithm::FastMath if suits_winograd(&layer) => {
+            plan!(layer, Native, winograd::driver, reference::winograd::plane)
+        }
         ConvAlgorithm::Auto | ConvAlgorithm::FastMath
             if layer.depth() == 1 && layer.group_outputs() < 8 =>
         {
@@ -58,6 +61,14 @@ pub(super) fn pool(layer: PoolLayer, algorithm: PoolAlgorithm) -> Result<Plan<Po
         PoolAlgorithm::Rows => plan!(layer, Arm, pool_port::rows, reference::pool_port::rows),
         PoolAlgorithm::Tiles => plan!(layer, Arm, pool_port::tiles, reference::pool_port::tiles),
     }
+}
+
+/// With fewer channels the transforms cost more than they save. The rule must not depend on the
+/// CPU, so that every target gives the same bits.
+fn suits_winograd(layer: &ConvLayer) -> bool {
+    layer.window.is_square(3, 1)
+        && layer.groups == 1
+        && layer.in_channels.min(layer.out_channels) >= 8
 }
 
 /// Refuses a convolution that a port has no code for.

@@ -7,6 +7,7 @@ pub(crate) mod packed;
 pub(crate) mod pool;
 pub(crate) mod pool_port;
 pub(crate) mod sliding;
+pub(crate) mod winograd;
 
 use crate::geometry::Geometry;
 

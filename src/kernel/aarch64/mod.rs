@@ -57,6 +57,7 @@ mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod winograd;
 
 use super::Isa;
 

@@ -62,6 +62,7 @@ mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod winograd;
 
 use super::Isa;
 

@@ -8,3 +8,4 @@ pub(crate) mod packed;
 pub(crate) mod pool;
 pub(crate) mod pool_port;
 pub(crate) mod sliding;
+pub(crate) mod winograd;

@@ -9,6 +9,7 @@ pub(super) mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod winograd;
 
 use super::Isa;
 

@@ -4,6 +4,7 @@ mod common;
 mod dense;
 mod depthwise;
 mod pool;
+mod winograd;
 
 use super::Isa;
 

@@ -1,0 +1,72 @@
+//! Dense 3x3 convolutions of stride 1 under `ConvAlgorithm::FastMath`.
+
+use neonconv::Context;
+use neonconv::ConvAlgorithm::{Auto, FastMath};
+
+use crate::harness::draw::Draw;
+use crate::harness::{Family, assert_bits, assert_digests, check, check_bits};
+use crate::problem::{Data, Op, Problem};
+
+fn draw(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
+    // The reference transforms each tile once per pair of channels, so planes stay small.
+    let size =
+        [if w > 8 { h.min(3) } else { h.min(9) }, if h > 4 && w <= 20 { w.min(6) } else { w }];
+    let channels = [8, draw.int(8..=9)];
+    let mut problem = Problem { padding: draw.padding(1), ..draw.conv(FastMath, channels, size) };
+    problem.input[0] = 1;
+    problem
+}
+
+const ASM: &[&str] = &[
+    "winograd::inputs_down",
+    "winograd::inputs_along",
+    "winograd::outputs_along",
+    "winograd::outputs_down",
+];
+
+family!(tiles, Family { draw, kernel: "winograd", avx2: true, aarch64: ASM, armv7: ASM });
+
+#[test]
+fn large_layers_go_in_blocks() {
+    check_bits("conv:FastMath 2,8,5,7 out=8 pad=6,5,0,9 bias");
+    check_bits("conv:FastMath 1,290,3,18 out=8 pad=1,1,1,1 bias");
+    check_bits("conv:FastMath 1,64,50,9 out=8 pad=1,1,1,1 bias residual");
+    check_bits("conv:FastMath 1,8,7,100 out=41 pad=1,1,1,1 bias scale residual act=relu");
+}
+
+#[test]
+fn an_infinity_spoils_its_tiles_and_no_others() {
+    let problem: Problem = "conv:FastMath 1,8,8,8 pad=1,1,1,1".parse().unwrap();
+    let mut data = Data::seeded(&problem).unwrap();
+    let clean = check(&problem, &data);
+    data.input[8 + 1] = f32::INFINITY;
+    let output = problem.run(&mut Context::new(), &data).unwrap();
+    for (index, (got, clean)) in output.into_iter().zip(clean).enumerate() {
+        match [index / 8 % 8, index % 8] {
+            [..3, ..3] => assert!(!got.is_finite(), "output {index} sees the infinity"),
+            [..4, ..4] => {}
+            _ => assert_eq!(got.to_bits(), clean.to_bits(), "output {index} is in another tile"),
+        }
+    }
+}
+
+#[test]
+fn other_layers_keep_the_standard_order() {
+    for line in [
+        "1,7,6,6 out=8",
+        "1,8,6,6 out=7",
+        "1,8,6,6 stride=2,2",
+        "1,16,6,6 groups=2",
+        "1,8,6,6 kernel=1,1",
+    ] {
+        let problem: Problem = format!("conv:FastMath {line}").parse().unwrap();
+        let data = Data::seeded(&problem).unwrap();
+        let standard = Problem { op: Op::Conv(Auto), ..problem }.reference(&data).unwrap();
+        assert_bits(&problem.run(&mut Context::new(), &data).unwrap(), &standard, problem);
+    }
+}
+
+#[test]
+fn digests() {
+    assert_digests(include_str!("../digests/winograd.txt"), 24);
+}

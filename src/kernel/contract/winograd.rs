@@ -1,0 +1,204 @@
+//! The transforms of Winograd's F(4x4, 3x3), one axis at a time.
+//!
+//! Going in, six inputs `d` become six points. Coming out, six products `m` become four outputs.
+//! `reference::winograd` has the formulas, whose order every ISA keeps. Passes down the columns work
+//! on whole rows as they lie; passes along the rows deal four neighbouring columns into vectors of
+//! tiles, or back.
+
+use super::common::Steps;
+use super::dense::DenseKernels;
+use crate::activation::Activation;
+use crate::kernel::{Matrix, MatrixMut, Portable};
+
+/// Where one line per channel lies in each row of a matrix.
+#[derive(Clone, Copy)]
+pub(crate) struct Lines {
+    pub count: usize,
+    pub pitch: usize,
+}
+
+impl Lines {
+    /// Panics unless every line has `len` floats within `columns`.
+    #[inline(always)]
+    fn check(self, len: usize, columns: usize) {
+        assert!(
+            len > 0
+                && self.count > 0
+                && (self.count - 1).saturating_mul(self.pitch).saturating_add(len) <= columns
+        );
+    }
+}
+
+/// Up to four output rows of one channel, from six rows of products.
+pub(crate) struct Outputs<'a> {
+    /// Six rows, with at least the output's columns.
+    pub from: Matrix<'a>,
+    pub to: MatrixMut<'a>,
+    pub bias: f32,
+    pub scale_shift: Option<[f32; 2]>,
+    /// Laid out as `to`.
+    pub residual: Option<Matrix<'a>>,
+}
+
+/// One call of [`LineKernels::outputs_down`].
+#[repr(C)]
+pub(in crate::kernel) struct OutputLine {
+    /// Rows that do not exist repeat the last that does, so the stores go from row 3 up.
+    pub to: [*mut f32; 4],
+    /// Valid only with [`Steps::RESIDUAL`].
+    pub residual: [*const f32; 4],
+    /// The bias, the scale, the shift, and nothing.
+    pub values: [f32; 4],
+    pub from: *const f32,
+    pub from_pitch: usize,
+    pub len: usize,
+}
+
+/// The loops along one line. Pitches are in bytes.
+///
+/// # Safety
+///
+/// Each is called only by the function of its name in [`WinogradKernels`], whose checks cover it.
+/// The two `down` loops get at least `LANES` columns, unless they are the portable ones, and
+/// overlap their last vector. The two `along` loops get whole vectors of tiles.
+pub(in crate::kernel) trait LineKernels: DenseKernels {
+    unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize);
+    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize);
+    unsafe fn outputs_along(self, from: *const f32, from_pitch: usize, to: *mut f32, tiles: usize);
+    unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, activation: Activation);
+
+    /// Runs `work`, which inlines these loops, with the ISA's features enabled.
+    #[inline(always)]
+    fn scope(self, work: impl FnOnce()) {
+        work();
+    }
+}
+
+pub(crate) trait WinogradKernels: DenseKernels {
+    /// Transforms six input rows of some channels down their columns, into the six rows of `to`.
+    /// Each of `from` has one row per line.
+    fn inputs_down(self, from: [Matrix<'_>; 6], to: MatrixMut<'_>, lines: Lines);
+
+    /// Transforms each row of `from` along `tiles` tiles, a multiple of the lanes, into the six rows
+    /// of `to`. Tiles start every four floats, and one spare tile's floats are read.
+    fn inputs_along(self, from: Matrix<'_>, to: MatrixMut<'_>, lines: Lines, tiles: usize);
+
+    /// Transforms `tiles` tiles, a multiple of the lanes, of each line in the six rows of `from`.
+    /// Each line becomes a row of `to`, with four floats per tile.
+    fn outputs_along(self, from: Matrix<'_>, lines: Lines, to: MatrixMut<'_>, tiles: usize);
+
+    /// Transforms down the columns, and applies the bias and the steps after the sum. `steps` must
+    /// name a residual only if there is one.
+    fn outputs_down(self, outputs: Outputs<'_>, steps: &Steps, activation: Activation);
+}
+
+impl<K: LineKernels> WinogradKernels for K {
+    #[inline]
+    fn inputs_down(self, from: [Matrix<'_>; 6], to: MatrixMut<'_>, lines: Lines) {
+        let len = from[0].columns();
+        assert!(
+            to.rows() == 6
+                && from.iter().all(|rows| rows.rows() == lines.count && rows.columns() == len)
+        );
+        lines.check(len, to.columns());
+        self.scope(
+            #[inline(always)]
+            || {
+                for line in 0..lines.count {
+                    let from = [0, 1, 2, 3, 4, 5].map(|row| from[row].row_ptr(line));
+                    let (to, pitch) =
+                        (to.row_ptr(0).wrapping_add(line * lines.pitch), to.pitch_bytes());
+                    // SAFETY: by the checks, all twelve rows have `len` floats.
+                    unsafe {
+                        match len < K::LANES {
+                            true => LineKernels::inputs_down(Portable, from, to, pitch, len),
+                            false => LineKernels::inputs_down(self, from, to, pitch, len),
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline]
+    fn inputs_along(self, from: Matrix<'_>, to: MatrixMut<'_>, lines: Lines, tiles: usize) {
+        assert!(to.rows() == 6 && from.rows() == lines.count);
+        assert!(tiles.is_multiple_of(K::LANES) && from.columns() / 4 > tiles);
+        lines.check(tiles, to.columns());
+        self.scope(
+            #[inline(always)]
+            || {
+                for line in 0..lines.count {
+                    let first = to.row_ptr(0).wrapping_add(line * lines.pitch);
+                    // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
+                    unsafe {
+                        LineKernels::inputs_along(
+                            self,
+                            from.row_ptr(line),
+                            first,
+                            to.pitch_bytes(),
+                            tiles,
+                        )
+                    };
+                }
+            },
+        );
+    }
+
+    #[inline]
+    fn outputs_along(self, from: Matrix<'_>, lines: Lines, to: MatrixMut<'_>, tiles: usize) {
+        assert!(from.rows() == 6 && to.rows() == lines.count);
+        assert!(tiles.is_multiple_of(K::LANES) && to.columns() / 4 >= tiles);
+        lines.check(tiles, from.columns());
+        self.scope(
+            #[inline(always)]
+            || {
+                for line in 0..lines.count {
+                    let first = from.row_ptr(0).wrapping_add(line * lines.pitch);
+                    // SAFETY: by the checks, the six rows have the tiles, and `to` four floats for each.
+                    unsafe {
+                        LineKernels::outputs_along(
+                            self,
+                            first,
+                            from.pitch_bytes(),
+                            to.row_ptr(line),
+                            tiles,
+                        )
+                    };
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn outputs_down(self, outputs: Outputs<'_>, steps: &Steps, activation: Activation) {
+        let Outputs { from, to, bias, scale_shift, residual } = outputs;
+        let (rows, len) = (to.rows(), to.columns());
+        assert!(from.rows() == 6 && from.columns() >= len && rows > 0 && len > 0);
+        assert!(match residual {
+            Some(residual) => (residual.rows(), residual.columns()) == (rows, len),
+            None => steps.flags & Steps::RESIDUAL == 0,
+        });
+        let ([scale, shift], rows) =
+            (scale_shift.unwrap_or_default(), [0, 1, 2, 3].map(|row| (rows - 1).min(row)));
+        let line = OutputLine {
+            to: rows.map(|row| to.row_ptr(row)),
+            residual: residual
+                .map_or([core::ptr::null(); 4], |residual| rows.map(|row| residual.row_ptr(row))),
+            values: [bias, scale, shift, 0.0],
+            from: from.row_ptr(0),
+            from_pitch: from.pitch_bytes(),
+            len,
+        };
+        // SAFETY: by the checks, every row has `len` floats.
+        self.scope(
+            #[inline(always)]
+            || unsafe {
+                match len < K::LANES {
+                    true => LineKernels::outputs_down(Portable, &line, steps, activation),
+                    false => LineKernels::outputs_down(self, &line, steps, activation),
+                }
+            },
+        );
+    }
+}

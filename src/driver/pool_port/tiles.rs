@@ -1,0 +1,72 @@
+//! `Pooling3x3` of `pooling3x3.cpp`, at stride 1 and 2.
+
+use super::GRAIN;
+use super::edge::Corner;
+use super::strip::{self, Strip};
+use crate::driver::{Driver, Grain, Part};
+use crate::geometry::Geometry;
+use crate::kernel::Matrix;
+use crate::kernel::contract::pool_port::{Band, Kernel, Loops, tall_rows};
+use crate::layer::PoolLayer;
+
+pub(super) struct Tiles {
+    pub isa: &'static str,
+    pub loops: &'static Loops,
+}
+
+impl Driver<PoolLayer> for Tiles {
+    fn name(&self, _: &PoolLayer, geometry: &Geometry) -> [&'static str; 2] {
+        [self.isa, if geometry.x.stride == 1 { "tiles_3x3s1" } else { "tiles_3x3s2" }]
+    }
+
+    fn grain(&self, _: &PoolLayer, _: &Geometry) -> Grain {
+        GRAIN
+    }
+
+    fn scratch(&self, _: &PoolLayer, geometry: &Geometry) -> usize {
+        strip::scratch(geometry)
+    }
+
+    fn run(&self, layer: &PoolLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]) {
+        let work = |strip: &mut Strip<'_>| self.strip(geometry, strip, scratch);
+        match geometry.x.stride {
+            1 => strip::for_each::<{ tall_rows(1) }>(layer, geometry, part, work),
+            _ => strip::for_each::<{ tall_rows(2) }>(layer, geometry, part, work),
+        }
+    }
+}
+
+impl Tiles {
+    fn strip(&self, geometry: &Geometry, strip: &mut Strip<'_>, scratch: &mut [f32]) {
+        let (stride, whole) = (geometry.x.stride, strip.columns.whole.clone());
+        let (tiles, sides) = (&self.loops.tiles[stride - 1], &self.loops.sides[stride - 1]);
+        let (tall, single) = (strip.output.rows() > 1, tiles.single[strip.rows.len - 1]);
+        let (kernel, group) = if tall { (tiles.tall, tall_rows(stride)) } else { (single, 1) };
+        strip.run_ahead([kernel, single], group, whole.clone(), scratch);
+
+        let top = strip.rows.start;
+        for x in (0..whole.start).chain(whole.end..geometry.x.output) {
+            let width = strip.columns.at(x).len - 1;
+            if strip.rows.len < 3 {
+                strip.edge::<Corner>(x);
+            } else if tall {
+                strip.run(sides.tall[width], x..x + 1);
+            } else if stride == 1 && top.is_multiple_of(2) && top < (geometry.y.input - 2) / 4 * 4 {
+                side_upwards(sides.single[width], strip, x);
+            } else {
+                strip.run(sides.single[width], x..x + 1);
+            }
+        }
+    }
+}
+
+/// One output that a tall tile sums upwards, where a cut between threads has split that tile.
+fn side_upwards(kernel: Kernel, strip: &mut Strip<'_>, x: usize) {
+    let span = strip.columns.at(x);
+    let flipped = [2, 1, 0].map(|row| {
+        let cells = &strip.cells[row * strip.columns.axis.input + span.start..];
+        [cells[0], cells[span.len - 1]]
+    });
+    let (input, divisor) = (Matrix::new(flipped.as_flattened(), 3, 2, 2), strip.divisor(span));
+    kernel(Band { input, output: strip.output.block(0..1, x..x + 1), divisor });
+}

@@ -27,7 +27,8 @@ pub enum ErrorKind {
     WrongShape,
     /// A size beyond what this target can address.
     Overflow,
-    /// The named algorithm has no code for these settings. `Auto` has.
+    /// The named algorithm has no code for these settings, which `Auto` would take; or threads
+    /// are asked of a build without them.
     Unsupported,
     /// The system did not provide the memory or the threads.
     Resources,

@@ -1,6 +1,6 @@
 //! Padding around a plane.
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::geometry::Window;
 
 /// The cells added on each side of a plane: zeros for a convolution, absent cells for pooling.
@@ -36,7 +36,7 @@ impl Padding {
     ///
     /// # Errors
     ///
-    /// If a kernel size, stride or dilation is zero, or the dilated kernel's size overflows.
+    /// If a size, stride or dilation is zero, or the dilated kernel's size overflows.
     pub fn same_upper(
         input: [usize; 2],
         kernel: [usize; 2],
@@ -45,8 +45,13 @@ impl Padding {
     ) -> Result<Self> {
         let window = Window { stride, dilation, ..Window::new(kernel) };
         window.check()?;
+        ensure!(
+            !input.contains(&0),
+            WrongShape,
+            "input size {input:?} must be at least 1 on both axes"
+        );
         let [rows, columns] = [0, 1].map(|axis| {
-            let last_window = input[axis].saturating_sub(1) % stride[axis] + 1;
+            let last_window = (input[axis] - 1) % stride[axis] + 1;
             window.extent(axis).saturating_sub(last_window)
         });
         Ok(Self::new(rows / 2, columns / 2, rows.div_ceil(2), columns.div_ceil(2)))
@@ -68,8 +73,8 @@ impl Padding {
         Ok(Self::new(upper.bottom, upper.right, upper.top, upper.left))
     }
 
-    /// `[top, left, bottom, right]`, as messages print it.
-    pub(crate) fn sides(self) -> [usize; 4] {
+    /// `[top, left, bottom, right]`.
+    pub const fn sides(self) -> [usize; 4] {
         [self.top, self.left, self.bottom, self.right]
     }
 }

@@ -31,16 +31,21 @@ impl Shape {
     ///
     /// If `c`, `h` or `w` is zero, or no slice could hold the tensor or one of its images.
     pub fn new(n: usize, c: usize, h: usize, w: usize) -> Result<Self> {
+        Self::named("shape", [n, c, h, w])
+    }
+
+    /// As [`new`](Self::new), where `what` names the shape in an error.
+    pub(crate) fn named(what: &str, [n, c, h, w]: [usize; 4]) -> Result<Self> {
         let shape = Self([n, c, h, w]);
         ensure!(
             c > 0 && h > 0 && w > 0,
             WrongShape,
-            "shape {shape} has a zero dimension; only the batch may be empty"
+            "{what} {shape} has a zero dimension; only the batch may be empty"
         );
         ensure!(
             checked_len(&[c, h, w, n]).is_some(),
             Overflow,
-            "the size of shape {shape} overflows the limit of {MAX_LEN} floats"
+            "the size of {what} {shape} overflows the limit of {MAX_LEN} floats"
         );
         Ok(shape)
     }

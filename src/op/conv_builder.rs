@@ -98,7 +98,8 @@ impl Conv2dBuilder {
     }
 
     /// Folds a batch norm that follows the convolution into its weights and bias, so that it costs
-    /// nothing to run. The arguments are those of ONNX's `BatchNormalization`.
+    /// nothing to run. The arguments are those of ONNX's `BatchNormalization`. It comes before any
+    /// [`scale_shift`](Self::scale_shift).
     ///
     /// ```
     /// use neonconv::{Context, Conv2d, Shape};
@@ -142,6 +143,15 @@ impl Conv2dBuilder {
     }
 
     /// How the sums are computed.
+    ///
+    /// ```
+    /// use neonconv::{Conv2d, ConvAlgorithm, ErrorKind};
+    ///
+    /// let port = Conv2d::builder(1, 1, [3, 3]).algorithm(ConvAlgorithm::SlidingWindowPacked);
+    /// assert!(port.build(&[1.0; 9]).is_ok());
+    /// let refusal = port.stride([3, 3]).build(&[1.0; 9]).unwrap_err();
+    /// assert_eq!(refusal.kind(), ErrorKind::Unsupported);
+    /// ```
     pub fn algorithm(mut self, algorithm: ConvAlgorithm) -> Self {
         self.algorithm = algorithm;
         self
@@ -152,7 +162,8 @@ impl Conv2dBuilder {
     /// # Errors
     ///
     /// If a count or a step is zero, the groups do not divide the channels, a slice has the wrong
-    /// length, a size overflows, memory cannot be had, or the algorithm has no code for the layer.
+    /// length, a size overflows, a clamp's bounds are out of order, a batch norm's variance plus
+    /// epsilon is not positive, memory cannot be had, or the algorithm has no code for the layer.
     pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
         let Self { in_channels, out_channels, groups, window, algorithm, .. } = *self;
         ensure!(

@@ -44,7 +44,8 @@ impl<L: Layer> Plan<L> {
     pub fn shapes(&self, shape: Shape) -> Result<(Geometry, Shape)> {
         let geometry = self.layer.geometry(shape)?;
         let Geometry { out_channels, y, x, .. } = geometry;
-        Ok((geometry, Shape::new(shape.dims()[0], out_channels, y.output, x.output)?))
+        let dims = [shape.dims()[0], out_channels, y.output, x.output];
+        Ok((geometry, Shape::named("output shape", dims)?))
     }
 
     pub fn kernel_name(&self, shape: Shape) -> String {

@@ -11,7 +11,7 @@ use crate::error::{Result, ensure};
 use crate::geometry::{Axis, Geometry, Window};
 use crate::layer::{PoolLayer, Reduction, Windows};
 use crate::padding::Padding;
-use crate::shape::Shape;
+use crate::shape::{MAX_LEN, Shape, checked_len};
 
 /// Max or average pooling over each plane. It is immutable, so threads can share it.
 ///
@@ -61,6 +61,16 @@ impl Pool2d {
 
     /// PyTorch's `AdaptiveAvgPool2d`. Along each axis, output `o` covers the inputs from
     /// `floor(o * input / output)` up to `ceil((o + 1) * input / output)`.
+    ///
+    /// ```
+    /// use neonconv::{Context, Pool2d, Shape};
+    ///
+    /// let pool = Pool2d::adaptive_average([1, 2]).build()?;
+    /// let mut output = [0.0; 2];
+    /// pool.run(&mut Context::new(), Shape::new(1, 1, 1, 3)?, &[1.0, 3.0, 7.0], &mut output)?;
+    /// assert_eq!(output, [2.0, 5.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
     pub fn adaptive_average(output: [usize; 2]) -> Pool2dBuilder {
         Pool2dBuilder::new(Reduction::Average, [1, 1], Some(Windows::Adaptive(output)))
     }
@@ -160,6 +170,14 @@ impl Pool2dBuilder {
     }
 
     /// Rounds the output size up, but drops a last window that would start beyond the input.
+    ///
+    /// ```
+    /// use neonconv::{Pool2d, Shape};
+    ///
+    /// let pool = Pool2d::max([2, 2]).stride([2, 2]).ceil_mode(true).build()?;
+    /// assert_eq!(pool.output_shape(Shape::new(1, 8, 5, 6)?)?.dims(), [1, 8, 3, 3]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
     pub fn ceil_mode(mut self, ceil_mode: bool) -> Self {
         self.ceil_mode = ceil_mode;
         self
@@ -208,7 +226,11 @@ impl Pool2dBuilder {
                     InvalidSetting,
                     "adaptive output size {output:?} must be at least 1 on both axes"
                 );
-                Shape::new(1, 1, output[0], output[1])?;
+                ensure!(
+                    checked_len(&output).is_some(),
+                    Overflow,
+                    "adaptive output size {output:?} overflows the limit of {MAX_LEN} floats"
+                );
                 Windows::Adaptive(output)
             }
             Some(windows) => windows,

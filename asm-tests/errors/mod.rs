@@ -1,0 +1,24 @@
+//! Bad input gets an `Error` that names the cause and the numbers, and leaves the output alone.
+//! `allocation.rs` is a program of its own, because it needs another allocator.
+
+mod algorithms;
+mod calls;
+mod settings;
+
+use std::fmt::Debug;
+
+use neonconv::{ErrorKind, Result};
+
+/// The most floats in a slice: 2^61 - 1 on 64 bits and 2^29 - 1 on 32.
+const LIMIT: usize = isize::MAX as usize / 4;
+
+/// Panics unless `result` is an error of `kind` whose message has each of `parts`.
+#[track_caller]
+fn assert_refused(result: Result<impl Debug>, kind: ErrorKind, parts: &[&str]) {
+    let error = result.unwrap_err();
+    let message = error.to_string();
+    assert_eq!(error.kind(), kind, "{message}");
+    for part in parts {
+        assert!(message.contains(part), "`{message}` lacks `{part}`");
+    }
+}

@@ -10,3 +10,4 @@ mod cases;
 mod errors;
 mod families;
 mod originals;
+mod property;

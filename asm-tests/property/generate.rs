@@ -1,0 +1,196 @@
+//! Turns any bytes into a problem: a tame one that suits the algorithm, then up to three changes
+//! that make it wild.
+
+use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
+
+use super::model::MAX_LEN;
+use crate::problem::{Op, Problem, Windows};
+
+/// The problem that `bytes` stand for. Missing bytes count as zeros.
+pub fn problem(op: Op, bytes: &[u8]) -> Problem {
+    let mut source = Source(bytes.iter());
+    let mut problem = source.tame(op);
+    for _ in 0..source.pick(&[0, 0, 1, 1, 1, 2, 2, 3]) {
+        source.disturb(&mut problem);
+    }
+    problem
+}
+
+/// Choices of one byte each, so that a fuzzer's mutation changes one setting.
+struct Source<'a>(std::slice::Iter<'a, u8>);
+
+impl Source<'_> {
+    fn byte(&mut self) -> u8 {
+        self.0.next().copied().unwrap_or(0)
+    }
+
+    fn below(&mut self, end: usize) -> usize {
+        usize::from(self.byte()) % end
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    fn flag(&mut self) -> bool {
+        self.pick(&[false, true])
+    }
+
+    /// From 1, mostly small, and now and then beyond any tile.
+    fn size(&mut self) -> usize {
+        let most = self.pick(&[2, 5, 5, 10, 10, 20, 40, 140]);
+        1 + self.below(most)
+    }
+
+    /// `[height, width]`, mostly equal.
+    fn pair(&mut self, choices: &[usize]) -> [usize; 2] {
+        let pair = [self.pick(choices), self.pick(choices)];
+        self.pick(&[[pair[0]; 2], [pair[0]; 2], pair])
+    }
+
+    /// A number near zero, a power of two, or a fraction of a limit.
+    fn wild(&mut self) -> usize {
+        let (bit, parts) = (self.below(usize::BITS as usize), 1 + self.below(8));
+        let near = self.pick(&[0, 1 << (bit % 12), 1 << bit, MAX_LEN / parts, usize::MAX / parts]);
+        near.wrapping_add_signed(self.pick(&[0, 0, 1, -1, 2, -3]))
+    }
+
+    fn activation(&mut self) -> Activation {
+        let (tiny, infinity) = (f32::MIN_POSITIVE / 2.0, f32::INFINITY);
+        let min = self.pick(&[0.0, -0.0, -0.5, -tiny, tiny, -infinity]);
+        let max = self.pick(&[6.0, 0.25, 0.25, tiny, infinity, infinity, -0.0, f32::NAN]);
+        let clamp = Activation::Clamp { min, max };
+        self.pick(&[Activation::None, Activation::Relu, Activation::HardSwish, clamp])
+    }
+
+    fn tame(&mut self, op: Op) -> Problem {
+        let input = [self.pick(&[1, 1, 1, 2, 3]), self.size(), self.size(), self.size()];
+        let mut problem = Problem {
+            kernel: self.pair(&[3, 3, 3, 1, 1, 2, 2, 5, 4, 7, 11]),
+            stride: self.pair(&[1, 1, 1, 2, 2, 2, 3, 5]),
+            dilation: self.pair(&[1, 1, 1, 1, 1, 2, 3]),
+            seed: u16::from_le_bytes([self.byte(), self.byte()]).into(),
+            ..Problem::new(op, input)
+        };
+        let sides = [(); 4].map(|()| self.pick(&[0, 0, 1, 1, 2, 3, 6]));
+        let same = [0, 1, 0, 1].map(|axis| problem.kernel[axis] / 2);
+        problem.padding = self.pick(&[[0; 4], same, [sides[0]; 4], sides]);
+        match op {
+            Op::Conv(algorithm) => self.conv(&mut problem, algorithm),
+            Op::Max(algorithm) | Op::Average(algorithm) => self.pool(&mut problem, algorithm),
+        }
+        problem
+    }
+
+    fn conv(&mut self, problem: &mut Problem, algorithm: ConvAlgorithm) {
+        let (channels, outputs, few) = (problem.input[1], self.size(), 2 + self.below(3));
+        // Groups, and the input and output channels of each.
+        let (dense, depthwise) = ([1, channels, outputs], [channels, 1, 1]);
+        let any =
+            self.pick(&[dense, dense, depthwise, [few, 1, outputs], [few, channels, outputs]]);
+        let stride = 1 + self.below(2);
+        let [groups, depth, outputs] = match algorithm {
+            ConvAlgorithm::Auto => any,
+            ConvAlgorithm::FastMath => {
+                if self.flag() {
+                    square(problem, 3, 1);
+                }
+                any
+            }
+            ConvAlgorithm::SlidingWindow | ConvAlgorithm::SlidingWindowPacked => {
+                square(problem, 3, stride);
+                dense
+            }
+            ConvAlgorithm::DepthwiseC4 => {
+                square(problem, 3, 1);
+                depthwise
+            }
+            ConvAlgorithm::DepthwiseWindow => {
+                (problem.kernel, problem.dilation) = ([3, 3], [1, 1]);
+                depthwise
+            }
+            ConvAlgorithm::DepthwiseRows => {
+                square(problem, 3, 1);
+                problem.padding = [1; 4];
+                depthwise
+            }
+            other => panic!("no problems for {other:?}"),
+        };
+        problem.groups = groups;
+        (problem.input[1], problem.out_channels) = (groups * depth, groups * outputs);
+        [problem.bias, problem.scale_shift, problem.residual] = [(); 3].map(|()| self.flag());
+        problem.activation = self.activation();
+    }
+
+    fn pool(&mut self, problem: &mut Problem, algorithm: PoolAlgorithm) {
+        [problem.ceil_mode, problem.count_include_pad] = [self.flag(), self.flag()];
+        match algorithm {
+            PoolAlgorithm::Auto => {}
+            PoolAlgorithm::Basic => problem.dilation = [1, 1],
+            PoolAlgorithm::Rows => {
+                let [size, stride, pad] = self.pick(&[[2, 2, 0], [3, 1, 1], [3, 2, 0], [3, 2, 1]]);
+                square(problem, size, stride);
+                problem.padding = [pad; 4];
+            }
+            PoolAlgorithm::Tiles => square(problem, 3, 1 + self.below(2)),
+            other => panic!("no problems for {other:?}"),
+        }
+        for (side, cells) in problem.padding.iter_mut().enumerate() {
+            *cells %= problem.kernel[side % 2];
+        }
+        let (sliding, adaptive) = (Windows::Sliding, Windows::Adaptive);
+        problem.windows =
+            self.pick(&[sliding, sliding, sliding, sliding, Windows::Global, adaptive]);
+        if problem.windows != sliding {
+            (problem.stride, problem.dilation, problem.padding) = ([1, 1], [1, 1], [0; 4]);
+        }
+    }
+
+    /// Sets one number to a wild value, or several so that the output stays small.
+    fn disturb(&mut self, problem: &mut Problem) {
+        let (axis, wild, change) = (self.below(2), self.wild(), self.below(8));
+        let Problem { input, kernel, stride, dilation, padding, out_channels, groups, .. } =
+            problem;
+        let mut pad = |before: usize, after: usize| {
+            padding[axis] = padding[axis].saturating_add(before);
+            padding[axis + 2] = padding[axis + 2].saturating_add(after);
+        };
+        match change {
+            // Taps far apart, with any one of them over the input.
+            0 => {
+                let gaps = kernel[axis].saturating_sub(1);
+                let before = self.below(gaps + 1);
+                dilation[axis] = wild;
+                pad(before.saturating_mul(wild), (gaps - before).saturating_mul(wild));
+            }
+            // Windows far apart, most of them in the padding.
+            1 => {
+                stride[axis] = wild;
+                pad(self.below(3).saturating_mul(wild), self.below(3).saturating_mul(wild));
+            }
+            // A vast window that ends in the input, and perhaps others that cover it.
+            2 => {
+                kernel[axis] = wild;
+                padding[axis] = wild.saturating_sub(self.size());
+                if self.flag() {
+                    padding[axis + 2] = wild.saturating_sub(self.size());
+                    stride[axis] = wild / (1 + self.below(4));
+                }
+            }
+            3 => stride[axis] = wild,
+            // An empty batch needs no memory, whatever its planes.
+            4 => (input[0], input[2 + axis]) = (0, wild),
+            _ => {
+                let lists = [&mut input[..], kernel, stride, dilation, padding];
+                let mut numbers: Vec<_> =
+                    lists.into_iter().flatten().chain([out_channels, groups]).collect();
+                let index = self.below(numbers.len());
+                *numbers[index] = wild;
+            }
+        }
+    }
+}
+
+fn square(problem: &mut Problem, size: usize, stride: usize) {
+    (problem.kernel, problem.stride, problem.dilation) = ([size; 2], [stride; 2], [1; 2]);
+}

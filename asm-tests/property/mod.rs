@@ -1,0 +1,99 @@
+//! Seeded problems of every kind, wild ones included: an `Error` or the reference's bits, and never
+//! a panic. The fuzzer in `fuzz/` shares the three modules below.
+
+mod generate;
+mod model;
+mod verify;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use neonconv::{Context, ConvAlgorithm, PoolAlgorithm};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use crate::problem::{Op, Problem};
+use verify::{Outcome, verify};
+
+fn shared_context() -> Context {
+    Context::with_threads(if cfg!(feature = "threads") { 3 } else { 1 }).unwrap()
+}
+
+/// Names the problem after a panic, which may be the library's and know nothing of it.
+fn outcome(problem: &Problem, shared: &mut Context) -> Outcome {
+    catch_unwind(AssertUnwindSafe(|| verify(problem, shared)))
+        .unwrap_or_else(|_| panic!("the property fails for `{problem}`"))
+}
+
+/// The range in `NEONCONV_SEEDS`, such as `5000..9000`.
+fn chosen_seeds() -> Option<Range<u64>> {
+    let text = std::env::var("NEONCONV_SEEDS").ok()?;
+    let (start, end) = text.split_once("..").expect("NEONCONV_SEEDS is START..END");
+    Some(start.parse().unwrap()..end.parse().unwrap())
+}
+
+/// Tries `count` problems on Arm, which is usually emulated, and more elsewhere.
+fn holds(op: Op, count: u64) {
+    let arm = cfg!(any(target_arch = "aarch64", target_arch = "arm"));
+    let (chosen, mut shared) = (chosen_seeds(), shared_context());
+    let seeds = chosen.clone().unwrap_or(0..if arm { count } else { 8 * count });
+    let outcomes: Vec<_> = seeds
+        .map(|seed| {
+            let bytes: [u8; 128] = SmallRng::seed_from_u64(seed).random();
+            let problem = generate::problem(op, &bytes);
+            if chosen.is_some() {
+                println!("{seed}: {problem}");
+            }
+            outcome(&problem, &mut shared)
+        })
+        .collect();
+    for wanted in [Outcome::Ran, Outcome::Refused] {
+        let found = outcomes.iter().filter(|&&outcome| outcome == wanted).count();
+        assert!(found >= outcomes.len() / 8, "{found} of {} are {wanted:?}", outcomes.len());
+    }
+}
+
+macro_rules! properties {
+    ($($name:ident: $count:literal of $op:expr;)*) => {
+        $(
+            #[test]
+            fn $name() {
+                holds($op, $count);
+            }
+        )*
+
+        #[test]
+        fn every_algorithm_is_tried() {
+            assert!(Op::all().eq([$($op),*]));
+        }
+    };
+}
+
+properties! {
+    conv_auto: 600 of Op::Conv(ConvAlgorithm::Auto);
+    conv_fast_math: 200 of Op::Conv(ConvAlgorithm::FastMath);
+    conv_sliding_window: 100 of Op::Conv(ConvAlgorithm::SlidingWindow);
+    conv_sliding_window_packed: 100 of Op::Conv(ConvAlgorithm::SlidingWindowPacked);
+    conv_depthwise_c4: 100 of Op::Conv(ConvAlgorithm::DepthwiseC4);
+    conv_depthwise_window: 150 of Op::Conv(ConvAlgorithm::DepthwiseWindow);
+    conv_depthwise_rows: 100 of Op::Conv(ConvAlgorithm::DepthwiseRows);
+    max_auto: 400 of Op::Max(PoolAlgorithm::Auto);
+    max_basic: 150 of Op::Max(PoolAlgorithm::Basic);
+    max_rows: 100 of Op::Max(PoolAlgorithm::Rows);
+    max_tiles: 100 of Op::Max(PoolAlgorithm::Tiles);
+    average_auto: 400 of Op::Average(PoolAlgorithm::Auto);
+    average_basic: 150 of Op::Average(PoolAlgorithm::Basic);
+    average_rows: 100 of Op::Average(PoolAlgorithm::Rows);
+    average_tiles: 100 of Op::Average(PoolAlgorithm::Tiles);
+}
+
+#[test]
+fn listed_problems() {
+    let mut shared = shared_context();
+    let lines = include_str!("problems.txt").lines();
+    for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let line = line.replace("LIMIT/4", &(model::MAX_LEN / 4).to_string());
+        let problem = line.replace("MAX", &usize::MAX.to_string()).parse().unwrap();
+        assert_eq!(outcome(&problem, &mut shared), Outcome::Ran, "{line}");
+    }
+}

@@ -1,0 +1,71 @@
+//! Which problems are valid, and their output shapes, in integers too wide to overflow.
+
+use neonconv::Activation;
+
+use crate::problem::{Op, Problem, Windows};
+
+/// The most floats in a slice. It also limits a padded side and a dilated kernel.
+pub const MAX_LEN: usize = isize::MAX as usize / 4;
+
+/// The product, or `usize::MAX` if that is less.
+pub fn product(factors: &[usize]) -> usize {
+    factors.iter().fold(1, |product, &factor| product.saturating_mul(factor))
+}
+
+/// The number of weights, with a zero dimension taken as one.
+pub fn weights(problem: &Problem) -> usize {
+    let Op::Conv(_) = problem.op else { return 0 };
+    let (depth, [rows, columns]) = (problem.input[1] / problem.groups.max(1), problem.kernel);
+    product(&[problem.out_channels, depth, rows, columns].map(|size| size.max(1)))
+}
+
+/// The output's NCHW, or `None` for a problem that every algorithm must refuse.
+pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
+    let Problem { input: [n, c, ..], kernel, stride, dilation, padding, groups, .. } = *problem;
+    let (channels, settings_hold) = match problem.op {
+        Op::Conv(_) => {
+            let divides = |count: usize| count.checked_rem(groups) == Some(0);
+            let bounds_hold = match problem.activation {
+                Activation::Clamp { min, max } => min <= max,
+                _ => true,
+            };
+            (problem.out_channels, divides(c) && divides(problem.out_channels) && bounds_hold)
+        }
+        _ if problem.windows == Windows::Sliding => {
+            (c, (0..4).all(|side| padding[side] < kernel[side % 2]))
+        }
+        _ => (c, (stride, dilation, padding) == ([1; 2], [1; 2], [0; 4])),
+    };
+    let [h, w] = match problem.windows {
+        Windows::Sliding => [windows(problem, 0)?, windows(problem, 1)?],
+        Windows::Global => [1, 1],
+        Windows::Adaptive => kernel,
+    };
+    let fits = |[n, c, h, w]: [usize; 4]| (1..=MAX_LEN).contains(&product(&[n.max(1), c, h, w]));
+    let output = [n, channels, h, w];
+    (settings_hold && fits(problem.input) && fits(output)).then_some(output)
+}
+
+/// The number of sliding windows along an axis, by ONNX's formula.
+fn windows(problem: &Problem, axis: usize) -> Option<usize> {
+    let Problem { input, kernel, stride, dilation, padding, .. } = *problem;
+    let [input, kernel, stride, dilation, before, after] = [
+        input[2 + axis],
+        kernel[axis],
+        stride[axis],
+        dilation[axis],
+        padding[axis],
+        padding[axis + 2],
+    ]
+    .map(|size| size as i128);
+    let (padded, extent) = (before + input + after, (kernel - 1).checked_mul(dilation)? + 1);
+    if [kernel, stride, dilation].contains(&0) || padded.max(extent) > MAX_LEN as i128 {
+        return None;
+    }
+    let mut last = (padded - extent).div_euclid(stride);
+    let inexact = (padded - extent) % stride != 0;
+    if problem.ceil_mode && inexact && (last + 1) * stride < before + input {
+        last += 1;
+    }
+    Some(usize::try_from(last).ok()? + 1)
+}

@@ -1,0 +1,58 @@
+//! Any kernel, from staged input.
+
+use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::depthwise::Runs;
+
+/// Tiles of 32 outputs along a run, one tap a trip. The next tap's offset is loaded a trip early.
+///
+/// v16-v23 sums, v4-v11 inputs, v0 weight.
+pub(super) fn any(runs: Runs<'_>) {
+    let Runs { taps, filter, .. } = runs;
+    let steps = Steps::new(runs.ending.scale, runs.residual.is_some(), runs.ending.activation);
+    // SAFETY: `for_each` checks that the filter has a weight for each offset, and the input a tile
+    // at each. The last trip loads the table's spare offset.
+    runs.for_each(|input, output, residual| unsafe {
+        neon_asm!(
+            "ldr {at:w}, [{offsets}], #4",
+            "ldr q16, [{filter}]",
+            "ldr q17, [{filter}]",
+            "ldr q18, [{filter}]",
+            "ldr q19, [{filter}]",
+            "ldr q20, [{filter}]",
+            "ldr q21, [{filter}]",
+            "ldr q22, [{filter}]",
+            "ldr q23, [{filter}], #16",
+            "2:",
+            "add {at}, {input}, {at}, lsl #2",
+            "ldr s0, [{filter}], #4",
+            "ldp q4, q5, [{at}]",
+            "ldp q6, q7, [{at}, #32]",
+            "ldp q8, q9, [{at}, #64]",
+            "ldp q10, q11, [{at}, #96]",
+            "ldr {at:w}, [{offsets}], #4",
+            "subs {taps}, {taps}, #1",
+            "fmla v16.4s, v4.4s, v0.s[0]",
+            "fmla v17.4s, v5.4s, v0.s[0]",
+            "fmla v18.4s, v6.4s, v0.s[0]",
+            "fmla v19.4s, v7.4s, v0.s[0]",
+            "fmla v20.4s, v8.4s, v0.s[0]",
+            "fmla v21.4s, v9.4s, v0.s[0]",
+            "fmla v22.4s, v10.4s, v0.s[0]",
+            "fmla v23.4s, v11.4s, v0.s[0]",
+            "b.ne 2b",
+            scale_and_add!("[{filter}, #4]", "#32", [16 17: 4 5] [18 19: 6 7] [20 21: 8 9] [22 23: 10 11]),
+            activate!([16: 4, 17: 5, 18: 6, 19: 7, 20: 8, 21: 9, 22: 10, 23: 11]),
+            "st1 {{v16.4s-v19.4s}}, [{output}], #64",
+            "st1 {{v20.4s-v23.4s}}, [{output}]",
+            input = in(reg) input.as_ptr(),
+            offsets = inout(reg) taps.table().as_ptr() => _,
+            taps = inout(reg) taps.count() => _,
+            filter = inout(reg) filter.as_ptr() => _,
+            output = inout(reg) output.as_mut_ptr() => _,
+            residual = inout(reg) residual.as_ptr() => _,
+            constants = in(reg) steps.constants.as_ptr(),
+            flags = in(reg) steps.flags,
+            at = out(reg) _,
+        );
+    });
+}

@@ -1,0 +1,87 @@
+//! The walk over runs of outputs whose inputs, tap by tap, lie side by side in the scratch.
+
+use super::{Ending, filter_len};
+use crate::kernel::{Matrix, MatrixMut};
+
+/// The outputs of a tile. A shorter run is still read as a whole tile.
+pub(crate) const RUN_TILE: usize = 32;
+
+/// For each tap, the distance in floats from an output's place in the staged input to its input.
+#[derive(Clone, Copy)]
+pub(crate) struct Taps<'a> {
+    /// The bits of `u32`s, because the scratch holds only floats, and a spare one.
+    table: &'a [f32],
+    /// The largest offset.
+    reach: usize,
+}
+
+impl<'a> Taps<'a> {
+    /// Fills `table` with the offset of each tap in turn. It needs one float more.
+    pub fn new(table: &'a mut [f32], offsets: impl IntoIterator<Item = usize>) -> Self {
+        let (mut count, mut reach) = (0, 0);
+        for offset in offsets {
+            table[count] = f32::from_bits(offset as u32);
+            (count, reach) = (count + 1, reach.max(offset));
+        }
+        assert!(count > 0 && u32::try_from(reach).is_ok());
+        Self { table: &table[..=count], reach }
+    }
+
+    /// The offsets, as the bits of floats, then a spare one to load ahead. There is at least one tap.
+    pub(in crate::kernel) fn table(&self) -> &'a [f32] {
+        self.table
+    }
+
+    pub(in crate::kernel) fn count(&self) -> usize {
+        self.table.len() - 1
+    }
+}
+
+/// Runs of outputs of one channel.
+pub(crate) struct Runs<'a> {
+    /// A row for each run, which reaches to the last tap of its last output or of a whole tile.
+    pub input: Matrix<'a>,
+    pub taps: Taps<'a>,
+    /// One packed filter.
+    pub filter: &'a [f32],
+    pub ending: Ending,
+    pub output: MatrixMut<'a>,
+    /// Laid out as `output`.
+    pub residual: Option<Matrix<'a>>,
+}
+
+impl Runs<'_> {
+    /// Checks the runs, then calls `kernel` on the input, the output and the residual of each tile.
+    /// The input holds `RUN_TILE` floats at each tap's offset. Without a residual, that one is zeros.
+    #[inline(always)]
+    pub(in crate::kernel) fn for_each(
+        mut self,
+        kernel: impl Fn(&[f32], &mut [f32; RUN_TILE], &[f32; RUN_TILE]),
+    ) {
+        assert!(self.filter.len() == filter_len(self.taps.count()));
+        let (len, reach) = (self.output.columns(), self.taps.reach);
+        for row in 0..self.output.rows() {
+            let (input, output) = (self.input.row(row), self.output.row(row));
+            let residual = self.residual.map(|all| all.row(row));
+            let Some(last) = len.checked_sub(RUN_TILE) else {
+                let (mut tile, mut padded) = ([0.0; RUN_TILE], [0.0; RUN_TILE]);
+                if let Some(residual) = residual {
+                    padded[..len].copy_from_slice(residual);
+                }
+                kernel(&input[..reach + RUN_TILE], &mut tile, &padded);
+                output.copy_from_slice(&tile[..len]);
+                continue;
+            };
+            for tile in 0..len.div_ceil(RUN_TILE) {
+                let at = last.min(tile * RUN_TILE);
+                let residual = residual.and_then(|all| all[at..].first_chunk());
+                let output = output[at..].first_chunk_mut().expect("a whole tile");
+                kernel(
+                    &input[at..][..reach + RUN_TILE],
+                    output,
+                    residual.unwrap_or(&[0.0; RUN_TILE]),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The walk over the tiles of 3x3 and 5x5 kernels, which read the input where it lies.
+//!
+//! A row of padding is read from zeros. A column of padding is read from the end of the
+//! neighbouring row, and masked to zero. The last tile of a row or a column overlaps the one before.
+
+use core::ops::Range;
+
+use super::{Ending, filter_len};
+use crate::geometry::{Axis, Geometry};
+use crate::kernel::contract::common::Steps;
+use crate::kernel::{Matrix, MatrixMut};
+
+/// The output columns of a tile.
+pub(crate) const TILE_COLUMNS: usize = 8;
+
+/// Some rows of some output channels.
+///
+/// Where a row is narrower than a tile, the tile also writes rubbish to the floats after it. Rows
+/// and channels go in ascending order, so only what follows the last row is left for the caller to
+/// write afterwards.
+pub(crate) struct Planes<'a> {
+    pub geometry: &'a Geometry,
+    /// The whole image. It must hold the floats that tiles read before and after their rows.
+    pub input: &'a [f32],
+    /// The output channels that read each input channel.
+    pub multiplier: usize,
+    /// The packed filters of every channel.
+    pub filters: &'a [f32],
+    pub ending: Ending,
+    pub channels: Range<usize>,
+    pub rows: Range<usize>,
+    /// One matrix row for each channel from the first, which starts at output row `top`.
+    pub output: MatrixMut<'a>,
+    /// Laid out as `output`.
+    pub residual: Option<Matrix<'a>>,
+    pub top: usize,
+}
+
+/// What the tiles at one place in the row share. Asm reads it at fixed offsets.
+#[repr(C, align(32))]
+pub(crate) struct Strip {
+    /// At byte 0: those of [`Steps`].
+    constants: [[f32; 4]; 4],
+    /// At byte 64: for each column of taps but the middle one, all ones for the outputs whose tap
+    /// lies inside the row. Taps to the left can mask only the first two outputs, and taps to the
+    /// right only the last four.
+    masks: [[u32; TILE_COLUMNS]; 4],
+    /// At byte 192: a row of padding.
+    pub zeros: [f32; 20],
+}
+
+impl Strip {
+    /// The strip that starts at output `column`.
+    fn new(steps: &Steps, x: &Axis, column: usize) -> Self {
+        let mut masks = [[0; TILE_COLUMNS]; 4];
+        for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
+            mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(!0);
+        }
+        Self { constants: steps.constants, masks, zeros: [0.0; 20] }
+    }
+}
+
+/// One tile of `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel at `STRIDE`.
+pub(crate) struct Tile<'a> {
+    /// The first tap. Each of the `(ROWS - 1) * STRIDE + SIZE` rows from here has
+    /// `7 * STRIDE + SIZE` readable floats, unless it is padding.
+    pub input: *const f32,
+    /// The bytes from one input row to the next.
+    pub pitch: usize,
+    /// A whole packed filter.
+    pub filter: *const f32,
+    pub strip: &'a Strip,
+    /// Whether to apply the strip's masks. It is a constant at each call of the kernel.
+    pub masked: bool,
+    /// Those of [`Steps`], and bit `8 + row` for each input row that is padding. Only the first and
+    /// the last `SIZE / 2` rows can be.
+    pub flags: u32,
+    /// `ROWS` rows of 8 writable floats, to be stored from the top down.
+    pub output: *mut f32,
+    /// As `output`, and readable if its flag is set.
+    pub residual: *const f32,
+    /// The bytes from one output row to the next.
+    pub out_pitch: usize,
+}
+
+impl Tile<'_> {
+    /// The bit of the first input row.
+    pub const PADDING: u32 = 1 << 8;
+
+    /// The mask to apply under column `tap` of a kernel of `size` columns, if any.
+    #[inline]
+    pub fn mask(&self, size: usize, tap: usize) -> Option<&[u32; TILE_COLUMNS]> {
+        let index = tap - usize::from(tap > size / 2);
+        (self.masked && tap != size / 2).then(|| &self.strip.masks[index])
+    }
+}
+
+impl Planes<'_> {
+    /// Whether there are tiles for this geometry: they need at most half a kernel of padding, and
+    /// none to the right of the first four outputs.
+    pub fn fit(Geometry { y, x, .. }: &Geometry) -> bool {
+        let (size, stride) = (x.kernel, x.stride);
+        let fits = |axis: &Axis| {
+            (axis.kernel, axis.stride, axis.dilation) == (size, stride, 1)
+                && axis.before.max(axis.after) <= size / 2
+        };
+        matches!((size, stride), (3 | 5, 1 | 2))
+            && fits(y)
+            && fits(x)
+            && 3 * stride + size <= x.before + x.input
+    }
+
+    /// Panics unless every tile of `tile_rows` rows keeps the promises of [`Tile`].
+    fn check(&self, size: usize, stride: usize, tile_rows: usize) {
+        let Self { geometry, channels, rows, output, .. } = self;
+        let Geometry { y, x, .. } = geometry;
+        assert!(Self::fit(geometry) && (x.kernel, x.stride) == (size, stride));
+        assert!(
+            !channels.is_empty() && channels.end <= self.filters.len() / filter_len(size * size)
+        );
+        assert!(self.top <= rows.start && rows.len() >= tile_rows && rows.end <= y.output);
+
+        let row_start = |channel: usize, padded_row: usize| {
+            let row = padded_row.saturating_sub(y.before).min(y.input - 1);
+            (channel / self.multiplier)
+                .saturating_mul(geometry.in_plane())
+                .saturating_add(row * x.input)
+        };
+        let width = x.output.max(TILE_COLUMNS);
+        let last = row_start(channels.end - 1, (rows.end - 1) * stride + size - 1);
+        assert!(row_start(channels.start, rows.start * stride) >= x.before);
+        assert!(last.saturating_add((width - 1) * stride + size - x.before) <= self.input.len());
+
+        // Past its columns a matrix owns only its next row, and only if there is no gap.
+        let (pixels, spill) = ((rows.end - self.top) * x.output, width - x.output);
+        let holds = |planes: usize, columns: usize, pitch_bytes: usize| {
+            let gapless = planes > channels.len() && pitch_bytes == 4 * columns;
+            planes >= channels.len() && columns >= pixels + if gapless { 0 } else { spill }
+        };
+        assert!(holds(output.rows(), output.columns(), output.pitch_bytes()));
+        assert!(self.residual.is_none_or(|all| holds(
+            all.rows(),
+            all.columns(),
+            all.pitch_bytes()
+        )));
+    }
+
+    /// Checks the planes, then calls `kernel` on each tile.
+    #[inline(always)]
+    pub(in crate::kernel) fn for_each<const SIZE: usize, const STRIDE: usize, const ROWS: usize>(
+        self,
+        kernel: impl Fn(Tile<'_>),
+    ) {
+        self.check(SIZE, STRIDE, ROWS);
+        let Geometry { y, x, .. } = *self.geometry;
+        let steps = Steps::new(self.ending.scale, self.residual.is_some(), self.ending.activation);
+        let (last_row, last_column) = (self.rows.end - ROWS, x.output.saturating_sub(TILE_COLUMNS));
+        let first = Strip::new(&steps, &x, 0);
+        let last = Strip::new(&steps, &x, last_column);
+        // An inner strip may reach the padding too, but only in outputs that the last one rewrites.
+        let padded = (0..SIZE)
+            .any(|tap| x.position(last_column, tap).and(x.position(x.output - 1, tap)).is_none());
+        let mask_last = padded && last_column > 0;
+        let plain_end = if mask_last { last_column } else { x.output };
+
+        let flags_at = |row: usize| {
+            let above = y.before.saturating_sub(row * STRIDE);
+            let below = (y.before + y.input - row * STRIDE).min(16);
+            steps.flags | ((((1 << above) - 1) | (!0 << below)) << Tile::PADDING.ilog2())
+        };
+        let (first_flags, last_flags) = (flags_at(self.rows.start), flags_at(last_row));
+
+        let (source, mut readers) =
+            (self.channels.start / self.multiplier, self.channels.start % self.multiplier);
+        let mut corner = (self.input.as_ptr().wrapping_add(source * y.input * x.input))
+            .wrapping_sub(y.before * x.input + x.before);
+        for (index, channel) in self.channels.enumerate() {
+            let filter = self.filters.as_ptr().wrapping_add(channel * filter_len(SIZE * SIZE));
+            let output = self.output.row_ptr(index);
+            let residual = self.residual.map_or(output.cast_const(), |all| all.row_ptr(index));
+            let (mut row, mut flags) = (self.rows.start, first_flags);
+            loop {
+                let input = corner.wrapping_add(row * STRIDE * x.input);
+                let pixel = (row - self.top) * x.output;
+                let tile = |column: usize, strip, masked| Tile {
+                    input: input.wrapping_add(column * STRIDE),
+                    pitch: 4 * x.input,
+                    filter,
+                    strip,
+                    masked,
+                    flags,
+                    output: output.wrapping_add(pixel + column),
+                    residual: residual.wrapping_add(pixel + column),
+                    out_pitch: 4 * x.output,
+                };
+                kernel(tile(0, &first, true));
+                let mut column = TILE_COLUMNS;
+                while column < plain_end {
+                    kernel(tile(column.min(last_column), &first, false));
+                    column += TILE_COLUMNS;
+                }
+                if mask_last {
+                    kernel(tile(last_column, &last, true));
+                }
+                if row == last_row {
+                    break;
+                }
+                row += ROWS;
+                (row, flags) = match row < last_row {
+                    false => (last_row, last_flags),
+                    // Only padding deeper than the stride reaches the tiles above the last.
+                    true if SIZE / 2 > STRIDE => (row, flags_at(row)),
+                    true => (row, steps.flags),
+                };
+            }
+            readers += 1;
+            if readers == self.multiplier {
+                (corner, readers) = (corner.wrapping_add(y.input * x.input), 0);
+            }
+        }
+    }
+}

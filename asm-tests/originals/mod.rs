@@ -6,7 +6,30 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use crate::harness::assert_digests;
+use neonconv::Context;
+
+use crate::harness::{assert_digests, check};
+use crate::problem::{Data, Problem};
+
+/// Every check of a problem on which an original is wrong, and that output `index` is `right`. That
+/// value has six digits and is for the generator's inputs, without their factor of 0.7.
+#[track_caller]
+pub fn assert_gives(line: &str, index: usize, right: f32) {
+    let problem: Problem = line.parse().unwrap();
+    let mut data = Data::seeded(&problem).unwrap();
+    data.input.iter_mut().for_each(|x| *x /= 0.7);
+    let got = check(&problem, &data)[index];
+    assert!((got - right).abs() < 1e-5, "output {index} is {got}, not {right}: {line}");
+}
+
+/// Panics if a problem takes more than `floats` of scratch.
+#[track_caller]
+pub fn assert_scratch(line: &str, floats: usize) {
+    let (problem, mut context): (Problem, _) = (line.parse().unwrap(), Context::new());
+    problem.run(&mut context, &Data::seeded(&problem).unwrap()).unwrap();
+    // A context adds up to 128 bytes to align any scratch.
+    assert!(context.scratch_bytes() <= 4 * floats + 128, "{context:?}: {line}");
+}
 
 fn compare(test: &str) {
     let folder = env::var_os("NEONCONV_ORIGINAL_DIGESTS")

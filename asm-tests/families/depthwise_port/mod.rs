@@ -1,1 +1,53 @@
-//! The depthwise_port family.
+//! `ConvAlgorithm::DepthwiseC4`, `DepthwiseWindow` and `DepthwiseRows`.
+
+mod defects;
+mod edges;
+
+use neonconv::ConvAlgorithm::{self, DepthwiseC4, DepthwiseRows, DepthwiseWindow};
+
+use crate::harness::Family;
+use crate::harness::draw::Draw;
+use crate::problem::Problem;
+
+fn depthwise(draw: &mut Draw, algorithm: ConvAlgorithm, most: usize, size: [usize; 2]) -> Problem {
+    let channels = draw.int(1..=most);
+    Problem { groups: channels, ..draw.conv(algorithm, [channels; 2], size) }
+}
+
+fn draw_c4(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    Problem { padding: draw.padding(3), ..depthwise(draw, DepthwiseC4, 9, size) }
+}
+
+fn draw_window(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let stride = if draw.one_in(2) { [draw.int(1..=2); 2] } else { draw.ints(1..=5) };
+    Problem { stride, padding: draw.padding(4), ..depthwise(draw, DepthwiseWindow, 3, size) }
+}
+
+fn draw_rows(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    Problem { padding: [1; 4], ..depthwise(draw, DepthwiseRows, 3, size) }
+}
+
+const C4: &[&str] = &[
+    "depthwise_port::c4::interleave",
+    "depthwise_port::c4::sum_tile",
+    "depthwise_port::c4::write_tile",
+];
+const WINDOW: &[&str] = &["depthwise_port::window::windows"];
+const ROWS: &[&str] = &[
+    "depthwise_port::rows::outer",
+    "depthwise_port::rows::inner",
+    "depthwise_port::rows::outer_bn_relu",
+    "depthwise_port::rows::inner_bn_relu",
+];
+
+const fn ported(
+    draw: fn(&mut Draw, [usize; 2]) -> Problem,
+    kernel: &'static str,
+    asm: &'static [&'static str],
+) -> Family {
+    Family { draw, kernel, avx2: false, aarch64: asm, armv7: asm }
+}
+
+family!(c4, ported(draw_c4, "depthwise_c4", C4));
+family!(window, ported(draw_window, "depthwise_window", WINDOW));
+family!(rows, ported(draw_rows, "depthwise_rows", ROWS));

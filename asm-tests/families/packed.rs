@@ -4,6 +4,7 @@ use neonconv::ConvAlgorithm::SlidingWindowPacked;
 
 use crate::harness::draw::Draw;
 use crate::harness::{Family, check_bits, check_line};
+use crate::originals::assert_scratch;
 use crate::problem::Problem;
 
 fn draw<const STRIDE: usize>(draw: &mut Draw, size: [usize; 2]) -> Problem {
@@ -15,7 +16,13 @@ fn draw<const STRIDE: usize>(draw: &mut Draw, size: [usize; 2]) -> Problem {
     }
 }
 
-const S1: &[&str] = &["packed::s1::quad", "packed::s1::single", "common::finish_16"];
+const S1: &[&str] = &[
+    "packed::s1::quad",
+    "packed::s1::single",
+    "packed::sums::repeat",
+    "packed::sums::transpose",
+    "common::finish_16",
+];
 const S2: &[&str] = &["packed::s2::quad", "packed::s2::single"];
 
 family!(
@@ -37,4 +44,15 @@ fn rows_that_outgrow_the_cache_go_in_blocks() {
 #[test]
 fn m7_the_sums_loaded_ahead_lie_in_the_scratch() {
     check_line("conv:SlidingWindowPacked 1,1,1,2 out=8 pad=2,2,2,2 act=relu");
+    // The other loops load ahead too.
+    check_line("conv:SlidingWindowPacked 1,1,4,10 out=5");
+    check_line("conv:SlidingWindowPacked 1,1,5,17 out=5 stride=2,2");
+}
+
+#[test]
+fn scratch_is_the_originals_and_the_loads_ahead() {
+    // Staged rows of two channels, the sums of four, and 16 floats after each.
+    let line = "conv:SlidingWindowPacked 1,2,56,56 out=1 pad=1,1,1,1";
+    assert_scratch(line, 58 * 2 * 58 + 4 * 56 * 56 + 32);
+    assert_scratch(&format!("{line} stride=2,2"), 57 * 2 * 57 + 4 * 28 * 28 + 32);
 }

@@ -1,6 +1,7 @@
 // usage: digests COUNT SEED KERNEL
 // Runs an original on COUNT seeded problems of its sound domain and prints `DIGEST PROBLEM` for
-// each, as asm-tests/problem defines both. Without arguments it lists the kernels.
+// each, as asm-tests/problem defines both. Without arguments it lists the kernels. `mend_sides` is
+// the one exception to that domain.
 // The headers come from the folder of originals; the script `compare` builds this.
 #include <cinttypes>
 #include <optional>
@@ -24,6 +25,16 @@ class Buffer {
   float *data() { return floats.data() + MARGIN; }
 };
 
+// dw_bn_relu applies a bias or a scale twice in its side columns, so in its sound domain the vector
+// loops never see either. To compare those too, the side columns come from the scalar model.
+void mend_sides(const Call &call) {
+  for (int plane = 0; plane < call.n * call.c; ++plane)
+    for (int y = 1; y < call.h - 1; ++y)
+      for (int x : {0, call.w - 1})
+        call.output[(plane * call.h + y) * call.w + x] =
+            model(call, call.weights, {plane / call.c, plane % call.c, y, x}).actual;
+}
+
 uint64_t run(Call &call, uint32_t seed) {
   const int channels = call.oc;
   Buffer input(call.input_len(), seed, 0), weights(call.weights_len(), seed, 1);
@@ -42,6 +53,7 @@ uint64_t run(Call &call, uint32_t seed) {
   call.shift = shift.data();
   call.output = output.data();
   call.run();
+  if (!sound(call)) mend_sides(call);
 
   uint64_t hash = 0xcbf29ce484222325;
   const auto *bytes = reinterpret_cast<const unsigned char *>(call.output);
@@ -116,12 +128,12 @@ std::optional<Call> draw(const Kernel &kernel, int index, bool anywhere, std::mt
     return (outputs - 1) * stride + size - 2 * padding + (flags & CEIL ? -spare : spare);
   };
   int h = input_length(rows, ph), w = input_length(columns, pw);
-  // These two are sound on squares only, and the second takes a bias or a scale at 2x2 only.
+  // These two are sound on squares only.
   if (kernel.entry == Entry::DwS1P1 || kernel.entry == Entry::DwBnRelu) h = w;
-  if (kernel.entry == Entry::DwBnRelu && index >= 24 && index % 5 == 1) h = w = 2;
   if (h < 1 || w < 1) return {};
   Call call(kernel, batch, channels, h, w, out_channels, size, stride, ph, pw, flags);
-  if (call.oh < 1 || call.ow < 1 || !sound(call)) return {};
+  const bool mended = kernel.entry == Entry::DwBnRelu && index >= 24 && index % 5 < 2 && h > 2;
+  if (call.oh < 1 || call.ow < 1 || sound(call) == mended) return {};
   return call;
 }
 

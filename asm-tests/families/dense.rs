@@ -8,14 +8,14 @@ use crate::problem::Problem;
 
 fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let groups = draw.pick(&[1, 1, 1, 2]);
-    let most = if size[0] * size[1] < 16 { 70 } else { 13 };
-    let channels = [draw.int(2..=4) * groups, draw.int(1..=most) * groups];
+    let [depth, most] = if size[0] * size[1] < 24 { [19, 70] } else { [4, 13] };
+    let channels = [draw.int(2..=depth) * groups, draw.int(1..=most) * groups];
     Problem { kernel: [1, 1], groups, ..draw.conv(Auto, channels, size) }
 }
 
 fn direct(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let groups = draw.pick(&[1, 1, 1, 1, 2]);
-    let channels = [2 * groups, draw.pick(&[1, 2, 4, 5, 8, 9]) * groups];
+    let channels = [2 * groups, draw.pick(&[1, 2, 3, 4, 5, 8, 9]) * groups];
     let usual = Problem {
         groups,
         stride: [draw.int(1..=2); 2],
@@ -45,27 +45,40 @@ family!(
             "dense::dot",
             "dense::tiles::tile_8x12",
             "dense::tiles::tile_4x12",
+            "dense::tiles::tile_3x12",
+            "dense::tiles::tile_2x12",
             "dense::tiles::tile_1x12",
+            "dense::tiles::tile_16x4",
             "dense::tiles::tile_8x4",
             "dense::tiles::tile_4x4",
+            "dense::tiles::tile_3x4",
+            "dense::tiles::tile_2x4",
             "dense::tiles::tile_1x4",
         ],
         armv7: &[
             "dense::scatter",
             "dense::dot",
-            "dense::tiles::tile_8x4",
+            "dense::tiles::adjacent_8x4",
             "dense::tiles::tile_4x4",
-            "dense::tiles::tile_1x4"
+            "dense::tiles::tile_3x4",
+            "dense::tiles::tile_2x4",
+            "dense::tiles::tile_1x4",
         ],
     }
 );
 
-const STAGING: &[&str] =
-    &["common::copy_16", "common::copy_8", "common::copy_4", "common::evens_8", "common::evens_4"];
+const DIRECT: &[&str] = &[
+    "common::copy_16",
+    "common::copy_8",
+    "common::copy_4",
+    "common::evens_8",
+    "common::evens_4",
+    "dense::tiles::tile_8x4",
+];
 
 family!(
     direct_layers,
-    Family { draw: direct, kernel: "dense_direct", avx2: true, aarch64: STAGING, armv7: STAGING }
+    Family { draw: direct, kernel: "dense_direct", avx2: true, aarch64: DIRECT, armv7: DIRECT }
 );
 
 #[test]
@@ -83,6 +96,12 @@ fn large_layers_go_in_blocks() {
     check_bits("conv:Auto 1,288,1,9 out=130 kernel=1,1 bias scale residual");
     check_bits("conv:Auto 1,64,19,40 out=1 kernel=2,1 pad=2,0,3,0 bias");
     check_bits("conv:Auto 1,64,29,21 out=1 kernel=2,2 pad=1,1,9,0 bias");
+}
+
+#[test]
+fn fully_connected_layers() {
+    check_line("conv:Auto 2,301,1,1 out=33 kernel=1,1 bias scale residual act=hardswish");
+    check_line("conv:Auto 1,12,1,1 out=27 groups=3 kernel=1,1 bias");
 }
 
 #[test]

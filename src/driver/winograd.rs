@@ -198,16 +198,14 @@ impl<K: WinogradKernels> Winograd<K> {
         let zeros = Matrix::new(buffers.zeros, channels.len(), K::BIAS_COPIES, 0);
         let inputs = buffers.inputs.chunks(layout.point_pitch(depth));
         let products = buffers.products.chunks_mut(layout.point_pitch(layout.channels));
-        let pass = even_share(depth, MAX_DEPTH);
+        let (pass, mut column) = (even_share(depth, MAX_DEPTH), [0.0; MAX_DEPTH]);
         for (point, (inputs, products)) in inputs.zip(products).enumerate() {
             let mut products = MatrixMut::new(products, channels.len(), layout.pitch, layout.pitch);
             if single {
                 buffers.spare[..channels.len()].fill(0.0);
             }
             for taps in pieces(0..depth, pass) {
-                if offsets.depth() != taps.len() {
-                    offsets.set_strided(taps.len(), layout.pitch);
-                }
+                offsets.set_strided(taps.len(), layout.pitch);
                 let (input, weights) = (
                     &inputs[taps.start * layout.pitch..],
                     self.weights.block(point, channels, &taps),
@@ -226,7 +224,8 @@ impl<K: WinogradKernels> Winograd<K> {
                     });
                 }
                 if single {
-                    panels::dot(self.isa, &input[vectors..], offsets, weights, buffers.spare);
+                    let column = offsets.collect(&input[vectors..], &mut column);
+                    panels::dot(self.isa, column, weights, buffers.spare);
                 }
             }
             if single {

@@ -82,7 +82,6 @@ impl<'a> Matrix<'a> {
     }
 
     /// The distance between rows in bytes, for a pointer to step by.
-    #[cfg_attr(not(any(target_arch = "aarch64", target_arch = "arm")), allow(dead_code))]
     #[inline]
     pub(super) fn pitch_bytes(&self) -> usize {
         self.pitch.wrapping_mul(size_of::<f32>())
@@ -140,6 +139,12 @@ impl<'a> MatrixMut<'a> {
     #[inline]
     pub fn set_column(&mut self, values: &[f32]) {
         assert!(values.len() == self.rows() && self.columns() > 0);
+        if self.view.pitch == 1 {
+            // SAFETY: the rows are adjacent floats, which no other borrow overlaps.
+            return unsafe {
+                self.row_ptr(0).copy_from_nonoverlapping(values.as_ptr(), values.len())
+            };
+        }
         for (row, &value) in values.iter().enumerate() {
             // SAFETY: the row exists and has a first column.
             unsafe { self.row_ptr(row).write(value) };
@@ -160,7 +165,6 @@ impl<'a> MatrixMut<'a> {
     }
 
     /// The distance between rows in bytes, for a pointer to step by.
-    #[cfg_attr(not(any(target_arch = "aarch64", target_arch = "arm")), allow(dead_code))]
     #[inline]
     pub(super) fn pitch_bytes(&self) -> usize {
         self.view.pitch_bytes()

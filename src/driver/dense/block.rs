@@ -8,7 +8,7 @@ use crate::driver::Part;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::common::Finish;
-use crate::kernel::contract::dense::{DOT, DenseKernels, Offsets, PANEL, Product};
+use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, PANEL, Product};
 use crate::layer::ConvLayer;
 
 /// A part on its way to the output.
@@ -31,19 +31,15 @@ pub(super) struct Pass<'a> {
 impl<K: DenseKernels> Block<'_, '_, K> {
     /// The groups that the part has channels of.
     pub fn groups(&self) -> Range<usize> {
-        let (outputs, channels) = (self.layer.group_outputs(), &self.part.channels);
+        let (outputs, channels) = (self.dense.outputs, &self.part.channels);
         if self.layer.groups == 1 { 0..1 } else { channels.start / outputs..channels.end / outputs }
     }
 
     /// The part's channels of a group, and the group's first channel.
     fn channels(&self, group: usize) -> (Range<usize>, usize) {
-        let (outputs, channels) = (self.layer.group_outputs(), &self.part.channels);
+        let (outputs, channels) = (self.dense.outputs, &self.part.channels);
         let first = group * outputs;
         (channels.start.max(first)..channels.end.min(first + outputs), first)
-    }
-
-    fn is_last(&self, pass: &Pass<'_>) -> bool {
-        pass.taps.end * self.layer.out_channels == self.layer.weights.len()
     }
 
     /// Adds a pass to `pixels` of the part, whole vectors whose inputs lie in rows of `run`.
@@ -54,8 +50,8 @@ impl<K: DenseKernels> Block<'_, '_, K> {
         input: Matrix<'_>,
         run: usize,
     ) {
-        let (dense, last, (channels, first)) =
-            (self.dense, self.is_last(pass), self.channels(pass.group));
+        let (dense, (channels, first)) = (self.dense, self.channels(pass.group));
+        let last = pass.taps.end == dense.weights.taps();
         let at_once = (BLOCK / pass.taps.len()).next_multiple_of(PANEL);
         for channels in pieces(channels, at_once) {
             let rows =
@@ -87,33 +83,48 @@ impl<K: DenseKernels> Block<'_, '_, K> {
 
     /// Adds a pass to `pixels` of the part, fewer than a vector, which are the first of `input`.
     pub fn multiply_tail(&mut self, pass: &Pass<'_>, pixels: Range<usize>, input: &[f32]) {
+        let mut column = [0.0; MAX_DEPTH];
+        for (slot, pixel) in pixels.enumerate() {
+            let column = pass.offsets.collect(&input[slot..], &mut column);
+            self.multiply_pixel(pass.group, pass.taps.start, column, [slot, pixel]);
+        }
+    }
+
+    /// Adds `column`, the taps from `first_tap` on, to one pixel of the part. Its sums wait in `slot`
+    /// of the tails.
+    #[inline]
+    pub fn multiply_pixel(
+        &mut self,
+        group: usize,
+        first_tap: usize,
+        column: &[f32],
+        [slot, pixel]: [usize; 2],
+    ) {
         let (Dense { isa, weights, .. }, layer) = (self.dense, self.layer);
-        let (last, (channels, first)) = (self.is_last(pass), self.channels(pass.group));
-        let weights =
-            weights.block(pass.group, &(channels.start - first..channels.end - first), &pass.taps);
+        let (taps, (channels, first)) = (first_tap..first_tap + column.len(), self.channels(group));
+        let weights = weights.block(group, &(channels.start - first..channels.end - first), &taps);
+        let pitch = channels.len().next_multiple_of(DOT);
+        let sums = &mut self.tails[slot * pitch..][..pitch];
+        if first_tap == 0 {
+            sums[..channels.len()].copy_from_slice(&layer.bias[channels.clone()]);
+        }
+        panels::dot(*isa, column, weights, sums);
+        if taps.end < self.dense.weights.taps() {
+            return;
+        }
         let rows =
             channels.start - self.part.channels.start..channels.end - self.part.channels.start;
-        let pitch = channels.len().next_multiple_of(DOT);
-        for (index, pixel) in pixels.enumerate() {
-            let sums = &mut self.tails[index * pitch..][..pitch];
-            if pass.taps.start == 0 {
-                sums[..channels.len()].copy_from_slice(&layer.bias[channels.clone()]);
+        let idle = Finish { scale_shift: None, residual: None, activation: Activation::None };
+        if layer.scale_shift.is_some() || self.part.residual.is_some() {
+            for ((row, channel), sum) in rows.clone().zip(channels).zip(sums.iter_mut()) {
+                let residual = self.part.residual.map(|residual| residual.row(row));
+                *sum = Finish { scale_shift: layer.scale_shift_of(channel), residual, ..idle }
+                    .apply(pixel, *sum);
             }
-            panels::dot(*isa, &input[index..], pass.offsets, weights, sums);
-            if !last {
-                continue;
-            }
-            let idle = Finish { scale_shift: None, residual: None, activation: Activation::None };
-            if layer.scale_shift.is_some() || self.part.residual.is_some() {
-                for ((row, channel), sum) in rows.clone().zip(channels.clone()).zip(sums.iter_mut())
-                {
-                    let residual = self.part.residual.map(|residual| residual.row(row));
-                    *sum = Finish { scale_shift: layer.scale_shift_of(channel), residual, ..idle }
-                        .apply(pixel, *sum);
-                }
-            }
-            isa.finish(sums, Finish { activation: layer.activation, ..idle });
-            self.part.output.block(rows.clone(), pixel..pixel + 1).set_column(&sums[..rows.len()]);
         }
+        if layer.activation != Activation::None {
+            isa.finish(sums, Finish { activation: layer.activation, ..idle });
+        }
+        self.part.output.block(rows.clone(), pixel..pixel + 1).set_column(&sums[..rows.len()]);
     }
 }

@@ -28,6 +28,10 @@ const BLOCK: usize = 32 * 1024;
 
 struct Dense<K> {
     isa: K,
+    /// The output channels of each group.
+    outputs: usize,
+    /// Whether each output pixel reads just the same pixel of the input.
+    pointwise: bool,
     /// One set of panels per group.
     weights: Panels,
     /// `K::BIAS_COPIES` of each bias.
@@ -50,12 +54,9 @@ pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLa
             scale_shift.as_chunks_mut().0[channel] = pair;
         }
     }
-    Ok(Box::new(Dense { isa, weights, bias, scale_shift }))
-}
-
-/// Whether each output pixel reads just the same pixel of the input.
-fn is_pointwise(layer: &ConvLayer) -> bool {
-    layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) }
+    let pointwise =
+        layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
+    Ok(Box::new(Dense { isa, outputs, pointwise, weights, bias, scale_shift }))
 }
 
 /// `range` in consecutive pieces of at most `len`.
@@ -79,21 +80,37 @@ pub(super) fn whole_vector_rows(width: usize, lanes: usize) -> usize {
     (lanes >> width.trailing_zeros().min(lanes.ilog2())).max(1)
 }
 
+/// How the input gets to the product.
+enum Staging {
+    /// A fully connected layer: the image is the taps of its one pixel.
+    Pixel,
+    Pointwise,
+    Rows,
+}
+
 impl<K: DenseKernels> Dense<K> {
+    fn staging(&self, geometry: &Geometry) -> Staging {
+        match (self.pointwise, geometry.in_plane()) {
+            (true, 1) => Staging::Pixel,
+            (true, _) => Staging::Pointwise,
+            (false, _) => Staging::Rows,
+        }
+    }
+
     /// The scratch for the sums of the pixels past the last whole vector.
-    fn tails_len(layer: &ConvLayer) -> usize {
-        layer.group_outputs().next_multiple_of(DOT).saturating_mul(K::LANES - 1)
+    fn tails_len(&self) -> usize {
+        self.outputs.next_multiple_of(DOT).saturating_mul(K::LANES - 1)
     }
 }
 
 impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
-    fn name(&self, layer: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
-        [K::NAME, if is_pointwise(layer) { "dense_pointwise" } else { "dense_direct" }]
+    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+        [K::NAME, if self.pointwise { "dense_pointwise" } else { "dense_direct" }]
     }
 
     fn grain(&self, layer: &ConvLayer, geometry: &Geometry) -> Grain {
         Grain {
-            channels: if layer.groups == 1 { PANEL } else { layer.group_outputs() },
+            channels: if layer.groups == 1 { PANEL } else { self.outputs },
             rows: whole_vector_rows(geometry.x.output, K::LANES),
             // Parts of the same channels each read the same weights instead.
             rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels,
@@ -101,19 +118,27 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
     }
 
     fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
-        let staged = match is_pointwise(layer) {
-            true => Pointwise::new::<K>(layer, geometry).staged_len(),
-            false => Rows::new::<K>(layer, geometry).staged_len(),
+        let staged = match self.staging(geometry) {
+            Staging::Pixel => 0,
+            Staging::Pointwise => Pointwise::new::<K>(layer, geometry).staged_len(),
+            Staging::Rows => Rows::new::<K>(layer, geometry).staged_len(),
         };
-        staged.saturating_add(Self::tails_len(layer))
+        staged.saturating_add(self.tails_len())
     }
 
     fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]) {
-        let (staged, tails) = scratch.split_at_mut(scratch.len() - Self::tails_len(layer));
-        let block = Block { dense: self, layer, geometry, part, tails };
-        match is_pointwise(layer) {
-            true => Pointwise::new::<K>(layer, geometry).run(block, staged),
-            false => Rows::new::<K>(layer, geometry).run(block, staged),
+        let (staged, tails) = scratch.split_at_mut(scratch.len() - self.tails_len());
+        let mut block = Block { dense: self, layer, geometry, part, tails };
+        match self.staging(geometry) {
+            Staging::Pixel => {
+                let depth = self.weights.taps();
+                for group in block.groups() {
+                    let column = &block.part.input[group * depth..][..depth];
+                    block.multiply_pixel(group, 0, column, [0, 0]);
+                }
+            }
+            Staging::Pointwise => Pointwise::new::<K>(layer, geometry).run(block, staged),
+            Staging::Rows => Rows::new::<K>(layer, geometry).run(block, staged),
         }
     }
 }

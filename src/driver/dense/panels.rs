@@ -6,7 +6,7 @@ use core::ops::Range;
 use crate::buffer;
 use crate::error::Result;
 use crate::kernel::Matrix;
-use crate::kernel::contract::dense::{DOT, DenseKernels, Offsets, PANEL};
+use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
 
 /// Sets of filters as `[set][panel][tap][PANEL]`, and one spare panel's tap for loading ahead.
 pub(in crate::driver) struct Panels {
@@ -23,6 +23,11 @@ impl Panels {
         let rows = sets.saturating_mul(panels).saturating_mul(taps).saturating_add(1);
         let floats = buffer::filled("packed weights", &[rows, PANEL], 0.0)?;
         Ok(Self { floats, panels, pitch: taps * PANEL })
+    }
+
+    /// The taps of each filter.
+    pub fn taps(&self) -> usize {
+        self.pitch / PANEL
     }
 
     /// The weights of one channel, tap by tap.
@@ -49,13 +54,12 @@ impl Panels {
 #[inline]
 pub(in crate::driver) fn dot(
     isa: impl DenseKernels,
-    input: &[f32],
-    offsets: &Offsets,
+    taps: &[f32],
     weights: Matrix<'_>,
     sums: &mut [f32],
 ) {
     let (sums, _) = sums.as_chunks_mut();
     for (index, panels) in super::pieces(0..weights.rows(), DOT / PANEL).enumerate() {
-        isa.dot(input, offsets, weights.block(panels, 0..weights.columns()), &mut sums[index]);
+        isa.dot(taps, weights.block(panels, 0..weights.columns()), &mut sums[index]);
     }
 }

@@ -63,14 +63,12 @@ impl Pointwise {
                 let (rest, pass) =
                     (input(taps.start, tiles), Pass { group, taps, offsets: &offsets });
                 if tiles < vectors {
-                    block.multiply(
-                        &pass,
-                        tiles..vectors,
-                        Matrix::new(rest, 1, rest.len(), 0),
-                        K::TILE,
-                    );
+                    let input = Matrix::new(rest, 1, rest.len(), 0);
+                    block.multiply(&pass, tiles..vectors, input, K::TILE);
                 }
-                block.multiply_tail(&pass, vectors..total, &rest[vectors - tiles..]);
+                if vectors < total {
+                    block.multiply_tail(&pass, vectors..total, &rest[vectors - tiles..]);
+                }
             }
         }
     }

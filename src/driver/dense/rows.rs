@@ -131,14 +131,11 @@ impl Rows {
         }
     }
 
-    /// The offset of each tap of a block, in the order of the weights.
+    /// The offset of each tap of one channel, in the order of the weights.
     fn offsets(&self) -> impl Iterator<Item = usize> {
         let rows = self.y.offsets(self.x.count * self.phase_pitch, self.row_pitch);
         let columns = self.x.offsets(self.phase_pitch, 1);
-        let taps = rows.flat_map(move |row| columns.clone().map(move |column| row + column));
-        (0..self.channels).flat_map(move |channel| {
-            taps.clone().map(move |tap| channel * self.channel_pitch + tap)
-        })
+        rows.flat_map(move |row| columns.clone().map(move |column| row + column))
     }
 
     pub fn run<K: DenseKernels>(&self, mut block: Block<'_, '_, K>, staged: &mut [f32]) {
@@ -169,10 +166,11 @@ impl Rows {
                         staged.len() - (runs - 1) * self.row_pitch,
                         self.row_pitch,
                     );
-                    // Only a kernel of more than a pass's taps needs several.
+                    // Only a kernel of more than a pass's taps needs several, and it has one channel.
                     for taps in pieces(0..channels.len() * area, MAX_DEPTH) {
                         if taps != tabled {
-                            offsets.set(self.offsets().skip(taps.start).take(taps.len()));
+                            let own = self.offsets().skip(taps.start).take(taps.len());
+                            offsets.set(own, channels.len(), self.channel_pitch);
                             tabled = taps.clone();
                         }
                         let taps =

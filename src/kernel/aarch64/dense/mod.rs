@@ -3,9 +3,7 @@
 mod tiles;
 
 use super::Neon;
-use crate::kernel::contract::dense::{
-    DOT, DenseKernels, Offsets, Product, check_dot, check_scatter,
-};
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
 use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Neon {
@@ -18,8 +16,8 @@ impl DenseKernels for Neon {
     }
 
     #[inline]
-    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-        dot(input, offsets, weights, sums);
+    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        dot(taps, weights, sums);
     }
 
     #[inline]
@@ -28,46 +26,68 @@ impl DenseKernels for Neon {
     }
 }
 
-/// Tile 32 channels x 1 pixel. v16 the input, v0-v7 its weights, v24-v31 the sums.
+/// Tile 32 channels x 1 pixel, two taps a trip. v16 the taps, v0-v15 their weights, v24-v31 the sums.
 #[inline]
-fn dot(input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-    let (input, panels) = check_dot(input, offsets, weights);
+fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    let panels = check_dot(taps, weights);
     let sums = sums.as_mut_ptr();
-    // SAFETY: by `check_dot` the input and each panel have every tap of the table.
+    // SAFETY: by `check_dot` each panel has a weight for every tap.
     unsafe {
         neon_asm!(
             "ld1 {{v24.4s-v27.4s}}, [{low}]",
             "ld1 {{v28.4s-v31.4s}}, [{high}]",
+            "subs {depth}, {depth}, #2",
+            "b.lo 3f",
             "2:",
-            "ldr s16, [{input}]",
-            "ldp q0, q1, [{panel0}], #32",
-            "ldp q2, q3, [{panel1}], #32",
-            "ldr {step}, [{steps}], #8",
+            "ldr d16, [{taps}], #8",
+            "ld1 {{v0.4s-v3.4s}}, [{panel0}], #64",
+            "ld1 {{v4.4s-v7.4s}}, [{panel1}], #64",
+            "ld1 {{v8.4s-v11.4s}}, [{panel2}], #64",
+            "ld1 {{v12.4s-v15.4s}}, [{panel3}], #64",
+            "subs {depth}, {depth}, #2",
             "fmla v24.4s, v0.4s, v16.s[0]",
             "fmla v25.4s, v1.4s, v16.s[0]",
-            "ldp q4, q5, [{panel2}], #32",
+            "fmla v26.4s, v4.4s, v16.s[0]",
+            "fmla v27.4s, v5.4s, v16.s[0]",
+            "fmla v28.4s, v8.4s, v16.s[0]",
+            "fmla v29.4s, v9.4s, v16.s[0]",
+            "fmla v30.4s, v12.4s, v16.s[0]",
+            "fmla v31.4s, v13.4s, v16.s[0]",
+            "fmla v24.4s, v2.4s, v16.s[1]",
+            "fmla v25.4s, v3.4s, v16.s[1]",
+            "fmla v26.4s, v6.4s, v16.s[1]",
+            "fmla v27.4s, v7.4s, v16.s[1]",
+            "fmla v28.4s, v10.4s, v16.s[1]",
+            "fmla v29.4s, v11.4s, v16.s[1]",
+            "fmla v30.4s, v14.4s, v16.s[1]",
+            "fmla v31.4s, v15.4s, v16.s[1]",
+            "b.hs 2b",
+            "3:",
+            "tbz {depth}, #0, 4f",
+            "ldr s16, [{taps}]",
+            "ldp q0, q1, [{panel0}]",
+            "ldp q2, q3, [{panel1}]",
+            "ldp q4, q5, [{panel2}]",
+            "ldp q6, q7, [{panel3}]",
+            "fmla v24.4s, v0.4s, v16.s[0]",
+            "fmla v25.4s, v1.4s, v16.s[0]",
             "fmla v26.4s, v2.4s, v16.s[0]",
             "fmla v27.4s, v3.4s, v16.s[0]",
-            "ldp q6, q7, [{panel3}], #32",
-            "add {input}, {input}, {step}",
             "fmla v28.4s, v4.4s, v16.s[0]",
             "fmla v29.4s, v5.4s, v16.s[0]",
-            "subs {depth}, {depth}, #1",
             "fmla v30.4s, v6.4s, v16.s[0]",
             "fmla v31.4s, v7.4s, v16.s[0]",
-            "b.ne 2b",
+            "4:",
             "st1 {{v24.4s-v27.4s}}, [{low}]",
             "st1 {{v28.4s-v31.4s}}, [{high}]",
             low = in(reg) sums,
             high = in(reg) sums.add(16),
-            input = inout(reg) input => _,
+            taps = inout(reg) taps.as_ptr() => _,
             panel0 = inout(reg) panels[0] => _,
             panel1 = inout(reg) panels[1] => _,
             panel2 = inout(reg) panels[2] => _,
             panel3 = inout(reg) panels[3] => _,
-            steps = inout(reg) offsets.steps() => _,
-            depth = inout(reg) offsets.depth() => _,
-            step = out(reg) _,
+            depth = inout(reg) taps.len() => _,
         );
     }
 }

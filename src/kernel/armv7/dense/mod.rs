@@ -3,9 +3,7 @@
 mod tiles;
 
 use super::Neon;
-use crate::kernel::contract::dense::{
-    DOT, DenseKernels, Offsets, Product, check_dot, check_scatter,
-};
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
 use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Neon {
@@ -18,8 +16,8 @@ impl DenseKernels for Neon {
     }
 
     #[inline]
-    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-        dot(input, offsets, weights, sums);
+    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        dot(taps, weights, sums);
     }
 
     #[inline]
@@ -28,18 +26,19 @@ impl DenseKernels for Neon {
     }
 }
 
-/// Tile 32 channels x 1 pixel. d0 the input, q2-q7 its weights, q8-q15 the sums.
+/// Tile 32 channels x 1 pixel, two taps a trip. d0 the taps, q2-q7 their weights, q8-q15 the sums.
 #[inline]
-fn dot(input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-    let (input, panels) = check_dot(input, offsets, weights);
-    // SAFETY: by `check_dot` the input and each panel have every tap of the table.
+fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    let panels = check_dot(taps, weights);
+    // SAFETY: by `check_dot` each panel has a weight for every tap.
     unsafe {
         neon_asm!(
             "vldm {sums}, {{d16-d31}}",
+            "subs {depth}, {depth}, #2",
+            "blo 3f",
             "2:",
-            "ldr {step}, [{steps}], #4",
+            "vld1.32 {{d0}}, [{taps}]!",
             "vld1.32 {{d4-d7}}, [{panel0}]!",
-            "vld1.32 {{d0[0]}}, [{input}], {step}",
             "vld1.32 {{d8-d11}}, [{panel1}]!",
             "vld1.32 {{d12-d15}}, [{panel2}]!",
             "vmla.f32 q8, q2, d0[0]",
@@ -49,20 +48,47 @@ fn dot(input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; D
             "vmla.f32 q11, q5, d0[0]",
             "vmla.f32 q12, q6, d0[0]",
             "vmla.f32 q13, q7, d0[0]",
-            "subs {depth}, {depth}, #1",
             "vmla.f32 q14, q2, d0[0]",
             "vmla.f32 q15, q3, d0[0]",
-            "bne 2b",
+            "subs {depth}, {depth}, #2",
+            "vld1.32 {{d4-d7}}, [{panel0}]!",
+            "vld1.32 {{d8-d11}}, [{panel1}]!",
+            "vld1.32 {{d12-d15}}, [{panel2}]!",
+            "vmla.f32 q8, q2, d0[1]",
+            "vmla.f32 q9, q3, d0[1]",
+            "vld1.32 {{d4-d7}}, [{panel3}]!",
+            "vmla.f32 q10, q4, d0[1]",
+            "vmla.f32 q11, q5, d0[1]",
+            "vmla.f32 q12, q6, d0[1]",
+            "vmla.f32 q13, q7, d0[1]",
+            "vmla.f32 q14, q2, d0[1]",
+            "vmla.f32 q15, q3, d0[1]",
+            "bhs 2b",
+            "3:",
+            "tst {depth}, #1",
+            "beq 4f",
+            "vld1.32 {{d0[0]}}, [{taps}]",
+            "vld1.32 {{d4-d7}}, [{panel0}]!",
+            "vld1.32 {{d8-d11}}, [{panel1}]!",
+            "vld1.32 {{d12-d15}}, [{panel2}]!",
+            "vmla.f32 q8, q2, d0[0]",
+            "vmla.f32 q9, q3, d0[0]",
+            "vld1.32 {{d4-d7}}, [{panel3}]!",
+            "vmla.f32 q10, q4, d0[0]",
+            "vmla.f32 q11, q5, d0[0]",
+            "vmla.f32 q12, q6, d0[0]",
+            "vmla.f32 q13, q7, d0[0]",
+            "vmla.f32 q14, q2, d0[0]",
+            "vmla.f32 q15, q3, d0[0]",
+            "4:",
             "vstm {sums}, {{d16-d31}}",
             sums = in(reg) sums.as_mut_ptr(),
-            input = inout(reg) input => _,
+            taps = inout(reg) taps.as_ptr() => _,
             panel0 = inout(reg) panels[0] => _,
             panel1 = inout(reg) panels[1] => _,
             panel2 = inout(reg) panels[2] => _,
             panel3 = inout(reg) panels[3] => _,
-            steps = inout(reg) offsets.steps() => _,
-            depth = inout(reg) offsets.depth() => _,
-            step = out(reg) _,
+            depth = inout(reg) taps.len() => _,
         );
     }
 }

@@ -32,26 +32,21 @@ pub(crate) trait DenseKernels: CommonKernels {
     /// Adds the taps, in the table's order, to the sums of whole vectors of pixels.
     fn multiply(self, product: Product<'_>);
 
-    /// The same for one pixel, with vectors along channels. `weights` has one to four panels, and
-    /// the sums past them get anything.
-    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]);
+    /// The same for the `taps` of one pixel, with vectors along channels. `weights` has one to four
+    /// panels, and the sums past them get anything.
+    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]);
 
     /// Copies each `TILE` floats of `from` to the next row of `to`.
     fn scatter(self, to: MatrixMut<'_>, from: &[f32]);
 }
 
-/// Panics unless the taps lie in `input` and each panel has a weight for each. Returns the first
-/// tap, and four panels, of which the last repeats if there are fewer.
+/// Panics unless each panel has a weight for each tap. Returns four panels, of which the last
+/// repeats if there are fewer.
 #[inline]
-pub(in crate::kernel) fn check_dot(
-    input: &[f32],
-    offsets: &Offsets,
-    weights: Matrix<'_>,
-) -> (*const f32, [*const f32; 4]) {
-    assert!(offsets.depth() > 0 && offsets.last_cell() < input.len());
-    assert!(weights.rows() > 0 && weights.columns() >= offsets.depth() * PANEL);
+pub(in crate::kernel) fn check_dot(taps: &[f32], weights: Matrix<'_>) -> [*const f32; 4] {
+    assert!(weights.rows() > 0 && weights.columns() / PANEL >= taps.len());
     let panel = |index: usize| weights.row_ptr(index.min(weights.rows() - 1));
-    (input.as_ptr().wrapping_add(offsets.first()), [panel(0), panel(1), panel(2), panel(3)])
+    [panel(0), panel(1), panel(2), panel(3)]
 }
 
 /// Panics unless `to` has at least one row, and a row of `tile` for each that `from` holds.

@@ -11,31 +11,59 @@ pub(crate) struct Offsets {
     depth: usize,
     first: usize,
     last_cell: usize,
+    /// The distance between taps, if they are known to be evenly spaced.
+    pitch: Option<usize>,
 }
 
 impl Offsets {
     /// A table without taps, which no kernel takes.
-    pub const EMPTY: Self = Self { steps: [0; MAX_DEPTH], depth: 0, first: 0, last_cell: 0 };
+    pub const EMPTY: Self =
+        Self { steps: [0; MAX_DEPTH], depth: 0, first: 0, last_cell: 0, pitch: None };
 
-    /// Replaces the taps with 1 to [`MAX_DEPTH`] distances in floats.
-    pub fn set(&mut self, mut offsets: impl Iterator<Item = usize>) {
+    /// Replaces the taps with `channels` copies of `offsets`, each `pitch` further on. Distances are
+    /// in floats. Panics unless that makes 1 to [`MAX_DEPTH`] taps.
+    pub fn set(&mut self, mut offsets: impl Iterator<Item = usize>, channels: usize, pitch: usize) {
+        let bytes =
+            |from: usize, to: usize| to.wrapping_sub(from).wrapping_mul(size_of::<f32>()) as isize;
         self.depth = 0;
         let first = offsets.next().expect("at least one tap");
-        let (mut depth, mut at, mut last_cell) = (0, first, first);
-        offsets.chain([first]).for_each(|next| {
-            self.steps[depth] = next.wrapping_sub(at).wrapping_mul(size_of::<f32>()) as isize;
-            (depth, at, last_cell) = (depth + 1, next, last_cell.max(next));
+        let (mut taps, mut at, mut greatest) = (1, first, first);
+        offsets.for_each(|next| {
+            self.steps[taps - 1] = bytes(at, next);
+            (taps, at, greatest) = (taps + 1, next, greatest.max(next));
         });
-        (self.depth, self.first, self.last_cell) = (depth, first, last_cell);
+        self.steps[taps - 1] = bytes(at, first.wrapping_add(pitch));
+
+        let depth = taps.saturating_mul(channels);
+        let steps = &mut self.steps[..depth];
+        let mut done = taps;
+        while done < depth {
+            let count = done.min(depth - done);
+            steps.copy_within(..count, done);
+            done += count;
+        }
+        let last_channel = (channels - 1).saturating_mul(pitch);
+        steps[depth - 1] = bytes(at.wrapping_add(last_channel), first);
+        (self.depth, self.first) = (depth, first);
+        self.last_cell = greatest.saturating_add(last_channel);
+        self.pitch = (taps == 1).then_some(pitch);
     }
 
     /// Replaces the taps with `depth` that lie `pitch` floats apart.
     pub fn set_strided(&mut self, depth: usize, pitch: usize) {
-        let last_cell = (depth - 1).checked_mul(pitch).expect("taps within a slice");
-        let (back, steps) = self.steps[..depth].split_last_mut().expect("at least one tap");
-        steps.fill(pitch.wrapping_mul(size_of::<f32>()) as isize);
-        *back = last_cell.wrapping_mul(size_of::<f32>()).wrapping_neg() as isize;
-        (self.depth, self.first, self.last_cell) = (depth, 0, last_cell);
+        if (self.depth, self.first, self.pitch) != (depth, 0, Some(pitch)) {
+            self.set([0].into_iter(), depth, pitch);
+        }
+    }
+
+    /// Copies the taps of the pixel at the start of `input` to the start of `column`.
+    pub fn collect<'a>(&self, input: &[f32], column: &'a mut [f32]) -> &'a [f32] {
+        let (column, mut at) = (&mut column[..self.depth], self.first);
+        for (tap, step) in column.iter_mut().zip(&self.steps) {
+            *tap = input[at];
+            at = at.wrapping_add_signed(step >> size_of::<f32>().ilog2());
+        }
+        column
     }
 
     /// The number of taps.
@@ -54,6 +82,12 @@ impl Offsets {
     #[inline]
     pub(super) fn last_cell(&self) -> usize {
         self.last_cell
+    }
+
+    /// Whether each tap lies `pitch` floats after the one before.
+    #[inline]
+    pub(super) fn has_pitch(&self, pitch: usize) -> bool {
+        self.pitch == Some(pitch)
     }
 
     /// The bytes from each tap to the next, and from the last back to the first. armv7 can step a

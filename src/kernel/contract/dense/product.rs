@@ -30,7 +30,7 @@ pub(crate) struct Product<'a> {
     pub activation: Activation,
 }
 
-/// Up to eight channels of up to three vectors of a checked product. Pitches are in bytes.
+/// Some channels of up to three vectors of a checked product. Pitches are in bytes.
 #[repr(C)]
 pub(in crate::kernel) struct Tile {
     /// What the first channel's sums start from: its bias, or `sums`.
@@ -46,7 +46,10 @@ pub(in crate::kernel) struct Tile {
     pub inputs: [*const f32; 3],
     /// The first channel's first weight. The next tap's is a panel's width further.
     pub weights: *const f32,
+    pub panel_pitch: usize,
     pub steps: *const isize,
+    /// Whether each tap's vector follows the one before, so that the steps are not needed.
+    pub adjacent: bool,
     pub depth: usize,
     pub finish: *const Steps,
     pub activation: Activation,
@@ -54,7 +57,12 @@ pub(in crate::kernel) struct Tile {
 
 /// The register tiles of an ISA.
 pub(in crate::kernel) trait Tiles: DenseKernels {
-    /// Sums and finishes `ROWS` channels, which is 8, 4 or 1, of `VECTORS` vectors, which is 3 or 1.
+    /// Whether there is a tile of two panels and one vector. A single panel has too few sums there
+    /// to hide the latency of a multiply-add.
+    const TALL: bool = false;
+
+    /// Sums and finishes `ROWS` channels of `VECTORS` vectors. `VECTORS` is 1, or 3 if that is the
+    /// widest tile. `ROWS` is 8, or at most 4 from the start of half a panel, or 16 if `TALL`.
     ///
     /// # Safety
     ///
@@ -100,7 +108,9 @@ impl Product<'_> {
             scale_shift: core::ptr::null(),
             inputs: [core::ptr::null(); 3],
             weights: core::ptr::null(),
+            panel_pitch: self.weights.pitch_bytes(),
             steps: self.offsets.steps(),
+            adjacent: self.offsets.has_pitch(K::LANES),
             depth: self.offsets.depth(),
             finish: &finish,
             activation: self.activation,
@@ -119,19 +129,33 @@ impl Product<'_> {
                     (row, column) = (row + 1, 0);
                 }
             }
+            let (wide, narrow) = span.split_at(span.len() / 3 * 3);
+            let tall = if K::TALL && !narrow.is_empty() { channels / 16 * 16 } else { 0 };
             let mut channel = 0;
-            while channel < channels {
-                channel += match channels - channel {
-                    8.. => self.band::<K, 8>(isa, &mut tile, span, channel, pixel),
-                    4.. => self.band::<K, 4>(isa, &mut tile, span, channel, pixel),
-                    _ => self.band::<K, 1>(isa, &mut tile, span, channel, pixel),
-                };
+            while channels - channel >= 8 {
+                let span = if channel < tall { wide } else { &*span };
+                self.band::<K, 8>(isa, &mut tile, span, channel, pixel);
+                channel += 8;
+                if K::TALL && channel <= tall && channel % 16 == 0 {
+                    let pixel = pixel + wide.len() * K::LANES;
+                    self.band::<K, 16>(isa, &mut tile, narrow, channel - 16, pixel);
+                }
+            }
+            if channels - channel >= 4 {
+                self.band::<K, 4>(isa, &mut tile, span, channel, pixel);
+                channel += 4;
+            }
+            match channels - channel {
+                3 => self.band::<K, 3>(isa, &mut tile, span, channel, pixel),
+                2 => self.band::<K, 2>(isa, &mut tile, span, channel, pixel),
+                1 => self.band::<K, 1>(isa, &mut tile, span, channel, pixel),
+                _ => {}
             }
             pixel += span.len() * K::LANES;
         }
     }
 
-    /// Computes `ROWS` channels from `channel` of the span that starts at `pixel`. Returns `ROWS`.
+    /// Computes `ROWS` channels from `channel` of the span that starts at `pixel`.
     #[inline(always)]
     fn band<K: Tiles, const ROWS: usize>(
         &self,
@@ -140,7 +164,10 @@ impl Product<'_> {
         mut span: &[*const f32],
         channel: usize,
         pixel: usize,
-    ) -> usize {
+    ) {
+        if span.is_empty() {
+            return;
+        }
         tile.weights = self.weights.row_ptr(channel / PANEL).wrapping_add(channel % PANEL);
         tile.sums = self.sums.row_ptr(channel).wrapping_add(pixel);
         tile.start = self.bias.map_or(tile.sums, |bias| bias.row_ptr(channel));
@@ -156,7 +183,7 @@ impl Product<'_> {
             tile.sums = tile.sums.wrapping_add(pixels);
             tile.residual = tile.residual.wrapping_add(pixels);
         };
-        if K::TILE == 3 * K::LANES {
+        if K::TILE == 3 * K::LANES && ROWS <= PANEL {
             while let Some(inputs) = span.split_off(..3) {
                 tile.inputs.copy_from_slice(inputs);
                 // SAFETY: the channels and the vectors lie within the checked product.
@@ -170,6 +197,5 @@ impl Product<'_> {
             unsafe { isa.tile::<ROWS, 1>(tile) };
             advance(tile, K::LANES);
         }
-        ROWS
     }
 }

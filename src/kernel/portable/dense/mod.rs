@@ -4,7 +4,7 @@ use super::Portable;
 use crate::arith;
 use crate::kernel::contract::common::{Finish, Steps};
 use crate::kernel::contract::dense::{
-    DOT, DenseKernels, Offsets, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
+    DOT, DenseKernels, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
 };
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -17,17 +17,14 @@ impl DenseKernels for Portable {
         product.run(self);
     }
 
-    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-        let (mut input, _) = check_dot(input, offsets, weights);
-        for tap in 0..offsets.depth() {
-            for (panel, sums) in sums.chunks_mut(PANEL).take(weights.rows()).enumerate() {
-                for (sum, &weight) in sums.iter_mut().zip(&weights.row(panel)[tap * PANEL..]) {
-                    // SAFETY: by `check_dot` every tap lies in the input.
-                    *sum = arith::mla(*sum, unsafe { *input }, weight);
+    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        check_dot(taps, weights);
+        for (panel, sums) in sums.chunks_mut(PANEL).take(weights.rows()).enumerate() {
+            for (&input, weights) in taps.iter().zip(weights.row(panel).chunks(PANEL)) {
+                for (sum, &weight) in sums.iter_mut().zip(weights) {
+                    *sum = arith::mla(*sum, input, weight);
                 }
             }
-            // SAFETY: the table has a step for each tap.
-            input = input.wrapping_byte_offset(unsafe { *offsets.steps().add(tap) });
         }
     }
 

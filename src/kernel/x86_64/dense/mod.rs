@@ -5,9 +5,7 @@ use core::arch::x86_64::*;
 use super::Avx2;
 use super::common::{activate, load, scale_shift, store};
 use crate::kernel::contract::common::Steps;
-use crate::kernel::contract::dense::{
-    DOT, DenseKernels, Offsets, PANEL, Product, Tile, Tiles, check_dot,
-};
+use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL, Product, Tile, Tiles, check_dot};
 use crate::kernel::portable::dense::scatter;
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -23,9 +21,9 @@ impl DenseKernels for Avx2 {
         );
     }
 
-    fn dot(self, input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
         // SAFETY: the token proves AVX2 and FMA.
-        unsafe { dot(input, offsets, weights, sums) }
+        unsafe { dot(taps, weights, sums) }
     }
 
     fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
@@ -37,18 +35,15 @@ impl DenseKernels for Avx2 {
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn dot(input: &[f32], offsets: &Offsets, weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-    let (mut input, panels) = check_dot(input, offsets, weights);
+fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    let panels = check_dot(taps, weights);
     let (sums, _) = sums.as_chunks_mut();
     let mut vectors = [load(&sums[0]), load(&sums[1]), load(&sums[2]), load(&sums[3])];
-    for tap in 0..offsets.depth() {
-        // SAFETY: by `check_dot` the input and each panel have this tap, and so has the table.
-        unsafe {
-            let value = _mm256_set1_ps(*input);
-            for (sum, panel) in vectors.iter_mut().zip(panels) {
-                *sum = _mm256_fmadd_ps(value, _mm256_loadu_ps(panel.add(tap * PANEL)), *sum);
-            }
-            input = input.byte_offset(*offsets.steps().add(tap));
+    for (tap, &input) in taps.iter().enumerate() {
+        for (sum, panel) in vectors.iter_mut().zip(panels) {
+            // SAFETY: by `check_dot` each panel has this tap.
+            let weights = unsafe { _mm256_loadu_ps(panel.add(tap * PANEL)) };
+            *sum = _mm256_fmadd_ps(_mm256_set1_ps(input), weights, *sum);
         }
     }
     for (sums, vector) in sums.iter_mut().zip(vectors) {

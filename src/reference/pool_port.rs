@@ -197,7 +197,7 @@ pub(crate) fn tiles(
             (_, 3) if stride == 1 => v.vector(|| v.each_cell().fold(0.0, add)),
             (_, 3) => v.vector(|| (0..v.rows).map(|row| v.row(row, add)).fold(0.0, add)),
             (3, _) if stride == 1 => v.vector(|| {
-                let upwards = v.top.is_multiple_of(2) && v.top < (height - 2) / 4 * 4;
+                let upwards = v.top.is_multiple_of(2) && v.top < (height - 2) & 0xfffc;
                 let column = |c| match (c < v.columns, upwards) {
                     (false, _) => 0.0,
                     (true, false) => v.column(c, add),

@@ -2,7 +2,7 @@
 
 use super::every_kernel;
 use crate::harness::{assert_bits, check, check_line};
-use crate::problem::{Data, Op};
+use crate::problem::{Data, Op, Problem};
 
 /// Checks a problem, and one output on the originals' own input, which is not scaled by 0.7.
 #[track_caller]
@@ -157,8 +157,7 @@ fn s4_a_maximum_keeps_nan_wherever_it_lies() {
     assert_bits(&output, &[f32::NAN], "Basic");
     for problem in every_kernel(Op::Max, [4, 13]) {
         // Each channel has its NaN in another cell.
-        let problem =
-            crate::problem::Problem { input: [1, 52, 4, 13], out_channels: 52, ..problem };
+        let problem = Problem { input: [1, 52, 4, 13], out_channels: 52, ..problem };
         let mut data = Data::seeded(&problem).unwrap();
         data.input.iter_mut().step_by(53).for_each(|cell| *cell = f32::NAN);
         let output = check(&problem, &data);

@@ -6,7 +6,9 @@ use neonconv::Context;
 use neonconv::PoolAlgorithm::{self, Basic, Rows, Tiles};
 
 use crate::harness::draw::Draw;
-use crate::harness::{Family, assert_bits, check_bits, check_line, reference};
+use crate::harness::{
+    Family, assert_bits, assert_digests, check, check_bits, check_line, reference,
+};
 use crate::problem::{Data, Op, Problem, Windows};
 
 fn pool(draw: &mut Draw, algorithm: PoolAlgorithm, size: [usize; 2]) -> Problem {
@@ -117,7 +119,7 @@ fn every_kernel_at_every_tail_with_zeros_and_subnormals() {
 
 #[test]
 fn tall_planes_go_in_several_strips() {
-    for problem in every_kernel(Op::Average, [131, 10]) {
+    for problem in every_kernel(Op::Average, [131, 42]) {
         check_bits(&problem.to_string());
     }
 }
@@ -148,4 +150,38 @@ fn a_huge_basic_window_costs_only_its_cells() {
     let want: Vec<_> = data.input.iter().map(|x| x / (huge as f32).powi(2)).collect();
     assert_bits(&problem.run(&mut Context::new(), &data).unwrap(), &want, problem);
     assert_bits(&reference(&problem, &data), &want, problem);
+}
+
+/// The digests are those of the compiled `mobile_s1_avg`.
+#[test]
+fn the_sides_of_65544_rows_have_the_bits_of_the_original() {
+    assert_digests("f4c504cc7d097f01 f4c504cc7d097f01 avg:Tiles 1,1,65546,2 pad=0,1,0,1 seed=1", 1);
+}
+
+#[test]
+fn threads_may_cut_through_a_tall_tile() {
+    for threads in if cfg!(feature = "threads") { 2..=6 } else { 1..=1 } {
+        let mut context = Context::with_threads(threads).unwrap();
+        for problem in every_kernel(Op::Average, [27, 9]) {
+            let data = Data::seeded(&problem).unwrap();
+            let output = problem.run(&mut context, &data).unwrap();
+            assert_bits(&output, &reference(&problem, &data), format_args!("{problem}, {threads}"));
+        }
+    }
+}
+
+#[test]
+fn every_kernel_takes_a_batch_of_single_cells() {
+    for problem in [Op::Max, Op::Average].into_iter().flat_map(|op| every_kernel(op, [1, 1])) {
+        // No mode fits an unpadded 3x3 window on one cell.
+        if (problem.windows, problem.kernel, problem.padding) == (Windows::Sliding, [3; 2], [0; 4])
+        {
+            continue;
+        }
+        let problem = Problem { input: [2, 2, 1, 1], out_channels: 2, ..problem };
+        let input = vec![-1.5, f32::NAN, 0.25, f32::INFINITY];
+        let output = check(&problem, &Data { input: input.clone(), ..Data::default() });
+        let want: Vec<_> = input.iter().flat_map(|&cell| vec![cell; output.len() / 4]).collect();
+        assert_bits(&output, &want, problem);
+    }
 }

@@ -3,7 +3,8 @@
 use super::GRAIN;
 use super::span::{Span, Spans};
 use crate::driver::{Driver, Grain, Part};
-use crate::geometry::Geometry;
+use crate::geometry::{Axis, Geometry};
+use crate::kernel::Matrix;
 use crate::layer::{PoolLayer, Reduction, Windows};
 
 pub(super) struct Basic {
@@ -59,15 +60,15 @@ pub(super) fn sum_from(sum: f32, cells: &[f32]) -> f32 {
 
 /// The greatest of `first` and `cells`, the last of equals, or NaN if any is.
 pub(super) fn max_from(first: f32, cells: &[f32]) -> f32 {
-    let [peak, sum] = fold_long([first; 2], cells, step);
+    let (peak, sum) = fold_long((first, first), cells, step);
     if sum.is_nan() && (first.is_nan() || has_nan(cells)) { f32::NAN } else { peak }
 }
 
-/// Takes one cell into a maximum and a sum. The comparison forgets a NaN, but the sum shows that
+/// Takes one cell into a maximum and a sum. The comparison skips a NaN, but the sum shows that
 /// there may have been one, at less cost than a test of each cell.
 #[inline]
-fn step([peak, sum]: [f32; 2], &cell: &f32) -> [f32; 2] {
-    [if peak > cell { peak } else { cell }, sum + cell]
+fn step((peak, sum): (f32, f32), &cell: &f32) -> (f32, f32) {
+    (if cell >= peak { cell } else { peak }, sum + cell)
 }
 
 #[cold]
@@ -83,11 +84,11 @@ fn sliding<const MAX: bool>(layer: &PoolLayer, geometry: &Geometry, mut part: Pa
         for (y, output) in part.rows.clone().zip(part.output.row(index).chunks_mut(xs.axis.output))
         {
             let Span { start, len, counted } = ys.at(y);
-            let rows = &plane[start * width..][..len * width];
+            let rows = &Matrix::new(&plane[start * width..], len, width, width);
             for x in (0..xs.whole.start).chain(xs.whole.end..output.len()) {
                 let span = xs.at(x);
                 let divisor = counted as f32 * span.counted as f32;
-                output[x] = window::<MAX>(&rows[span.start..], width, span.len, divisor);
+                output[x] = window::<MAX>(rows, span.start, span.len, divisor);
             }
             whole_windows::<MAX>(&xs, rows, counted, &mut output[xs.whole.clone()]);
         }
@@ -96,26 +97,40 @@ fn sliding<const MAX: bool>(layer: &PoolLayer, geometry: &Geometry, mut part: Pa
 
 /// The outputs of one row whose windows have every column.
 #[inline(never)]
-fn whole_windows<const MAX: bool>(xs: &Spans, rows: &[f32], counted: usize, output: &mut [f32]) {
-    let axis = xs.axis;
-    let divisor = counted as f32 * axis.kernel as f32;
+fn whole_windows<const MAX: bool>(
+    xs: &Spans,
+    rows: &Matrix<'_>,
+    counted: usize,
+    output: &mut [f32],
+) {
+    let Axis { kernel, stride, before, .. } = xs.axis;
+    let divisor = counted as f32 * kernel as f32;
     for (x, output) in xs.whole.clone().zip(output) {
-        let cells = &rows[x * axis.stride - axis.before..];
-        *output = window::<MAX>(cells, axis.input, axis.kernel, divisor);
+        *output = window::<MAX>(rows, x * stride - before, kernel, divisor);
     }
 }
 
-/// Reduces the first `columns` of every `width` cells.
+/// Reduces `len` columns of `rows`, from column `start`.
 #[inline(always)]
-fn window<const MAX: bool>(cells: &[f32], width: usize, columns: usize, divisor: f32) -> f32 {
-    let rows = || cells.chunks(width).map(|row| &row[..columns]);
-    let [peak, sum] =
-        rows().fold([f32::NEG_INFINITY, 0.0], |state, row| row.iter().fold(state, step));
+fn window<const MAX: bool>(rows: &Matrix<'_>, start: usize, len: usize, divisor: f32) -> f32 {
+    let (peak, sum) = cells(rows, start, len).fold((f32::NEG_INFINITY, 0.0), step);
     if !MAX {
         sum / divisor
-    } else if sum.is_nan() && rows().any(has_nan) {
+    } else if sum.is_nan() && window_has_nan(rows, start, len) {
         f32::NAN
     } else {
         peak
     }
+}
+
+#[inline(always)]
+fn cells<'a>(rows: &Matrix<'a>, start: usize, len: usize) -> impl Iterator<Item = &'a f32> {
+    let window = rows.block(0..rows.rows(), start..start + len);
+    (0..window.rows()).flat_map(move |row| window.row(row))
+}
+
+#[cold]
+#[inline(never)]
+fn window_has_nan(rows: &Matrix<'_>, start: usize, len: usize) -> bool {
+    cells(rows, start, len).any(|cell| cell.is_nan())
 }

@@ -9,9 +9,8 @@ use crate::kernel::contract::pool_port::{Band, Kernel, SPAN};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{PoolLayer, Reduction};
 
-/// The most output rows in a strip: few enough that its borders find their cells in the cache, and
-/// a multiple of every tile's rows.
-const MOST_ROWS: usize = 60;
+/// The input floats under a strip: half of L1, so that its borders find their cells there.
+const STRIP_FLOATS: usize = 4096;
 
 pub(super) struct Strip<'a> {
     /// The image from the first input row to its end, so that loops may load past a row.
@@ -30,8 +29,8 @@ pub(super) fn scratch(Geometry { y, x, .. }: &Geometry) -> usize {
     y.input.min(3) * x.input + SPAN
 }
 
-/// Cuts a part into strips. One of several rows has only whole windows, and consists of groups of
-/// `GROUP` rows as counted from the plane's first such row.
+/// Cuts a part into strips. Only rows that padding does not clip share one. They form groups of
+/// `GROUP` from the plane's first such row, and a strip holds whole groups or a part of one.
 #[inline]
 pub(super) fn for_each<const GROUP: usize>(
     layer: &PoolLayer,
@@ -41,13 +40,17 @@ pub(super) fn for_each<const GROUP: usize>(
 ) {
     let (ys, xs) = (Spans::new(layer, geometry.y), Spans::new(layer, geometry.x));
     let (end, width) = (ys.whole.end.min(part.rows.end), xs.axis.output);
+    let most = (STRIP_FLOATS / ys.axis.stride / xs.axis.input).max(GROUP);
     for (index, channel) in part.channels.enumerate() {
         let (plane, output) = (channel * geometry.in_plane(), part.output.row(index));
         let mut y = part.rows.start;
         while y < part.rows.end {
             let mut count = 1;
-            if (ys.whole.start..end).contains(&y) && (y - ys.whole.start).is_multiple_of(GROUP) {
-                count = ((end - y).min(MOST_ROWS) / GROUP * GROUP).max(1);
+            if (ys.whole.start..end).contains(&y) {
+                count = match (y - ys.whole.start) % GROUP {
+                    0 if end - y >= GROUP => (end - y).min(most) / GROUP * GROUP,
+                    done => (end - y).min(GROUP - done),
+                };
             }
             let (rows, output) = (ys.at(y), &mut output[(y - part.rows.start) * width..]);
             work(&mut Strip {

@@ -40,33 +40,42 @@ impl Tiles {
     fn strip(&self, geometry: &Geometry, strip: &mut Strip<'_>, scratch: &mut [f32]) {
         let (stride, whole) = (geometry.x.stride, strip.columns.whole.clone());
         let (tiles, sides) = (&self.loops.tiles[stride - 1], &self.loops.sides[stride - 1]);
-        let (tall, single) = (strip.output.rows() > 1, tiles.single[strip.rows.len - 1]);
+        let (count, single) = (strip.output.rows(), tiles.single[strip.rows.len - 1]);
+        let tall = count >= tall_rows(stride);
         let (kernel, group) = if tall { (tiles.tall, tall_rows(stride)) } else { (single, 1) };
         strip.run_ahead([kernel, single], group, whole.clone(), scratch);
 
-        let top = strip.rows.start;
+        // The original finds its leftover rows with a mask of 16 bits, so on a taller plane it
+        // redoes tall tiles row by row. Only the sides at stride 1 show it.
+        let upward_rows =
+            (geometry.y.input.saturating_sub(2) & 0xfffc).saturating_sub(strip.rows.start);
+        let tall = tall && (stride == 2 || upward_rows >= count);
         for x in (0..whole.start).chain(whole.end..geometry.x.output) {
-            let width = strip.columns.at(x).len - 1;
             if strip.rows.len < 3 {
                 strip.edge::<Corner>(x);
-            } else if tall {
-                strip.run(sides.tall[width], x..x + 1);
-            } else if stride == 1 && top.is_multiple_of(2) && top < (geometry.y.input - 2) / 4 * 4 {
-                side_upwards(sides.single[width], strip, x);
-            } else {
-                strip.run(sides.single[width], x..x + 1);
+                continue;
+            }
+            let kernels = if tall { &sides.tall } else { &sides.single };
+            let kernel = kernels[strip.columns.at(x).len - 1];
+            strip.run(kernel, x..x + 1);
+            if !tall && stride == 1 && upward_rows > 0 {
+                redo_upwards(kernel, strip, upward_rows.min(count), x);
             }
         }
     }
 }
 
-/// One output that a tall tile sums upwards, where a cut between threads has split that tile.
-fn side_upwards(kernel: Kernel, strip: &mut Strip<'_>, x: usize) {
+/// Redoes those of the first `rows` outputs of column `x` that a tall tile sums upwards: for a strip
+/// that could not use that tile, as when a cut between threads has split it.
+#[cold]
+fn redo_upwards(kernel: Kernel, strip: &mut Strip<'_>, rows: usize, x: usize) {
     let span = strip.columns.at(x);
-    let flipped = [2, 1, 0].map(|row| {
-        let cells = &strip.cells[row * strip.columns.axis.input + span.start..];
-        [cells[0], cells[span.len - 1]]
-    });
-    let (input, divisor) = (Matrix::new(flipped.as_flattened(), 3, 2, 2), strip.divisor(span));
-    kernel(Band { input, output: strip.output.block(0..1, x..x + 1), divisor });
+    for y in (strip.rows.start % 2..rows).step_by(2) {
+        let flipped = [2, 1, 0].map(|row| {
+            let cells = &strip.cells[(y + row) * strip.columns.axis.input + span.start..];
+            [cells[0], cells[span.len - 1]]
+        });
+        let (input, divisor) = (Matrix::new(flipped.as_flattened(), 3, 2, 2), strip.divisor(span));
+        kernel(Band { input, output: strip.output.block(y..y + 1, x..x + 1), divisor });
+    }
 }

@@ -12,7 +12,7 @@ macro_rules! load {
     // First cells in v0-v1, second cells in v2-v3.
     (1) => {
         concat!(
-            "ld1 {{v0.4s, v1.4s}}, [{cursor}], {down}\n",
+            "ld1 {{v0.4s, v1.4s}}, [{cells}], {down}\n",
             "ext v2.16b, v0.16b, v1.16b, #4\n",
             "ext v3.16b, v1.16b, v1.16b, #4\n",
             "ext v4.16b, v0.16b, v1.16b, #8\n",
@@ -22,8 +22,8 @@ macro_rules! load {
     // First cells in v0 and v2, second cells in v1 and v3.
     (2) => {
         concat!(
-            "ld2 {{v0.4s, v1.4s}}, [{cursor}], #32\n",
-            "ld2 {{v2.4s, v3.4s}}, [{cursor}], {down}\n",
+            "ld2 {{v0.4s, v1.4s}}, [{cells}], #32\n",
+            "ld2 {{v2.4s, v3.4s}}, [{cells}], {down}\n",
             "ext v4.16b, v0.16b, v2.16b, #4\n",
             "ext v5.16b, v2.16b, v2.16b, #4\n",
         )
@@ -75,6 +75,8 @@ macro_rules! body {
         fn $name(band: Band<'_>) {
             let (columns, scale) = (band.output.columns(), band.scale());
             let down = band.input.pitch_bytes().wrapping_sub(32 * ($stride - 1));
+            // From below a tile's last row to the next tile's first.
+            let rewind = band.input.pitch_bytes().wrapping_mul($rows).wrapping_sub(24 * $stride);
             let walk = Walk { stride: $stride, tile: [$height, 1], span: SPAN };
             for ([top, ..], out) in band.check::<$rows>(walk) {
                 // SAFETY: `check` covers every row of the step, and a whole tile's loads from the
@@ -83,9 +85,8 @@ macro_rules! body {
                     neon_asm!(
                         if_average!($op, "dup v7.4s, {scale:w}"),
                         "2:",
-                        "mov {cursor}, {top}",
-                        "add {top}, {top}, #{advance}",
                         $($sum,)+
+                        "sub {cells}, {cells}, {rewind}",
                         $(
                             if_average!($op, "fmul v", $a, ".4s, v", $a, ".4s, v7.4s"),
                             if_average!($op, "fmul v", $b, ".4s, v", $b, ".4s, v7.4s"),
@@ -120,9 +121,9 @@ macro_rules! body {
                         "tbz {left}, #0, 6f",
                         $(concat!("st1 {{v", $a, ".s}}[0], [{cursor}], {pitch}"),)+
                         "6:",
-                        top = inout(reg) top => _,
+                        cells = inout(reg) top => _,
                         down = in(reg) down,
-                        advance = const 24 * $stride,
+                        rewind = in(reg) rewind,
                         out = inout(reg) out => _,
                         pitch = in(reg) band.output.pitch_bytes(),
                         cursor = out(reg) _,

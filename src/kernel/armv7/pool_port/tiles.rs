@@ -12,7 +12,7 @@ macro_rules! load {
     // First cells in q0-q1, second cells in q2-q3.
     (1) => {
         concat!(
-            "vld1.32 {{q0, q1}}, [{cursor}], {down}\n",
+            "vld1.32 {{q0, q1}}, [{cells}], {down}\n",
             "vext.32 q2, q0, q1, #1\n",
             "vext.32 q3, q1, q1, #1\n",
             "vext.32 q4, q0, q1, #2\n",
@@ -22,8 +22,8 @@ macro_rules! load {
     // First cells in q0 and q2, second cells in q1 and q3.
     (2) => {
         concat!(
-            "vld2.32 {{d0-d3}}, [{cursor}]!\n",
-            "vld2.32 {{d4-d7}}, [{cursor}], {down}\n",
+            "vld2.32 {{d0-d3}}, [{cells}]!\n",
+            "vld2.32 {{d4-d7}}, [{cells}], {down}\n",
             "vext.32 q4, q0, q2, #1\n",
             "vext.32 q5, q2, q2, #1\n",
         )
@@ -73,6 +73,8 @@ macro_rules! body {
         fn $name(band: Band<'_>) {
             let (columns, scale) = (band.output.columns(), band.scale());
             let down = band.input.pitch_bytes().wrapping_sub(32 * ($stride - 1));
+            // From below a tile's last row to the next tile's first.
+            let rewind = band.input.pitch_bytes().wrapping_mul($rows).wrapping_sub(24 * $stride);
             let walk = Walk { stride: $stride, tile: [$height, 1], span: SPAN };
             for ([top, ..], out) in band.check::<$rows>(walk) {
                 // SAFETY: `check` covers every row of the step, and a whole tile's loads from the
@@ -81,9 +83,8 @@ macro_rules! body {
                     neon_asm!(
                         if_average!($op, "vdup.32 q7, {scale}"),
                         "2:",
-                        "mov {cursor}, {top}",
-                        "add {top}, {top}, #{advance}",
                         $($sum,)+
+                        "sub {cells}, {cells}, {rewind}",
                         $(
                             if_average!($op, "vmul.f32 q", $a, ", q", $a, ", q7"),
                             if_average!($op, "vmul.f32 q", $b, ", q", $b, ", q7"),
@@ -118,9 +119,9 @@ macro_rules! body {
                         "beq 6f",
                         $(concat!("vst1.32 {{d", $d0, "[0]}}, [{cursor}], {pitch}"),)+
                         "6:",
-                        top = inout(reg) top => _,
+                        cells = inout(reg) top => _,
                         down = in(reg) down,
-                        advance = const 24 * $stride,
+                        rewind = in(reg) rewind,
                         out = inout(reg) out => _,
                         pitch = in(reg) band.output.pitch_bytes(),
                         cursor = out(reg) _,

@@ -41,7 +41,8 @@ macro_rules! across {
     };
 }
 
-/// A single output of an average ends with the instruction `$last` by the band's `$by`.
+/// A loop over `$rows` rows. Each `$row` below the top goes to the registers `$a` to `$c`. A single
+/// output of an average ends with the instruction `$last` by the band's `$by`.
 macro_rules! body {
     (
         $name:ident, $op:ident, $last:literal $by:ident, $rows:literal

@@ -65,8 +65,9 @@ macro_rules! mask {
     };
 }
 
-/// `$ninth` and `$c` take a row from column 8 on. A single output of an average ends with the
-/// instruction `$last` by the band's `$by`.
+/// A loop over `$rows` rows. Each `$row` below the top has columns 0-3 in `$a`, whose upper half is
+/// `$high`, 4-7 in `$b` and the rest in `$c`; the top row has the rest in `$ninth`. A single output
+/// of an average ends with the instruction `$last` by the band's `$by`.
 macro_rules! body {
     (
         $name:ident, $op:ident, $mask:ident, $last:literal $by:ident, $rows:literal, $ninth:literal
@@ -129,6 +130,7 @@ macro_rules! body {
     };
 }
 
+// `pooling3x3s2p1_max`.
 body!(p1_max_1, max, repeat, "" scale, 1, "q2");
 body!(p1_max_2, max, repeat, "" scale, 2, "q2", second: "q8" "d17" "q9" "q10");
 body!(
@@ -136,6 +138,7 @@ body!(
     second: "q8" "d17" "q9" "q10", third: "q11" "d23" "q12" "q13"
 );
 
+// `pooling3x3s2p1_ave`.
 body!(p1_average_1, add, shift, "vmul.f32 d0, d0, d2" scale, 1, "q2");
 body!(p1_average_2, add, shift, "vmul.f32 d0, d0, d2" scale, 2, "q2", second: "q8" "d17" "q9" "q10");
 body!(
@@ -143,12 +146,14 @@ body!(
     second: "q8" "d17" "q9" "q10", third: "q11" "d23" "q12" "q13"
 );
 
+// `pooling3x3s2p0_max`.
 body!(p0_max_2, max, repeat, "" scale, 2, "d4", second: "q8" "d17" "q9" "d20");
 body!(
     p0_max_3, max, repeat, "" scale, 3, "d4",
     second: "q8" "d17" "q9" "d20", third: "q11" "d23" "q12" "d26"
 );
 
+// `pooling3x3s2p0_ave`, as its intrinsics have it: its asm is never compiled.
 body!(p0_average_2, add, clear, "vmul.f32 d0, d0, d2" scale, 2, "q2", second: "q8" "d17" "q9" "q10");
 body!(
     p0_average_3, add, clear, "vdiv.f32 s0, s0, s4" divisor, 3, "q2",

@@ -99,6 +99,7 @@ fn staged_planes_go_in_blocks() {
     check_bits("conv:Auto 1,2,150,19 groups=2 kernel=2,3 pad=1,1,0,1 scale residual");
     check_bits("conv:Auto 1,45,7,7 out=90 groups=45 kernel=1,3 pad=0,1,0,1 bias");
     check_bits("conv:Auto 1,1,70,140 kernel=70,2 pad=0,1,1,0 bias");
+    check_bits("conv:Auto 1,2,9,14 groups=2 kernel=21,21 pad=10,10,10,10 bias residual");
     check_bits("conv:Auto 1,1,66,130 kernel=65,65 stride=65,65 bias");
 }
 

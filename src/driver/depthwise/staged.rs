@@ -76,9 +76,10 @@ impl Block {
         let mut block = sized(y.output.min(BUDGET / columns), columns);
         while block.len() > BUDGET {
             block = match (block.rows, block.columns) {
+                // A large kernel outgrows the budget rather than leave tiles part empty.
+                (rows, columns) if rows * columns < 2 * RUN_TILE => break,
                 (rows @ 2.., columns) => sized(rows.div_ceil(2), columns),
-                (_, columns) if columns >= 2 * RUN_TILE => sized(1, columns.div_ceil(2)),
-                _ => break,
+                (_, columns) => sized(1, columns.div_ceil(2)),
             };
         }
         if most < block.rows { sized(most, block.columns) } else { block }

@@ -34,7 +34,7 @@ cfg_if::cfg_if! {
     ))] {
         mod armv7;
         pub(crate) use armv7::{Neon as Arm, Neon as Native};
-    } else if #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))] {
+    } else if #[cfg(all(target_arch = "x86_64", target_feature = "sse2", target_pointer_width = "64"))] {
         mod x86_64;
         pub(crate) use {portable::Portable as Arm, x86_64::Avx2 as Native};
     } else {

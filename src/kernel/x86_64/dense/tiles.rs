@@ -1,0 +1,166 @@
+//! The register tiles, channels x pixels. Each keeps its sums in registers over all taps.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+
+use super::super::Avx2;
+use super::super::common::{activate, scale_shift};
+use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::dense::{PANEL, Tile, Tiles};
+
+impl Tiles for Avx2 {
+    #[inline(always)]
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile) {
+        // SAFETY: the token proves AVX2 and FMA, and the rows are the tile's.
+        unsafe {
+            if ROWS * VECTORS > 12 {
+                // Sixteen registers hold half of the widest tile.
+                rows::<4, VECTORS>(tile, 0);
+                rows::<4, VECTORS>(tile, 4);
+            } else {
+                rows::<ROWS, VECTORS>(tile, 0);
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// The tile has `VECTORS` vectors, and `ROWS` channels from its channel `first`.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+unsafe fn rows<const ROWS: usize, const VECTORS: usize>(tile: &Tile, first: usize) {
+    let mut sums = [[_mm256_setzero_ps(); VECTORS]; ROWS];
+    let offset = |row: usize, pitch: usize, vector: usize| {
+        (first + row) * pitch + vector * size_of::<__m256>()
+    };
+    // SAFETY: by the contract each pointer covers those rows and vectors, and `depth` taps.
+    unsafe {
+        for (row, sums) in sums.iter_mut().enumerate() {
+            for (vector, sum) in sums.iter_mut().enumerate() {
+                *sum = _mm256_loadu_ps(tile.start.byte_add(offset(row, tile.start_pitch, vector)));
+            }
+        }
+        match (ROWS, VECTORS) {
+            (4, 3) => add_taps_4x24(tile, first, sums.as_flattened_mut()),
+            _ => add_taps(tile, first, &mut sums),
+        }
+        let flags = (*tile.finish).flags;
+        if flags & Steps::SCALE != 0 {
+            for (row, sums) in sums.iter_mut().enumerate() {
+                for sum in sums {
+                    *sum = scale_shift(*sum, *tile.scale_shift.add(first + row));
+                }
+            }
+        }
+        if flags & Steps::RESIDUAL != 0 {
+            for (row, sums) in sums.iter_mut().enumerate() {
+                for (vector, sum) in sums.iter_mut().enumerate() {
+                    let residual = tile.residual.byte_add(offset(row, tile.sums_pitch, vector));
+                    *sum = _mm256_add_ps(*sum, _mm256_loadu_ps(residual));
+                }
+            }
+        }
+        for (row, mut sums) in sums.into_iter().enumerate() {
+            activate(&mut sums, tile.activation);
+            for (vector, sum) in sums.into_iter().enumerate() {
+                _mm256_storeu_ps(tile.sums.byte_add(offset(row, tile.sums_pitch, vector)), sum);
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// As [`rows`].
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+unsafe fn add_taps<const ROWS: usize, const VECTORS: usize>(
+    tile: &Tile,
+    first: usize,
+    sums: &mut [[__m256; VECTORS]; ROWS],
+) {
+    // SAFETY: by the contract the inputs, the weights and the table have `depth` taps.
+    unsafe {
+        let mut at = 0;
+        for tap in 0..tile.depth {
+            _mm_prefetch::<_MM_HINT_T0>(tile.weights.wrapping_add(tap * PANEL + 256).cast());
+            let mut inputs = [_mm256_setzero_ps(); VECTORS];
+            for (input, first_tap) in inputs.iter_mut().zip(tile.inputs) {
+                *input = _mm256_loadu_ps(first_tap.byte_offset(at));
+            }
+            for (row, sums) in sums.iter_mut().enumerate() {
+                let weight = _mm256_set1_ps(*tile.weights.add(tap * PANEL + first + row));
+                for (sum, input) in sums.iter_mut().zip(inputs) {
+                    *sum = _mm256_fmadd_ps(input, weight, *sum);
+                }
+            }
+            at += *tile.steps.add(tap);
+        }
+    }
+}
+
+/// [`add_taps`] for four channels of three vectors. That takes all sixteen registers, and the
+/// compiler would spill some.
+///
+/// # Safety
+///
+/// As [`rows`].
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+unsafe fn add_taps_4x24(tile: &Tile, first: usize, sums: &mut [__m256]) {
+    // SAFETY: the tile has `depth` taps, at least one. `tap` counts up to zero from their ends.
+    unsafe {
+        asm!(
+            ".p2align 5",
+            "2:",
+            "vmovups {x0}, [{input0} + {at}]",
+            "vmovups {x1}, [{input1} + {at}]",
+            "vmovups {x2}, [{input2} + {at}]",
+            "add {at}, [{steps} + {tap}]",
+            "prefetcht0 [{weights} + 4 * {tap} + 1024]",
+            "vbroadcastss {weight}, [{weights} + 4 * {tap} + 0]",
+            "vfmadd231ps {a0}, {x0}, {weight}",
+            "vfmadd231ps {a1}, {x1}, {weight}",
+            "vfmadd231ps {a2}, {x2}, {weight}",
+            "vbroadcastss {weight}, [{weights} + 4 * {tap} + 4]",
+            "vfmadd231ps {b0}, {x0}, {weight}",
+            "vfmadd231ps {b1}, {x1}, {weight}",
+            "vfmadd231ps {b2}, {x2}, {weight}",
+            "vbroadcastss {weight}, [{weights} + 4 * {tap} + 8]",
+            "vfmadd231ps {c0}, {x0}, {weight}",
+            "vfmadd231ps {c1}, {x1}, {weight}",
+            "vfmadd231ps {c2}, {x2}, {weight}",
+            "vbroadcastss {weight}, [{weights} + 4 * {tap} + 12]",
+            "vfmadd231ps {d0}, {x0}, {weight}",
+            "vfmadd231ps {d1}, {x1}, {weight}",
+            "vfmadd231ps {d2}, {x2}, {weight}",
+            "add {tap}, 8",
+            "jnz 2b",
+            a0 = inout(ymm_reg) sums[0],
+            a1 = inout(ymm_reg) sums[1],
+            a2 = inout(ymm_reg) sums[2],
+            b0 = inout(ymm_reg) sums[3],
+            b1 = inout(ymm_reg) sums[4],
+            b2 = inout(ymm_reg) sums[5],
+            c0 = inout(ymm_reg) sums[6],
+            c1 = inout(ymm_reg) sums[7],
+            c2 = inout(ymm_reg) sums[8],
+            d0 = inout(ymm_reg) sums[9],
+            d1 = inout(ymm_reg) sums[10],
+            d2 = inout(ymm_reg) sums[11],
+            x0 = out(ymm_reg) _,
+            x1 = out(ymm_reg) _,
+            x2 = out(ymm_reg) _,
+            weight = out(ymm_reg) _,
+            input0 = in(reg) tile.inputs[0],
+            input1 = in(reg) tile.inputs[1],
+            input2 = in(reg) tile.inputs[2],
+            at = inout(reg) 0usize => _,
+            steps = in(reg) tile.steps.add(tile.depth),
+            weights = in(reg) tile.weights.wrapping_add(tile.depth * PANEL + first),
+            tap = inout(reg) (tile.depth * 8).wrapping_neg() => _,
+            options(nostack, readonly),
+        );
+    }
+}

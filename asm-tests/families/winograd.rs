@@ -31,6 +31,8 @@ fn large_layers_go_in_blocks() {
     check_bits("conv:FastMath 2,8,5,7 out=8 pad=6,5,0,9 bias");
     check_bits("conv:FastMath 1,290,3,18 out=8 pad=1,1,1,1 bias");
     check_bits("conv:FastMath 1,64,50,9 out=8 pad=1,1,1,1 bias residual");
+    // Strips of columns, of which the last has only padding.
+    check_bits("conv:FastMath 1,64,2,101 out=8 pad=1,2,0,100 bias residual");
     check_bits("conv:FastMath 1,8,7,100 out=41 pad=1,1,1,1 bias scale residual act=relu");
 }
 

@@ -8,7 +8,7 @@ use crate::driver::Part;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::common::Finish;
-use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, PANEL, Product};
+use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, Product};
 use crate::layer::ConvLayer;
 
 /// A part on its way to the output.
@@ -28,92 +28,122 @@ pub(super) struct Pass<'a> {
     pub offsets: &'a Offsets,
 }
 
-impl<K: DenseKernels> Block<'_, '_, K> {
+impl<'a, K: DenseKernels> Block<'a, '_, K> {
     /// The groups that the part has channels of.
     pub fn groups(&self) -> Range<usize> {
         let (outputs, channels) = (self.dense.outputs, &self.part.channels);
         if self.layer.groups == 1 { 0..1 } else { channels.start / outputs..channels.end / outputs }
     }
 
-    /// The part's channels of a group, and the group's first channel.
-    fn channels(&self, group: usize) -> (Range<usize>, usize) {
+    /// The part's channels of a group.
+    fn channels(&self, group: usize) -> Range<usize> {
         let (outputs, channels) = (self.dense.outputs, &self.part.channels);
-        let first = group * outputs;
-        (channels.start.max(first)..channels.end.min(first + outputs), first)
+        channels.start.max(group * outputs)..channels.end.min((group + 1) * outputs)
     }
 
-    /// Adds a pass to `pixels` of the part, whole vectors whose inputs lie in rows of `run`.
+    /// Adds a pass to `pixels` of the part. The inputs of its whole vectors lie in rows of `run`,
+    /// and those of the other pixels at the start of `tail`.
     pub fn multiply(
         &mut self,
         pass: &Pass<'_>,
         pixels: Range<usize>,
+        (input, run): (Matrix<'_>, usize),
+        tail: &[f32],
+    ) {
+        let vectors = pixels.start..pixels.end - pixels.len() % K::LANES;
+        // The tail finds these channels' weights still in L2.
+        let at_once = (BLOCK / pass.taps.len()).next_multiple_of(DOT);
+        for channels in pieces(self.channels(pass.group), at_once) {
+            if !vectors.is_empty() {
+                self.multiply_vectors(pass, channels.clone(), vectors.clone(), input, run);
+            }
+            for (slot, pixel) in (vectors.end..pixels.end).enumerate() {
+                let mut column = [0.0; MAX_DEPTH];
+                let column = pass.offsets.collect(&tail[slot..], &mut column);
+                self.multiply_pixel(
+                    pass.group,
+                    &pass.taps,
+                    channels.clone(),
+                    column,
+                    [slot, pixel],
+                );
+            }
+        }
+    }
+
+    /// The whole of a fully connected layer, whose image is the taps of its one pixel.
+    pub fn multiply_image(&mut self) {
+        let (image, weights) = (self.part.input, &self.dense.weights);
+        for group in self.groups() {
+            for taps in pieces(0..weights.taps(), weights.depth()) {
+                let column = &image[group * weights.taps()..][taps.clone()];
+                self.multiply_pixel(group, &taps, self.channels(group), column, [0, 0]);
+            }
+        }
+    }
+
+    /// The rows of the part that hold `channels`, and their weights.
+    #[inline]
+    fn locate(
+        &self,
+        group: usize,
+        taps: &Range<usize>,
+        channels: &Range<usize>,
+    ) -> (Range<usize>, Matrix<'a>) {
+        let from = |first: usize| channels.start - first..channels.end - first;
+        let weights = self.dense.weights.block(group, &from(group * self.dense.outputs), taps);
+        (from(self.part.channels.start), weights)
+    }
+
+    #[inline]
+    fn multiply_vectors(
+        &mut self,
+        pass: &Pass<'_>,
+        channels: Range<usize>,
+        pixels: Range<usize>,
         input: Matrix<'_>,
         run: usize,
     ) {
-        let (dense, (channels, first)) = (self.dense, self.channels(pass.group));
+        let (dense, copies) = (self.dense, K::BIAS_COPIES);
+        let (rows, weights) = self.locate(pass.group, &pass.taps, &channels);
         let last = pass.taps.end == dense.weights.taps();
-        let at_once = (BLOCK / pass.taps.len()).next_multiple_of(PANEL);
-        for channels in pieces(channels, at_once) {
-            let rows =
-                channels.start - self.part.channels.start..channels.end - self.part.channels.start;
-            let copies = K::BIAS_COPIES;
-            let bias =
-                Matrix::new(&dense.bias[channels.start * copies..], channels.len(), copies, copies);
-            dense.isa.multiply(Product {
-                input,
-                run,
-                offsets: pass.offsets,
-                weights: dense.weights.block(
-                    pass.group,
-                    &(channels.start - first..channels.end - first),
-                    &pass.taps,
-                ),
-                sums: self.part.output.block(rows.clone(), pixels.clone()),
-                bias: (pass.taps.start == 0).then_some(bias),
-                scale_shift: dense.scale_shift.as_chunks().0.get(channels).filter(|_| last),
-                residual: self
-                    .part
-                    .residual
-                    .filter(|_| last)
-                    .map(|all| all.block(rows, pixels.clone())),
-                activation: if last { self.layer.activation } else { Activation::None },
-            });
-        }
+        let bias =
+            Matrix::new(&dense.bias[channels.start * copies..], channels.len(), copies, copies);
+        let residual = self.part.residual.filter(|_| last);
+        dense.isa.multiply(Product {
+            input,
+            run,
+            offsets: pass.offsets,
+            weights,
+            sums: self.part.output.block(rows.clone(), pixels.clone()),
+            bias: (pass.taps.start == 0).then_some(bias),
+            scale_shift: dense.scale_shift.as_chunks().0.get(channels).filter(|_| last),
+            residual: residual.map(|all| all.block(rows, pixels)),
+            activation: if last { self.layer.activation } else { Activation::None },
+        });
     }
 
-    /// Adds a pass to `pixels` of the part, fewer than a vector, which are the first of `input`.
-    pub fn multiply_tail(&mut self, pass: &Pass<'_>, pixels: Range<usize>, input: &[f32]) {
-        let mut column = [0.0; MAX_DEPTH];
-        for (slot, pixel) in pixels.enumerate() {
-            let column = pass.offsets.collect(&input[slot..], &mut column);
-            self.multiply_pixel(pass.group, pass.taps.start, column, [slot, pixel]);
-        }
-    }
-
-    /// Adds `column`, the taps from `first_tap` on, to one pixel of the part. Its sums wait in `slot`
-    /// of the tails.
+    /// Adds `column`, the inputs of `taps`, to one pixel. Its sums wait in `slot` of the tails.
     #[inline]
-    pub fn multiply_pixel(
+    fn multiply_pixel(
         &mut self,
         group: usize,
-        first_tap: usize,
+        taps: &Range<usize>,
+        channels: Range<usize>,
         column: &[f32],
         [slot, pixel]: [usize; 2],
     ) {
-        let (Dense { isa, weights, .. }, layer) = (self.dense, self.layer);
-        let (taps, (channels, first)) = (first_tap..first_tap + column.len(), self.channels(group));
-        let weights = weights.block(group, &(channels.start - first..channels.end - first), &taps);
-        let pitch = channels.len().next_multiple_of(DOT);
-        let sums = &mut self.tails[slot * pitch..][..pitch];
-        if first_tap == 0 {
+        let (dense, layer) = (self.dense, self.layer);
+        let (rows, weights) = self.locate(group, taps, &channels);
+        let first = slot * dense.tail_len() + channels.start - self.channels(group).start;
+        let sums = &mut self.tails[first..][..channels.len().next_multiple_of(DOT)];
+        if taps.start == 0 {
             sums[..channels.len()].copy_from_slice(&layer.bias[channels.clone()]);
         }
-        panels::dot(*isa, column, weights, sums);
-        if taps.end < self.dense.weights.taps() {
+        panels::dot(dense.isa, column, weights, sums);
+        if taps.end < dense.weights.taps() {
             return;
         }
-        let rows =
-            channels.start - self.part.channels.start..channels.end - self.part.channels.start;
         let idle = Finish { scale_shift: None, residual: None, activation: Activation::None };
         if layer.scale_shift.is_some() || self.part.residual.is_some() {
             for ((row, channel), sum) in rows.clone().zip(channels).zip(sums.iter_mut()) {
@@ -123,7 +153,7 @@ impl<K: DenseKernels> Block<'_, '_, K> {
             }
         }
         if layer.activation != Activation::None {
-            isa.finish(sums, Finish { activation: layer.activation, ..idle });
+            dense.isa.finish(sums, Finish { activation: layer.activation, ..idle });
         }
         self.part.output.block(rows.clone(), pixel..pixel + 1).set_column(&sums[..rows.len()]);
     }

@@ -42,7 +42,9 @@ struct Dense<K> {
 
 pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
     let outputs = layer.group_outputs();
-    let mut weights = Panels::zeros(layer.groups, outputs, layer.filter(0).len())?;
+    let [height, width] = layer.window.kernel;
+    let slab = even_share(layer.depth(), (K::DEPTH / (height * width)).max(1)) * height * width;
+    let mut weights = Panels::zeros(layer.groups, outputs, layer.filter(0).len(), slab)?;
     let mut bias = buffer::filled("packed bias", &[layer.out_channels, K::BIAS_COPIES], 0.0)?;
     let pairs = if layer.scale_shift.is_some() { layer.out_channels } else { 0 };
     let mut scale_shift = buffer::filled("packed scale and shift", &[pairs, 2], 0.0)?;
@@ -82,7 +84,7 @@ pub(super) fn whole_vector_rows(width: usize, lanes: usize) -> usize {
 
 /// How the input gets to the product.
 enum Staging {
-    /// A fully connected layer: the image is the taps of its one pixel.
+    /// A fully connected layer needs none.
     Pixel,
     Pointwise,
     Rows,
@@ -97,9 +99,13 @@ impl<K: DenseKernels> Dense<K> {
         }
     }
 
-    /// The scratch for the sums of the pixels past the last whole vector.
+    /// The scratch for the sums of one pixel past the last whole vector.
+    fn tail_len(&self) -> usize {
+        self.outputs.next_multiple_of(DOT)
+    }
+
     fn tails_len(&self) -> usize {
-        self.outputs.next_multiple_of(DOT).saturating_mul(K::LANES - 1)
+        self.tail_len().saturating_mul(K::LANES - 1)
     }
 }
 
@@ -120,8 +126,8 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
     fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
         let staged = match self.staging(geometry) {
             Staging::Pixel => 0,
-            Staging::Pointwise => Pointwise::new::<K>(layer, geometry).staged_len(),
-            Staging::Rows => Rows::new::<K>(layer, geometry).staged_len(),
+            Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).staged_len(),
+            Staging::Rows => Rows::new(self, layer, geometry).staged_len(),
         };
         staged.saturating_add(self.tails_len())
     }
@@ -130,15 +136,9 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
         let (staged, tails) = scratch.split_at_mut(scratch.len() - self.tails_len());
         let mut block = Block { dense: self, layer, geometry, part, tails };
         match self.staging(geometry) {
-            Staging::Pixel => {
-                let depth = self.weights.taps();
-                for group in block.groups() {
-                    let column = &block.part.input[group * depth..][..depth];
-                    block.multiply_pixel(group, 0, column, [0, 0]);
-                }
-            }
-            Staging::Pointwise => Pointwise::new::<K>(layer, geometry).run(block, staged),
-            Staging::Rows => Rows::new::<K>(layer, geometry).run(block, staged),
+            Staging::Pixel => block.multiply_image(),
+            Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).run(block, staged),
+            Staging::Rows => Rows::new(self, layer, geometry).run(block, staged),
         }
     }
 }

@@ -8,44 +8,56 @@ use crate::error::Result;
 use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
 
-/// Sets of filters as `[set][panel][tap][PANEL]`, and one spare panel's tap for loading ahead.
+/// Sets of filters as `[set][slab][panel][tap][PANEL]`, and one spare tap for loading ahead.
+///
+/// A slab is the taps of one pass, so a product reads its weights as one stream.
 pub(in crate::driver) struct Panels {
     floats: Vec<f32>,
-    /// Panels in a set.
+    /// Slabs in a set, and panels in a slab.
+    slabs: usize,
     panels: usize,
-    /// The floats of one panel.
-    pitch: usize,
+    /// Taps in a filter, and in a slab.
+    taps: usize,
+    depth: usize,
 }
 
 impl Panels {
-    pub fn zeros(sets: usize, channels: usize, taps: usize) -> Result<Self> {
-        let panels = channels.div_ceil(PANEL);
-        let rows = sets.saturating_mul(panels).saturating_mul(taps).saturating_add(1);
-        let floats = buffer::filled("packed weights", &[rows, PANEL], 0.0)?;
-        Ok(Self { floats, panels, pitch: taps * PANEL })
+    pub fn zeros(sets: usize, channels: usize, taps: usize, depth: usize) -> Result<Self> {
+        let (slabs, panels) = (taps.div_ceil(depth), channels.div_ceil(PANEL));
+        let rows = [slabs, panels, depth].into_iter().fold(sets, usize::saturating_mul);
+        let floats = buffer::filled("packed weights", &[rows.saturating_add(1), PANEL], 0.0)?;
+        Ok(Self { floats, slabs, panels, taps, depth })
     }
 
     /// The taps of each filter.
     pub fn taps(&self) -> usize {
-        self.pitch / PANEL
+        self.taps
     }
 
-    /// The weights of one channel, tap by tap.
+    /// The taps of each slab but the last, which may have fewer.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The weights of one channel, tap by tap, and then the last slab's unused ones.
     pub fn filter_mut(&mut self, set: usize, channel: usize) -> impl Iterator<Item = &mut f32> {
-        let panel =
-            &mut self.floats[(set * self.panels + channel / PANEL) * self.pitch..][..self.pitch];
-        panel[channel % PANEL..].iter_mut().step_by(PANEL)
+        let (panel, slab) = (self.depth * PANEL, self.panels * self.depth * PANEL);
+        let set = &mut self.floats[set * self.slabs * slab..][..self.slabs * slab];
+        set.chunks_mut(slab).flat_map(move |slab| {
+            slab[channel / PANEL * panel..][channel % PANEL..panel].iter_mut().step_by(PANEL)
+        })
     }
 
-    /// Some taps of some channels, which start on a panel.
+    /// Some taps of one slab, of some channels that start on a panel.
     #[inline]
     pub fn block(&self, set: usize, channels: &Range<usize>, taps: &Range<usize>) -> Matrix<'_> {
-        let first = (set * self.panels + channels.start / PANEL) * self.pitch + taps.start * PANEL;
+        let slab = if taps.start < self.depth { 0 } else { taps.start / self.depth };
+        let panel = (set * self.slabs + slab) * self.panels + channels.start / PANEL;
         Matrix::new(
-            &self.floats[first..],
+            &self.floats[((panel - slab) * self.depth + taps.start) * PANEL..],
             channels.len().div_ceil(PANEL),
             (taps.len() + 1) * PANEL,
-            self.pitch,
+            self.depth * PANEL,
         )
     }
 }

@@ -4,11 +4,11 @@
 //! packed as `[tile][channel][pixel]`.
 
 use super::block::{Block, Pass};
+use super::panels::Panels;
 use super::{BLOCK, even_share, pieces};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DenseKernels, MAX_DEPTH, Offsets};
+use crate::kernel::contract::dense::{DenseKernels, Offsets};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
 
 pub(super) struct Pointwise {
     /// Input channels in a pass.
@@ -18,56 +18,51 @@ pub(super) struct Pointwise {
 }
 
 impl Pointwise {
-    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry) -> Self {
-        let depth = even_share(layer.depth(), MAX_DEPTH);
-        let pixels = (BLOCK / depth).min(geometry.out_plane());
-        Self { depth, pixels: pixels / K::TILE * K::TILE }
+    pub fn new<K: DenseKernels>(weights: &Panels, geometry: &Geometry) -> Self {
+        let depth = weights.depth();
+        let pixels = even_share(geometry.out_plane(), BLOCK / depth).next_multiple_of(K::TILE);
+        Self { depth, pixels }
     }
 
     pub fn staged_len(&self) -> usize {
         self.depth * self.pixels
     }
 
+    /// Packs one row of `planes` per channel. The last tile may be short.
+    #[inline]
+    fn stage<K: DenseKernels>(isa: K, planes: Matrix<'_>, staged: &mut [f32]) {
+        let (channels, pitch) = (planes.rows(), planes.rows() * K::TILE);
+        let (tiles, rest) = (planes.columns() / K::TILE, planes.columns() % K::TILE);
+        if tiles > 0 {
+            isa.scatter(
+                &mut staged[..tiles * pitch],
+                planes.block(0..channels, 0..tiles * K::TILE),
+            );
+        }
+        if rest > 0 {
+            let to = MatrixMut::new(&mut staged[tiles * pitch..], channels, rest, K::TILE);
+            isa.gather(to, planes.skip_columns(tiles * K::TILE), 1);
+        }
+    }
+
     pub fn run<K: DenseKernels>(&self, mut block: Block<'_, '_, K>, staged: &mut [f32]) {
-        let (layer, plane, isa) = (block.layer, block.geometry.in_plane(), block.dense.isa);
-        let (total, channels) = (block.part.output.columns(), layer.depth());
-        let (tiles, vectors) = (total / K::TILE * K::TILE, total / K::LANES * K::LANES);
+        let (plane, channels) = (block.geometry.in_plane(), block.dense.weights.taps());
         let image = &block.part.input[block.part.rows.start * block.geometry.x.input..];
         let mut offsets = Offsets::EMPTY;
         for group in block.groups() {
-            let input = |channel: usize, pixel: usize| {
-                &image[(group * channels + channel) * plane + pixel..]
-            };
-            for pixels in pieces(0..tiles, self.pixels) {
-                let count = pixels.len() / K::TILE;
+            for pixels in pieces(0..block.part.output.columns(), self.pixels) {
                 for taps in pieces(0..channels, self.depth) {
-                    let pitch = taps.len() * K::TILE;
-                    let mut packed = MatrixMut::new(staged, count, pitch, pitch);
-                    for (index, channel) in taps.clone().enumerate() {
-                        let to = packed.block(0..count, index * K::TILE..(index + 1) * K::TILE);
-                        isa.scatter(to, &input(channel, pixels.start)[..pixels.len()]);
-                    }
+                    let first = &image[(group * channels + taps.start) * plane + pixels.start..];
+                    let planes = Matrix::new(first, taps.len(), pixels.len(), plane);
+                    Self::stage(block.dense.isa, planes, staged);
+
+                    let (pitch, vectors) =
+                        (taps.len() * K::TILE, pixels.len() / K::LANES * K::LANES);
+                    let input = Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch);
+                    let tail = &staged[vectors / K::TILE * pitch + vectors % K::TILE..];
                     offsets.set_strided(taps.len(), K::TILE);
                     let pass = Pass { group, taps, offsets: &offsets };
-                    block.multiply(
-                        &pass,
-                        pixels.clone(),
-                        Matrix::new(staged, count, pitch, pitch),
-                        K::TILE,
-                    );
-                }
-            }
-            // Less than a tile is read where it lies.
-            for taps in pieces(0..channels, self.depth).filter(|_| tiles < total) {
-                offsets.set_strided(taps.len(), plane);
-                let (rest, pass) =
-                    (input(taps.start, tiles), Pass { group, taps, offsets: &offsets });
-                if tiles < vectors {
-                    let input = Matrix::new(rest, 1, rest.len(), 0);
-                    block.multiply(&pass, tiles..vectors, input, K::TILE);
-                }
-                if vectors < total {
-                    block.multiply_tail(&pass, vectors..total, &rest[vectors - tiles..]);
+                    block.multiply(&pass, pixels.clone(), (input, K::TILE), tail);
                 }
             }
         }

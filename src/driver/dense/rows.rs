@@ -6,11 +6,11 @@
 //! then join up, and vectors run across their ends with no lane wasted.
 
 use super::block::{Block, Pass};
-use super::{BLOCK, even_share, pieces, whole_vector_rows};
+use super::{BLOCK, Dense, even_share, pieces, whole_vector_rows};
 use crate::driver::stage::{Lattice, Patch};
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::Matrix;
-use crate::kernel::contract::dense::{DenseKernels, MAX_DEPTH, Offsets};
+use crate::kernel::contract::dense::{DenseKernels, Offsets};
 use crate::layer::ConvLayer;
 
 /// The fewest pixels that a block aims for, to repay fetching the weights.
@@ -60,6 +60,8 @@ impl Phases {
 pub(super) struct Rows {
     y: Phases,
     x: Phases,
+    /// Input channels in a slab of the weights.
+    slab: usize,
     /// Input channels and output rows in a block.
     channels: usize,
     rows: usize,
@@ -69,7 +71,7 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry) -> Self {
+    pub fn new<K: DenseKernels>(dense: &Dense<K>, layer: &ConvLayer, geometry: &Geometry) -> Self {
         let (width, height) = (geometry.x.output, geometry.y.output);
         let y = Phases::best(&geometry.y, height.min(8));
         let x = if width.is_multiple_of(K::LANES) {
@@ -78,9 +80,10 @@ impl Rows {
             Phases::separate(&geometry.x)
         };
         // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
-        let depth =
-            if x.count == x.kernel && width > 4 * K::LANES { MAX_DEPTH / 2 } else { MAX_DEPTH };
-        let channels = even_share(layer.depth(), (depth / (y.kernel * x.kernel)).max(1));
+        let slab = dense.weights.depth() / (y.kernel * x.kernel);
+        let sparse = x.count == x.kernel && width > 4 * K::LANES;
+        let halve = sparse && dense.weights.depth() > K::DEPTH / 2;
+        let channels = if halve { slab.div_ceil(2) } else { slab };
 
         let (phases, row_pitch) = (y.count * x.count, width + x.halo(0));
         let waiting_sums = if channels < layer.depth() { layer.group_outputs() * width } else { 0 };
@@ -95,7 +98,7 @@ impl Rows {
         // An odd number of cache lines spreads the channels over all cache sets.
         let channel_pitch =
             (phase_pitch.saturating_mul(phases).div_ceil(16) | 1).saturating_mul(16);
-        Self { y, x, channels, rows, row_pitch, phase_pitch, channel_pitch }
+        Self { y, x, slab, channels, rows, row_pitch, phase_pitch, channel_pitch }
     }
 
     pub fn staged_len(&self) -> usize {
@@ -153,39 +156,27 @@ impl Rows {
             }
             let pixels = (rows.start - first_row) * width..(rows.end - first_row) * width;
             let vectors = pixels.len() / K::LANES * K::LANES;
+            let (runs, run) =
+                if self.row_pitch == width { (1, vectors) } else { (rows.len(), width) };
             for group in block.groups() {
-                for channels in pieces(0..depth, self.channels) {
+                let slabs = pieces(0..depth, self.slab);
+                for channels in slabs.flat_map(|slab| pieces(slab, self.channels)) {
                     let planes = &image[(group * depth + channels.start) * plane..]
                         [..channels.len() * plane];
                     self.stage(block.dense.isa, geometry, planes, [rows.start, rows.len()], staged);
-                    let (runs, run) =
-                        if self.row_pitch == width { (1, vectors) } else { (rows.len(), width) };
-                    let input = Matrix::new(
-                        staged,
-                        runs,
-                        staged.len() - (runs - 1) * self.row_pitch,
-                        self.row_pitch,
-                    );
+                    let columns = staged.len() - (runs - 1) * self.row_pitch;
+                    let input = Matrix::new(staged, runs, columns, self.row_pitch);
                     // Only a kernel of more than a pass's taps needs several, and it has one channel.
-                    for taps in pieces(0..channels.len() * area, MAX_DEPTH) {
+                    for taps in pieces(0..channels.len() * area, K::DEPTH) {
                         if taps != tabled {
                             let own = self.offsets().skip(taps.start).take(taps.len());
                             offsets.set(own, channels.len(), self.channel_pitch);
                             tabled = taps.clone();
                         }
-                        let taps =
-                            channels.start * area + taps.start..channels.start * area + taps.end;
+                        let first = channels.start * area;
+                        let taps = first + taps.start..first + taps.end;
                         let pass = Pass { group, taps, offsets: &offsets };
-                        if vectors > 0 {
-                            block.multiply(&pass, pixels.start..pixels.start + vectors, input, run);
-                        }
-                        if vectors < pixels.len() {
-                            block.multiply_tail(
-                                &pass,
-                                pixels.start + vectors..pixels.end,
-                                &staged[vectors..],
-                            );
-                        }
+                        block.multiply(&pass, pixels.clone(), (input, run), &staged[vectors..]);
                     }
                 }
             }

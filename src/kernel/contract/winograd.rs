@@ -29,9 +29,9 @@ impl Lines {
     }
 }
 
-/// Up to four output rows of one channel, from six rows of products.
+/// Some output rows of one channel, from six rows of products.
 pub(crate) struct Outputs<'a> {
-    /// Six rows, with at least the output's columns.
+    /// Six rows. Each four rows of the output take their columns, in whole tiles, one after another.
     pub from: Matrix<'a>,
     pub to: MatrixMut<'a>,
     pub bias: f32,
@@ -174,29 +174,42 @@ impl<K: LineKernels> WinogradKernels for K {
     fn outputs_down(self, outputs: Outputs<'_>, steps: &Steps, activation: Activation) {
         let Outputs { from, to, bias, scale_shift, residual } = outputs;
         let (rows, len) = (to.rows(), to.columns());
-        assert!(from.rows() == 6 && from.columns() >= len && rows > 0 && len > 0);
+        let padded = len.next_multiple_of(4);
+        assert!(
+            from.rows() == 6
+                && len > 0
+                && rows.div_ceil(4).saturating_mul(padded) <= from.columns()
+        );
         assert!(match residual {
             Some(residual) => (residual.rows(), residual.columns()) == (rows, len),
             None => steps.flags & Steps::RESIDUAL == 0,
         });
-        let ([scale, shift], rows) =
-            (scale_shift.unwrap_or_default(), [0, 1, 2, 3].map(|row| (rows - 1).min(row)));
-        let line = OutputLine {
-            to: rows.map(|row| to.row_ptr(row)),
-            residual: residual
-                .map_or([core::ptr::null(); 4], |residual| rows.map(|row| residual.row_ptr(row))),
+        let [scale, shift] = scale_shift.unwrap_or_default();
+        let mut line = OutputLine {
+            to: [core::ptr::null_mut(); 4],
+            residual: [core::ptr::null(); 4],
             values: [bias, scale, shift, 0.0],
             from: from.row_ptr(0),
             from_pitch: from.pitch_bytes(),
             len,
         };
-        // SAFETY: by the checks, every row has `len` floats.
         self.scope(
             #[inline(always)]
-            || unsafe {
-                match len < K::LANES {
-                    true => LineKernels::outputs_down(Portable, &line, steps, activation),
-                    false => LineKernels::outputs_down(self, &line, steps, activation),
+            || {
+                for top in 0..rows.div_ceil(4) {
+                    let rows = [0, 1, 2, 3].map(|row| (rows - 1).min(4 * top + row));
+                    line.to = rows.map(|row| to.row_ptr(row));
+                    if let Some(residual) = residual {
+                        line.residual = rows.map(|row| residual.row_ptr(row));
+                    }
+                    // SAFETY: by the checks, every row has `len` floats.
+                    unsafe {
+                        match len < K::LANES {
+                            true => LineKernels::outputs_down(Portable, &line, steps, activation),
+                            false => LineKernels::outputs_down(self, &line, steps, activation),
+                        }
+                    }
+                    line.from = line.from.wrapping_add(padded);
                 }
             },
         );

@@ -3,8 +3,8 @@
 mod tiles;
 
 use super::Neon;
+use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
-use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;
@@ -21,7 +21,7 @@ impl DenseKernels for Neon {
     }
 
     #[inline]
-    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
         scatter(to, from);
     }
 }
@@ -92,21 +92,35 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
     }
 }
 
+/// Row by row, so that the loads run along memory.
 #[inline]
-fn scatter(to: MatrixMut<'_>, from: &[f32]) {
-    check_scatter(&to, from, Neon::TILE);
-    // SAFETY: by the check, `from` has twelve floats for each row of twelve.
+fn scatter(to: &mut [f32], from: Matrix<'_>) {
+    let tiles = check_scatter(to, from, Neon::TILE);
+    // SAFETY: by the check, `to` has twelve floats for each tile of each row.
     unsafe {
         neon_asm!(
             "2:",
-            "ld1 {{v0.4s-v2.4s}}, [{from}], #48",
+            "mov {source}, {from}",
+            "mov {target}, {to}",
+            "mov {left}, {tiles}",
+            "3:",
+            "ld1 {{v0.4s-v2.4s}}, [{source}], #48",
+            "subs {left}, {left}, #1",
+            "st1 {{v0.4s-v2.4s}}, [{target}], {to_pitch}",
+            "b.ne 3b",
+            "add {from}, {from}, {from_pitch}",
+            "add {to}, {to}, #48",
             "subs {rows}, {rows}, #1",
-            "st1 {{v0.4s-v2.4s}}, [{to}], {pitch}",
             "b.ne 2b",
-            from = inout(reg) from.as_ptr() => _,
-            to = inout(reg) to.row_ptr(0) => _,
-            pitch = in(reg) to.pitch_bytes(),
-            rows = inout(reg) to.rows() => _,
+            from = inout(reg) from.row_ptr(0) => _,
+            to = inout(reg) to.as_mut_ptr() => _,
+            from_pitch = in(reg) from.pitch_bytes(),
+            to_pitch = in(reg) from.rows() * 48,
+            rows = inout(reg) from.rows() => _,
+            tiles = in(reg) tiles,
+            source = out(reg) _,
+            target = out(reg) _,
+            left = out(reg) _,
         );
     }
 }

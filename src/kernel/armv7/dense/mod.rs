@@ -3,8 +3,8 @@
 mod tiles;
 
 use super::Neon;
+use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
-use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;
@@ -21,7 +21,7 @@ impl DenseKernels for Neon {
     }
 
     #[inline]
-    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
         scatter(to, from);
     }
 }
@@ -93,21 +93,48 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
     }
 }
 
+/// Row by row, so that the loads run along memory: four tiles a trip, then the rest one by one.
 #[inline]
-fn scatter(to: MatrixMut<'_>, from: &[f32]) {
-    check_scatter(&to, from, Neon::TILE);
-    // SAFETY: by the check, `from` has four floats for each row of four.
+fn scatter(to: &mut [f32], from: Matrix<'_>) {
+    let tiles = check_scatter(to, from, Neon::TILE);
+    // SAFETY: by the check, `to` has four floats for each tile of each row.
     unsafe {
         neon_asm!(
             "2:",
-            "vld1.32 {{d0-d1}}, [{from}]!",
+            "mov {source}, {from}",
+            "mov {target}, {to}",
+            "subs {left}, {tiles}, #4",
+            "blo 4f",
+            "3:",
+            "vldm {source}!, {{d0-d7}}",
+            "subs {left}, {left}, #4",
+            "vst1.32 {{q0}}, [{target}], {to_pitch}",
+            "vst1.32 {{q1}}, [{target}], {to_pitch}",
+            "vst1.32 {{q2}}, [{target}], {to_pitch}",
+            "vst1.32 {{q3}}, [{target}], {to_pitch}",
+            "bhs 3b",
+            "4:",
+            "adds {left}, {left}, #4",
+            "beq 6f",
+            "5:",
+            "vld1.32 {{q0}}, [{source}]!",
+            "subs {left}, {left}, #1",
+            "vst1.32 {{q0}}, [{target}], {to_pitch}",
+            "bne 5b",
+            "6:",
+            "add {from}, {from}, {from_pitch}",
+            "add {to}, {to}, #16",
             "subs {rows}, {rows}, #1",
-            "vst1.32 {{d0-d1}}, [{to}], {pitch}",
             "bne 2b",
-            from = inout(reg) from.as_ptr() => _,
-            to = inout(reg) to.row_ptr(0) => _,
-            pitch = in(reg) to.pitch_bytes(),
-            rows = inout(reg) to.rows() => _,
+            from = inout(reg) from.row_ptr(0) => _,
+            to = inout(reg) to.as_mut_ptr() => _,
+            from_pitch = in(reg) from.pitch_bytes(),
+            to_pitch = in(reg) from.rows() * 16,
+            rows = inout(reg) from.rows() => _,
+            tiles = in(reg) tiles,
+            source = out(reg) _,
+            target = out(reg) _,
+            left = out(reg) _,
         );
     }
 }

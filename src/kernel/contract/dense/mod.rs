@@ -12,7 +12,7 @@ pub(crate) use product::Product;
 pub(in crate::kernel) use product::{Tile, Tiles};
 
 use super::common::CommonKernels;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::Matrix;
 
 /// The output channels whose weights are packed together, as `[tap][PANEL]`. A kernel may load one
 /// tap past the last.
@@ -26,6 +26,8 @@ pub(crate) trait DenseKernels: CommonKernels {
     const LANES: usize;
     /// The pixels in the widest tile.
     const TILE: usize;
+    /// The most taps in one pass. The inputs and the weights of a tile then share a 32 KiB L1 cache.
+    const DEPTH: usize = MAX_DEPTH;
     /// How often a [`Product`] repeats each bias.
     const BIAS_COPIES: usize;
 
@@ -36,8 +38,8 @@ pub(crate) trait DenseKernels: CommonKernels {
     /// panels, and the sums past them get anything.
     fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]);
 
-    /// Copies each `TILE` floats of `from` to the next row of `to`.
-    fn scatter(self, to: MatrixMut<'_>, from: &[f32]);
+    /// Packs `from`, whose rows are whole tiles, as `[tile][row][TILE]`.
+    fn scatter(self, to: &mut [f32], from: Matrix<'_>);
 }
 
 /// Panics unless each panel has a weight for each tap. Returns four panels, of which the last
@@ -49,8 +51,10 @@ pub(in crate::kernel) fn check_dot(taps: &[f32], weights: Matrix<'_>) -> [*const
     [panel(0), panel(1), panel(2), panel(3)]
 }
 
-/// Panics unless `to` has at least one row, and a row of `tile` for each that `from` holds.
+/// Panics unless `from` has some rows of some tiles, and `to` just their floats. Returns the tiles.
 #[inline]
-pub(in crate::kernel) fn check_scatter(to: &MatrixMut<'_>, from: &[f32], tile: usize) {
-    assert!(to.columns() == tile && to.rows() > 0 && to.rows() * tile == from.len());
+pub(in crate::kernel) fn check_scatter(to: &[f32], from: Matrix<'_>, tile: usize) -> usize {
+    assert!(!to.is_empty() && from.rows().checked_mul(from.columns()) == Some(to.len()));
+    assert!(from.columns().is_multiple_of(tile));
+    from.columns() / tile
 }

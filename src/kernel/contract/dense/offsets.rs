@@ -1,6 +1,6 @@
 //! The table that leads from a pixel to its taps.
 
-/// The most taps in one pass. The inputs and the weights of a tile then share a 32 KiB L1 cache.
+/// The most taps in one pass on any ISA.
 pub(crate) const MAX_DEPTH: usize = 288;
 
 /// The distances from a pixel to each of its taps, in the order of the sum.

@@ -2,11 +2,11 @@
 
 use super::Portable;
 use crate::arith;
+use crate::kernel::Matrix;
 use crate::kernel::contract::common::{Finish, Steps};
 use crate::kernel::contract::dense::{
     DOT, DenseKernels, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
 };
-use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Portable {
     const LANES: usize = 4;
@@ -28,16 +28,19 @@ impl DenseKernels for Portable {
         }
     }
 
-    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
         scatter::<4>(to, from);
     }
 }
 
 #[inline(always)]
-pub(in crate::kernel) fn scatter<const TILE: usize>(mut to: MatrixMut<'_>, from: &[f32]) {
-    check_scatter(&to, from, TILE);
-    for (row, from) in from.as_chunks::<TILE>().0.iter().enumerate() {
-        to.row(row).copy_from_slice(from);
+pub(in crate::kernel) fn scatter<const TILE: usize>(to: &mut [f32], from: Matrix<'_>) {
+    check_scatter(to, from, TILE);
+    let (to, _) = to.as_chunks_mut::<TILE>();
+    for row in 0..from.rows() {
+        for (tile, floats) in from.row(row).as_chunks().0.iter().enumerate() {
+            to[tile * from.rows() + row] = *floats;
+        }
     }
 }
 

@@ -6,13 +6,14 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{load, store};
+use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL, Product, check_dot};
 use crate::kernel::portable::dense::scatter;
-use crate::kernel::{Matrix, MatrixMut};
 
 impl DenseKernels for Avx2 {
     const LANES: usize = 8;
     const TILE: usize = 24;
+    const DEPTH: usize = 144;
     const BIAS_COPIES: usize = 24;
 
     fn multiply(self, product: Product<'_>) {
@@ -27,7 +28,7 @@ impl DenseKernels for Avx2 {
         unsafe { dot(taps, weights, sums) }
     }
 
-    fn scatter(self, to: MatrixMut<'_>, from: &[f32]) {
+    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
         self.enabled(
             #[inline(always)]
             || scatter::<24>(to, from),

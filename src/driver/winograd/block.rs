@@ -1,0 +1,172 @@
+//! The three steps of one block: transform, multiply, transform back.
+
+use core::ops::Range;
+
+use super::layout::{Buffers, Layout};
+use crate::activation::Activation;
+use crate::driver::Part;
+use crate::driver::dense::panels::{self, Panels};
+use crate::driver::dense::pieces;
+use crate::geometry::Geometry;
+use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::dense::{Offsets, Product};
+use crate::kernel::contract::winograd::{Lines, Outputs, WinogradKernels};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ConvLayer;
+
+/// Some rows and columns of the output, which start on a tile.
+pub(super) struct Block<'a, K> {
+    pub isa: K,
+    pub layout: &'a Layout,
+    pub rows: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+impl<K: WinogradKernels> Block<'_, K> {
+    /// The tiles in a row.
+    fn across(&self) -> usize {
+        self.columns.len().div_ceil(4)
+    }
+
+    fn tiles(&self) -> usize {
+        self.rows.len().div_ceil(4) * self.across()
+    }
+
+    pub fn transform_inputs(&self, geometry: &Geometry, image: &[f32], buffers: &mut Buffers<'_>) {
+        let (Geometry { in_channels, y, x, .. }, layout) = (*geometry, self.layout);
+        let (plane, pass_pitch) = (geometry.in_plane(), layout.lines * layout.line);
+        let (across, pitch) = (self.across(), layout.input_pitch);
+        let inside = x.inside(self.columns.start, 1, 4 * across + 2);
+        let mut points = MatrixMut::new(&mut buffers.points[layout.inputs..], 36, pitch, pitch);
+        for channels in pieces(0..in_channels, layout.lines) {
+            let count = channels.len();
+            // A row's last vector spills over the next row's tiles, so rows go in order.
+            for (index, rows) in pieces(self.rows.clone(), 4).enumerate() {
+                if !inside.is_empty() {
+                    let first =
+                        channels.start * plane + self.columns.start + inside.start - x.before;
+                    let mut from = [Matrix::new(buffers.zeros, count, inside.len(), 0); 6];
+                    for (tap, from) in from.iter_mut().enumerate() {
+                        if let Some(y) = y.position(rows.start, tap) {
+                            *from = Matrix::new(
+                                &image[first + y * x.input..],
+                                count,
+                                inside.len(),
+                                plane,
+                            );
+                        }
+                    }
+                    let to = &mut buffers.lines[inside.start..];
+                    let to = MatrixMut::new(to, 6, pass_pitch - inside.start, pass_pitch);
+                    self.isa.inputs_down(from, to, Lines { count, pitch: layout.line });
+                }
+                let first = channels.start * layout.pitch + index * across;
+                let (lines, tiles) =
+                    (Lines { count, pitch: layout.pitch }, across.next_multiple_of(K::LANES));
+                for point in 0..6 {
+                    let from = &buffers.lines[point * pass_pitch..];
+                    let from = Matrix::new(from, count, layout.line, layout.line);
+                    let to = points.block(6 * point..6 * point + 6, first..pitch);
+                    self.isa.inputs_along(from, to, lines, tiles);
+                }
+            }
+        }
+    }
+
+    /// Multiplies the inputs at every point by the weights of `channels`.
+    pub fn multiply(
+        &self,
+        weights: &Panels,
+        channels: &Range<usize>,
+        offsets: &mut Offsets,
+        buffers: &mut Buffers<'_>,
+    ) {
+        let (layout, tiles, count) = (self.layout, self.tiles(), channels.len());
+        // One tile alone is cheaper on its own than in a vector of which the rest is wasted.
+        let single = tiles % K::LANES == 1;
+        let vectors = if single { tiles - 1 } else { tiles.next_multiple_of(K::LANES) };
+        let zeros = Matrix::new(buffers.zeros, count, K::BIAS_COPIES, 0);
+        let (column, sums) = buffers.spare.split_at_mut(K::DEPTH);
+        for point in 0..36 {
+            let (products, inputs) =
+                buffers.points.split_at_mut(layout.inputs + point * layout.input_pitch);
+            let products = &mut products[point * layout.product_pitch..];
+            let mut products = MatrixMut::new(products, count, layout.pitch, layout.pitch);
+            if single {
+                sums[..count].fill(0.0);
+            }
+            for taps in pieces(0..weights.taps(), weights.depth()) {
+                offsets.set_strided(taps.len(), layout.pitch);
+                let input = &inputs[taps.start * layout.pitch..];
+                let weights = weights.block(point, channels, &taps);
+                if vectors > 0 {
+                    self.isa.multiply(Product {
+                        input: Matrix::new(input, 1, input.len(), 0),
+                        run: vectors,
+                        offsets,
+                        weights,
+                        sums: products.block(0..count, 0..vectors),
+                        bias: (taps.start == 0).then_some(zeros),
+                        scale_shift: None,
+                        residual: None,
+                        activation: Activation::None,
+                    });
+                }
+                if single {
+                    panels::dot(
+                        self.isa,
+                        offsets.collect(&input[vectors..], column),
+                        weights,
+                        sums,
+                    );
+                }
+            }
+            if single {
+                products.block(0..count, vectors..tiles).set_column(&sums[..count]);
+            }
+        }
+    }
+
+    /// Transforms the products of `channels` into the output.
+    pub fn transform_outputs(
+        &self,
+        layer: &ConvLayer,
+        geometry: &Geometry,
+        part: &mut Part<'_>,
+        channels: Range<usize>,
+        buffers: &mut Buffers<'_>,
+    ) {
+        let steps =
+            Steps::new(layer.scale_shift.is_some(), part.residual.is_some(), layer.activation);
+        let (layout, width) = (self.layout, geometry.x.output);
+        let (height, columns) = (self.rows.len(), self.columns.len());
+        let corner = (self.rows.start - part.rows.start) * width + self.columns.start;
+        let (tiles, line) = (self.tiles().next_multiple_of(K::LANES), 4 * layout.pitch);
+        let points = Matrix::new(buffers.points, 36, layout.product_pitch, layout.product_pitch);
+        for batch in pieces(channels.clone(), layout.batch) {
+            let (count, first) = (batch.len(), (batch.start - channels.start) * layout.pitch);
+            for point in 0..6 {
+                let from = points.block(6 * point..6 * point + 6, first..layout.product_pitch);
+                let to = MatrixMut::new(&mut buffers.spare[point * line..], count, line, 6 * line);
+                self.isa.outputs_along(from, Lines { count, pitch: layout.pitch }, to, tiles);
+            }
+            for (slot, channel) in batch.enumerate() {
+                let index = channel - part.channels.start;
+                let residual = part.residual.map(|all| &all.row(index)[corner..]);
+                let outputs = Outputs {
+                    from: Matrix::new(&buffers.spare[slot * 6 * line..], 6, line, line),
+                    to: MatrixMut::new(
+                        &mut part.output.row(index)[corner..],
+                        height,
+                        columns,
+                        width,
+                    ),
+                    bias: layer.bias[channel],
+                    scale_shift: layer.scale_shift_of(channel),
+                    residual: residual.map(|plane| Matrix::new(plane, height, columns, width)),
+                };
+                self.isa.outputs_down(outputs, &steps, layer.activation);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The sizes of a block and of its buffers.
+
+use crate::driver::dense::{even_share, whole_vector_rows};
+use crate::geometry::Geometry;
+use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
+
+/// The floats that the transformed inputs and the products of a block each aim for: together most
+/// of a 512 KiB L2 cache. The weights stream past them.
+const BLOCK: usize = 56 * 1024;
+/// The fewest tiles that a block aims for, to repay that stream.
+pub(super) const LEAST_TILES: usize = 24;
+/// The floats between the two passes of a transform, which stay in L1.
+const BETWEEN: usize = 4 * 1024;
+
+pub(super) struct Layout {
+    /// Tiles in a row of a block, its tile rows, and its output channels.
+    pub across: usize,
+    pub rows: usize,
+    pub channels: usize,
+    /// The floats of one channel at one point: a block's tiles, and room for a last whole vector.
+    pub pitch: usize,
+    /// The floats of one point of the inputs and of the products.
+    pub input_pitch: usize,
+    pub product_pitch: usize,
+    /// Where the inputs start. The products start at zero, and where one block has all output
+    /// channels, those of each point overwrite the inputs of the point before.
+    pub inputs: usize,
+    /// The floats of one padded input row, and the input channels that go through a pass together.
+    pub line: usize,
+    pub lines: usize,
+    /// The output channels that go through a pass together.
+    pub batch: usize,
+}
+
+/// The scratch of a part.
+pub(super) struct Buffers<'a> {
+    /// The products and the transformed inputs.
+    pub points: &'a mut [f32],
+    /// Between the passes of the inputs. Its padding stays zero, which is its own transform.
+    pub lines: &'a mut [f32],
+    /// Between the passes of the outputs; also the taps and the sums of a single tile.
+    pub spare: &'a mut [f32],
+    pub zeros: &'a [f32],
+}
+
+impl Layout {
+    pub fn new<K: DenseKernels>(geometry: &Geometry) -> Self {
+        let Geometry { in_channels, out_channels, y, x } = *geometry;
+        let (wide, down) = (x.output.div_ceil(4), y.output.div_ceil(4));
+        let tiles = (BLOCK / 36 / in_channels).max(LEAST_TILES);
+        let across = match wide <= tiles * 3 / 2 {
+            true => wide,
+            false => even_share(wide, tiles).next_multiple_of(K::TILE),
+        };
+        let vectors_across = across.next_multiple_of(K::LANES);
+        // Filling the last vector is worth a few more rows only while the rows are short.
+        let grain = if across < 4 * K::LANES { whole_vector_rows(across, K::LANES) } else { 1 };
+        let rows = even_share(down, tiles.div_ceil(across)).next_multiple_of(grain).min(down);
+        let pitch = ((rows - 1) * across + vectors_across).next_multiple_of(K::LANES);
+
+        let most = (BLOCK / 36 / pitch).max(DOT).max(in_channels);
+        let channels = even_share(out_channels, most).next_multiple_of(PANEL);
+        // An odd number of cache lines spreads the points over the cache sets.
+        let point =
+            |channels: usize| (channels.saturating_mul(pitch).div_ceil(16) | 1).saturating_mul(16);
+        let [input_pitch, product_pitch, inputs] = match channels >= out_channels {
+            true => [point(in_channels.max(channels)); 3],
+            false => [point(in_channels), point(channels), point(channels).saturating_mul(36)],
+        };
+        let line = 4 * vectors_across + 4;
+        let lines = (BETWEEN / 6 / line).clamp(1, in_channels);
+        let batch = (BETWEEN / 24 / pitch).max(1);
+        Self {
+            across,
+            rows,
+            channels,
+            pitch,
+            input_pitch,
+            product_pitch,
+            inputs,
+            line,
+            lines,
+            batch,
+        }
+    }
+
+    /// The lengths of the [`Buffers`], in their order.
+    pub fn lens<K: DenseKernels>(&self) -> [usize; 4] {
+        [
+            self.input_pitch.saturating_mul(36).saturating_add(self.inputs),
+            6 * self.lines * self.line,
+            (24 * self.pitch * self.batch).max(K::DEPTH + self.channels.next_multiple_of(DOT)),
+            self.line.max(K::BIAS_COPIES),
+        ]
+    }
+}

@@ -1,0 +1,42 @@
+//! The weights at the 36 points. They are computed in f64, so that each is rounded to f32 once.
+
+use crate::driver::dense::even_share;
+use crate::driver::dense::panels::Panels;
+use crate::error::Result;
+use crate::layer::ConvLayer;
+
+/// What a row of three taps is multiplied by at each point, and the divisor.
+const TAPS_AT_POINTS: [([f64; 3], f64); 4] = [
+    ([1.0, 1.0, 1.0], -6.0),
+    ([1.0, -1.0, 1.0], -6.0),
+    ([1.0, 2.0, 4.0], 24.0),
+    ([1.0, -2.0, 4.0], 24.0),
+];
+
+fn at_point(point: usize, taps: [f64; 3]) -> f64 {
+    match point {
+        0 => taps[0] / 4.0,
+        5 => taps[2],
+        _ => {
+            let ([a, b, c], divisor) = TAPS_AT_POINTS[point - 1];
+            (a * taps[0] + c * taps[2] + b * taps[1]) / divisor
+        }
+    }
+}
+
+/// One set of panels per point, in slabs of at most `depth` input channels.
+pub(super) fn pack(layer: &ConvLayer, depth: usize) -> Result<Panels> {
+    let depth = even_share(layer.in_channels, depth);
+    let mut weights = Panels::zeros(36, layer.out_channels, layer.in_channels, depth)?;
+    for channel in 0..layer.out_channels {
+        for point in 0..36 {
+            let filters = layer.filter(channel).chunks(9);
+            for (to, taps) in weights.filter_mut(point, channel).zip(filters) {
+                let columns = [0, 1, 2]
+                    .map(|x| at_point(point / 6, [x, x + 3, x + 6].map(|tap| taps[tap].into())));
+                *to = at_point(point % 6, columns) as f32;
+            }
+        }
+    }
+    Ok(weights)
+}

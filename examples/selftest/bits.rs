@@ -15,7 +15,7 @@ macro_rules! digest_files {
     };
 }
 
-const DIGEST_FILES: &[(&str, &str)] = digest_files!["dense.txt", "depthwise.txt"];
+const DIGEST_FILES: &[(&str, &str)] = digest_files!["dense.txt", "depthwise.txt", "pool.txt"];
 
 /// One kernel's problems, each with its digest if it has one, and how they went.
 #[derive(Default)]

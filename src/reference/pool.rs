@@ -25,7 +25,8 @@ pub(super) fn span(
     ((first..first + taps.len() * axis.dilation).step_by(axis.dilation), count)
 }
 
-/// Cells row by row; an average is their sum times the reciprocal of the divisor.
+/// An average is the sum times the reciprocal of the divisor. Each column is summed downwards, and
+/// then the columns from the left, unless the plane's only window holds all of it.
 pub(crate) fn standard(
     layer: &PoolLayer,
     geometry: &Geometry,
@@ -37,14 +38,26 @@ pub(crate) fn standard(
     fill(geometry, plane, |y, x| {
         let ((rows, height), (columns, width)) =
             (span(layer, &geometry.y, y), span(layer, &geometry.x, x));
-        let cells = rows.flat_map(|row| {
-            columns.clone().map(move |column| input[row * geometry.x.input + column])
-        });
-        match layer.reduction {
-            Reduction::Max => cells.fold(f32::NEG_INFINITY, arith::max),
-            Reduction::Average => {
-                arith::mul(cells.fold(0.0, arith::add), 1.0 / (height as f32 * width as f32))
-            }
-        }
+        let whole = geometry.out_plane() == 1 && rows.len() * columns.len() == input.len();
+        let columns = columns
+            .map(|column| rows.clone().map(move |row| input[row * geometry.x.input + column]));
+        let total = match layer.reduction {
+            Reduction::Max => return columns.flatten().fold(f32::NEG_INFINITY, arith::max),
+            Reduction::Average if whole => plane_sum(input),
+            Reduction::Average => sum(columns.map(sum)),
+        };
+        arith::mul(total, 1.0 / (height as f32 * width as f32))
     });
+}
+
+fn sum(terms: impl Iterator<Item = f32>) -> f32 {
+    terms.reduce(arith::add).unwrap_or(0.0)
+}
+
+/// Eight running sums over the whole groups of eight cells, a tree of those, and the other cells.
+fn plane_sum(cells: &[f32]) -> f32 {
+    let (groups, rest) = cells.as_chunks::<8>();
+    let lane = |lane: usize| groups.iter().map(|group| group[lane]).fold(-0.0, arith::add);
+    let [a, b, c, d] = [0, 1, 2, 3].map(|low| arith::add(lane(low), lane(low + 4)));
+    rest.iter().copied().fold(arith::add(arith::add(a, b), arith::add(c, d)), arith::add)
 }

@@ -1,1 +1,99 @@
-//! The pool family.
+//! The kernels of `PoolAlgorithm::Auto`.
+//!
+//! Every result passes through at least one operation, so armv7 flushes even a lone subnormal.
+
+#[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
+#[allow(unused, reason = "some Arm targets have only portable kernels")]
+pub(in crate::kernel) mod neon;
+mod sweep;
+
+pub(crate) use sweep::{Sweep, Taps};
+
+use crate::arith;
+use crate::kernel::{Isa, Matrix, MatrixMut};
+use crate::layer::Reduction;
+
+pub(crate) trait PoolKernels: Isa {
+    /// Reduces rows of 2x2 or 3x3 windows: each column downwards, then the columns from the left.
+    fn sweep(self, reduction: Reduction, sweep: Sweep<'_>);
+
+    /// Reduces each column of `from` downwards into `to`. An average is then multiplied by its
+    /// column's scale, if there are any.
+    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]);
+
+    /// Copies each column of `from` to a row of `to`.
+    fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>);
+
+    /// Reduces each row of `from` to the one column of `to`, and multiplies an average by `scale`.
+    ///
+    /// Eight lanes take the whole groups of eight cells and are joined as
+    /// `((0 + 4) + (1 + 5)) + ((2 + 6) + (3 + 7))`. The other cells follow one by one.
+    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32);
+}
+
+impl Reduction {
+    /// What padding stands for: it changes no result, not even the sign of a zero.
+    #[inline]
+    pub(crate) const fn identity(self) -> f32 {
+        match self {
+            Self::Max => f32::NEG_INFINITY,
+            Self::Average => -0.0,
+        }
+    }
+
+    #[inline]
+    pub(in crate::kernel) fn join(self, a: f32, b: f32) -> f32 {
+        match self {
+            Self::Max => arith::max(a, b),
+            Self::Average => arith::add(a, b),
+        }
+    }
+}
+
+/// Where tiles of `tile` start that cover `len`, which is at least one tile. The last overlaps the
+/// one before.
+#[inline]
+pub(crate) fn tiles(len: usize, tile: usize) -> impl Iterator<Item = usize> {
+    let last = len - tile;
+    (0..len.div_ceil(tile)).map(move |index| (index * tile).min(last))
+}
+
+/// Panics unless `from` has a row, and it and any scales have the columns of `to`, at least `tile`.
+#[inline]
+pub(in crate::kernel) fn check_fold(to: &[f32], from: &Matrix<'_>, scales: &[f32], tile: usize) {
+    assert!(from.rows() > 0 && from.columns() == to.len() && to.len() >= tile);
+    assert!(scales.is_empty() || scales.len() == to.len());
+}
+
+/// Panics unless each matrix has as many rows as the other has columns, and at least `tile`.
+#[inline]
+pub(in crate::kernel) fn check_turn(to: &MatrixMut<'_>, from: &Matrix<'_>, tile: usize) {
+    assert!(to.rows() == from.columns() && to.columns() == from.rows());
+    assert!(from.rows() >= tile && from.columns() >= tile);
+}
+
+/// Fills the column `to` from four rows of `from` at a time. The last row repeats to make up four.
+#[inline(always)]
+pub(in crate::kernel) fn in_fours(
+    mut to: MatrixMut<'_>,
+    from: Matrix<'_>,
+    reduce: impl Fn([&[f32]; 4]) -> [f32; 4],
+) {
+    let rows = from.rows();
+    assert!(to.rows() == rows && to.columns() == 1);
+    let mut first = 0;
+    while rows - first >= 4 {
+        let four = from.block(first..first + 4, 0..from.columns());
+        let results = reduce([four.row(0), four.row(1), four.row(2), four.row(3)]);
+        for (to, result) in to.rows_from::<4>(first).into_iter().zip(results) {
+            to[0] = result;
+        }
+        first += 4;
+    }
+    if first < rows {
+        let results = reduce(core::array::from_fn(|row| from.row((first + row).min(rows - 1))));
+        for (row, result) in (first..rows).zip(results) {
+            to.row(row)[0] = result;
+        }
+    }
+}

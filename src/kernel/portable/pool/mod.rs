@@ -1,1 +1,77 @@
-//! The pool family.
+//! The kernels of `PoolAlgorithm::Auto`.
+
+use super::Portable;
+use crate::arith;
+use crate::kernel::contract::pool::{PoolKernels, Sweep, Taps, check_fold, check_turn, in_fours};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction;
+
+impl PoolKernels for Portable {
+    fn sweep(self, reduction: Reduction, mut sweep: Sweep<'_>) {
+        sweep.check(reduction, sweep.taps);
+        let (Taps { size, stride }, identity) = (sweep.taps, reduction.identity());
+        let join = |a, b| reduction.join(a, b);
+        for row in 0..sweep.to.rows() {
+            let [top, middle, bottom] = [sweep.top, sweep.middle, sweep.bottom].map(|m| m.row(row));
+            let inside = top.iter().zip(middle).zip(bottom).map(|((&top, &middle), &bottom)| {
+                join(if size == 3 { join(top, middle) } else { top }, bottom)
+            });
+            let mut columns = sweep.padded[0].then_some(identity).into_iter().chain(inside);
+            let mut last = [identity; 3];
+            for (index, to) in sweep.to.row(row).iter_mut().enumerate() {
+                for _ in 0..if index == 0 { size } else { stride } {
+                    last = [last[1], last[2], columns.next().unwrap_or(identity)];
+                }
+                *to = join(if size == 3 { join(last[0], last[1]) } else { last[1] }, last[2]);
+            }
+            scale(reduction, sweep.to.row(row), sweep.scales);
+        }
+    }
+
+    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+        check_fold(to, &from, scales, 1);
+        to.fill(reduction.identity());
+        for row in 0..from.rows() {
+            join_into(reduction, to, from.row(row));
+        }
+        scale(reduction, to, scales);
+    }
+
+    fn turn(self, mut to: MatrixMut<'_>, from: Matrix<'_>) {
+        check_turn(&to, &from, 1);
+        for column in 0..from.columns() {
+            for (row, to) in to.row(column).iter_mut().enumerate() {
+                *to = from.row(row)[column];
+            }
+        }
+    }
+
+    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, factor: f32) {
+        let join = |a, b| reduction.join(a, b);
+        let total = |plane: &[f32]| {
+            let (groups, rest) = plane.as_chunks::<8>();
+            let mut lanes = [reduction.identity(); 8];
+            groups.iter().for_each(|group| join_into(reduction, &mut lanes, group));
+            let (low, high) = lanes.split_at_mut(4);
+            join_into(reduction, low, high);
+            rest.iter().copied().fold(join(join(low[0], low[1]), join(low[2], low[3])), join)
+        };
+        in_fours(to, from, |four| {
+            let mut totals = four.map(total);
+            scale(reduction, &mut totals, &[factor; 4]);
+            totals
+        });
+    }
+}
+
+#[inline]
+fn join_into(reduction: Reduction, totals: &mut [f32], cells: &[f32]) {
+    totals.iter_mut().zip(cells).for_each(|(total, &cell)| *total = reduction.join(*total, cell));
+}
+
+#[inline]
+fn scale(reduction: Reduction, totals: &mut [f32], scales: &[f32]) {
+    if reduction == Reduction::Average {
+        totals.iter_mut().zip(scales).for_each(|(sum, &scale)| *sum = arith::mul(*sum, scale));
+    }
+}

@@ -1,0 +1,87 @@
+//! The two steps of the general path: reducing columns, and transposing.
+
+use crate::kernel::contract::pool::neon::{if_add, reduction};
+use crate::kernel::contract::pool::{check_fold, check_turn, tiles};
+use crate::kernel::{Matrix, MatrixMut};
+
+/// A fold of `$tile` columns at a time, from the top row down.
+///
+/// `$cells`, from v0, hold a row and then the scales; `$totals`, from v16, the results.
+macro_rules! fold {
+    ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
+        #[inline]
+        pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+            check_fold(to, &from, scales, $tile);
+            for column in tiles(to.len(), $tile) {
+                // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+                unsafe {
+                    neon_asm!(
+                        "/* A maximum leaves out {scales} and {scaled}. */",
+                        "ld1r {{v4.4s}}, [{identity}]",
+                        $(concat!("mov v", $total, ".16b, v4.16b"),)+
+                        "2:",
+                        concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
+                        "subs {rows}, {rows}, #1",
+                        op!($op, $($total = $total $cell),+),
+                        "b.ne 2b",
+                        if_add!(
+                            $op,
+                            "cbz {scaled}, 3f\n",
+                            "ld1 {{", $cells, "}}, [{scales}]\n",
+                            op!(mul, $($total = $total $cell),+),
+                            "3:",
+                        ),
+                        concat!("st1 {{", $totals, "}}, [{to}]"),
+                        from = inout(reg) from.row_ptr(0).add(column) => _,
+                        rows = inout(reg) from.rows() => _,
+                        pitch = in(reg) from.pitch_bytes(),
+                        to = in(reg) to.as_mut_ptr().add(column),
+                        scales = in(reg) scales.as_ptr().wrapping_add(column),
+                        scaled = in(reg) scales.len(),
+                        identity = in(reg) &const { reduction!($op).identity() },
+                    );
+                }
+            }
+        }
+    };
+}
+
+fold!(max_16, max, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
+fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);
+
+/// Transposes in tiles of 4x4. v0-v3 rows, then columns; v4-v7 between the two.
+#[inline]
+pub(super) fn turn(to: MatrixMut<'_>, from: Matrix<'_>) {
+    check_turn(&to, &from, 4);
+    for row in tiles(from.rows(), 4) {
+        for column in tiles(from.columns(), 4) {
+            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
+            unsafe {
+                neon_asm!(
+                    "ld1 {{v0.4s}}, [{from}], {from_pitch}",
+                    "ld1 {{v1.4s}}, [{from}], {from_pitch}",
+                    "ld1 {{v2.4s}}, [{from}], {from_pitch}",
+                    "ld1 {{v3.4s}}, [{from}]",
+                    "trn1 v4.4s, v0.4s, v1.4s",
+                    "trn2 v5.4s, v0.4s, v1.4s",
+                    "trn1 v6.4s, v2.4s, v3.4s",
+                    "trn2 v7.4s, v2.4s, v3.4s",
+                    "trn1 v0.2d, v4.2d, v6.2d",
+                    "trn1 v1.2d, v5.2d, v7.2d",
+                    "trn2 v2.2d, v4.2d, v6.2d",
+                    "trn2 v3.2d, v5.2d, v7.2d",
+                    "st1 {{v0.4s}}, [{to}], {to_pitch}",
+                    "st1 {{v1.4s}}, [{to}], {to_pitch}",
+                    "st1 {{v2.4s}}, [{to}], {to_pitch}",
+                    "st1 {{v3.4s}}, [{to}]",
+                    from = inout(reg) from.row_ptr(row).add(column) => _,
+                    to = inout(reg) to.row_ptr(column).add(row) => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What the asm of aarch64 and armv7 shares.
+
+use super::{Sweep, Taps};
+use crate::layer::Reduction;
+
+/// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
+macro_rules! neon_pool_kernels {
+    () => {
+        use $crate::kernel::contract::pool::{PoolKernels, Sweep, in_fours};
+        use $crate::kernel::{Matrix, MatrixMut, Portable};
+        use $crate::layer::Reduction::{self, Average, Max};
+
+        impl PoolKernels for super::Neon {
+            #[inline(always)]
+            fn sweep(self, reduction: Reduction, sweep: Sweep<'_>) {
+                match (reduction, sweep.taps.size, sweep.taps.stride) {
+                    (Max, 2, 1) => sweep::max_2x2s1(sweep),
+                    (Max, 2, _) => sweep::max_2x2s2(sweep),
+                    (Max, _, 1) => sweep::max_3x3s1(sweep),
+                    (Max, _, _) => sweep::max_3x3s2(sweep),
+                    (Average, 2, 1) => sweep::average_2x2s1(sweep),
+                    (Average, 2, _) => sweep::average_2x2s2(sweep),
+                    (Average, _, 1) => sweep::average_3x3s1(sweep),
+                    (Average, _, _) => sweep::average_3x3s2(sweep),
+                }
+            }
+
+            #[inline(always)]
+            fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+                match (reduction, to.len()) {
+                    (Max, 16..) => fold::max_16(to, from, scales),
+                    (Max, 4..) => fold::max_4(to, from, scales),
+                    (Average, 16..) => fold::average_16(to, from, scales),
+                    (Average, 4..) => fold::average_4(to, from, scales),
+                    _ => Portable.fold(reduction, to, from, scales),
+                }
+            }
+
+            fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>) {
+                match from.rows().min(from.columns()) {
+                    4.. => fold::turn(to, from),
+                    _ => Portable.turn(to, from),
+                }
+            }
+
+            fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
+                match reduction {
+                    Max => in_fours(to, from, |four| planes::max(four, scale)),
+                    Average => in_fours(to, from, |four| planes::average(four, scale)),
+                }
+            }
+        }
+    };
+}
+
+/// The text, in a kernel whose operation is `add`, and nothing in its twin with `max`.
+macro_rules! if_add {
+    (add, $($text:tt)*) => { concat!($($text)*) };
+    (max, $($text:tt)*) => { "" };
+}
+
+/// The text, in a kernel for windows of size 3, and nothing at size 2.
+macro_rules! if_3 {
+    (3, $($text:tt)*) => { concat!($($text)*) };
+    (2, $($text:tt)*) => { "" };
+}
+
+/// The reduction whose operation is `add` or `max`.
+macro_rules! reduction {
+    (add) => {
+        $crate::layer::Reduction::Average
+    };
+    (max) => {
+        $crate::layer::Reduction::Max
+    };
+}
+
+/// Moves each input pointer of a sweep back.
+macro_rules! back {
+    ($size:tt, $by:literal) => {
+        concat!(
+            concat!("sub {top}, {top}, ", $by, "\n"),
+            if_3!($size, "sub {middle}, {middle}, ", $by, "\n"),
+            concat!("sub {bottom}, {bottom}, ", $by, "\n"),
+        )
+    };
+}
+
+/// Calls `$make` with each sweep's name, operation, size and stride, and the columns of its lead
+/// without padding and beside it.
+macro_rules! for_each_sweep {
+    ($make:ident) => {
+        $make!(max_2x2s1, max, 2, 1, 1, 0);
+        $make!(max_2x2s2, max, 2, 2, 0, 0);
+        $make!(max_3x3s1, max, 3, 1, 2, 1);
+        $make!(max_3x3s2, max, 3, 2, 1, 0);
+        $make!(average_2x2s1, add, 2, 1, 1, 0);
+        $make!(average_2x2s2, add, 2, 2, 0, 0);
+        $make!(average_3x3s1, add, 3, 1, 2, 1);
+        $make!(average_3x3s2, add, 3, 2, 1, 0);
+    };
+}
+
+pub(in crate::kernel) use {back, for_each_sweep, if_3, if_add, neon_pool_kernels, reduction};
+
+/// How asm moves through a checked [`Sweep`], in bytes. A row is the lead (the first
+/// `size - stride` columns), the body's tiles, and a last tile that ends with the row.
+#[repr(C)]
+pub(in crate::kernel) struct Walk {
+    /// The number of tiles before the last.
+    pub body: usize,
+    /// How far the last tile steps back in the output, and, if it does, in the input to its lead.
+    pub overlap: usize,
+    pub rewind: usize,
+    /// From the end of a row to the start of the next: of `top`, of the other two, of the output.
+    pub top_skip: usize,
+    pub skip: usize,
+    pub to_skip: usize,
+    /// The length of an output row.
+    pub width: usize,
+    /// Bit 0: padding on the left. Bit 1: on the right.
+    pub padded: usize,
+}
+
+impl Walk {
+    #[inline(always)]
+    pub fn new(sweep: &Sweep<'_>, reduction: Reduction, taps: Taps) -> Self {
+        sweep.check(reduction, taps);
+        let (outputs, read) = (sweep.to.columns(), 4 * sweep.top.columns());
+        let overlap = 4 * (outputs.wrapping_neg() % Sweep::TILE);
+        Self {
+            body: (outputs - 1) / Sweep::TILE,
+            overlap,
+            rewind: overlap * taps.stride + 4 * (taps.size - taps.stride),
+            top_skip: sweep.top.pitch_bytes().wrapping_sub(read),
+            skip: sweep.bottom.pitch_bytes().wrapping_sub(read),
+            to_skip: sweep.to.pitch_bytes().wrapping_sub(4 * outputs),
+            width: 4 * outputs,
+            padded: usize::from(sweep.padded[0]) | usize::from(sweep.padded[1]) << 1,
+        }
+    }
+}

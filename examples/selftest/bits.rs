@@ -5,17 +5,10 @@ use std::time::Instant;
 
 use neonconv::{Activation, Context, Result};
 
+use crate::digest_files::DIGEST_FILES;
 use crate::problem::digest::{digest, entries};
 use crate::problem::{Data, Op, Problem, Windows};
 use crate::progress::Progress;
-
-macro_rules! digest_files {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../asm-tests/digests/", $name)))),*]
-    };
-}
-
-const DIGEST_FILES: &[(&str, &str)] = digest_files!["dense.txt", "depthwise.txt", "pool.txt"];
 
 /// One kernel's problems, each with its digest if it has one, and how they went.
 #[derive(Default)]
@@ -141,16 +134,6 @@ pub fn print(kernels: &BTreeMap<String, Kernel>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_digest_file_is_included() {
-        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/asm-tests/digests");
-        for entry in std::fs::read_dir(folder).unwrap() {
-            let name = entry.unwrap().file_name().into_string().unwrap();
-            let included = DIGEST_FILES.iter().any(|file| file.0 == name);
-            assert!(included || !name.ends_with(".txt"), "add {name} to DIGEST_FILES");
-        }
-    }
 
     #[test]
     fn a_wrong_digest_is_reported() {

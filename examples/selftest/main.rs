@@ -3,6 +3,7 @@
 
 mod bits;
 mod cpu;
+mod digest_files;
 #[path = "../../benches/layer_list.rs"]
 mod layer_list;
 #[path = "../../asm-tests/problem/mod.rs"]

@@ -10,7 +10,7 @@ use crate::problem::{Op, Problem, Windows};
 pub fn problem(op: Op, bytes: &[u8]) -> Problem {
     let mut source = Source(bytes.iter());
     let mut problem = source.tame(op);
-    for _ in 0..source.pick(&[0, 0, 1, 1, 1, 2, 2, 3]) {
+    for _ in 0..source.pick(&[0, 0, 0, 1, 1, 1, 2, 3]) {
         source.disturb(&mut problem);
     }
     problem
@@ -78,6 +78,14 @@ impl Source<'_> {
         match op {
             Op::Conv(algorithm) => self.conv(&mut problem, algorithm),
             Op::Max(algorithm) | Op::Average(algorithm) => self.pool(&mut problem, algorithm),
+        }
+        // Most planes are made to hold a window.
+        if problem.windows == Windows::Sliding && self.below(8) < 7 {
+            let Problem { kernel, dilation, padding, .. } = problem;
+            for axis in 0..2 {
+                let reach = (kernel[axis] - 1) * dilation[axis];
+                problem.input[2 + axis] += reach.saturating_sub(padding[axis] + padding[axis + 2]);
+            }
         }
         problem
     }

@@ -239,7 +239,7 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             residual3 = in(reg) line.residual[3],
             constants = in(reg) steps.constants.as_ptr(),
             flags = in(reg) steps.flags,
-            last = in(reg) (line.len - 4) * 4,
+            last = in(reg) line.last,
             sixteen = in(reg) 16usize,
             x = inout(reg) 0usize => _,
             at = out(reg) _,

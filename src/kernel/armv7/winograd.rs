@@ -188,7 +188,7 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
 }
 
 /// Four columns a trip. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
-/// scale and shift. The rows' addresses stay in `line`, for want of registers.
+/// scale and shift. The residual's addresses stay in `line`, for want of registers.
 #[inline(always)]
 unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
     // SAFETY: each vector starts at or before the rows' last four floats.
@@ -196,10 +196,8 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
         neon_asm!(
             "vld1.32 {{q7}}, [{at}]",
             "add {at}, {line}, #{values}",
-            "vld1.32 {{q0}}, [{at}]",
-            "vdup.32 q13, d0[0]",
-            "vdup.32 q14, d0[1]",
-            "vdup.32 q15, d1[0]",
+            "vld3.32 {{d26[], d28[], d30[]}}, [{at}]",
+            "vld3.32 {{d27[], d29[], d31[]}}, [{at}]",
             "2:",
             "add {at}, {from}, {x}",
             load_products!(),
@@ -236,26 +234,19 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             "vadd.f32 q11, q11, q3",
             "4:",
             activate!([8: 4, 9: 5, 10: 6, 11: 12]),
-            "ldr {at}, [{line}, #{to}+12]",
-            "add {at}, {at}, {x}",
-            "vst1.32 {{q11}}, [{at}]",
-            "ldr {at}, [{line}, #{to}+8]",
-            "add {at}, {at}, {x}",
-            "vst1.32 {{q10}}, [{at}]",
-            "ldr {at}, [{line}, #{to}+4]",
-            "add {at}, {at}, {x}",
-            "vst1.32 {{q9}}, [{at}]",
-            "ldr {at}, [{line}, #{to}+0]",
-            "add {at}, {at}, {x}",
-            "vst1.32 {{q8}}, [{at}]",
-            "add {x}, {x}, #16",
-            "cmp {x}, {last}",
-            "bls 2b",
-            "sub {x}, {x}, #16",
-            "cmp {x}, {last}",
-            "mov {x}, {last}",
+            "ldr {at}, [{line}, #{last}]",
+            "sub {at}, {at}, {x}",
+            "cmp {at}, #16",
+            "it hs",
+            "movhs {at}, #16",
+            "add {x}, {x}, {at}",
+            "cmp {at}, #0",
+            "vst1.32 {{q11}}, [{to3}], {at}",
+            "vst1.32 {{q10}}, [{to2}], {at}",
+            "vst1.32 {{q9}}, [{to1}], {at}",
+            "vst1.32 {{q8}}, [{to0}], {at}",
             "bne 2b",
-            to = const offset_of!(OutputLine, to),
+            last = const offset_of!(OutputLine, last),
             residual = const offset_of!(OutputLine, residual),
             values = const offset_of!(OutputLine, values),
             line = in(reg) line,
@@ -264,7 +255,10 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             pitch = in(reg) line.from_pitch,
             constants = in(reg) steps.constants.as_ptr(),
             flags = in(reg) steps.flags,
-            last = in(reg) (line.len - 4) * 4,
+            to0 = inout(reg) line.to[0] => _,
+            to1 = inout(reg) line.to[1] => _,
+            to2 = inout(reg) line.to[2] => _,
+            to3 = inout(reg) line.to[3] => _,
             x = inout(reg) 0usize => _,
         );
     }

@@ -52,6 +52,8 @@ pub(in crate::kernel) struct OutputLine {
     pub from: *const f32,
     pub from_pitch: usize,
     pub len: usize,
+    /// The bytes before the last whole vector.
+    pub last: usize,
 }
 
 /// The loops along one line. Pitches are in bytes.
@@ -192,6 +194,7 @@ impl<K: LineKernels> WinogradKernels for K {
             from: from.row_ptr(0),
             from_pitch: from.pitch_bytes(),
             len,
+            last: len.saturating_sub(K::LANES) * size_of::<f32>(),
         };
         self.scope(
             #[inline(always)]

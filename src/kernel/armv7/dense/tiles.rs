@@ -41,6 +41,8 @@ macro_rules! tile {
                     $(concat!("vld1.32 {{q", $sum, "}}, [r0], r1"),)+
                     $($taps,)+
                     "ldrd r0, r1, [{tile}, #{sums}]",
+                    "cmp {flags}, #0",
+                    "beq 8f",
                     "tst {flags}, #3",
                     "beq 5f",
                     "ldrd r2, r3, [{tile}, #{residual}]",
@@ -61,6 +63,7 @@ macro_rules! tile {
                     )+
                     "5:",
                     activate!($([$sum: $spare])+),
+                    "8:",
                     $(concat!("vst1.32 {{q", $sum, "}}, [r0], r1"),)+
                     // Each of these three is followed by the field that is loaded with it.
                     start = const offset_of!(Tile, start),

@@ -135,7 +135,7 @@ impl Product<'_> {
             while channels - channel >= 8 {
                 let span = if channel < tall { wide } else { &*span };
                 self.band::<K, 8>(isa, &mut tile, span, channel, pixel);
-                channel += 8;
+                channel += if span.is_empty() { 16 } else { 8 };
                 if K::TALL && channel <= tall && channel % 16 == 0 {
                     let pixel = pixel + wide.len() * K::LANES;
                     self.band::<K, 16>(isa, &mut tile, narrow, channel - 16, pixel);

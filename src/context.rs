@@ -18,9 +18,32 @@ const LINE: usize = 16;
 /// from then on a run on one thread allocates nothing. Results do not depend on the context.
 #[derive(Default)]
 pub struct Context {
-    scratch: Vec<f32>,
+    scratch: Scratch,
     #[cfg(feature = "threads")]
     pool: Option<Pool>,
+}
+
+#[derive(Default)]
+struct Scratch(Vec<f32>);
+
+impl Scratch {
+    /// One equal share of at least `floats` for each of `workers`.
+    #[inline]
+    fn shares(&mut self, workers: usize, floats: usize) -> Result<&mut [f32]> {
+        ensure!(
+            floats.saturating_mul(workers) <= MAX_LEN,
+            Overflow,
+            "scratch of {floats} floats for each of {workers} threads overflows the limit of {MAX_LEN}"
+        );
+        let len = floats.max(1).next_multiple_of(LINE) * workers;
+        if self.0.len() < len + LINE - 1 {
+            // Freed first, to keep the peak low. NaN makes a read of unwritten scratch show.
+            self.0 = Vec::new();
+            self.0 = buffer::filled("scratch", &[len + LINE - 1], f32::NAN)?;
+        }
+        let skip = self.0.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
+        Ok(&mut self.0[skip..][..len])
+    }
 }
 
 #[cfg(feature = "threads")]
@@ -67,7 +90,7 @@ impl Context {
                     .map_err(|cause| {
                         crate::error::error!(Resources, "cannot start {threads} threads: {cause}")
                     })?;
-                Ok(Self { scratch: Vec::new(), pool: Some(Pool::Own(pool)) })
+                Ok(Self { scratch: Scratch::default(), pool: Some(Pool::Own(pool)) })
             } else {
                 Err(crate::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
             }
@@ -94,7 +117,7 @@ impl Context {
     /// ```
     #[cfg(feature = "threads")]
     pub fn with_pool(pool: Arc<rayon::ThreadPool>) -> Self {
-        Self { scratch: Vec::new(), pool: Some(Pool::Callers(pool)) }
+        Self { scratch: Scratch::default(), pool: Some(Pool::Callers(pool)) }
     }
 
     /// The most threads that a run uses.
@@ -110,7 +133,13 @@ impl Context {
 
     /// The scratch memory that the context holds now.
     pub fn scratch_bytes(&self) -> usize {
-        size_of_val(self.scratch.as_slice())
+        size_of_val(self.scratch.0.as_slice())
+    }
+
+    /// Scratch of unspecified value for the calling thread.
+    #[inline]
+    pub(crate) fn scratch(&mut self, floats: usize) -> Result<&mut [f32]> {
+        Ok(&mut self.scratch.shares(1, floats)?[..floats])
     }
 
     /// Does every job on up to `workers` threads, each with `scratch` floats of unspecified value.
@@ -122,20 +151,9 @@ impl Context {
         jobs: impl Iterator<Item = J> + Send,
         work: impl Fn(J, &mut [f32]) + Sync,
     ) -> Result<()> {
-        ensure!(
-            scratch <= MAX_LEN / workers,
-            Overflow,
-            "scratch of {scratch} floats for each of {workers} threads overflows the limit of {MAX_LEN}"
-        );
-        let share = scratch.max(1).next_multiple_of(LINE);
-        let len = share * workers + LINE - 1;
-        if self.scratch.len() < len {
-            // Freed first, to keep the peak low. NaN makes a read of unwritten scratch show.
-            self.scratch = Vec::new();
-            self.scratch = buffer::filled("scratch", &[len], f32::NAN)?;
-        }
-        let skip = self.scratch.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
-        let (first, _others) = self.scratch[skip..][..share * workers].split_at_mut(share);
+        let shares = self.scratch.shares(workers, scratch)?;
+        let share = shares.len() / workers;
+        let (first, _others) = shares.split_at_mut(share);
 
         #[cfg(feature = "threads")]
         if let Some(pool) = self.pool.as_ref().filter(|_| workers > 1) {

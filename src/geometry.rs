@@ -56,10 +56,12 @@ impl Window {
     }
 
     /// Lays a checked window over a plane of `[height, width]`.
+    #[inline(always)]
     pub fn over(&self, input: [usize; 2], ceil_mode: bool) -> Result<[Axis; 2]> {
         Ok([self.axis(0, input[0], ceil_mode)?, self.axis(1, input[1], ceil_mode)?])
     }
 
+    #[inline(always)]
     fn axis(&self, axis: usize, input: usize, ceil_mode: bool) -> Result<Axis> {
         let name = ["height", "width"][axis];
         let sides = self.padding.sides();
@@ -79,7 +81,7 @@ impl Window {
             "the kernel is larger than the padded input: its {name} spans {extent} cells, \
              and the input's {input} with padding {before} and {after} only {padded}"
         );
-        let mut output = (reach - extent) / stride + 1;
+        let mut output = divide(reach - extent, stride) + 1;
         if ceil_mode && (output - 1) * stride >= before + input {
             output -= 1;
         }
@@ -87,6 +89,12 @@ impl Window {
         let dilation = if kernel == 1 { 1 } else { self.dilation[axis] };
         Ok(Axis { input, output, kernel, stride, dilation, before, after })
     }
+}
+
+/// `cells / step`. armv7 has no division instruction, and steps of 1 and 2 are most of the calls.
+#[inline]
+fn divide(cells: usize, step: usize) -> usize {
+    if step <= 2 { cells >> (step >> 1) } else { cells / step }
 }
 
 impl fmt::Display for Window {
@@ -140,13 +148,9 @@ impl Axis {
     /// inside the input. The range never runs backwards or past `count`.
     #[inline]
     pub fn inside(&self, first: usize, step: usize, count: usize) -> Range<usize> {
-        let index = |cell: usize| {
-            let distance = cell.saturating_sub(first);
-            // armv7 has no division instruction, and these two steps are most of the calls.
-            match step {
-                1 | 2 => (distance + step - 1) >> (step - 1),
-                _ => distance.div_ceil(step),
-            }
+        let index = |cell: usize| match cell.saturating_sub(first) {
+            0 => 0,
+            distance => divide(distance - 1, step) + 1,
         };
         index(self.before).min(count)..index(self.before + self.input).min(count)
     }

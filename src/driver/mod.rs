@@ -56,7 +56,25 @@ pub(crate) struct Part<'a> {
     pub residual: Option<Matrix<'a>>,
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    /// All of one image.
+    #[inline]
+    pub fn whole(
+        geometry: &Geometry,
+        input: &'a [f32],
+        residual: Option<&'a [f32]>,
+        output: &'a mut [f32],
+    ) -> Self {
+        let (channels, plane) = (geometry.out_channels, geometry.out_plane());
+        Self {
+            input,
+            channels: 0..channels,
+            rows: 0..geometry.y.output,
+            output: MatrixMut::new(output, channels, plane, plane),
+            residual: residual.map(|residual| Matrix::new(residual, channels, plane, plane)),
+        }
+    }
+
     /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
     /// number `index`. For the ports, whose loops have none or only some of these steps.
     pub fn finish(

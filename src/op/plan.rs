@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 
 use crate::context::Context;
-use crate::driver::{Driver, Split};
+use crate::driver::{Driver, Part, Split};
 use crate::error::{Result, ensure};
 use crate::geometry::Geometry;
 use crate::reference::Reference;
@@ -26,6 +26,7 @@ pub(super) struct Plan<L> {
     pub reference: Reference<L>,
 }
 
+#[inline]
 pub(super) fn check_len(
     what: &str,
     len: usize,
@@ -41,6 +42,7 @@ pub(super) fn check_len(
 }
 
 impl<L: Layer> Plan<L> {
+    #[inline(always)]
     pub fn shapes(&self, shape: Shape) -> Result<(Geometry, Shape)> {
         let geometry = self.layer.geometry(shape)?;
         let Geometry { out_channels, y, x, .. } = geometry;
@@ -55,6 +57,7 @@ impl<L: Layer> Plan<L> {
         }
     }
 
+    #[inline(always)]
     fn check(
         &self,
         shape: Shape,
@@ -85,12 +88,19 @@ impl<L: Layer> Plan<L> {
             return Ok(());
         }
         let Self { layer, driver, .. } = self;
+        let (images, scratch) = (shape.dims()[0], driver.scratch(layer, geometry));
+        // A small layer would spend much of its time on being split into one part.
+        if images == 1 && context.threads() == 1 {
+            let part = Part::whole(geometry, input, residual, output);
+            driver.run(layer, geometry, part, context.scratch(scratch)?);
+            return Ok(());
+        }
         let work = layer.cost(geometry).saturating_mul(output.len());
-        let grain = driver.grain(layer, geometry);
-        let split = Split::new(geometry, shape.dims()[0], grain, work, context.threads());
+        let split =
+            Split::new(geometry, images, driver.grain(layer, geometry), work, context.threads());
         context.for_each(
             split.workers,
-            driver.scratch(layer, geometry),
+            scratch,
             split.parts(geometry, input, residual, output),
             |part, scratch| driver.run(layer, geometry, part, scratch),
         )

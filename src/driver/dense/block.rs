@@ -124,7 +124,7 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
     }
 
     /// Adds `column`, the inputs of `taps`, to one pixel. Its sums wait in `slot` of the tails.
-    #[inline]
+    #[inline(always)]
     fn multiply_pixel(
         &mut self,
         group: usize,

@@ -38,7 +38,7 @@ impl Tiles for Neon {
 /// one, loads the next and counts `depth` down.
 macro_rules! tile {
     (
-        $name:ident($tile:ident => $($operand:ident: $value:expr),+),
+        $name:ident($tile:ident => $($operand:ident: $value:expr),+ $(; $cursor:ident: $from:expr)?),
         $([$sum:literal: $spare:literal $(, $sums:literal: $spares:literal)*])+,
         first: [$($first:literal,)+],
         tap: [$($tap:expr,)+]
@@ -75,7 +75,8 @@ macro_rules! tile {
                     activate!($([$sum: $spare $(, $sums: $spares)*])+),
                     "5:",
                     $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
-                    $($operand = inout(reg) $value => _,)+
+                    $($operand = in(reg) $value,)+
+                    $($cursor = inout(reg) $from => _,)?
                     at = inout(reg) 0usize => _,
                     step = out(reg) _,
                     steps = inout(reg) tile.steps => _,
@@ -143,7 +144,7 @@ tile!(tile_8x12(tile => input0: tile.inputs[0], input1: tile.inputs[1], input2: 
     "ldr q5, [{weights}], #16",
 ]);
 
-tile!(tile_16x4(tile => input0: tile.inputs[0], second: tile.weights.wrapping_byte_add(tile.panel_pitch)),
+tile!(tile_16x4(tile => input0: tile.inputs[0]; second: tile.weights.wrapping_byte_add(tile.panel_pitch)),
     [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7]
     [16: 4] [17: 5] [18: 6] [19: 7] [20: 4] [21: 5] [22: 6] [23: 7],
     first: [

@@ -4,6 +4,7 @@ use neonconv::Context;
 use neonconv::ConvAlgorithm::{Auto, FastMath};
 
 use crate::harness::draw::Draw;
+use crate::harness::oracle::{self, WINOGRAD_BOUND};
 use crate::harness::{Family, assert_bits, assert_digests, check, check_bits};
 use crate::problem::{Data, Op, Problem};
 
@@ -34,6 +35,41 @@ fn large_layers_go_in_blocks() {
     // Strips of columns, of which the last has only padding.
     check_bits("conv:FastMath 1,64,2,101 out=8 pad=1,2,0,100 bias residual");
     check_bits("conv:FastMath 1,8,7,100 out=41 pad=1,1,1,1 bias scale residual act=relu");
+}
+
+/// The largest error of any output, in the unit of [`WINOGRAD_BOUND`].
+fn largest_error(problem: &Problem, data: &Data, truths: &[oracle::Truth]) -> f64 {
+    let output = problem.run(&mut Context::new(), data).unwrap();
+    let peak = f64::from(data.input.iter().fold(0f32, |peak, x| peak.max(x.abs())));
+    let filters: Vec<f64> = (data.weights.chunks(data.weights.len() / problem.out_channels))
+        .map(|filter| filter.iter().map(|&weight| f64::from(weight).abs()).sum())
+        .collect();
+    let plane = output.len() / problem.out_channels;
+    let errors = output.iter().zip(truths).map(|(&got, truth)| (f64::from(got) - truth.value).abs());
+    errors.enumerate().map(|(index, error)| error / peak / filters[index / plane]).fold(0.0, f64::max)
+}
+
+/// With `--nocapture` this prints the rows of the table in docs/numerics.md.
+#[test]
+fn the_error_is_within_its_bound() {
+    for (channels, side) in [(8, 32), (64, 12), (512, 4)] {
+        let mut row = format!("| {channels} |");
+        for signed in [true, false] {
+            let line = format!("conv:FastMath 1,{channels},{side},{side} out=8 pad=1,1,1,1");
+            let problem: Problem = line.parse().unwrap();
+            let mut data = Data::seeded(&problem).unwrap();
+            if !signed {
+                data.input.iter_mut().chain(&mut data.weights).for_each(|x| *x = x.abs());
+            }
+            let truths = oracle::outputs(&problem, &data);
+            let [standard, fast] = [Auto, FastMath].map(|algorithm| {
+                largest_error(&Problem { op: Op::Conv(algorithm), ..problem }, &data, &truths)
+            });
+            assert!(fast <= WINOGRAD_BOUND, "{fast:e} on {problem}");
+            row += &format!(" {standard:.1e} | {fast:.1e} |");
+        }
+        println!("{row}");
+    }
 }
 
 #[test]

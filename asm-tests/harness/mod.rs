@@ -5,7 +5,7 @@ mod check;
 pub mod draw;
 #[macro_use]
 pub mod family;
-mod oracle;
+pub mod oracle;
 mod registers;
 
 pub use check::{assert_bits, assert_digests, check, check_bits, check_line, reference};

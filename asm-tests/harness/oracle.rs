@@ -22,6 +22,8 @@ impl Truth {
     }
 }
 
+/// The bound of docs/numerics.md, as a share of the largest input times the filter's absolute sum.
+pub const WINOGRAD_BOUND: f64 = 4e-6;
 const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
 /// What one operation can lose to underflow, which armv7 flushes.
 const UNDERFLOW: f64 = 2.0 * f32::MIN_POSITIVE as f64;
@@ -123,9 +125,9 @@ fn convolve(
     let bias = problem.bias.then(|| f64::from(data.bias[o]));
     let mut truth = sum(inputs.zip(filter.clone()).map(|(x, weight)| x * weight).chain(bias));
     if problem.op == Op::Conv(ConvAlgorithm::FastMath) {
-        // The bound of docs/numerics.md: Winograd's error follows the whole tile, not the window.
+        // Winograd's error follows the whole tile, not the window.
         let peak = 0.7;
-        truth.slack += 4e-6 * peak * filter.map(f64::abs).sum::<f64>();
+        truth.slack += WINOGRAD_BOUND * peak * filter.map(f64::abs).sum::<f64>();
     }
     let mut step = |factor: f32, term: f32| {
         let (factor, term) = (f64::from(factor), f64::from(term));

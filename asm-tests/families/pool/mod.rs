@@ -103,8 +103,8 @@ fn large_planes_go_in_blocks() {
             "1,1,3,1026 pad=1,1,1,1",
             "1,1,3,1027 stride=2,2 pad=1,1,1,1",
             "1,1,2,513 kernel=2,2 pad=1,1,1,1",
-            // Blocks of planes.
-            "1,45,9,11 pad=2,1,2,1",
+            // More bands than one call takes.
+            "1,3,13,11 kernel=2,3 pad=1,1,1,1",
             // Blocks of rows, of channels and of columns, and windows wider than a block.
             "1,1,37,150 kernel=2,4 pad=1,3,1,2",
             "1,35,2,135 kernel=2,5 stride=1,3 dilation=1,2 pad=0,4,1,4 ceil",

@@ -2,19 +2,18 @@
 
 use core::ops::Range;
 
-use super::span::Span;
 use super::{Pooling, runs, scale};
 use crate::driver::Part;
 use crate::geometry::Geometry;
-use crate::kernel::contract::pool::{PoolKernels, Sweep, Taps};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::Matrix;
+use crate::kernel::contract::pool::{Band, PoolKernels, Sweep, Taps};
 use crate::layer::Reduction;
 
 /// The most output columns in a strip, so that the rows which two windows share stay in L1.
 const STRIP: usize = 512;
 
-/// The input floats of the planes whose outer rows go together, and are in L1 for the inner ones.
-const BLOCK: usize = 4096;
+/// The most bands in a call: enough for two rows of padding above and below.
+const BANDS: usize = 5;
 
 pub(super) struct Sweeps {
     taps: Taps,
@@ -98,64 +97,48 @@ impl<'a> Strip<'a> {
         Self { taps, pooling, columns, inputs, padded, scales, identities }
     }
 
-    /// The rows whose windows are whole take one call for each plane. Each of the others takes one
-    /// call for a block of planes.
     fn run(&self, isa: impl PoolKernels, part: &mut Part<'_>) {
-        let Pooling { geometry, y: spans, .. } = self.pooling;
-        let (Geometry { y, x, .. }, plane) = (geometry, geometry.in_plane());
-        let (input, rows) = (&part.input[part.channels.start * plane..], part.rows.clone());
-        let start = y.before.div_ceil(y.stride).clamp(rows.start, rows.end);
-        let end = (y.before + y.input + y.stride).saturating_sub(y.kernel) / y.stride;
-        let inner = start..end.clamp(start, rows.end);
-        let pixels = |rows_here: Range<usize>| {
-            let at = |row| (row - rows.start) * x.output;
-            at(rows_here.start) + self.columns.start..at(rows_here.end - 1) + self.columns.end
-        };
-
-        for block in runs(0..part.channels.len(), (BLOCK / plane).max(1)) {
-            let outer = |output: &mut MatrixMut<'_>, row| {
-                let to = output.block(block.clone(), pixels(row..row + 1));
-                self.sweep(isa, to, &input[block.start * plane..], spans.at(row), plane);
-            };
-            (rows.start..inner.start).for_each(|row| outer(&mut part.output, row));
-            if !inner.is_empty() {
-                let (span, pixels) = (spans.at(inner.start), pixels(inner.clone()));
-                let pitch = y.stride.min(y.input) * x.input;
-                for index in block.clone() {
-                    let to = &mut part.output.row(index)[pixels.clone()];
-                    let to = MatrixMut::new(to, inner.len(), self.columns.len(), x.output);
-                    self.sweep(isa, to, &input[index * plane..], span, pitch);
-                }
+        let &Pooling { reduction, geometry, .. } = self.pooling;
+        let (Geometry { y, x, .. }, planes) = (geometry, part.channels.len());
+        let plane = geometry.in_plane();
+        let from = Matrix::new(&part.input[part.channels.start * plane..], planes, plane, plane);
+        let mut rows = part.rows.clone();
+        while !rows.is_empty() {
+            let first = (rows.start - part.rows.start) * x.output + self.columns.start;
+            let (mut bands, mut count) = ([Band::default(); BANDS], 0);
+            while count < BANDS && !rows.is_empty() {
+                bands[count] = self.band(rows.clone());
+                rows.start += bands[count].rows;
+                count += 1;
             }
-            (inner.end..rows.end).for_each(|row| outer(&mut part.output, row));
+            let sweep = Sweep {
+                taps: self.taps,
+                from,
+                inputs: self.inputs.len(),
+                pitch: y.stride.min(y.input) * x.input,
+                padded: self.padded,
+                identities: self.identities,
+                bands: &bands[..count],
+                to: part.output.block(0..planes, first..part.rows.len() * x.output),
+                outputs: self.columns.len(),
+                to_pitch: x.output,
+            };
+            isa.sweep(reduction, sweep);
         }
     }
 
-    /// Fills `to`. The windows of its first row cover `span` of the plane that starts `input`, and
-    /// those of each next row lie `pitch` floats further.
-    #[inline(always)]
-    fn sweep(
-        &self,
-        isa: impl PoolKernels,
-        to: MatrixMut<'_>,
-        input: &[f32],
-        span: Span,
-        pitch: usize,
-    ) {
-        let (rows, columns) = (to.rows(), self.inputs.len());
-        let width = self.pooling.geometry.x.input;
-        let input = &input[span.first * width + self.inputs.start..];
-        let row = |tap: usize| Matrix::new(&input[tap * width..], rows, columns, pitch);
-        let padding = || Matrix::new(self.identities, rows, columns, 0);
-        // An identity changes nothing wherever it stands, so the last two can share a pitch.
-        let [top, middle, bottom] = match (span.taps, self.taps.size) {
-            (1, _) => [row(0), padding(), padding()],
-            (2, 2) => [row(0), row(1), row(1)],
-            (2, _) => [padding(), row(0), row(1)],
-            _ => [row(0), row(1), row(2)],
-        };
-        let (taps, padded, scales) =
-            (self.taps, self.padded, self.scales.row(span.counted as usize - 1));
-        isa.sweep(self.pooling.reduction, Sweep { taps, top, middle, bottom, padded, scales, to });
+    /// The band that starts the output `rows`.
+    fn band(&self, rows: Range<usize>) -> Band<'a> {
+        let (Geometry { y, x, .. }, size) = (self.pooling.geometry, self.taps.size);
+        let span = self.pooling.y.at(rows.start);
+        let start = |tap| (span.first + tap) * x.input + self.inputs.start;
+        let row = |tap| (tap < span.taps).then(|| start(tap));
+        let more = if span.taps == size { (y.input - size - span.first) / y.stride } else { 0 };
+        Band {
+            rows: rows.len().min(1 + more),
+            // An identity changes nothing wherever it stands, so padding can always come last.
+            starts: [row(0), row(1), row(size - 1)],
+            scales: self.scales.row(span.counted as usize - 1),
+        }
     }
 }

@@ -7,7 +7,7 @@
 pub(in crate::kernel) mod neon;
 mod sweep;
 
-pub(crate) use sweep::{Sweep, Taps};
+pub(crate) use sweep::{Band, Sweep, Taps};
 
 use crate::arith;
 use crate::kernel::{Isa, Matrix, MatrixMut};

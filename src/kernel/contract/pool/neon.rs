@@ -112,8 +112,7 @@ pub(in crate::kernel) struct Walk {
     /// How far the last tile steps back in the output, and, if it does, in the input to its lead.
     pub overlap: usize,
     pub rewind: usize,
-    /// From the end of a row to the start of the next: of `top`, of the other two, of the output.
-    pub top_skip: usize,
+    /// From the end of a row to the start of the next, in the input and in the output.
     pub skip: usize,
     pub to_skip: usize,
     /// The length of an output row.
@@ -123,18 +122,16 @@ pub(in crate::kernel) struct Walk {
 }
 
 impl Walk {
-    #[inline(always)]
     pub fn new(sweep: &Sweep<'_>, reduction: Reduction, taps: Taps) -> Self {
         sweep.check(reduction, taps);
-        let (outputs, read) = (sweep.to.columns(), 4 * sweep.top.columns());
+        let (outputs, read) = (sweep.outputs, 4 * sweep.inputs);
         let overlap = 4 * (outputs.wrapping_neg() % Sweep::TILE);
         Self {
             body: (outputs - 1) / Sweep::TILE,
             overlap,
             rewind: overlap * taps.stride + 4 * (taps.size - taps.stride),
-            top_skip: sweep.top.pitch_bytes().wrapping_sub(read),
-            skip: sweep.bottom.pitch_bytes().wrapping_sub(read),
-            to_skip: sweep.to.pitch_bytes().wrapping_sub(4 * outputs),
+            skip: sweep.pitch.wrapping_mul(4).wrapping_sub(read),
+            to_skip: sweep.to_pitch.wrapping_sub(outputs).wrapping_mul(4),
             width: 4 * outputs,
             padded: usize::from(sweep.padded[0]) | usize::from(sweep.padded[1]) << 1,
         }

@@ -10,38 +10,86 @@ pub(crate) struct Taps {
     pub stride: usize,
 }
 
-/// Output rows whose windows are 2 or 3 columns wide and 1 or 2 apart.
+/// The same output rows of several planes, whose windows are 2 or 3 columns wide and 1 or 2 apart.
 pub(crate) struct Sweep<'a> {
     pub taps: Taps,
-    /// For each output row, the input rows under it, from the first column that a window holds to
-    /// the last. `middle` has the pitch of `bottom`, and windows of size 2 skip it.
-    pub top: Matrix<'a>,
-    pub middle: Matrix<'a>,
-    pub bottom: Matrix<'a>,
+    /// One row for each plane.
+    pub from: Matrix<'a>,
+    /// The input columns that the windows of a row hold, and the distance to the next row's.
+    pub inputs: usize,
+    pub pitch: usize,
     /// Whether the first window starts, and the last one ends, with one column of padding. At size
     /// 2 and stride 2 the first does not.
     pub padded: [bool; 2],
+    /// Stands in for a row of padding.
+    pub identities: &'a [f32],
+    /// The output rows, in order.
+    pub bands: &'a [Band<'a>],
+    /// One row for each plane, from its first output.
+    pub to: MatrixMut<'a>,
+    /// The outputs of a row, and the distance to the next row's.
+    pub outputs: usize,
+    pub to_pitch: usize,
+}
+
+/// Output rows whose windows are alike. One that has a row of padding stands alone.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Band<'a> {
+    pub rows: usize,
+    /// Where in a plane the first window's top, middle and bottom row start, unless they are
+    /// padding. Windows of size 2 skip the middle.
+    pub starts: [Option<usize>; 3],
     /// For an average, the factor of each output column.
     pub scales: &'a [f32],
-    pub to: MatrixMut<'a>,
+}
+
+/// Where one band of one plane starts.
+#[allow(dead_code, reason = "some targets have only portable kernels")]
+pub(in crate::kernel) struct Start {
+    pub rows: usize,
+    pub from: [*const f32; 3],
+    pub scales: *const f32,
+    pub to: *mut f32,
 }
 
 impl Sweep<'_> {
     /// The fewest columns, of the output and of the input.
     pub const TILE: usize = 4;
 
-    /// Panics unless the kernel for `taps` finds a tile, and just the rows and columns it needs.
-    #[inline(always)]
+    /// Panics unless a row is a tile at least, and just the columns of its windows under `taps`,
+    /// and every row of every band lies within its plane.
     pub(in crate::kernel) fn check(&self, reduction: Reduction, taps: Taps) {
-        let (rows, outputs, inputs) = (self.to.rows(), self.to.columns(), self.top.columns());
+        let Self { inputs, outputs, .. } = *self;
+        let fits = |start: usize, rows: usize, pitch: usize, columns: usize, len: usize| {
+            (rows - 1).saturating_mul(pitch).saturating_add(start).saturating_add(columns) <= len
+        };
         let [left, right] = self.padded.map(usize::from);
         assert!(self.taps == taps && left <= taps.size - taps.stride);
-        assert!(rows > 0 && outputs >= Self::TILE && inputs >= Self::TILE);
+        assert!(self.from.rows() == self.to.rows());
+        assert!((Self::TILE..=self.identities.len()).contains(&inputs));
+        assert!((Self::TILE..=self.to.columns()).contains(&outputs));
         assert!(left + inputs + right == (outputs - 1) * taps.stride + taps.size);
-        for input in [&self.top, &self.middle, &self.bottom] {
-            assert!(input.rows() == rows && input.columns() == inputs);
+        let mut total: usize = 0;
+        for &Band { rows, starts, scales } in self.bands {
+            let inside = |start| fits(start, rows, self.pitch, inputs, self.from.columns());
+            assert!(rows > 0 && starts.iter().all(|start| start.map_or(rows == 1, inside)));
+            assert!(reduction == Reduction::Max || scales.len() == outputs);
+            total = total.saturating_add(rows);
         }
-        assert!(self.middle.pitch_bytes() == self.bottom.pitch_bytes());
-        assert!(reduction == Reduction::Max || self.scales.len() == outputs);
+        assert!(total > 0 && fits(0, total, self.to_pitch, outputs, self.to.columns()));
+    }
+
+    /// Where each band of a plane starts.
+    #[allow(dead_code, reason = "some targets have only portable kernels")]
+    #[inline(always)]
+    pub(in crate::kernel) fn starts(&self, plane: usize) -> impl Iterator<Item = Start> {
+        let (cells, mut next) = (self.from.row_ptr(plane), self.to.row_ptr(plane));
+        let padding = self.identities.as_ptr();
+        let row = move |start: Option<usize>| start.map_or(padding, |at| cells.wrapping_add(at));
+        self.bands.iter().map(move |&Band { rows, starts: [top, middle, bottom], scales }| {
+            let to = next;
+            next = to.wrapping_add(rows * self.to_pitch);
+            Start { rows, from: [row(top), row(middle), row(bottom)], scales: scales.as_ptr(), to }
+        })
     }
 }

@@ -9,22 +9,15 @@ use crate::layer::Reduction;
 impl PoolKernels for Portable {
     fn sweep(self, reduction: Reduction, mut sweep: Sweep<'_>) {
         sweep.check(reduction, sweep.taps);
-        let (Taps { size, stride }, identity) = (sweep.taps, reduction.identity());
-        let join = |a, b| reduction.join(a, b);
-        for row in 0..sweep.to.rows() {
-            let [top, middle, bottom] = [sweep.top, sweep.middle, sweep.bottom].map(|m| m.row(row));
-            let inside = top.iter().zip(middle).zip(bottom).map(|((&top, &middle), &bottom)| {
-                join(if size == 3 { join(top, middle) } else { top }, bottom)
-            });
-            let mut columns = sweep.padded[0].then_some(identity).into_iter().chain(inside);
-            let mut last = [identity; 3];
-            for (index, to) in sweep.to.row(row).iter_mut().enumerate() {
-                for _ in 0..if index == 0 { size } else { stride } {
-                    last = [last[1], last[2], columns.next().unwrap_or(identity)];
-                }
-                *to = join(if size == 3 { join(last[0], last[1]) } else { last[1] }, last[2]);
+        let Sweep { taps, from, inputs, pitch, padded, identities, bands, .. } = sweep;
+        for plane in 0..from.rows() {
+            let rows = bands.iter().flat_map(|band| (0..band.rows).map(move |row| (band, row)));
+            for ((band, row), to) in rows.zip(sweep.to.row(plane).chunks_mut(sweep.to_pitch)) {
+                let cells = |at| &from.row(plane)[at + row * pitch..][..inputs];
+                let cells = band.starts.map(|start| start.map_or(&identities[..inputs], cells));
+                sweep_row(reduction, taps, &mut to[..sweep.outputs], cells, padded[0]);
+                scale(reduction, to, band.scales);
             }
-            scale(reduction, sweep.to.row(row), sweep.scales);
         }
     }
 
@@ -61,6 +54,28 @@ impl PoolKernels for Portable {
             scale(reduction, &mut totals, &[factor; 4]);
             totals
         });
+    }
+}
+
+/// Reduces the windows over three rows, or at size 2 over the first and last.
+fn sweep_row(
+    reduction: Reduction,
+    Taps { size, stride }: Taps,
+    to: &mut [f32],
+    [top, middle, bottom]: [&[f32]; 3],
+    left_padding: bool,
+) {
+    let (identity, join) = (reduction.identity(), |a, b| reduction.join(a, b));
+    let inside = top.iter().zip(middle).zip(bottom).map(|((&top, &middle), &bottom)| {
+        join(if size == 3 { join(top, middle) } else { top }, bottom)
+    });
+    let mut columns = left_padding.then_some(identity).into_iter().chain(inside);
+    let mut last = [identity; 3];
+    for (index, to) in to.iter_mut().enumerate() {
+        for _ in 0..if index == 0 { size } else { stride } {
+            last = [last[1], last[2], columns.next().unwrap_or(identity)];
+        }
+        *to = join(if size == 3 { join(last[0], last[1]) } else { last[1] }, last[2]);
     }
 }
 

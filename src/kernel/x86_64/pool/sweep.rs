@@ -64,7 +64,7 @@ fn windows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(
 pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(sweep: Sweep<'_>) {
     let reduction = if MAX { Reduction::Max } else { Reduction::Average };
     sweep.check(reduction, Taps { size: SIZE, stride: STRIDE });
-    let (outputs, inputs) = (sweep.to.columns(), sweep.top.columns());
+    let Sweep { outputs, inputs, pitch, to_pitch, .. } = sweep;
     let (body, last) = ((outputs - 1) / 8, outputs.saturating_sub(8));
     // The first column that a tile does not share with the windows before it.
     let start = |output: usize| output * STRIDE + SIZE - STRIDE - usize::from(sweep.padded[0]);
@@ -73,9 +73,7 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
         (edge(0, -8), edge(last, -8), edge(last, 0), edge(last, 8));
     let narrow = Edge::new(0, outputs).inside;
 
-    for row in 0..sweep.to.rows() {
-        let (top, middle) = (sweep.top.row_ptr(row), sweep.middle.row_ptr(row));
-        let (bottom, to) = (sweep.bottom.row_ptr(row), sweep.to.row_ptr(row));
+    let row = |[top, middle, bottom]: [*const f32; 3], scales: *const f32, to: *mut f32| {
         let columns = |top, middle, bottom| {
             let (top, middle) = (enter::<MAX>(top), enter::<MAX>(middle));
             let upper = if SIZE == 3 { join::<MAX>(top, middle) } else { top };
@@ -94,7 +92,6 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
                 let columns = columns(cells(top), cells(middle), cells(bottom));
                 _mm256_blendv_ps(identity::<MAX>(), columns, _mm256_castsi256_ps(inside))
             };
-            let scales = sweep.scales.as_ptr();
 
             let mut carry = if start(0) == 0 { identity::<MAX>() } else { masked(lead) };
             for output in (0..body).map(|tile| 8 * tile) {
@@ -114,6 +111,14 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
             } else {
                 _mm256_storeu_ps(to.add(last), results);
             }
+        }
+    };
+    for band in (0..sweep.from.rows()).flat_map(|plane| sweep.starts(plane)) {
+        let (mut from, mut to) = (band.from, band.to);
+        for _ in 0..band.rows {
+            row(from, band.scales, to);
+            from.iter_mut().for_each(|row| *row = row.wrapping_add(pitch));
+            to = to.wrapping_add(to_pitch);
         }
     }
 }

@@ -36,21 +36,23 @@ macro_rules! lead {
 
 /// The parts of a row at stride 1 or 2. `columns` reduces one tile's columns, `short` does so where
 /// the last is padding, `windows` makes v22 of them and `carry` keeps the last. `pair` is all of
-/// that for two tiles, into v22 and v23.
+/// that for two tiles, into v22 and v23. At stride 1 the first two also leave the columns
+/// one lane later in v22.
 #[rustfmt::skip]
 macro_rules! part {
     (columns, $op:tt, $size:tt, 1) => { concat!(
         rows!($op, $size, 16, ["ldr q0", "ldr q4", "ldr q16"], 0 = 0 4),
         op!($op, 0 = 0 16),
+        "ext v22.16b, v24.16b, v0.16b, #12\n",
     ) };
     (short, $op:tt, $size:tt, 1) => { concat!(
         back!($size, "#4"),
-        part!(columns, $op, $size, 1),
-        "ext v0.16b, v0.16b, v31.16b, #4",
+        rows!($op, $size, 16, ["ldr q0", "ldr q4", "ldr q16"], 0 = 0 4),
+        op!($op, 22 = 0 16),
+        "ext v0.16b, v22.16b, v31.16b, #4",
     ) };
     (windows, $op:tt, $size:tt, 1) => { concat!(
         if_3!($size, "ext v20.16b, v24.16b, v0.16b, #8\n"),
-        "ext v22.16b, v24.16b, v0.16b, #12\n",
         if_3!($size, op!($op, 22 = 20 22)),
         op!($op, 22 = 22 0),
     ) };

@@ -41,22 +41,25 @@ macro_rules! lead {
 
 /// The parts of a row at stride 1 or 2. `columns` reduces one tile's columns, `short` does so where
 /// the last is padding, `windows` makes q13 of them and `carry` keeps the last. `pair` is all of
-/// that for two tiles, into q13 and q14.
+/// that for two tiles, into q13 and q14. At stride 1 the first two also leave the columns
+/// one lane later in q13.
 #[rustfmt::skip]
 macro_rules! part {
     (columns, $op:tt, $size:tt, 1) => { concat!(
         rows!($size, "vld1.32", ["q0", "q4", "q8"]),
         if_3!($size, op!($op, 0 = 0 4)),
         op!($op, 0 = 0 8),
+        "vext.32 q13, q12, q0, #3\n",
     ) };
     (short, $op:tt, $size:tt, 1) => { concat!(
         back!($size, "#4"),
-        part!(columns, $op, $size, 1),
-        "vext.32 q0, q0, q15, #1",
+        rows!($size, "vld1.32", ["q0", "q4", "q8"]),
+        if_3!($size, op!($op, 0 = 0 4)),
+        op!($op, 13 = 0 8),
+        "vext.32 q0, q13, q15, #1",
     ) };
     (windows, $op:tt, $size:tt, 1) => { concat!(
         if_3!($size, "vext.32 q4, q12, q0, #2\n"),
-        "vext.32 q13, q12, q0, #3\n",
         if_3!($size, op!($op, 13 = 4 13)),
         op!($op, 13 = 13 0),
     ) };

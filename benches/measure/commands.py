@@ -112,11 +112,9 @@ def update(options: Namespace) -> None:
     print(f"Measured {len(new)} figures, and rewrote {markdown.PAGE}.")
 
 
-def _sample(options: Namespace, left_out: Sequence[str]) -> list[Layer]:
-    """The layers that the filter names, or else the budget layers less some slow ones."""
-    if options.filter:
-        return layers.load(containing=options.filter)
-    return [layer for layer in layers.load(["budget"]) if layer.name not in left_out]
+def _sample(options: Namespace) -> list[Layer]:
+    """The layers that the filter names, or else the budget layers."""
+    return layers.load(containing=options.filter) if options.filter else layers.load(["budget"])
 
 
 def _show(options: Namespace, section: str, text: str) -> None:
@@ -127,13 +125,12 @@ def _show(options: Namespace, section: str, text: str) -> None:
 
 def scale(options: Namespace) -> None:
     """cost per output and scratch at ten times the pixels"""
-    chosen = _sample(options, ["budget/conv-64", "budget/conv-s2-64"])
-    _show(options, "scale", memory.scaling(chosen, _arches(options)))
+    _show(options, "scale", memory.scaling(_sample(options), _arches(options)))
 
 
 def cache(options: Namespace) -> None:
     """the host build's misses under cachegrind, with 32 KiB of L1 and 512 KiB of L2"""
-    _show(options, "cache", memory.misses(_sample(options, [])))
+    _show(options, "cache", memory.misses(_sample(options)))
 
 
 def measure_baselines(options: Namespace) -> None:

@@ -3,10 +3,12 @@
 //! A driver is written once, generic over its family's kernel trait. It runs on one thread:
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
+mod cuts;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
 pub(crate) mod depthwise_port;
 pub(crate) mod packed;
+mod phases;
 pub(crate) mod pool;
 pub(crate) mod pool_port;
 pub(crate) mod sliding;

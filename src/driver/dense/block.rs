@@ -2,9 +2,10 @@
 
 use core::ops::Range;
 
-use super::{BLOCK, Dense, panels, pieces};
+use super::{BLOCK, Dense, panels};
 use crate::activation::Activation;
 use crate::driver::Part;
+use crate::driver::cuts::pieces;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::common::Finish;

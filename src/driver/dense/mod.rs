@@ -10,12 +10,12 @@ mod rows;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use self::block::Block;
 use self::panels::Panels;
 use self::pointwise::Pointwise;
 use self::rows::Rows;
+use super::cuts::{even_share, whole_vector_rows};
 use super::{Built, Driver, Grain, Part};
 use crate::buffer;
 use crate::geometry::{Geometry, Window};
@@ -59,27 +59,6 @@ pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLa
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
     Ok(Box::new(Dense { isa, outputs, pointwise, weights, bias, scale_shift }))
-}
-
-/// `range` in consecutive pieces of at most `len`.
-#[inline]
-pub(super) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    let mut start = range.start;
-    core::iter::from_fn(move || {
-        let piece = start..range.end.min(start + len);
-        start = piece.end;
-        (!piece.is_empty()).then_some(piece)
-    })
-}
-
-/// The length of the fewest even pieces of `total` that are each at most `most`.
-pub(super) fn even_share(total: usize, most: usize) -> usize {
-    if total <= most { total } else { total.div_ceil(total.div_ceil(most)) }
-}
-
-/// The fewest rows of `width` that fill whole vectors of `lanes`, a power of two.
-pub(super) fn whole_vector_rows(width: usize, lanes: usize) -> usize {
-    (lanes >> width.trailing_zeros().min(lanes.ilog2())).max(1)
 }
 
 /// How the input gets to the product.

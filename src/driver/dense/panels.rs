@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::buffer;
+use crate::driver::cuts::pieces;
 use crate::error::Result;
 use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
@@ -71,7 +72,7 @@ pub(in crate::driver) fn dot(
     sums: &mut [f32],
 ) {
     let (sums, _) = sums.as_chunks_mut();
-    for (index, panels) in super::pieces(0..weights.rows(), DOT / PANEL).enumerate() {
+    for (index, panels) in pieces(0..weights.rows(), DOT / PANEL).enumerate() {
         isa.dot(taps, weights.block(panels, 0..weights.columns()), &mut sums[index]);
     }
 }

@@ -3,9 +3,10 @@
 //! Planes lie at distances that can put all of a tile's inputs in a few cache sets, so a block is
 //! packed as `[tile][channel][pixel]`.
 
+use super::BLOCK;
 use super::block::{Block, Pass};
 use super::panels::Panels;
-use super::{BLOCK, even_share, pieces};
+use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{DenseKernels, Offsets};
 use crate::kernel::{Matrix, MatrixMut};

@@ -1,60 +1,20 @@
 //! Staging for every other convolution: a block of padded rows, dealt into phases.
 //!
-//! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
-//! neighbours. Taps that fall on the same phase share it at a shift. Where the output's width is no
-//! multiple of the vector, each column of taps gets a phase of just that width instead: the rows
-//! then join up, and vectors run across their ends with no lane wasted.
+//! Where the output's width is no multiple of the vector, each column of taps gets a phase of just
+//! that width: the rows then join up, and vectors run across their ends with no lane wasted.
 
 use super::block::{Block, Pass};
-use super::{BLOCK, Dense, even_share, pieces, whole_vector_rows};
+use super::{BLOCK, Dense};
+use crate::driver::cuts::{even_share, pieces, whole_vector_rows};
+use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
-use crate::geometry::{Axis, Geometry};
+use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DenseKernels, Offsets};
 use crate::layer::ConvLayer;
 
 /// The fewest pixels that a block aims for, to repay fetching the weights.
 const LEAST_PIXELS: usize = 192;
-
-/// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
-#[derive(Clone, Copy)]
-struct Phases {
-    count: usize,
-    shift: usize,
-    kernel: usize,
-}
-
-impl Phases {
-    fn separate(axis: &Axis) -> Self {
-        Self { count: axis.kernel, shift: 0, kernel: axis.kernel }
-    }
-
-    /// Shared phases, unless `outputs` outputs would stage more cells that way.
-    fn best(axis: &Axis, outputs: usize) -> Self {
-        let (mut divisor, mut rest) = (axis.stride, axis.dilation);
-        while rest > 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
-        let count = (axis.stride / divisor).min(axis.kernel);
-        let shared = Self { count, shift: axis.dilation / divisor, kernel: axis.kernel };
-        let cheaper =
-            shared.halo(0).saturating_mul(count) <= (axis.kernel - count).saturating_mul(outputs);
-        if cheaper { shared } else { Self::separate(axis) }
-    }
-
-    /// The cells that a phase holds beyond one for each output.
-    fn halo(&self, phase: usize) -> usize {
-        (self.kernel - 1 - phase) / self.count * self.shift
-    }
-
-    /// The offset of each tap, given those between phases and between cells.
-    fn offsets(self, phase_pitch: usize, cell_pitch: usize) -> impl Iterator<Item = usize> + Clone {
-        let shifts = (0..self.kernel).map(move |shifts| shifts * self.shift * cell_pitch);
-        shifts
-            .flat_map(move |shift| (0..self.count).map(move |phase| phase * phase_pitch + shift))
-            .take(self.kernel)
-    }
-}
 
 /// The layout of a block: `[channel][row phase][column phase][row][column]`.
 pub(super) struct Rows {

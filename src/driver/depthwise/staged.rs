@@ -1,14 +1,14 @@
 //! Any kernel, stride, dilation and padding.
 //!
-//! A block of the padded input is staged as lattices at the stride, so that under each tap the
-//! inputs of neighbouring outputs lie side by side. Taps that fall on one lattice share it.
+//! A block of the padded input is staged in [`Phases`], as lattices at the stride.
 
 use core::ops::Range;
 
 use super::Depthwise;
 use crate::driver::Part;
+use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
-use crate::geometry::{Axis, Geometry};
+use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, RUN_TILE, Runs, Taps, filter_len};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -18,49 +18,14 @@ const BUDGET: usize = 16 * 1024 / size_of::<f32>();
 /// The widest block, which leaves room for several rows.
 const WIDEST: usize = 256;
 
-/// The lattices along one axis. Tap `t` starts at cell `t / count * shift` of lattice `t % count`.
-#[derive(Clone, Copy)]
-struct Phases {
-    count: usize,
-    shift: usize,
-    /// The cells of each.
-    len: usize,
-}
-
-impl Phases {
-    /// A lattice for each tap of `outputs` outputs.
-    fn apart(axis: &Axis, outputs: usize) -> Self {
-        Self { count: axis.kernel, shift: 0, len: outputs }
-    }
-
-    /// The layout with the fewest cells. Sharing loses where the dilation dwarfs the block.
-    fn smallest(axis: &Axis, outputs: usize) -> Self {
-        let (mut divisor, mut rest) = (axis.dilation, axis.stride);
-        while rest != 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
-        let (count, shift) = (axis.kernel.min(axis.stride / divisor), axis.dilation / divisor);
-        let shared = Self { count, shift, len: outputs + (axis.kernel - 1) / count * shift };
-        let apart = Self::apart(axis, outputs);
-        if shared.cells() < apart.cells() { shared } else { apart }
-    }
-
-    fn cells(&self) -> usize {
-        self.count.saturating_mul(self.len)
-    }
-
-    /// Where each of `taps` taps starts, given the floats between lattices and between cells.
-    fn offsets(self, taps: usize, lattice: usize, cell: usize) -> impl Iterator<Item = usize> {
-        (0..taps).map(move |tap| tap % self.count * lattice + tap / self.count * self.shift * cell)
-    }
-}
-
 /// A block of outputs. One channel's input is staged as `[y lattice][x lattice][row][column]`.
 struct Block {
     rows: usize,
     columns: usize,
     y: Phases,
     x: Phases,
+    /// The rows and the columns of each lattice.
+    size: [usize; 2],
 }
 
 impl Block {
@@ -69,8 +34,10 @@ impl Block {
         let Geometry { y, x, .. } = geometry;
         let sized = |rows, columns| {
             // Narrow rows are staged without a gap between them, to make one run of them all.
-            let across = if x.output < RUN_TILE { Phases::apart } else { Phases::smallest };
-            Self { rows, columns, y: Phases::smallest(y, rows), x: across(x, columns) }
+            let x =
+                if x.output < RUN_TILE { Phases::separate(x) } else { Phases::best(x, columns) };
+            let y = Phases::best(y, rows);
+            Self { rows, columns, y, x, size: [rows + y.halo(0), columns + x.halo(0)] }
         };
         let columns = x.output.div_ceil(x.output.div_ceil(WIDEST));
         let mut block = sized(y.output.min(BUDGET / columns), columns);
@@ -87,7 +54,7 @@ impl Block {
 
     /// The staged floats of one channel.
     fn len(&self) -> usize {
-        self.y.cells().saturating_mul(self.x.cells())
+        self.size.into_iter().fold(self.y.count * self.x.count, usize::saturating_mul)
     }
 
     /// The staged floats of as many of `channels` as fit the budget, and at least one.
@@ -95,10 +62,10 @@ impl Block {
         self.len() * channels.min(BUDGET / self.len()).max(1)
     }
 
-    fn taps<'a>(&self, geometry: &Geometry, table: &'a mut [f32]) -> Taps<'a> {
-        let (y, x, lattice) = (self.y, self.x, self.y.len * self.x.len);
-        let row = |row| x.offsets(geometry.x.kernel, lattice, 1).map(move |column| row + column);
-        Taps::new(table, y.offsets(geometry.y.kernel, x.count * lattice, x.len).flat_map(row))
+    fn taps<'a>(&self, table: &'a mut [f32]) -> Taps<'a> {
+        let (y, x, [rows, columns]) = (self.y, self.x, self.size);
+        let row = |row| x.offsets(rows * columns, 1).map(move |column| row + column);
+        Taps::new(table, y.offsets(x.count * rows * columns, columns).flat_map(row))
     }
 
     /// Stages `planes` for the block whose first output is `[top, left]`. Padding is not written.
@@ -110,7 +77,7 @@ impl Block {
         planes: &[f32],
         staged: &mut [f32],
     ) {
-        let (Geometry { y, x, .. }, size) = (geometry, [self.y.len, self.x.len]);
+        let (Geometry { y, x, .. }, size) = (geometry, self.size);
         let (mut first, len) = (0, self.len());
         for row in 0..self.y.count {
             for column in 0..self.x.count {
@@ -119,7 +86,7 @@ impl Block {
                 let patch =
                     Patch::new(geometry, Lattice { origin, step: [y.stride, x.stride] }, size);
                 for (index, plane) in planes.chunks(geometry.in_plane()).enumerate() {
-                    patch.copy(isa, plane, &mut staged[first + index * len..], self.x.len);
+                    patch.copy(isa, plane, &mut staged[first + index * len..], size[1]);
                 }
                 first += size[0] * size[1];
             }
@@ -130,6 +97,8 @@ impl Block {
 /// The offsets of the taps, then the staged channels, then room to read ahead.
 pub(super) fn scratch(geometry: &Geometry) -> usize {
     let staged = Block::new(geometry, usize::MAX).group_len(geometry.in_channels);
+    // The offsets have 32 bits, so a larger block must end in an error.
+    let staged = if u32::try_from(staged).is_ok() { staged } else { usize::MAX };
     staged.saturating_add(geometry.y.kernel * geometry.x.kernel + 1 + RUN_TILE)
 }
 
@@ -145,9 +114,9 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     ) {
         let (block, width) = (Block::new(geometry, rows.len()), geometry.x.output);
         let (table, staged) = scratch.split_at_mut(geometry.y.kernel * geometry.x.kernel + 1);
-        let (filter_len, taps) = (filter_len(table.len() - 1), block.taps(geometry, table));
+        let (filter_len, taps) = (filter_len(table.len() - 1), block.taps(table));
         let sources = channels.start / self.multiplier..channels.end.div_ceil(self.multiplier);
-        let (len, pitch) = (block.len(), block.x.len);
+        let (len, pitch) = (block.len(), block.size[1]);
         let group = block.group_len(sources.len()).min(staged.len() - RUN_TILE) / len;
         let staged = &mut staged[..group * len + RUN_TILE];
 
@@ -189,5 +158,17 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Window;
+
+    #[test]
+    fn a_block_beyond_its_offsets_asks_for_more_than_a_context_gives() {
+        let [y, x] = Window::new([1, 1 << 28]).over([1, (1 << 28) + 30], false).unwrap();
+        assert_eq!(scratch(&Geometry { in_channels: 1, out_channels: 1, y, x }), usize::MAX);
     }
 }

@@ -5,8 +5,9 @@
 use core::ops::Range;
 
 use super::span::Span;
-use super::{Pooling, runs, scale};
+use super::{Pooling, scale};
 use crate::driver::Part;
+use crate::driver::cuts::pieces;
 use crate::kernel::contract::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
@@ -61,9 +62,9 @@ impl<'a> General<'a> {
             for index in 0..channels.len() {
                 let mut output = MatrixMut::new(part.output.row(index), rows.len(), width, width);
                 let plane = plane(index);
-                for block in runs(0..rows.len(), self.lines) {
+                for block in pieces(0..rows.len(), self.lines) {
                     let line = |line| (plane, y.at(rows.start + block.start + line));
-                    for columns in runs(columns.clone(), self.columns) {
+                    for columns in pieces(columns.clone(), self.columns) {
                         let to = output.block(block.clone(), columns.clone());
                         self.block(isa, to, columns, line, scratch);
                     }
@@ -71,11 +72,11 @@ impl<'a> General<'a> {
             }
             return;
         }
-        for block in runs(0..channels.len(), self.lines) {
+        for block in pieces(0..channels.len(), self.lines) {
             for (index, row) in rows.clone().enumerate() {
                 let span = y.at(row);
                 let line = |line| (plane(block.start + line), span);
-                for columns in runs(columns.clone(), self.columns) {
+                for columns in pieces(columns.clone(), self.columns) {
                     let pixels = index * width + columns.start..index * width + columns.end;
                     let to = part.output.block(block.clone(), pixels);
                     self.block(isa, to, columns, line, scratch);

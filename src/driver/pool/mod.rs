@@ -5,7 +5,6 @@ mod span;
 mod sweep;
 
 use alloc::boxed::Box;
-use core::ops::Range;
 
 use self::general::General;
 use self::span::Spans;
@@ -53,16 +52,6 @@ impl<'a> Pooling<'a> {
 /// The factor of a sum whose divisor counts `rows` by `columns`.
 fn scale(rows: f32, columns: f32) -> f32 {
     1.0 / (rows * columns)
-}
-
-/// `all` in runs of `most`, and then the rest.
-fn runs(all: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
-    let Range { mut start, end } = all;
-    core::iter::from_fn(move || {
-        let run = start..end.min(start + most);
-        start = run.end;
-        (!run.is_empty()).then_some(run)
-    })
 }
 
 impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {

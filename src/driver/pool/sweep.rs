@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
-use super::{Pooling, runs, scale};
+use super::{Pooling, scale};
 use crate::driver::Part;
+use crate::driver::cuts::pieces;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::pool::{Band, PoolKernels, Sweep, Taps};
@@ -54,7 +55,7 @@ impl Sweeps {
         part: &mut Part<'_>,
         scratch: &mut [f32],
     ) {
-        for Range { start, end } in runs(self.columns.clone(), STRIP) {
+        for Range { start, end } in pieces(self.columns.clone(), STRIP) {
             let columns = start.min(end - Sweep::TILE)..end;
             Strip::new(self.taps, pooling, columns, scratch).run(isa, part);
         }

@@ -1,6 +1,6 @@
 //! The sizes of a block and of its buffers.
 
-use crate::driver::dense::{even_share, whole_vector_rows};
+use crate::driver::cuts::{even_share, whole_vector_rows};
 use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
 

@@ -12,8 +12,8 @@ use alloc::boxed::Box;
 
 use self::block::Block;
 use self::layout::{Buffers, LEAST_TILES, Layout};
+use super::cuts::pieces;
 use super::dense::panels::Panels;
-use super::dense::pieces;
 use super::{Built, Driver, Grain, Part};
 use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{Offsets, PANEL};

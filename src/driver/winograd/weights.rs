@@ -1,6 +1,6 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded to f32 once.
 
-use crate::driver::dense::even_share;
+use crate::driver::cuts::even_share;
 use crate::driver::dense::panels::Panels;
 use crate::error::Result;
 use crate::layer::ConvLayer;

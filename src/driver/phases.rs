@@ -1,0 +1,50 @@
+//! Dealing an axis of the input into phases.
+//!
+//! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
+//! neighbours. Taps that fall on the same phase share it at a shift.
+
+use crate::geometry::Axis;
+
+/// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
+#[derive(Clone, Copy)]
+pub(super) struct Phases {
+    pub count: usize,
+    shift: usize,
+    pub kernel: usize,
+}
+
+impl Phases {
+    pub fn separate(axis: &Axis) -> Self {
+        Self { count: axis.kernel, shift: 0, kernel: axis.kernel }
+    }
+
+    /// Shared phases, unless `outputs` outputs would stage more cells that way.
+    pub fn best(axis: &Axis, outputs: usize) -> Self {
+        let (mut divisor, mut rest) = (axis.stride, axis.dilation);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        let count = (axis.stride / divisor).min(axis.kernel);
+        let shared = Self { count, shift: axis.dilation / divisor, kernel: axis.kernel };
+        let cheaper =
+            shared.halo(0).saturating_mul(count) <= (axis.kernel - count).saturating_mul(outputs);
+        if cheaper { shared } else { Self::separate(axis) }
+    }
+
+    /// The cells that a phase holds beyond one for each output.
+    pub fn halo(&self, phase: usize) -> usize {
+        (self.kernel - 1 - phase) / self.count * self.shift
+    }
+
+    /// The offset of each tap, given those between phases and between cells.
+    pub fn offsets(
+        self,
+        phase_pitch: usize,
+        cell_pitch: usize,
+    ) -> impl Iterator<Item = usize> + Clone {
+        let shifts = (0..self.kernel).map(move |shifts| shifts * self.shift * cell_pitch);
+        shifts
+            .flat_map(move |shift| (0..self.count).map(move |phase| phase * phase_pitch + shift))
+            .take(self.kernel)
+    }
+}

@@ -37,6 +37,7 @@ macro_rules! tile {
             // SAFETY: `Product::check` covers the tile's rows and taps, and nothing is loaded ahead.
             unsafe {
                 neon_asm!(
+                    "/* A tile of adjacent taps has no use for {steps}. */",
                     "ldrd r0, r1, [{tile}, #{start}]",
                     $(concat!("vld1.32 {{q", $sum, "}}, [r0], r1"),)+
                     $($taps,)+
@@ -100,9 +101,10 @@ macro_rules! tap {
     };
 }
 
-/// A tile of a whole panel: eight taps a trip, then the rest one by one. `$inputs` loads four taps.
+/// A tile of a whole panel: eight taps a trip, then the rest one by one. `$inputs` loads four taps,
+/// and `$input` one.
 macro_rules! panel_tile {
-    ($name:ident, [$($inputs:literal,)+]) => {
+    ($name:ident, [$($inputs:literal,)+], [$($input:literal,)+]) => {
         tile!($name, [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7], [
             "subs {depth}, {depth}, #8",
             "blo 6f",
@@ -122,11 +124,9 @@ macro_rules! panel_tile {
             "6:",
             "adds {depth}, {depth}, #8",
             "beq 7f",
-            // Adjacent taps left the table at its start, where every step but the last is theirs.
             "3:",
-            "ldr r0, [{steps}], #4",
             "vld1.32 {{d0-d3}}, [{weights}]!",
-            "vld1.32 {{d8-d9}}, [{input}], r0",
+            $($input,)+
             "subs {depth}, {depth}, #1",
             tap!(4, 0 1 2 3),
             "bne 3b",
@@ -135,7 +135,7 @@ macro_rules! panel_tile {
     };
 }
 
-panel_tile!(adjacent_8x4, ["vldm {input}!, {{d8-d15}}",]);
+panel_tile!(adjacent_8x4, ["vldm {input}!, {{d8-d15}}",], ["vld1.32 {{d8-d9}}, [{input}]!",]);
 panel_tile!(
     tile_8x4,
     [
@@ -144,7 +144,8 @@ panel_tile!(
         "vld1.32 {{d10-d11}}, [{input}], r1",
         "vld1.32 {{d12-d13}}, [{input}], r2",
         "vld1.32 {{d14-d15}}, [{input}], r3",
-    ]
+    ],
+    ["ldr r0, [{steps}], #4", "vld1.32 {{d8-d9}}, [{input}], r0",]
 );
 
 /// A tile of up to half a panel, two taps a trip. Each bracket is a channel's sum, and its weight

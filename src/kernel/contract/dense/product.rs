@@ -115,7 +115,7 @@ impl Product<'_> {
             finish: &finish,
             activation: self.activation,
         };
-        let (channels, pixels) = (self.sums.rows(), self.sums.columns());
+        let pixels = self.sums.columns();
         let (mut row, mut column) = (0, 0);
         let mut span = [core::ptr::null(); SPAN_VECTORS];
         let most = (SPAN / (3 * K::LANES) / tile.depth * 3).clamp(3, SPAN_VECTORS);
@@ -129,45 +129,54 @@ impl Product<'_> {
                     (row, column) = (row + 1, 0);
                 }
             }
-            let (wide, narrow) = span.split_at(span.len() / 3 * 3);
-            let tall = if K::TALL && !narrow.is_empty() { channels / 16 * 16 } else { 0 };
-            let mut channel = 0;
-            while channels - channel >= 8 {
-                let span = if channel < tall { wide } else { &*span };
-                self.band::<K, 8>(isa, &mut tile, span, channel, pixel);
-                channel += if span.is_empty() { 16 } else { 8 };
-                if K::TALL && channel <= tall && channel % 16 == 0 {
-                    let pixel = pixel + wide.len() * K::LANES;
-                    self.band::<K, 16>(isa, &mut tile, narrow, channel - 16, pixel);
-                }
+            let wide = if K::TILE == 3 * K::LANES { span.len() / 3 * 3 } else { 0 };
+            if wide > 0 {
+                self.bands::<K, 3>(isa, &mut tile, &span[..wide], pixel);
             }
-            if channels - channel >= 4 {
-                self.band::<K, 4>(isa, &mut tile, span, channel, pixel);
-                channel += 4;
-            }
-            match channels - channel {
-                3 => self.band::<K, 3>(isa, &mut tile, span, channel, pixel),
-                2 => self.band::<K, 2>(isa, &mut tile, span, channel, pixel),
-                1 => self.band::<K, 1>(isa, &mut tile, span, channel, pixel),
-                _ => {}
+            if wide < span.len() {
+                self.bands::<K, 1>(isa, &mut tile, &span[wide..], pixel + wide * K::LANES);
             }
             pixel += span.len() * K::LANES;
         }
     }
 
-    /// Computes `ROWS` channels from `channel` of the span that starts at `pixel`.
+    /// Computes every channel of the span that starts at `pixel`, in tiles of `VECTORS`.
     #[inline(always)]
-    fn band<K: Tiles, const ROWS: usize>(
+    fn bands<K: Tiles, const VECTORS: usize>(
         &self,
         isa: K,
         tile: &mut Tile,
-        mut span: &[*const f32],
-        channel: usize,
+        span: &[*const f32],
         pixel: usize,
     ) {
-        if span.is_empty() {
-            return;
+        let (span, channels, mut channel) = (span.as_chunks().0, self.sums.rows(), 0);
+        while K::TALL && VECTORS == 1 && channels - channel >= 16 {
+            channel = self.band::<K, 16, VECTORS>(isa, tile, span, channel, pixel);
         }
+        while channels - channel >= 8 {
+            channel = self.band::<K, 8, VECTORS>(isa, tile, span, channel, pixel);
+        }
+        if channels - channel >= 4 {
+            channel = self.band::<K, 4, VECTORS>(isa, tile, span, channel, pixel);
+        }
+        match channels - channel {
+            3 => self.band::<K, 3, VECTORS>(isa, tile, span, channel, pixel),
+            2 => self.band::<K, 2, VECTORS>(isa, tile, span, channel, pixel),
+            1 => self.band::<K, 1, VECTORS>(isa, tile, span, channel, pixel),
+            _ => channel,
+        };
+    }
+
+    /// The same for `ROWS` channels from `channel`. Returns the next channel.
+    #[inline(always)]
+    fn band<K: Tiles, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        isa: K,
+        tile: &mut Tile,
+        span: &[[*const f32; VECTORS]],
+        channel: usize,
+        pixel: usize,
+    ) -> usize {
         tile.weights = self.weights.row_ptr(channel / PANEL).wrapping_add(channel % PANEL);
         tile.sums = self.sums.row_ptr(channel).wrapping_add(pixel);
         tile.start = self.bias.map_or(tile.sums, |bias| bias.row_ptr(channel));
@@ -177,25 +186,16 @@ impl Product<'_> {
         if let Some(pairs) = self.scale_shift {
             tile.scale_shift = pairs.as_ptr().wrapping_add(channel);
         }
-        let moves = usize::from(self.bias.is_none());
-        let advance = |tile: &mut Tile, pixels: usize| {
-            tile.start = tile.start.wrapping_add(moves * pixels);
+        let pixels = VECTORS * K::LANES;
+        let start_step = if self.bias.is_some() { 0 } else { pixels };
+        for inputs in span {
+            tile.inputs[..VECTORS].copy_from_slice(inputs);
+            // SAFETY: the channels and the vectors lie within the checked product.
+            unsafe { isa.tile::<ROWS, VECTORS>(tile) };
+            tile.start = tile.start.wrapping_add(start_step);
             tile.sums = tile.sums.wrapping_add(pixels);
             tile.residual = tile.residual.wrapping_add(pixels);
-        };
-        if K::TILE == 3 * K::LANES && ROWS <= PANEL {
-            while let Some(inputs) = span.split_off(..3) {
-                tile.inputs.copy_from_slice(inputs);
-                // SAFETY: the channels and the vectors lie within the checked product.
-                unsafe { isa.tile::<ROWS, 3>(tile) };
-                advance(tile, K::TILE);
-            }
         }
-        for &input in span {
-            tile.inputs[0] = input;
-            // SAFETY: as above.
-            unsafe { isa.tile::<ROWS, 1>(tile) };
-            advance(tile, K::LANES);
-        }
+        channel + ROWS
     }
 }

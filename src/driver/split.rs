@@ -10,7 +10,8 @@ use crate::kernel::{Matrix, MatrixMut};
 /// everything, so that small problems reach every cut.
 const WORK_PER_PART: usize = if cfg!(all(feature = "__trace", not(test))) { 1 } else { 1 << 19 };
 
-/// Spare parts let a fast core take over from a slow one.
+/// Spare parts let a fast core take over from a slow one, but each stages its own input. Two threads
+/// usually get two cores of one kind, so they have none.
 const PARTS_PER_THREAD: usize = 2;
 
 /// Where a driver lets its output be cut: every part starts at a multiple of these.
@@ -68,7 +69,13 @@ impl Split {
         let affordable = (work / WORK_PER_PART).max(1);
         let threads = threads.min(affordable);
         let wanted = match threads {
-            1 => 1,
+            1 | 2 => {
+                if images.is_multiple_of(threads) {
+                    1
+                } else {
+                    threads
+                }
+            }
             _ => (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images),
         };
         let channels = |wanted| Cut::new(geometry.out_channels, grain.channels, wanted);

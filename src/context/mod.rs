@@ -1,10 +1,15 @@
 //! Scratch memory and threads.
 
+#[cfg(feature = "threads")]
+mod pool;
+
 use alloc::vec::Vec;
 use core::fmt;
 #[cfg(feature = "threads")]
 use std::sync::{Arc, Mutex};
 
+#[cfg(feature = "threads")]
+use self::pool::Pool;
 use crate::buffer;
 use crate::error::{Result, ensure};
 use crate::shape::MAX_LEN;
@@ -46,13 +51,6 @@ impl Scratch {
     }
 }
 
-#[cfg(feature = "threads")]
-enum Pool {
-    /// Helpers to the calling thread, which works too.
-    Own(rayon::ThreadPool),
-    Callers(Arc<rayon::ThreadPool>),
-}
-
 impl Context {
     /// A context that runs on the calling thread alone.
     pub fn new() -> Self {
@@ -60,6 +58,9 @@ impl Context {
     }
 
     /// A context that runs on `threads` threads, the calling one included. Small layers use fewer.
+    ///
+    /// A thread that finishes its share of a layer yields for up to a millisecond while the others
+    /// finish, and only then sleeps.
     ///
     /// ```
     /// # #[cfg(feature = "threads")]
@@ -123,10 +124,8 @@ impl Context {
     /// The most threads that a run uses.
     pub fn threads(&self) -> usize {
         #[cfg(feature = "threads")]
-        match &self.pool {
-            Some(Pool::Own(pool)) => return pool.current_num_threads() + 1,
-            Some(Pool::Callers(pool)) => return pool.current_num_threads(),
-            None => {}
+        if let Some(pool) = &self.pool {
+            return pool.threads();
         }
         1
     }
@@ -169,26 +168,6 @@ impl Context {
         }
         jobs.for_each(|job| work(job, &mut first[..scratch]));
         Ok(())
-    }
-}
-
-#[cfg(feature = "threads")]
-impl Pool {
-    /// Calls `task` once for each share of the scratch, in parallel.
-    fn run<'a>(
-        &self,
-        first: &'a mut [f32],
-        others: core::slice::ChunksMut<'a, f32>,
-        task: &'a (dyn Fn(&mut [f32]) + Sync),
-    ) {
-        let fan_out = |scope: &rayon::Scope<'a>| {
-            others.for_each(|share| scope.spawn(move |_| task(share)));
-            task(first);
-        };
-        match self {
-            Self::Own(pool) => pool.in_place_scope(fan_out),
-            Self::Callers(pool) => pool.scope(fan_out),
-        }
     }
 }
 

@@ -45,8 +45,12 @@ fn largest_error(problem: &Problem, data: &Data, truths: &[oracle::Truth]) -> f6
         .map(|filter| filter.iter().map(|&weight| f64::from(weight).abs()).sum())
         .collect();
     let plane = output.len() / problem.out_channels;
-    let errors = output.iter().zip(truths).map(|(&got, truth)| (f64::from(got) - truth.value).abs());
-    errors.enumerate().map(|(index, error)| error / peak / filters[index / plane]).fold(0.0, f64::max)
+    let errors =
+        output.iter().zip(truths).map(|(&got, truth)| (f64::from(got) - truth.value).abs());
+    errors
+        .enumerate()
+        .map(|(index, error)| error / peak / filters[index / plane])
+        .fold(0.0, f64::max)
 }
 
 /// With `--nocapture` this prints the rows of the table in docs/numerics.md.

@@ -1,5 +1,6 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded to f32 once.
 
+use crate::buffer;
 use crate::driver::cuts::even_share;
 use crate::driver::dense::panels::Panels;
 use crate::error::Result;
@@ -28,14 +29,20 @@ fn at_point(point: usize, taps: [f64; 3]) -> f64 {
 pub(super) fn pack(layer: &ConvLayer, depth: usize) -> Result<Panels> {
     let depth = even_share(layer.in_channels, depth);
     let mut weights = Panels::zeros(36, layer.out_channels, layer.in_channels, depth)?;
+    let mut points = buffer::filled("transformed filter", &[layer.in_channels, 36], 0.0)?;
     for channel in 0..layer.out_channels {
-        for point in 0..36 {
-            let filters = layer.filter(channel).chunks(9);
-            for (to, taps) in weights.filter_mut(point, channel).zip(filters) {
-                let columns = [0, 1, 2]
-                    .map(|x| at_point(point / 6, [x, x + 3, x + 6].map(|tap| taps[tap].into())));
-                *to = at_point(point % 6, columns) as f32;
+        for (points, taps) in points.chunks_mut(36).zip(layer.filter(channel).chunks(9)) {
+            for (y, points) in points.chunks_mut(6).enumerate() {
+                let columns =
+                    [0, 1, 2].map(|x| at_point(y, [x, x + 3, x + 6].map(|tap| taps[tap].into())));
+                for (x, point) in points.iter_mut().enumerate() {
+                    *point = at_point(x, columns) as f32;
+                }
             }
+        }
+        for point in 0..36 {
+            let values = points[point..].iter().step_by(36);
+            weights.filter_mut(point, channel).zip(values).for_each(|(to, from)| *to = *from);
         }
     }
     Ok(weights)

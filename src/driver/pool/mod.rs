@@ -65,8 +65,9 @@ impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {
     }
 
     fn grain(&self, _: &PoolLayer, geometry: &Geometry) -> Grain {
-        // Whole planes go four at a time.
-        let channels = if geometry.out_plane() == 1 { 4 } else { 1 };
+        // Whole planes go four at a time, but memory bounds large ones, so each repays a thread.
+        let in_fours = geometry.out_plane() == 1 && geometry.in_plane() < 1 << 16;
+        let channels = if in_fours { 4 } else { 1 };
         Grain { channels, rows: 1, rows_first: false }
     }
 

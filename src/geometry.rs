@@ -144,6 +144,14 @@ impl Axis {
         room.div_ceil(self.dilation).min(self.kernel)
     }
 
+    /// The outputs whose taps all lie inside the input.
+    #[inline]
+    pub fn whole(&self) -> Range<usize> {
+        let under = |tap: usize| self.inside(tap * self.dilation, self.stride, self.output);
+        let start = under(0).start;
+        start..under(self.kernel - 1).end.max(start)
+    }
+
     /// Of the `count` cells `first`, `first + step`, ... of the padded input, the indices of those
     /// inside the input. The range never runs backwards or past `count`.
     #[inline]

@@ -7,6 +7,7 @@ mod cuts;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
 pub(crate) mod depthwise_port;
+mod lanes;
 pub(crate) mod packed;
 mod phases;
 pub(crate) mod pool;

@@ -8,9 +8,9 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::cuts::pieces;
 use super::stage::{Lattice, Patch};
-use super::{Built, Driver, Grain, Part};
-use crate::buffer;
+use super::{Built, Driver, Grain, Part, lanes};
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::packed::{AHEAD, PackedKernels, Pair};
@@ -26,13 +26,8 @@ struct Packed<K> {
 }
 
 pub(crate) fn driver<K: PackedKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    let filter_len = layer.in_channels * 9;
-    let mut quads =
-        buffer::filled("packed weights", &[layer.out_channels / 4, filter_len, 4], 0.0)?;
-    for channel in 0..layer.out_channels / 4 * 4 {
-        let lane = quads[channel / 4 * filter_len * 4 + channel % 4..].iter_mut().step_by(4);
-        lane.zip(layer.filter(channel)).for_each(|(to, from)| *to = *from);
-    }
+    let size = [layer.out_channels / 4 * 4, layer.in_channels * 9];
+    let quads = lanes::pack(size, 4, |channel| layer.filter(channel))?;
     Ok(Box::new(Packed { isa, quads }))
 }
 
@@ -199,10 +194,10 @@ impl<K: PackedKernels> Driver<ConvLayer> for Packed<K> {
         let (block, width) = (Block::new(layer, geometry), geometry.x.output);
         let (staged, sums) = scratch.split_at_mut(block.staged_len());
         staged.fill(0.0);
-        for top in part.rows.clone().step_by(block.rows) {
-            let rows = top..part.rows.end.min(top + block.rows);
+        for rows in pieces(part.rows.clone(), block.rows) {
             let pairs = rows.len().div_ceil(2);
-            let pixels = (top - part.rows.start) * width..(rows.end - part.rows.start) * width;
+            let pixels =
+                (rows.start - part.rows.start) * width..(rows.end - part.rows.start) * width;
             self.stage(geometry, &block, part.input, &rows, staged);
             let quads = part.channels.len() / 4 * 4;
             for index in (0..quads).step_by(4) {

@@ -2,7 +2,7 @@
 //!
 //! `contract` has one trait per family of kernels. Each ISA's folder implements those traits, in
 //! files of the same names, for a token that only detection returns. A kernel is a safe function:
-//! it checks its slices once, in release builds too, and never allocates or sees a border.
+//! it checks its slices once, in release builds too, and never allocates.
 
 pub(crate) mod contract;
 mod matrix;

@@ -9,8 +9,8 @@ use core::array;
 use core::ops::Range;
 
 use crate::activation::Activation;
-use crate::buffer;
-use crate::driver::{Built, Driver, Grain, Part};
+use crate::driver::cuts::pieces;
+use crate::driver::{Built, Driver, Grain, Part, lanes};
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise_port::{DepthwisePortKernels, TILE_INPUTS};
 use crate::kernel::{Matrix, MatrixMut};
@@ -29,11 +29,8 @@ struct C4<K> {
 }
 
 pub(crate) fn driver<K: DepthwisePortKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    let mut quads = buffer::filled("packed weights", &[layer.out_channels.div_ceil(4), 40], 0.0)?;
-    for (channel, bias) in layer.bias.iter().enumerate() {
-        let lane = quads[channel / 4 * 40 + channel % 4..].iter_mut().step_by(4);
-        lane.zip(layer.filter(channel).iter().chain([bias])).for_each(|(to, from)| *to = *from);
-    }
+    let values = |channel| layer.filter(channel).iter().chain([&layer.bias[channel]]);
+    let quads = lanes::pack([layer.out_channels, 10], 4, values)?;
     Ok(Box::new(C4 { isa, quads }))
 }
 
@@ -144,10 +141,9 @@ impl<K: DepthwisePortKernels> Driver<ConvLayer> for C4<K> {
                 array::from_fn(|lane| geometry.plane(part.input, channel + lane.min(count - 1)));
             let packed = &self.quads[channel * 10..][..40];
             let (weights, bias) = packed.first_chunk().zip(packed.last_chunk()).expect("40 floats");
-            for first in (top..bottom).step_by(BLOCK_ROWS) {
-                let end = bottom.min(first + BLOCK_ROWS);
-                let pixels = (first - top) * width..(end - top) * width;
-                self.stage(geometry, planes, first..end, staged);
+            for rows in pieces(top..bottom, BLOCK_ROWS) {
+                let pixels = (rows.start - top) * width..(rows.end - top) * width;
+                self.stage(geometry, planes, rows, staged);
                 let to = part.output.block(index..index + count, pixels.clone());
                 self.block(geometry, to, &Quad { weights, bias, relu }, staged, spare);
                 if !relu {

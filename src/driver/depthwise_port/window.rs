@@ -5,11 +5,10 @@
 
 use alloc::boxed::Box;
 use core::array;
-use core::ops::Range;
 
 use super::cells;
 use crate::driver::{Built, Driver, Grain, Part};
-use crate::geometry::{Axis, Geometry};
+use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::depthwise_port::{DepthwisePortKernels, WindowFilter};
 use crate::layer::ConvLayer;
@@ -18,12 +17,6 @@ struct Windows<K>(K);
 
 pub(crate) fn driver<K: DepthwisePortKernels>(isa: K, _: &ConvLayer) -> Built<ConvLayer> {
     Ok(Box::new(Windows(isa)))
-}
-
-/// The outputs whose three taps all lie inside the input.
-fn whole(axis: &Axis) -> Range<usize> {
-    let [first, last] = [0, 2].map(|tap| axis.inside(tap, axis.stride, axis.output));
-    first.start..last.end.max(first.start)
 }
 
 /// Three rows of three floats, each with a zero after it.
@@ -63,7 +56,7 @@ impl<K: DepthwisePortKernels> Driver<ConvLayer> for Windows<K> {
 
     fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, _: &mut [f32]) {
         let Geometry { y, x, .. } = geometry;
-        let (whole_rows, whole_columns) = (whole(y), whole(x));
+        let (whole_rows, whole_columns) = (y.whole(), x.whole());
         for (index, channel) in part.channels.clone().enumerate() {
             let (plane, weights) = (geometry.plane(part.input, channel), layer.filter(channel));
             let bias = layer.bias[channel];

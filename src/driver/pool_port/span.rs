@@ -23,10 +23,7 @@ pub(super) struct Spans {
 
 impl Spans {
     pub fn new(layer: &PoolLayer, axis: Axis) -> Self {
-        let Axis { output, kernel, stride, .. } = axis;
-        let start = axis.inside(0, stride, output).start;
-        let end = axis.inside(kernel - 1, stride, output).end;
-        Self { axis, whole: start..end.max(start), count_include_pad: layer.count_include_pad }
+        Self { axis, whole: axis.whole(), count_include_pad: layer.count_include_pad }
     }
 
     #[inline]

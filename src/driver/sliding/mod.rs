@@ -11,7 +11,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use self::body::Body;
-use super::{Built, Driver, Grain, Part};
+use super::{Built, Driver, Grain, Part, lanes};
 use crate::buffer;
 use crate::geometry::Geometry;
 use crate::kernel::contract::sliding::{AHEAD, SlidingKernels};
@@ -27,13 +27,9 @@ struct Sliding<K> {
 }
 
 pub(crate) fn driver<K: SlidingKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    let (eights, taps) = (layer.out_channels.div_ceil(8), layer.in_channels * 9);
-    let mut octets = buffer::filled("packed weights", &[eights, taps, 8], 0.0)?;
-    for channel in 0..layer.out_channels {
-        let lane = octets[channel / 8 * taps * 8 + channel % 8..].iter_mut().step_by(8);
-        lane.zip(layer.filter(channel)).for_each(|(to, from)| *to = *from);
-    }
-    let mut biases = buffer::filled("packed bias", &[eights, 8], 0.0)?;
+    let size = [layer.out_channels, layer.in_channels * 9];
+    let octets = lanes::pack(size, 8, |channel| layer.filter(channel))?;
+    let mut biases = buffer::filled("packed bias", &[layer.out_channels.div_ceil(8), 8], 0.0)?;
     biases[..layer.out_channels].copy_from_slice(&layer.bias);
     Ok(Box::new(Sliding { isa, octets, biases }))
 }

@@ -91,3 +91,11 @@ pub(in crate::kernel) fn check_gather(to: &MatrixMut<'_>, from: &Matrix<'_>, ste
     assert!(to.rows() > 0 && to.rows() == from.rows() && to.columns() > 0);
     assert!(from.columns() > 0 && last == Some(from.columns() - 1));
 }
+
+/// Where tiles of `tile` start that cover `len`, which is at least one tile. The last overlaps the
+/// one before.
+#[inline]
+pub(crate) fn tiles(len: usize, tile: usize) -> impl Iterator<Item = usize> {
+    let last = len - tile;
+    (0..len.div_ceil(tile)).map(move |index| (index * tile).min(last))
+}

@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use super::Avx2;
 use super::common::{activate, scale_shift};
 use crate::activation::Activation;
-use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::common::{self, Steps};
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 #[inline]
@@ -52,12 +52,6 @@ fn transpose([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
     ]
 }
 
-/// The first column of each vector of a row of at least eight. The last overlaps the one before.
-#[inline(always)]
-fn vectors(len: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(8)).map(move |vector| (8 * vector).min(len - 8))
-}
-
 /// # Safety
 ///
 /// The CPU has AVX, and six rows `pitch` bytes apart have eight floats from `first`.
@@ -86,7 +80,7 @@ unsafe fn store_six(first: *mut f32, pitch: usize, rows: [__m256; 6]) {
 impl LineKernels for Avx2 {
     #[inline(always)]
     unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize) {
-        for x in vectors(len) {
+        for x in common::tiles(len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
             unsafe {
                 store_six(
@@ -140,7 +134,7 @@ impl LineKernels for Avx2 {
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, activation: Activation) {
         let [bias, scale, shift, _] = line.values;
-        for x in vectors(line.len) {
+        for x in common::tiles(line.len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
             unsafe {
                 let mut products = load_six(line.from.add(x), line.from_pitch);

@@ -1,7 +1,8 @@
 //! The two steps of the general path: reducing columns, and transposing.
 
+use crate::kernel::contract::common::tiles;
 use crate::kernel::contract::pool::neon::{if_add, reduction};
-use crate::kernel::contract::pool::{check_fold, check_turn, tiles};
+use crate::kernel::contract::pool::{check_fold, check_turn};
 use crate::kernel::{Matrix, MatrixMut};
 
 /// A fold of `$tile` columns at a time, from the top row down.

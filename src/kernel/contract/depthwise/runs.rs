@@ -1,6 +1,7 @@
 //! The walk over runs of outputs whose inputs, tap by tap, lie side by side in the scratch.
 
 use super::{Ending, filter_len};
+use crate::kernel::contract::common::tiles;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The outputs of a tile. A shorter run is still read as a whole tile.
@@ -63,7 +64,7 @@ impl Runs<'_> {
         for row in 0..self.output.rows() {
             let (input, output) = (self.input.row(row), self.output.row(row));
             let residual = self.residual.map(|all| all.row(row));
-            let Some(last) = len.checked_sub(RUN_TILE) else {
+            if len < RUN_TILE {
                 let (mut tile, mut padded) = ([0.0; RUN_TILE], [0.0; RUN_TILE]);
                 if let Some(residual) = residual {
                     padded[..len].copy_from_slice(residual);
@@ -71,9 +72,8 @@ impl Runs<'_> {
                 kernel(&input[..reach + RUN_TILE], &mut tile, &padded);
                 output.copy_from_slice(&tile[..len]);
                 continue;
-            };
-            for tile in 0..len.div_ceil(RUN_TILE) {
-                let at = last.min(tile * RUN_TILE);
+            }
+            for at in tiles(len, RUN_TILE) {
                 let residual = residual.and_then(|all| all[at..].first_chunk());
                 let output = output[at..].first_chunk_mut().expect("a whole tile");
                 kernel(

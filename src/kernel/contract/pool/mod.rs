@@ -50,14 +50,6 @@ impl Reduction {
     }
 }
 
-/// Where tiles of `tile` start that cover `len`, which is at least one tile. The last overlaps the
-/// one before.
-#[inline]
-pub(crate) fn tiles(len: usize, tile: usize) -> impl Iterator<Item = usize> {
-    let last = len - tile;
-    (0..len.div_ceil(tile)).map(move |index| (index * tile).min(last))
-}
-
 /// Panics unless `from` has a row, and it and any scales have the columns of `to`, at least `tile`.
 #[inline]
 pub(in crate::kernel) fn check_fold(to: &[f32], from: &Matrix<'_>, scales: &[f32], tile: usize) {

@@ -9,7 +9,8 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{load, store};
-use crate::kernel::contract::pool::{PoolKernels, Sweep, check_fold, check_turn, in_fours, tiles};
+use crate::kernel::contract::common::tiles;
+use crate::kernel::contract::pool::{PoolKernels, Sweep, check_fold, check_turn, in_fours};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 use crate::layer::Reduction::{self, Average, Max};
 

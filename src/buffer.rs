@@ -3,32 +3,31 @@
 use alloc::vec::Vec;
 
 use crate::error::{Result, error};
-use crate::shape::{MAX_LEN, checked_len};
 
-/// As many floats as the product of `dims`, each set to `value`. `what` names them in an error.
-pub(crate) fn filled(what: &str, dims: &[usize], value: f32) -> Result<Vec<f32>> {
-    let len = checked_len(dims).ok_or_else(|| {
-        error!(
-            Overflow,
-            "the size of the {what}, {dims:?}, overflows the limit of {MAX_LEN} floats"
-        )
+/// As many items as the product of `dims`, each set to `value`. `what` names them in an error.
+pub(crate) fn filled<T: Copy>(what: &str, dims: &[usize], value: T) -> Result<Vec<T>> {
+    let bytes = dims.iter().try_fold(size_of::<T>(), |bytes, &dim| bytes.checked_mul(dim));
+    let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok()).ok_or_else(|| {
+        let most = isize::MAX;
+        error!(Overflow, "the size of the {what}, {dims:?}, overflows the limit of {most} bytes")
     })?;
-    let mut floats = reserve(what, len)?;
-    floats.resize(len, value);
-    Ok(floats)
+    let len = bytes / size_of::<T>();
+    let mut items = reserve(what, len)?;
+    items.resize(len, value);
+    Ok(items)
 }
 
 /// A copy of `source`.
-pub(crate) fn copied(what: &str, source: &[f32]) -> Result<Vec<f32>> {
-    let mut floats = reserve(what, source.len())?;
-    floats.extend_from_slice(source);
-    Ok(floats)
+pub(crate) fn copied<T: Copy>(what: &str, source: &[T]) -> Result<Vec<T>> {
+    let mut items = reserve(what, source.len())?;
+    items.extend_from_slice(source);
+    Ok(items)
 }
 
-fn reserve(what: &str, len: usize) -> Result<Vec<f32>> {
-    let mut floats = Vec::new();
-    match floats.try_reserve_exact(len) {
-        Ok(()) => Ok(floats),
-        Err(_) => Err(error!(Resources, "cannot allocate {len} floats for the {what}")),
+fn reserve<T>(what: &str, len: usize) -> Result<Vec<T>> {
+    let (mut items, bytes) = (Vec::new(), len * size_of::<T>());
+    match items.try_reserve_exact(len) {
+        Ok(()) => Ok(items),
+        Err(_) => Err(error!(Resources, "cannot allocate {bytes} bytes for the {what}")),
     }
 }

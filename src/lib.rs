@@ -66,10 +66,12 @@ mod driver;
 mod error;
 mod geometry;
 #[allow(unsafe_code)]
+#[macro_use]
 mod kernel;
 mod layer;
 mod op;
 mod padding;
+mod port;
 mod reference;
 mod shape;
 

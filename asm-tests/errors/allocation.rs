@@ -87,7 +87,7 @@ fn copies_of_the_callers_values() {
     });
     let norm = ["scale", "bias", "mean", "variance"].map(|part| format!("batch norm {part}"));
     for what in norm.iter().map(String::as_str).chain(["weights", "bias", "scale", "shift"]) {
-        let message = format!("cannot allocate 300 floats for the {what}");
+        let message = format!("cannot allocate 1200 bytes for the {what}");
         assert!(messages.contains(&message), "`{message}` is not among {messages:#?}");
     }
 }
@@ -99,7 +99,7 @@ fn packed_weights() {
         messages.extend(failures(|| problem.build(&data).map(drop)));
     }
     assert!(
-        messages.contains("cannot allocate 4608 floats for the packed weights"),
+        messages.contains("cannot allocate 18432 bytes for the packed weights"),
         "{messages:#?}"
     );
 }
@@ -115,7 +115,7 @@ fn scratch() {
             assert!(output.iter().all(|&x| x == 7.0), "a failed run wrote: {problem}");
             operator.run(&mut context, shape, &data.input, None, &mut output)
         }) {
-            assert!(message.ends_with("floats for the scratch"), "{message}");
+            assert!(message.ends_with("bytes for the scratch"), "{message}");
             refusals += 1;
         }
         assert_eq!(output, want, "the context does not recover: {problem}");

@@ -17,13 +17,13 @@ fn draw<const STRIDE: usize>(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const S1: &[&str] = &[
-    "packed::s1::quad",
-    "packed::s1::single",
-    "packed::sums::repeat",
-    "packed::sums::transpose",
+    "port::packed::s1::quad",
+    "port::packed::s1::single",
+    "port::packed::sums::repeat",
+    "port::packed::sums::transpose",
     "common::finish_16",
 ];
-const S2: &[&str] = &["packed::s2::quad", "packed::s2::single"];
+const S2: &[&str] = &["port::packed::s2::quad", "port::packed::s2::single"];
 
 family!(
     s1,

@@ -35,7 +35,8 @@ pub struct Family {
     pub kernel: &'static str,
     /// Whether x86-64 has AVX2 kernels for it.
     pub avx2: bool,
-    /// The asm functions that the problems must reach, as paths below `kernel::aarch64`.
+    /// The asm functions that the problems must reach, as paths below `kernel::aarch64`. Those of
+    /// the port start with `port::`.
     pub aarch64: &'static [&'static str],
     /// The same below `kernel::armv7`.
     pub armv7: &'static [&'static str],
@@ -195,7 +196,10 @@ impl Family {
                 "asm ran: {ran:#?}"
             );
             for path in _intended {
-                let path = format!("neonconv::kernel::{isa}::{path}");
+                let path = match path.strip_prefix("port::") {
+                    Some(path) => format!("neonconv::port::kernel::{isa}::{path}"),
+                    None => format!("neonconv::kernel::{isa}::{path}"),
+                };
                 assert!(ran.contains(&path.as_str()), "{path} is not among {ran:#?}");
             }
         }

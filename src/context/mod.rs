@@ -2,20 +2,16 @@
 
 #[cfg(feature = "threads")]
 mod pool;
+mod scratch;
 
-use alloc::vec::Vec;
 use core::fmt;
 #[cfg(feature = "threads")]
 use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "threads")]
 use self::pool::Pool;
-use crate::buffer;
+use self::scratch::Scratch;
 use crate::error::{Result, ensure};
-use crate::shape::MAX_LEN;
-
-/// The floats in a cache line. Each thread's scratch starts on one.
-const LINE: usize = 16;
 
 /// The scratch memory and the threads that operators run with.
 ///
@@ -26,29 +22,6 @@ pub struct Context {
     scratch: Scratch,
     #[cfg(feature = "threads")]
     pool: Option<Pool>,
-}
-
-#[derive(Default)]
-struct Scratch(Vec<f32>);
-
-impl Scratch {
-    /// One equal share of at least `floats` for each of `workers`.
-    #[inline]
-    fn shares(&mut self, workers: usize, floats: usize) -> Result<&mut [f32]> {
-        ensure!(
-            floats.saturating_mul(workers) <= MAX_LEN,
-            Overflow,
-            "scratch of {floats} floats for each of {workers} threads overflows the limit of {MAX_LEN}"
-        );
-        let len = floats.max(1).next_multiple_of(LINE) * workers;
-        if self.0.len() < len + LINE - 1 {
-            // Freed first, to keep the peak low. NaN makes a read of unwritten scratch show.
-            self.0 = Vec::new();
-            self.0 = buffer::filled("scratch", &[len + LINE - 1], f32::NAN)?;
-        }
-        let skip = self.0.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
-        Ok(&mut self.0[skip..][..len])
-    }
 }
 
 impl Context {
@@ -132,23 +105,23 @@ impl Context {
 
     /// The scratch memory that the context holds now.
     pub fn scratch_bytes(&self) -> usize {
-        size_of_val(self.scratch.0.as_slice())
+        self.scratch.bytes()
     }
 
     /// Scratch of unspecified value for the calling thread.
     #[inline]
-    pub(crate) fn scratch(&mut self, floats: usize) -> Result<&mut [f32]> {
-        Ok(&mut self.scratch.shares(1, floats)?[..floats])
+    pub(crate) fn scratch(&mut self, bytes: usize) -> Result<&mut [u8]> {
+        Ok(&mut self.scratch.shares(1, bytes)?[..bytes])
     }
 
-    /// Does every job on up to `workers` threads, each with `scratch` floats of unspecified value.
+    /// Does every job on up to `workers` threads, each with `scratch` bytes of unspecified value.
     /// Fails, if at all, before the first job.
     pub(crate) fn for_each<J>(
         &mut self,
         workers: usize,
         scratch: usize,
         jobs: impl Iterator<Item = J> + Send,
-        work: impl Fn(J, &mut [f32]) + Sync,
+        work: impl Fn(J, &mut [u8]) + Sync,
     ) -> Result<()> {
         let shares = self.scratch.shares(workers, scratch)?;
         let share = shares.len() / workers;
@@ -158,7 +131,7 @@ impl Context {
         if let Some(pool) = self.pool.as_ref().filter(|_| workers > 1) {
             // Threads take jobs as they come free, which suits cores of unequal speed.
             let queue = Mutex::new(jobs);
-            let drain = |share: &mut [f32]| {
+            let drain = |share: &mut [u8]| {
                 while let Some(job) = queue.lock().ok().and_then(|mut jobs| jobs.next()) {
                     work(job, &mut share[..scratch]);
                 }

@@ -21,9 +21,9 @@ impl Pool {
     /// Calls `task` once for each share of the scratch, in parallel.
     pub fn run<'a>(
         &self,
-        first: &'a mut [f32],
-        others: core::slice::ChunksMut<'a, f32>,
-        task: &'a (dyn Fn(&mut [f32]) + Sync),
+        first: &'a mut [u8],
+        others: core::slice::ChunksMut<'a, u8>,
+        task: &'a (dyn Fn(&mut [u8]) + Sync),
     ) {
         match self {
             Self::Own(pool) => {

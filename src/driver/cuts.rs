@@ -4,7 +4,7 @@ use core::ops::Range;
 
 /// `range` in consecutive pieces of at most `len`.
 #[inline]
-pub(super) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     let mut start = range.start;
     core::iter::from_fn(move || {
         let piece = start..range.end.min(start + len);

@@ -3,18 +3,14 @@
 //! A driver is written once, generic over its family's kernel trait. It runs on one thread:
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
-mod cuts;
+pub(crate) mod cuts;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
-pub(crate) mod depthwise_port;
-mod lanes;
-pub(crate) mod packed;
 mod phases;
 pub(crate) mod pool;
-pub(crate) mod pool_port;
-pub(crate) mod sliding;
+pub(crate) mod scratch;
 mod split;
-mod stage;
+pub(crate) mod stage;
 pub(crate) mod winograd;
 
 use alloc::boxed::Box;
@@ -40,11 +36,11 @@ pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
     /// Where the output may be cut between threads.
     fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
 
-    /// The floats of scratch that suffice for any part. It must saturate where it would overflow.
+    /// The bytes of scratch that suffice for any part. It must saturate where it would overflow.
     fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
 
     /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
-    fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]);
+    fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_>, scratch: &mut [u8]);
 }
 
 /// Some rows of some output channels of one image.

@@ -77,13 +77,13 @@ impl<'a> Matrix<'a> {
 
     /// Where a row starts, which is valid for the matrix's columns if the row exists.
     #[inline]
-    pub(super) fn row_ptr(&self, row: usize) -> *const f32 {
+    pub(crate) fn row_ptr(&self, row: usize) -> *const f32 {
         self.first.wrapping_add(row.wrapping_mul(self.pitch))
     }
 
     /// The distance between rows in bytes, for a pointer to step by.
     #[inline]
-    pub(super) fn pitch_bytes(&self) -> usize {
+    pub(crate) fn pitch_bytes(&self) -> usize {
         self.pitch.wrapping_mul(size_of::<f32>())
     }
 }
@@ -160,13 +160,13 @@ impl<'a> MatrixMut<'a> {
 
     /// Where a row starts, which is valid for the matrix's columns if the row exists.
     #[inline]
-    pub(super) fn row_ptr(&self, row: usize) -> *mut f32 {
+    pub(crate) fn row_ptr(&self, row: usize) -> *mut f32 {
         self.view.row_ptr(row).cast_mut()
     }
 
     /// The distance between rows in bytes, for a pointer to step by.
     #[inline]
-    pub(super) fn pitch_bytes(&self) -> usize {
+    pub(crate) fn pitch_bytes(&self) -> usize {
         self.view.pitch_bytes()
     }
 }

@@ -4,11 +4,13 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::plan::check_len;
-use super::{Conv2d, ConvAlgorithm, select};
+use super::select::{self, Planner};
+use super::{Conv2d, ConvAlgorithm};
 use crate::activation::Activation;
 use crate::buffer;
 use crate::error::{Result, ensure, error};
 use crate::geometry::Window;
+use crate::kernel::Cpu;
 use crate::layer::ConvLayer;
 use crate::padding::Padding;
 use crate::shape::{MAX_LEN, checked_len};
@@ -50,6 +52,7 @@ pub struct Conv2dBuilder {
     scale_shift: Option<[PerChannel; 2]>,
     activation: Activation,
     algorithm: ConvAlgorithm,
+    planner: Planner<ConvLayer>,
 }
 
 impl Conv2dBuilder {
@@ -64,6 +67,7 @@ impl Conv2dBuilder {
             scale_shift: None,
             activation: Activation::None,
             algorithm: ConvAlgorithm::Auto,
+            planner: select::standard_conv,
         }
     }
 
@@ -152,8 +156,9 @@ impl Conv2dBuilder {
     /// let refusal = port.stride([3, 3]).build(&[1.0; 9]).unwrap_err();
     /// assert_eq!(refusal.kind(), ErrorKind::Unsupported);
     /// ```
+    #[inline(always)] // so that a constant links only its own planner
     pub fn algorithm(mut self, algorithm: ConvAlgorithm) -> Self {
-        self.algorithm = algorithm;
+        (self.algorithm, self.planner) = (algorithm, select::conv(algorithm));
         self
     }
 
@@ -207,7 +212,7 @@ impl Conv2dBuilder {
         if let Some((values, epsilon)) = &self.batch_norm {
             fold_batch_norm(&mut layer, values, *epsilon)?;
         }
-        let plan = Arc::new(select::conv(layer, algorithm)?);
+        let plan = Arc::new((self.planner)(layer, Cpu::detect())?);
         Ok(Conv2d { plan, algorithm })
     }
 }

@@ -4,11 +4,13 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use core::fmt;
 
+use super::PoolAlgorithm;
 use super::plan::{Layer, Plan};
-use super::{PoolAlgorithm, select};
+use super::select::{self, Planner};
 use crate::context::Context;
 use crate::error::{Result, ensure};
 use crate::geometry::{Axis, Geometry, Window};
+use crate::kernel::Cpu;
 use crate::layer::{PoolLayer, Reduction, Windows};
 use crate::padding::Padding;
 use crate::shape::{MAX_LEN, Shape, checked_len};
@@ -137,6 +139,7 @@ pub struct Pool2dBuilder {
     ceil_mode: bool,
     count_include_pad: bool,
     algorithm: PoolAlgorithm,
+    planner: Planner<PoolLayer>,
 }
 
 impl Pool2dBuilder {
@@ -148,6 +151,7 @@ impl Pool2dBuilder {
             ceil_mode: false,
             count_include_pad: false,
             algorithm: PoolAlgorithm::Auto,
+            planner: select::standard_pool,
         }
     }
 
@@ -190,8 +194,9 @@ impl Pool2dBuilder {
     }
 
     /// How the windows are reduced.
+    #[inline(always)] // so that a constant links only its own planner
     pub fn algorithm(mut self, algorithm: PoolAlgorithm) -> Self {
-        self.algorithm = algorithm;
+        (self.algorithm, self.planner) = (algorithm, select::pool(algorithm));
         self
     }
 
@@ -236,7 +241,7 @@ impl Pool2dBuilder {
             Some(windows) => windows,
         };
         let layer = PoolLayer { reduction, windows, ceil_mode, count_include_pad };
-        let plan = Arc::new(select::pool(layer, algorithm)?);
+        let plan = Arc::new((self.planner)(layer, Cpu::detect())?);
         Ok(Pool2d { plan, algorithm })
     }
 }

@@ -2,11 +2,7 @@
 //! drivers and read the weights as the caller gave them.
 
 pub(crate) mod conv;
-pub(crate) mod depthwise_port;
-pub(crate) mod packed;
 pub(crate) mod pool;
-pub(crate) mod pool_port;
-pub(crate) mod sliding;
 pub(crate) mod winograd;
 
 use crate::geometry::Geometry;
@@ -16,7 +12,7 @@ use crate::geometry::Geometry;
 pub(crate) type Reference<L> = fn(&L, &Geometry, &[f32], usize, &mut [f32]);
 
 /// Fills `plane` with `value(y, x)`.
-fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize, usize) -> f32) {
+pub(crate) fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize, usize) -> f32) {
     for (y, row) in plane.chunks_mut(geometry.x.output).enumerate() {
         for (x, output) in row.iter_mut().enumerate() {
             *output = value(y, x);
@@ -26,7 +22,7 @@ fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize, usize) -> 
 
 /// The input under tap `[row, column]` of output `[y, x]`, or `None` in the padding.
 #[inline]
-fn cell(
+pub(crate) fn cell(
     geometry: &Geometry,
     plane: &[f32],
     [y, x]: [usize; 2],

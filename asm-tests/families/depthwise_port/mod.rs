@@ -28,16 +28,16 @@ fn draw_rows(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const C4: &[&str] = &[
-    "depthwise_port::c4::interleave",
-    "depthwise_port::c4::sum_tile",
-    "depthwise_port::c4::write_tile",
+    "port::depthwise::c4::interleave",
+    "port::depthwise::c4::sum_tile",
+    "port::depthwise::c4::write_tile",
 ];
-const WINDOW: &[&str] = &["depthwise_port::window::windows"];
+const WINDOW: &[&str] = &["port::depthwise::window::windows"];
 const ROWS: &[&str] = &[
-    "depthwise_port::rows::outer",
-    "depthwise_port::rows::inner",
-    "depthwise_port::rows::outer_bn_relu",
-    "depthwise_port::rows::inner_bn_relu",
+    "port::depthwise::rows::outer",
+    "port::depthwise::rows::inner",
+    "port::depthwise::rows::outer_bn_relu",
+    "port::depthwise::rows::inner_bn_relu",
 ];
 
 const fn ported(

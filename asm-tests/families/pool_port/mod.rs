@@ -50,10 +50,10 @@ fn tiles(draw: &mut Draw, size: [usize; 2]) -> Problem {
 macro_rules! twins {
     ($($path:literal,)* $([$prefix:literal $suffix:literal])+) => {
         &[
-            $(concat!("pool_port::", $path),)*
+            $(concat!("port::pool::", $path),)*
             $(
-                concat!("pool_port::", $prefix, "max", $suffix),
-                concat!("pool_port::", $prefix, "average", $suffix),
+                concat!("port::pool::", $prefix, "max", $suffix),
+                concat!("port::pool::", $prefix, "average", $suffix),
             )+
         ]
     };

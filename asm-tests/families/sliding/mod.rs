@@ -17,12 +17,12 @@ fn draw(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const ASM: &[&str] = &[
-    "sliding::s1::pair",
-    "sliding::s1::last_row",
-    "sliding::s1::single",
-    "sliding::s2::octet",
-    "sliding::s2::single",
-    "sliding::edge::pixel",
+    "port::sliding::s1::pair",
+    "port::sliding::s1::last_row",
+    "port::sliding::s1::single",
+    "port::sliding::s2::octet",
+    "port::sliding::s2::single",
+    "port::sliding::edge::pixel",
 ];
 
 family!(all, Family { draw, kernel: "sliding_3x3s", avx2: false, aarch64: ASM, armv7: ASM });

@@ -16,7 +16,7 @@ use self::panels::Panels;
 use self::pointwise::Pointwise;
 use self::rows::Rows;
 use super::cuts::{even_share, whole_vector_rows};
-use super::{Built, Driver, Grain, Part};
+use super::{Built, Driver, Grain, Part, scratch};
 use crate::buffer;
 use crate::geometry::{Geometry, Window};
 use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
@@ -108,10 +108,11 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
             Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).staged_len(),
             Staging::Rows => Rows::new(self, layer, geometry).staged_len(),
         };
-        staged.saturating_add(self.tails_len())
+        scratch::bytes::<f32>(staged.saturating_add(self.tails_len()))
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [f32]) {
+    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [u8]) {
+        let scratch = scratch::all::<f32>(scratch);
         let (staged, tails) = scratch.split_at_mut(scratch.len() - self.tails_len());
         let mut block = Block { dense: self, layer, geometry, part, tails };
         match self.staging(geometry) {

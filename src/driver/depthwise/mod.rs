@@ -68,7 +68,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
         geometry: &Geometry,
         part: &mut Part<'_>,
         channels: Range<usize>,
-        scratch: &mut [f32],
+        scratch: &mut [u8],
     ) {
         let (all, rows) = (part.rows.clone(), self.tiled_rows(geometry, part, channels.start));
         if rows.len() < K::tile_rows(geometry.y.kernel) {
@@ -116,7 +116,7 @@ impl<K: DepthwiseKernels> Driver<ConvLayer> for Depthwise<K> {
         staged::scratch(geometry)
     }
 
-    fn run(&self, _: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [f32]) {
+    fn run(&self, _: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
         let (Range { mut start, end }, rows) = (part.channels.clone(), part.rows.clone());
         if !Self::has_tiles(geometry) {
             return self.run_staged(geometry, &mut part, start..end, rows, scratch);

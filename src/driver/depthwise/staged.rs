@@ -5,9 +5,9 @@
 use core::ops::Range;
 
 use super::Depthwise;
-use crate::driver::Part;
 use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
+use crate::driver::{Part, scratch};
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, RUN_TILE, Runs, Taps, filter_len};
 use crate::kernel::{Matrix, MatrixMut};
@@ -62,7 +62,7 @@ impl Block {
         self.len() * channels.min(BUDGET / self.len()).max(1)
     }
 
-    fn taps<'a>(&self, table: &'a mut [f32]) -> Taps<'a> {
+    fn taps<'a>(&self, table: &'a mut [u32]) -> Taps<'a> {
         let (y, x, [rows, columns]) = (self.y, self.x, self.size);
         let row = |row| x.offsets(rows * columns, 1).map(move |column| row + column);
         Taps::new(table, y.offsets(x.count * rows * columns, columns).flat_map(row))
@@ -99,7 +99,8 @@ pub(super) fn scratch(geometry: &Geometry) -> usize {
     let staged = Block::new(geometry, usize::MAX).group_len(geometry.in_channels);
     // The offsets have 32 bits, so a larger block must end in an error.
     let staged = if u32::try_from(staged).is_ok() { staged } else { usize::MAX };
-    staged.saturating_add(geometry.y.kernel * geometry.x.kernel + 1 + RUN_TILE)
+    let table = scratch::bytes::<u32>(geometry.y.kernel * geometry.x.kernel + 1);
+    scratch::bytes::<f32>(staged.saturating_add(RUN_TILE)).saturating_add(table)
 }
 
 impl<K: DepthwiseKernels> Depthwise<K> {
@@ -110,10 +111,11 @@ impl<K: DepthwiseKernels> Depthwise<K> {
         part: &mut Part<'_>,
         channels: Range<usize>,
         rows: Range<usize>,
-        scratch: &mut [f32],
+        mut scratch: &mut [u8],
     ) {
         let (block, width) = (Block::new(geometry, rows.len()), geometry.x.output);
-        let (table, staged) = scratch.split_at_mut(geometry.y.kernel * geometry.x.kernel + 1);
+        let table = scratch::take(&mut scratch, geometry.y.kernel * geometry.x.kernel + 1);
+        let staged = scratch::all::<f32>(scratch);
         let (filter_len, taps) = (filter_len(table.len() - 1), block.taps(table));
         let sources = channels.start / self.multiplier..channels.end.div_ceil(self.multiplier);
         let (len, pitch) = (block.len(), block.size[1]);

@@ -9,7 +9,7 @@ use alloc::boxed::Box;
 use self::general::General;
 use self::span::Spans;
 use self::sweep::Sweeps;
-use super::{Built, Driver, Grain, Part};
+use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::kernel::contract::pool::PoolKernels;
@@ -73,15 +73,16 @@ impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {
 
     fn scratch(&self, layer: &PoolLayer, geometry: &Geometry) -> usize {
         let pooling = Pooling::new(layer, geometry);
-        match pooling.path() {
+        scratch::bytes::<f32>(match pooling.path() {
             Path::Global => 0,
             Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
             Path::Sweeps(sweeps) => sweeps.scratch().max(General::new(&pooling).scratch()),
             Path::General => General::new(&pooling).scratch(),
-        }
+        })
     }
 
-    fn run(&self, layer: &PoolLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [f32]) {
+    fn run(&self, layer: &PoolLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+        let scratch = scratch::all::<f32>(scratch);
         let (isa, pooling) = (self.0, Pooling::new(layer, geometry));
         let swept = match pooling.path() {
             Path::Global => {

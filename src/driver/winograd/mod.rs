@@ -14,7 +14,7 @@ use self::block::Block;
 use self::layout::{Buffers, LEAST_TILES, Layout};
 use super::cuts::pieces;
 use super::dense::panels::Panels;
-use super::{Built, Driver, Grain, Part};
+use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{Offsets, PANEL};
 use crate::kernel::contract::winograd::WinogradKernels;
@@ -39,16 +39,13 @@ impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
     }
 
     fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
-        Layout::new::<K>(geometry).lens::<K>().into_iter().fold(0, usize::saturating_add)
+        scratch::bytes::<f32>(
+            Layout::new::<K>(geometry).lens::<K>().into_iter().fold(0, usize::saturating_add),
+        )
     }
 
-    fn run(
-        &self,
-        layer: &ConvLayer,
-        geometry: &Geometry,
-        mut part: Part<'_>,
-        mut scratch: &mut [f32],
-    ) {
+    fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+        let mut scratch = scratch::all::<f32>(scratch);
         let layout = &Layout::new::<K>(geometry);
         let [points, lines, spare, zeros] = layout
             .lens::<K>()

@@ -57,11 +57,7 @@ macro_rules! activate {
 mod common;
 mod dense;
 mod depthwise;
-mod depthwise_port;
-mod packed;
 mod pool;
-mod pool_port;
-mod sliding;
 mod winograd;
 
 use super::Isa;

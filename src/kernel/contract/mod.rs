@@ -3,9 +3,5 @@
 pub(crate) mod common;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
-pub(crate) mod depthwise_port;
-pub(crate) mod packed;
 pub(crate) mod pool;
-pub(crate) mod pool_port;
-pub(crate) mod sliding;
 pub(crate) mod winograd;

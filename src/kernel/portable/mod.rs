@@ -4,11 +4,7 @@
 pub(super) mod common;
 pub(super) mod dense;
 mod depthwise;
-mod depthwise_port;
-pub(super) mod packed;
 mod pool;
-mod pool_port;
-mod sliding;
 mod winograd;
 
 use super::Isa;

@@ -10,26 +10,26 @@ pub(crate) const RUN_TILE: usize = 32;
 /// For each tap, the distance in floats from an output's place in the staged input to its input.
 #[derive(Clone, Copy)]
 pub(crate) struct Taps<'a> {
-    /// The bits of `u32`s, because the scratch holds only floats, and a spare one.
-    table: &'a [f32],
+    /// The offsets, and a spare one.
+    table: &'a [u32],
     /// The largest offset.
     reach: usize,
 }
 
 impl<'a> Taps<'a> {
-    /// Fills `table` with the offset of each tap in turn. It needs one float more.
-    pub fn new(table: &'a mut [f32], offsets: impl IntoIterator<Item = usize>) -> Self {
+    /// Fills `table` with the offset of each tap in turn. It needs room for one more.
+    pub fn new(table: &'a mut [u32], offsets: impl IntoIterator<Item = usize>) -> Self {
         let (mut count, mut reach) = (0, 0);
         for offset in offsets {
-            table[count] = f32::from_bits(offset as u32);
+            table[count] = offset as u32;
             (count, reach) = (count + 1, reach.max(offset));
         }
         assert!(count > 0 && u32::try_from(reach).is_ok());
         Self { table: &table[..=count], reach }
     }
 
-    /// The offsets, as the bits of floats, then a spare one to load ahead. There is at least one tap.
-    pub(in crate::kernel) fn table(&self) -> &'a [f32] {
+    /// The offsets, then a spare one to load ahead. There is at least one tap.
+    pub(in crate::kernel) fn table(&self) -> &'a [u32] {
         self.table
     }
 

@@ -23,7 +23,7 @@ impl DepthwiseKernels for Portable {
         runs.for_each(|input, output, residual| {
             let mut sums = [filter[0]; RUN_TILE];
             for (offset, &weight) in taps.table().iter().zip(&filter[WEIGHTS..][..taps.count()]) {
-                let input = &input[offset.to_bits() as usize..][..RUN_TILE];
+                let input = &input[*offset as usize..][..RUN_TILE];
                 for (sum, &value) in sums.iter_mut().zip(input) {
                     *sum = arith::mla(*sum, value, weight);
                 }

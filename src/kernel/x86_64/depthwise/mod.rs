@@ -138,7 +138,7 @@ fn runs_32(runs: Runs<'_>) {
         let mut sums = [_mm256_set1_ps(filter[0]); 4];
         for (offset, &weight) in offsets.iter().zip(&filter[WEIGHTS..]) {
             for (index, sum) in sums.iter_mut().enumerate() {
-                let at = offset.to_bits() as usize + 8 * index;
+                let at = *offset as usize + 8 * index;
                 // SAFETY: the input holds a tile at each tap's offset.
                 let values = unsafe { _mm256_loadu_ps(input.as_ptr().add(at)) };
                 *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);

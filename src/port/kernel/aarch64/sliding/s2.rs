@@ -1,0 +1,227 @@
+//! The loops of `SlidingwindowConv3x3s2`.
+
+use crate::port::kernel::contract::sliding::Strip;
+
+/// The main loop: tile 8x1x4, order `012345678`.
+///
+/// v0-v1 and v2-v3 one tap of the eight channels, in turn; v16 and v17 an input row's even and odd
+/// columns, v18 the next even ones and v19 the even ones shifted; v24-v31 the sums of each channel.
+#[inline]
+pub(super) fn octet(strip: Strip<'_>, weights: &[[f32; 8]; 9]) {
+    let tiles = strip.check(2, 8, 1);
+    // SAFETY: `check` covers `tiles` tiles of each row, and the loads past the last.
+    // Each trip reads the 72 weights once and rewinds.
+    unsafe {
+        neon_asm!(
+            "prfm pldl1keep, [{filter}, #256]",
+            "prfm pldl1keep, [{row0}, #288]",
+            "ldp q0, q1, [{filter}], #32",
+            "ld2 {{v16.4s, v17.4s}}, [{row0}], #32",
+            "ld2 {{v18.4s, v19.4s}}, [{row0}]",
+            "2:",
+            "prfm pldl1keep, [{plane0}, #128]",
+            "prfm pldl1keep, [{plane1}, #128]",
+            "prfm pldl1keep, [{plane2}, #128]",
+            "prfm pldl1keep, [{plane3}, #128]",
+            "prfm pldl1keep, [{plane4}, #128]",
+            "prfm pldl1keep, [{plane5}, #128]",
+            "prfm pldl1keep, [{plane6}, #128]",
+            "prfm pldl1keep, [{plane7}, #128]",
+            "ldr q24, [{plane0}]",
+            "ldr q25, [{plane1}]",
+            "ldr q26, [{plane2}]",
+            "ldr q27, [{plane3}]",
+            "ldr q28, [{plane4}]",
+            "ldr q29, [{plane5}]",
+            "ldr q30, [{plane6}]",
+            "ldr q31, [{plane7}]",
+            // Tap 0.
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q2, q3, [{filter}], #32",
+            "fmla v24.4s, v16.4s, v0.s[0]",
+            "fmla v25.4s, v16.4s, v0.s[1]",
+            "fmla v26.4s, v16.4s, v0.s[2]",
+            "fmla v27.4s, v16.4s, v0.s[3]",
+            "fmla v28.4s, v16.4s, v1.s[0]",
+            "fmla v29.4s, v16.4s, v1.s[1]",
+            "fmla v30.4s, v16.4s, v1.s[2]",
+            "fmla v31.4s, v16.4s, v1.s[3]",
+            // Tap 1.
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmla v24.4s, v17.4s, v2.s[0]",
+            "fmla v25.4s, v17.4s, v2.s[1]",
+            "fmla v26.4s, v17.4s, v2.s[2]",
+            "fmla v27.4s, v17.4s, v2.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q0, q1, [{filter}], #32",
+            "fmla v28.4s, v17.4s, v3.s[0]",
+            "fmla v29.4s, v17.4s, v3.s[1]",
+            "fmla v30.4s, v17.4s, v3.s[2]",
+            "fmla v31.4s, v17.4s, v3.s[3]",
+            // Tap 2.
+            "prfm pldl1keep, [{row1}, #288]",
+            "ld2 {{v16.4s, v17.4s}}, [{row1}], #32",
+            "fmla v24.4s, v19.4s, v0.s[0]",
+            "fmla v25.4s, v19.4s, v0.s[1]",
+            "fmla v26.4s, v19.4s, v0.s[2]",
+            "fmla v27.4s, v19.4s, v0.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q2, q3, [{filter}], #32",
+            "fmla v28.4s, v19.4s, v1.s[0]",
+            "fmla v29.4s, v19.4s, v1.s[1]",
+            "fmla v30.4s, v19.4s, v1.s[2]",
+            "fmla v31.4s, v19.4s, v1.s[3]",
+            // Tap 3.
+            "ld2 {{v18.4s, v19.4s}}, [{row1}]",
+            "fmla v24.4s, v16.4s, v2.s[0]",
+            "fmla v25.4s, v16.4s, v2.s[1]",
+            "fmla v26.4s, v16.4s, v2.s[2]",
+            "fmla v27.4s, v16.4s, v2.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q0, q1, [{filter}], #32",
+            "fmla v28.4s, v16.4s, v3.s[0]",
+            "fmla v29.4s, v16.4s, v3.s[1]",
+            "fmla v30.4s, v16.4s, v3.s[2]",
+            "fmla v31.4s, v16.4s, v3.s[3]",
+            // Tap 4.
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmla v24.4s, v17.4s, v0.s[0]",
+            "fmla v25.4s, v17.4s, v0.s[1]",
+            "fmla v26.4s, v17.4s, v0.s[2]",
+            "fmla v27.4s, v17.4s, v0.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q2, q3, [{filter}], #32",
+            "fmla v28.4s, v17.4s, v1.s[0]",
+            "fmla v29.4s, v17.4s, v1.s[1]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "prfm pldl1keep, [{row2}, #288]",
+            "fmla v30.4s, v17.4s, v1.s[2]",
+            "fmla v31.4s, v17.4s, v1.s[3]",
+            // Tap 5.
+            "ldp q0, q1, [{filter}], #32",
+            "ld2 {{v16.4s, v17.4s}}, [{row2}], #32",
+            "fmla v24.4s, v19.4s, v2.s[0]",
+            "fmla v25.4s, v19.4s, v2.s[1]",
+            "fmla v26.4s, v19.4s, v2.s[2]",
+            "fmla v27.4s, v19.4s, v2.s[3]",
+            "fmla v28.4s, v19.4s, v3.s[0]",
+            "fmla v29.4s, v19.4s, v3.s[1]",
+            "fmla v30.4s, v19.4s, v3.s[2]",
+            "fmla v31.4s, v19.4s, v3.s[3]",
+            // Tap 6.
+            "ld2 {{v18.4s, v19.4s}}, [{row2}]",
+            "fmla v24.4s, v16.4s, v0.s[0]",
+            "fmla v25.4s, v16.4s, v0.s[1]",
+            "fmla v26.4s, v16.4s, v0.s[2]",
+            "fmla v27.4s, v16.4s, v0.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q2, q3, [{filter}], #32",
+            "fmla v28.4s, v16.4s, v1.s[0]",
+            "fmla v29.4s, v16.4s, v1.s[1]",
+            "fmla v30.4s, v16.4s, v1.s[2]",
+            "fmla v31.4s, v16.4s, v1.s[3]",
+            // Tap 7.
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmla v24.4s, v17.4s, v2.s[0]",
+            "fmla v25.4s, v17.4s, v2.s[1]",
+            "fmla v26.4s, v17.4s, v2.s[2]",
+            "fmla v27.4s, v17.4s, v2.s[3]",
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q0, q1, [{filter}], #32",
+            "fmla v28.4s, v17.4s, v3.s[0]",
+            "fmla v29.4s, v17.4s, v3.s[1]",
+            "fmla v30.4s, v17.4s, v3.s[2]",
+            "fmla v31.4s, v17.4s, v3.s[3]",
+            // Tap 8.
+            "sub {filter}, {filter}, #288",
+            "fmla v24.4s, v19.4s, v0.s[0]",
+            "fmla v25.4s, v19.4s, v0.s[1]",
+            "fmla v26.4s, v19.4s, v0.s[2]",
+            "fmla v27.4s, v19.4s, v0.s[3]",
+            "fmla v28.4s, v19.4s, v1.s[0]",
+            "fmla v29.4s, v19.4s, v1.s[1]",
+            "fmla v30.4s, v19.4s, v1.s[2]",
+            "fmla v31.4s, v19.4s, v1.s[3]",
+            // Store, between the loads of the next tile's tap 0 and row 0.
+            "prfm pldl1keep, [{filter}, #256]",
+            "prfm pldl1keep, [{row0}, #288]",
+            "ldp q0, q1, [{filter}], #32",
+            "ld2 {{v16.4s, v17.4s}}, [{row0}], #32",
+            "str q24, [{plane0}], #16",
+            "str q25, [{plane1}], #16",
+            "str q26, [{plane2}], #16",
+            "str q27, [{plane3}], #16",
+            "str q28, [{plane4}], #16",
+            "str q29, [{plane5}], #16",
+            "ld2 {{v18.4s, v19.4s}}, [{row0}]",
+            "str q30, [{plane6}], #16",
+            "subs {tiles}, {tiles}, #1",
+            "str q31, [{plane7}], #16",
+            "b.ne 2b",
+            filter = inout(reg) weights.as_ptr() => _,
+            row0 = inout(reg) strip.input.row_ptr(0) => _,
+            row1 = inout(reg) strip.input.row_ptr(1) => _,
+            row2 = inout(reg) strip.input.row_ptr(2) => _,
+            plane0 = inout(reg) strip.sums.row_ptr(0) => _,
+            plane1 = inout(reg) strip.sums.row_ptr(1) => _,
+            plane2 = inout(reg) strip.sums.row_ptr(2) => _,
+            plane3 = inout(reg) strip.sums.row_ptr(3) => _,
+            plane4 = inout(reg) strip.sums.row_ptr(4) => _,
+            plane5 = inout(reg) strip.sums.row_ptr(5) => _,
+            plane6 = inout(reg) strip.sums.row_ptr(6) => _,
+            plane7 = inout(reg) strip.sums.row_ptr(7) => _,
+            tiles = inout(reg) tiles => _,
+        );
+    }
+}
+
+/// A leftover channel: tile 1x1x4, in two chains: the sum so far with `02468`, plus `1357`.
+///
+/// v0-v1 and v4 the taps; v16-v19 as in [`octet`]; v24 and v25 the chains.
+#[inline]
+pub(super) fn single(strip: Strip<'_>, weights: &[f32; 9]) {
+    let tiles = strip.check(2, 1, 1);
+    // SAFETY: `check` covers `tiles` tiles of each row, and the loads past the last.
+    unsafe {
+        neon_asm!(
+            "prfm pldl1keep, [{filter}, #256]",
+            "ldp q0, q1, [{filter}], #32",
+            "ld1 {{v4.s}}[0], [{filter}]",
+            "2:",
+            "prfm pldl1keep, [{sums}, #128]",
+            "ldr q24, [{sums}]",
+            // Taps 0 to 2.
+            "prfm pldl1keep, [{row0}, #256]",
+            "ld2 {{v16.4s, v17.4s}}, [{row0}], #32",
+            "ld2 {{v18.4s, v19.4s}}, [{row0}]",
+            "fmla v24.4s, v16.4s, v0.s[0]",
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmul v25.4s, v17.4s, v0.s[1]",
+            "fmla v24.4s, v19.4s, v0.s[2]",
+            // Taps 3 to 5.
+            "ld2 {{v16.4s, v17.4s}}, [{row1}], #32",
+            "ld2 {{v18.4s, v19.4s}}, [{row1}]",
+            "fmla v25.4s, v16.4s, v0.s[3]",
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmla v24.4s, v17.4s, v1.s[0]",
+            "fmla v25.4s, v19.4s, v1.s[1]",
+            // Taps 6 to 8.
+            "ld2 {{v16.4s, v17.4s}}, [{row2}], #32",
+            "ld2 {{v18.4s, v19.4s}}, [{row2}]",
+            "fmla v24.4s, v16.4s, v1.s[2]",
+            "ext v19.16b, v16.16b, v18.16b, #4",
+            "fmla v25.4s, v17.4s, v1.s[3]",
+            "fmla v24.4s, v19.4s, v4.s[0]",
+            "fadd v24.4s, v24.4s, v25.4s",
+            "str q24, [{sums}], #16",
+            "subs {tiles}, {tiles}, #1",
+            "b.ne 2b",
+            filter = inout(reg) weights.as_ptr() => _,
+            row0 = inout(reg) strip.input.row_ptr(0) => _,
+            row1 = inout(reg) strip.input.row_ptr(1) => _,
+            row2 = inout(reg) strip.input.row_ptr(2) => _,
+            sums = inout(reg) strip.sums.row_ptr(0) => _,
+            tiles = inout(reg) tiles => _,
+        );
+    }
+}

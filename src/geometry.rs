@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::Range;
 
 use crate::error::{Result, ensure};
-use crate::padding::Padding;
+use crate::padding::{AutoPad, Padding};
 use crate::shape::MAX_LEN;
 
 /// The settings of a sliding window. Each pair is `[height, width]`.
@@ -14,16 +14,24 @@ pub(crate) struct Window {
     pub stride: [usize; 2],
     pub dilation: [usize; 2],
     pub padding: Padding,
+    /// In a checked window, set only where the padding depends on the input.
+    pub auto_pad: AutoPad,
 }
 
 impl Window {
     pub fn new(kernel: [usize; 2]) -> Self {
-        Self { kernel, stride: [1, 1], dilation: [1, 1], padding: Padding::all(0) }
+        Self {
+            kernel,
+            stride: [1, 1],
+            dilation: [1, 1],
+            padding: Padding::all(0),
+            auto_pad: AutoPad::NotSet,
+        }
     }
 
-    /// Refuses what no input can make valid.
-    pub fn check(&self) -> Result<()> {
-        let Self { kernel, stride, dilation, padding } = *self;
+    /// Refuses what no input can make valid, and settles the padding if no input changes it.
+    pub fn checked(self) -> Result<Self> {
+        let Self { kernel, stride, dilation, padding, auto_pad } = self;
         for (name, pair) in [("kernel size", kernel), ("stride", stride), ("dilation", dilation)] {
             ensure!(
                 !pair.contains(&0),
@@ -42,7 +50,32 @@ impl Window {
             Overflow,
             "padding {sides:?} overflows the limit of {MAX_LEN} cells"
         );
-        Ok(())
+        ensure!(
+            auto_pad == AutoPad::NotSet || sides == [0; 4],
+            InvalidSetting,
+            "auto_pad {auto_pad:?} and padding {sides:?} exclude each other"
+        );
+        if auto_pad == AutoPad::Valid || stride == [1, 1] {
+            let padding = self.padding_for([1, 1]);
+            return Ok(Self { padding, auto_pad: AutoPad::NotSet, ..self });
+        }
+        Ok(self)
+    }
+
+    /// The padding around a plane of `[height, width]`.
+    #[inline]
+    fn padding_for(&self, input: [usize; 2]) -> Padding {
+        let lower = match self.auto_pad {
+            AutoPad::NotSet | AutoPad::Valid => return self.padding,
+            AutoPad::SameUpper => 0,
+            AutoPad::SameLower => 1,
+        };
+        let [rows, columns] = [0, 1].map(|axis| {
+            let last_window = (input[axis] - 1) % self.stride[axis] + 1;
+            self.extent(axis).saturating_sub(last_window)
+        });
+        let (top, left) = ((rows + lower) / 2, (columns + lower) / 2);
+        Padding::new(top, left, rows - top, columns - left)
     }
 
     /// The cells from the first tap to the last along `axis`.
@@ -58,13 +91,13 @@ impl Window {
     /// Lays a checked window over a plane of `[height, width]`.
     #[inline(always)]
     pub fn over(&self, input: [usize; 2], ceil_mode: bool) -> Result<[Axis; 2]> {
-        Ok([self.axis(0, input[0], ceil_mode)?, self.axis(1, input[1], ceil_mode)?])
+        let sides = self.padding_for(input).sides();
+        Ok([self.axis(0, input[0], sides, ceil_mode)?, self.axis(1, input[1], sides, ceil_mode)?])
     }
 
     #[inline(always)]
-    fn axis(&self, axis: usize, input: usize, ceil_mode: bool) -> Result<Axis> {
+    fn axis(&self, axis: usize, input: usize, sides: [usize; 4], ceil_mode: bool) -> Result<Axis> {
         let name = ["height", "width"][axis];
-        let sides = self.padding.sides();
         let (before, after) = (sides[axis], sides[axis + 2]);
         let (padded, extent) = (before + input + after, self.extent(axis));
         ensure!(
@@ -91,6 +124,56 @@ impl Window {
     }
 }
 
+impl Padding {
+    /// ONNX's `SAME_UPPER` and TensorFlow's `SAME`: the padding that gives `ceil(input / stride)`
+    /// outputs, with an odd cell at the bottom and the right. Each argument is `[height, width]`.
+    ///
+    /// ```
+    /// use neonconv::Padding;
+    ///
+    /// let padding = Padding::same_upper([224, 224], [3, 3], [2, 2], [1, 1])?;
+    /// assert_eq!(padding, Padding::new(0, 0, 1, 1));
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a size, stride or dilation is zero, or the dilated kernel's size overflows.
+    pub fn same_upper(
+        input: [usize; 2],
+        kernel: [usize; 2],
+        stride: [usize; 2],
+        dilation: [usize; 2],
+    ) -> Result<Self> {
+        Self::same(AutoPad::SameUpper, input, Window { stride, dilation, ..Window::new(kernel) })
+    }
+
+    /// ONNX's `SAME_LOWER`: as [`same_upper`](Self::same_upper), with an odd cell at the top and
+    /// the left.
+    ///
+    /// # Errors
+    ///
+    /// As `same_upper`.
+    pub fn same_lower(
+        input: [usize; 2],
+        kernel: [usize; 2],
+        stride: [usize; 2],
+        dilation: [usize; 2],
+    ) -> Result<Self> {
+        Self::same(AutoPad::SameLower, input, Window { stride, dilation, ..Window::new(kernel) })
+    }
+
+    fn same(auto_pad: AutoPad, input: [usize; 2], window: Window) -> Result<Self> {
+        window.checked()?;
+        ensure!(
+            !input.contains(&0),
+            WrongShape,
+            "input size {input:?} must be at least 1 on both axes"
+        );
+        Ok(Window { auto_pad, ..window }.padding_for(input))
+    }
+}
+
 /// `cells / step`. armv7 has no division instruction, and steps of 1 and 2 are most of the calls.
 #[inline]
 fn divide(cells: usize, step: usize) -> usize {
@@ -99,11 +182,12 @@ fn divide(cells: usize, step: usize) -> usize {
 
 impl fmt::Display for Window {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { kernel, stride, dilation, .. }, sides) = (self, self.padding.sides());
-        write!(
-            f,
-            "kernel {kernel:?}, stride {stride:?}, dilation {dilation:?} and padding {sides:?}"
-        )
+        let Self { kernel, stride, dilation, padding, auto_pad } = self;
+        write!(f, "kernel {kernel:?}, stride {stride:?}, dilation {dilation:?} and padding ")?;
+        match auto_pad {
+            AutoPad::NotSet => write!(f, "{:?}", padding.sides()),
+            _ => write!(f, "{auto_pad:?}"),
+        }
     }
 }
 
@@ -174,6 +258,10 @@ pub(crate) struct Geometry {
 }
 
 impl Geometry {
+    pub fn padding(&self) -> Padding {
+        Padding::new(self.y.before, self.x.before, self.y.after, self.x.after)
+    }
+
     /// The floats in one input plane.
     pub fn in_plane(&self) -> usize {
         self.y.input * self.x.input

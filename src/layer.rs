@@ -17,7 +17,7 @@ pub(crate) struct ConvLayer {
     /// One for each output channel; +0 where the caller gave none.
     pub bias: Vec<f32>,
     /// A scale and a shift for each output channel.
-    pub scale_shift: Option<[Vec<f32>; 2]>,
+    pub scale_shift: Option<Vec<[f32; 2]>>,
     pub activation: Activation,
 }
 
@@ -41,7 +41,7 @@ impl ConvLayer {
     /// The scale and the shift of one output channel.
     #[inline]
     pub fn scale_shift_of(&self, channel: usize) -> Option<[f32; 2]> {
-        self.scale_shift.as_ref().map(|[scale, shift]| [scale[channel], shift[channel]])
+        self.scale_shift.as_ref().map(|pairs| pairs[channel])
     }
 }
 

@@ -82,5 +82,5 @@ pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
 pub use op::{Conv2d, Conv2dBuilder, ConvAlgorithm, Pool2d, Pool2dBuilder, PoolAlgorithm};
-pub use padding::Padding;
+pub use padding::{AutoPad, Padding};
 pub use shape::Shape;

@@ -1,6 +1,6 @@
 //! Windows that follow from the input's size: `SAME` padding and adaptive pooling.
 
-use neonconv::{Context, Conv2d, Padding, Pool2d, Pool2dBuilder};
+use neonconv::{AutoPad, Context, Conv2d, ConvAlgorithm, Padding, Pool2d, Pool2dBuilder};
 
 use super::{assert_close, ramp, shape};
 
@@ -41,6 +41,55 @@ fn same_padding_puts_the_odd_cell_on_its_side() {
     };
     assert_eq!(sums(Padding::same_upper([2, 2], [2, 2], [1, 1], [1, 1])), [15.0, 10.0, 12.0, 8.0]);
     assert_eq!(sums(Padding::same_lower([2, 2], [2, 2], [1, 1], [1, 1])), [1.0, 3.0, 5.0, 15.0]);
+}
+
+#[test]
+fn auto_pad_is_the_same_padding_of_each_input() {
+    type Same = fn([usize; 2], [usize; 2], [usize; 2], [usize; 2]) -> neonconv::Result<Padding>;
+    let modes: [(_, Same); 3] = [
+        (AutoPad::SameUpper, Padding::same_upper),
+        (AutoPad::SameLower, Padding::same_lower),
+        (AutoPad::Valid, |_, _, _, _| Ok(Padding::all(0))),
+    ];
+    let windows = [
+        ([3, 3], [2, 2], [1, 1], ConvAlgorithm::SlidingWindow),
+        ([2, 4], [1, 1], [1, 1], ConvAlgorithm::Auto),
+        ([3, 2], [3, 1], [3, 5], ConvAlgorithm::Auto),
+    ];
+    for ((auto_pad, same), (kernel, stride, dilation, algorithm)) in
+        modes.into_iter().flat_map(|mode| windows.map(|window| (mode, window)))
+    {
+        let conv = Conv2d::builder(1, 2, kernel).stride(stride).dilation(dilation);
+        let (conv, weights) = (conv.algorithm(algorithm), ramp(2 * kernel[0] * kernel[1]));
+        let average = Pool2d::average(kernel).stride(stride).dilation(dilation);
+        let for_any_size = conv.clone().auto_pad(auto_pad).build(&weights).unwrap();
+        for [h, w] in [[7, 6], [8, 13], [9, 14]] {
+            let (dims, input) = ([1, 1, h, w], ramp(h * w));
+            let convolve = |conv: &Conv2d| {
+                let mut output = vec![f32::NAN; conv.output_shape(shape(dims)).unwrap().len()];
+                conv.run(&mut Context::new(), shape(dims), &input, &mut output).unwrap();
+                output
+            };
+            let padding = same([h, w], kernel, stride, dilation).unwrap();
+            let for_this_size = conv.clone().padding(padding).build(&weights).unwrap();
+            assert_eq!(convolve(&for_any_size), convolve(&for_this_size));
+            assert_eq!(
+                pool(average.clone().auto_pad(auto_pad), dims, &input),
+                pool(average.clone().padding(padding), dims, &input)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_dilated_window_takes_its_own_same_padding() {
+    let padding = Padding::same_upper([1, 5], [1, 3], [1, 1], [1, 3]).unwrap();
+    assert_eq!(padding.sides(), [0, 3, 0, 3]);
+    let dilated = |builder: Pool2dBuilder| {
+        pool(builder.dilation([1, 3]).padding(padding), [1, 1, 1, 5], &[1.0, 8.0, 2.0, 5.0, 4.0])
+    };
+    assert_eq!(dilated(Pool2d::max([1, 3])), [5.0, 8.0, 2.0, 5.0, 8.0]);
+    assert_eq!(dilated(Pool2d::average([1, 3])), [3.0, 6.0, 2.0, 3.0, 6.0]);
 }
 
 fn pool(builder: Pool2dBuilder, dims: [usize; 4], input: &[f32]) -> Vec<f32> {

@@ -1,7 +1,7 @@
 //! What is refused before any input is seen.
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, WrongLength, WrongShape};
-use neonconv::{Activation, Context, Conv2d, Conv2dBuilder, Padding, Pool2d, Shape};
+use neonconv::{Activation, AutoPad, Context, Conv2d, Conv2dBuilder, Padding, Pool2d, Shape};
 
 use super::{LIMIT, assert_refused};
 
@@ -147,6 +147,16 @@ fn settings_that_overflow() {
     }
     let output = format!("adaptive output size [{root}, {root}]");
     assert_refused(Pool2d::adaptive_max([root, root]).build(), Overflow, &[&output]);
+}
+
+#[test]
+fn auto_pad_beside_other_padding() {
+    let (same, parts) = (AutoPad::SameUpper, ["auto_pad SameUpper", "padding [1, 1, 1, 1]"]);
+    let conv = conv().auto_pad(same).padding(Padding::all(1));
+    assert_refused(conv.build(WEIGHTS), InvalidSetting, &parts);
+    let pool = Pool2d::max([3, 3]).padding(Padding::all(1)).auto_pad(same);
+    assert_refused(pool.build(), InvalidSetting, &parts);
+    assert_refused(Pool2d::global_max().auto_pad(same).build(), InvalidSetting, &parts[..1]);
 }
 
 #[test]

@@ -31,9 +31,14 @@ pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
             };
             (problem.out_channels, divides(c) && divides(problem.out_channels) && bounds_hold)
         }
-        _ if problem.windows == Windows::Sliding => {
-            (c, (0..4).all(|side| padding[side] < kernel[side % 2]))
-        }
+        _ if problem.windows == Windows::Sliding => (
+            c,
+            (0..4).all(|side| {
+                let axis = side % 2;
+                padding[side] as u128
+                    <= (kernel[axis] as u128).saturating_sub(1) * dilation[axis] as u128
+            }),
+        ),
         _ => (c, (stride, dilation, padding) == ([1; 2], [1; 2], [0; 4])),
     };
     let [h, w] = match problem.windows {

@@ -21,8 +21,9 @@ pub(crate) use split::{Grain, Split};
 
 use crate::error::Result;
 use crate::geometry::Geometry;
-use crate::kernel::contract::common::{CommonKernels, Finish};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 
 /// A driver, or why it could not be built.
@@ -36,7 +37,7 @@ pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
     /// Where the output may be cut between threads.
     fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
 
-    /// The bytes of scratch that suffice for any part. It must saturate where it would overflow.
+    /// The bytes of scratch that suffice for any part on any core. It saturates where it would overflow.
     fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
 
     /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
@@ -53,6 +54,8 @@ pub(crate) struct Part<'a> {
     pub output: MatrixMut<'a>,
     /// Laid out as `output`.
     pub residual: Option<Matrix<'a>>,
+    /// What to choose tiles and block sizes for.
+    pub core: Core,
 }
 
 impl<'a> Part<'a> {
@@ -71,7 +74,19 @@ impl<'a> Part<'a> {
             rows: 0..geometry.y.output,
             output: MatrixMut::new(output, channels, plane, plane),
             residual: residual.map(|residual| Matrix::new(residual, channels, plane, plane)),
+            core: Core::DEFAULT,
         }
+    }
+
+    /// The steps after the sums of `output`.
+    #[inline]
+    pub fn epilogue<'l>(&self, layer: &'l ConvLayer) -> Epilogue<'l>
+    where
+        'a: 'l,
+    {
+        let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[self.channels.clone()]);
+        let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
+        Epilogue::new(pairs, self.residual, layer.activation)
     }
 
     /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
@@ -83,13 +98,9 @@ impl<'a> Part<'a> {
         index: usize,
         pixels: Range<usize>,
     ) {
-        let finish = Finish {
-            scale_shift: layer.scale_shift_of(self.channels.start + index),
-            residual: self.residual.map(|residual| &residual.row(index)[pixels.clone()]),
-            activation: layer.activation,
-        };
-        if !finish.is_idle() {
-            isa.finish(&mut self.output.row(index)[pixels], finish);
+        let epilogue = self.epilogue(layer).block(index..index + 1, pixels.clone());
+        if !epilogue.is_idle() {
+            isa.finish(&mut self.output.row(index)[pixels], &epilogue);
         }
     }
 }

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::Part;
 use crate::geometry::Geometry;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Core, Matrix, MatrixMut};
 
 /// The multiply-adds that repay waking a thread: some tens of microseconds. The tests' build splits
 /// everything, so that small problems reach every cut.
@@ -121,6 +121,7 @@ impl Split {
                     }),
                     channels: range.clone(),
                     rows,
+                    core: Core::DEFAULT,
                 })
             })
         })

@@ -1,11 +1,11 @@
-//! Rows of floats at a fixed distance: the rows of a plane, or the same pixels of several planes.
+//! Rows of items at a fixed distance: the rows of a plane, or the same pixels of several planes.
 //!
 //! A matrix is checked against its slice once, so a kernel need only check its rows and columns.
 
 use core::marker::PhantomData;
 use core::ops::Range;
 
-/// Panics unless `rows` rows of `columns` floats, `pitch` apart, fit in `len` floats.
+/// Panics unless `rows` rows of `columns` items, `pitch` apart, fit in `len` items.
 #[inline]
 fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
     let start = rows.saturating_sub(1).checked_mul(pitch);
@@ -14,31 +14,31 @@ fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
 
 /// Readable rows. They may overlap.
 #[derive(Clone, Copy)]
-pub(crate) struct Matrix<'a> {
-    // Invariant: `columns` floats at each `first + row * pitch` are borrowed for `'a`.
-    first: *const f32,
+pub(crate) struct Matrix<'a, T = f32> {
+    // Invariant: `columns` items at each `first + row * pitch` are borrowed for `'a`.
+    first: *const T,
     rows: usize,
     columns: usize,
     pitch: usize,
-    borrow: PhantomData<&'a [f32]>,
+    borrow: PhantomData<&'a [T]>,
 }
 
 /// Writable rows. The gaps between them may belong to other threads.
-pub(crate) struct MatrixMut<'a> {
+pub(crate) struct MatrixMut<'a, T = f32> {
     // Invariant: the rows are disjoint, and borrowed uniquely for `'a`.
-    view: Matrix<'a>,
-    borrow: PhantomData<&'a mut [f32]>,
+    view: Matrix<'a, T>,
+    borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: a matrix stands for borrowed slices of floats, which are `Send`.
-unsafe impl Send for Matrix<'_> {}
-// SAFETY: `&Matrix` gives only shared access to those floats.
-unsafe impl Sync for Matrix<'_> {}
+// SAFETY: a matrix stands for borrowed slices of items, which are `Send`.
+unsafe impl<T: Send + Sync> Send for Matrix<'_, T> {}
+// SAFETY: `&Matrix` gives only shared access to those items.
+unsafe impl<T: Send + Sync> Sync for Matrix<'_, T> {}
 
-impl<'a> Matrix<'a> {
-    /// The rows that start at every `pitch` floats of `data`. Panics if they do not fit.
+impl<'a, T: Copy> Matrix<'a, T> {
+    /// The rows that start at every `pitch` items of `data`. Panics if they do not fit.
     #[inline]
-    pub fn new(data: &'a [f32], rows: usize, columns: usize, pitch: usize) -> Self {
+    pub fn new(data: &'a [T], rows: usize, columns: usize, pitch: usize) -> Self {
         check_fit(data.len(), rows, columns, pitch);
         Self { first: data.as_ptr(), rows, columns, pitch, borrow: PhantomData }
     }
@@ -54,9 +54,9 @@ impl<'a> Matrix<'a> {
     }
 
     #[inline]
-    pub fn row(&self, row: usize) -> &'a [f32] {
+    pub fn row(&self, row: usize) -> &'a [T] {
         assert!(row < self.rows);
-        // SAFETY: the row exists, so by the invariant its floats are borrowed.
+        // SAFETY: the row exists, so by the invariant its items are borrowed.
         unsafe { core::slice::from_raw_parts(self.row_ptr(row), self.columns) }
     }
 
@@ -77,21 +77,21 @@ impl<'a> Matrix<'a> {
 
     /// Where a row starts, which is valid for the matrix's columns if the row exists.
     #[inline]
-    pub(crate) fn row_ptr(&self, row: usize) -> *const f32 {
+    pub(crate) fn row_ptr(&self, row: usize) -> *const T {
         self.first.wrapping_add(row.wrapping_mul(self.pitch))
     }
 
     /// The distance between rows in bytes, for a pointer to step by.
     #[inline]
     pub(crate) fn pitch_bytes(&self) -> usize {
-        self.pitch.wrapping_mul(size_of::<f32>())
+        self.pitch.wrapping_mul(size_of::<T>())
     }
 }
 
-impl<'a> MatrixMut<'a> {
-    /// The rows that start at every `pitch` floats of `data`. Panics if they overlap or do not fit.
+impl<'a, T: Copy> MatrixMut<'a, T> {
+    /// The rows that start at every `pitch` items of `data`. Panics if they overlap or do not fit.
     #[inline]
-    pub fn new(data: &'a mut [f32], rows: usize, columns: usize, pitch: usize) -> Self {
+    pub fn new(data: &'a mut [T], rows: usize, columns: usize, pitch: usize) -> Self {
         check_fit(data.len(), rows, columns, pitch);
         assert!(columns <= pitch);
         let first = data.as_mut_ptr().cast_const();
@@ -99,7 +99,7 @@ impl<'a> MatrixMut<'a> {
     }
 
     #[inline]
-    fn from_view(view: Matrix<'a>) -> Self {
+    fn from_view(view: Matrix<'a, T>) -> Self {
         Self { view, borrow: PhantomData }
     }
 
@@ -114,14 +114,14 @@ impl<'a> MatrixMut<'a> {
     }
 
     #[inline]
-    pub fn row(&mut self, row: usize) -> &mut [f32] {
+    pub fn row(&mut self, row: usize) -> &mut [T] {
         let [row] = self.rows_from(row);
         row
     }
 
     /// `N` rows at once, from row `first`.
     #[inline]
-    pub fn rows_from<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
+    pub fn rows_from<const N: usize>(&mut self, first: usize) -> [&mut [T]; N] {
         assert!(N <= self.rows() && first <= self.rows() - N);
         // SAFETY: the rows exist and are disjoint, and `self` stays borrowed while they live.
         core::array::from_fn(|row| unsafe {
@@ -131,16 +131,16 @@ impl<'a> MatrixMut<'a> {
 
     /// Some columns of some rows. Panics if they are not all inside.
     #[inline]
-    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_> {
+    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_, T> {
         MatrixMut::from_view(self.view.block(rows, columns))
     }
 
     /// Writes one value to the start of each row.
     #[inline]
-    pub fn set_column(&mut self, values: &[f32]) {
+    pub fn set_column(&mut self, values: &[T]) {
         assert!(values.len() == self.rows() && self.columns() > 0);
         if self.view.pitch == 1 {
-            // SAFETY: the rows are adjacent floats, which no other borrow overlaps.
+            // SAFETY: the rows are adjacent items, which no other borrow overlaps.
             return unsafe {
                 self.row_ptr(0).copy_from_nonoverlapping(values.as_ptr(), values.len())
             };
@@ -160,7 +160,7 @@ impl<'a> MatrixMut<'a> {
 
     /// Where a row starts, which is valid for the matrix's columns if the row exists.
     #[inline]
-    pub(crate) fn row_ptr(&self, row: usize) -> *mut f32 {
+    pub(crate) fn row_ptr(&self, row: usize) -> *mut T {
         self.view.row_ptr(row).cast_mut()
     }
 

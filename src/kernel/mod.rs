@@ -33,6 +33,7 @@ macro_rules! by_target {
 }
 
 pub(crate) mod contract;
+mod cores;
 #[macro_use]
 mod cpu;
 mod matrix;
@@ -60,6 +61,7 @@ by_target! {
 
 use core::panic::RefUnwindSafe;
 
+pub(crate) use cores::Core;
 pub(crate) use cpu::Cpu;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use portable::Portable;

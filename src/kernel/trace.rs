@@ -9,7 +9,7 @@ thread_local! {
 
 /// Notes the function around `marker`, an empty function declared beside an asm block.
 #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
-pub(super) fn record<F: Fn()>(_marker: F) {
+pub(crate) fn record<F: Fn()>(_marker: F) {
     let name = core::any::type_name::<F>();
     RAN.with_borrow_mut(|ran| {
         if let Some(slot) =

@@ -102,7 +102,8 @@ impl Conv2d {
     }
 
     /// The kernel that runs for `shape` on this CPU, as `ISA/kernel`, or `none (why)` for a shape
-    /// that `run` refuses. The names are for people and may change.
+    /// that `run` refuses. On aarch64 a tuned kernel ends in the kind of core that it is scheduled
+    /// for, such as `@a53`. The names are for people and may change.
     pub fn kernel_name(&self, shape: Shape) -> String {
         self.plan.kernel_name(shape)
     }

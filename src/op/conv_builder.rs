@@ -12,7 +12,7 @@ use crate::error::{Result, ensure, error};
 use crate::geometry::Window;
 use crate::kernel::Cpu;
 use crate::layer::ConvLayer;
-use crate::padding::Padding;
+use crate::padding::{AutoPad, Padding};
 use crate::shape::{MAX_LEN, checked_len};
 
 /// The caller's values for each output channel, or the failure to copy them.
@@ -92,6 +92,20 @@ impl Conv2dBuilder {
     /// The zeros around each input plane.
     pub fn padding(mut self, padding: Padding) -> Self {
         self.window.padding = padding;
+        self
+    }
+
+    /// Padding that follows from each input's size, in place of [`padding`](Self::padding).
+    ///
+    /// ```
+    /// use neonconv::{AutoPad, Conv2d, Shape};
+    ///
+    /// let same = Conv2d::builder(1, 1, [3, 3]).stride([2, 2]).auto_pad(AutoPad::SameUpper).build(&[1.0; 9])?;
+    /// assert_eq!(same.output_shape(Shape::new(1, 1, 7, 8)?)?.dims(), [1, 1, 4, 4]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn auto_pad(mut self, auto_pad: AutoPad) -> Self {
+        self.window.auto_pad = auto_pad;
         self
     }
 
@@ -181,7 +195,7 @@ impl Conv2dBuilder {
             InvalidSetting,
             "{groups} groups do not divide both {in_channels} input and {out_channels} output channels"
         );
-        window.check()?;
+        let window = window.checked()?;
         let dims = [out_channels, in_channels / groups, window.kernel[0], window.kernel[1]];
         let len = checked_len(&dims).ok_or_else(|| {
             error!(
@@ -203,7 +217,11 @@ impl Conv2dBuilder {
             },
             scale_shift: match &self.scale_shift {
                 Some([scale, shift]) => {
-                    Some([scale.copied(out_channels)?, shift.copied(out_channels)?])
+                    let values =
+                        scale.checked(out_channels)?.iter().zip(shift.checked(out_channels)?);
+                    let mut pairs = buffer::filled("scale and shift", &[out_channels], [0.0; 2])?;
+                    pairs.iter_mut().zip(values).for_each(|(pair, (&a, &b))| *pair = [a, b]);
+                    Some(pairs)
                 }
                 None => None,
             },

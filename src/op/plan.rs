@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::driver::{Driver, Part, Split};
 use crate::error::{Result, ensure};
 use crate::geometry::Geometry;
+use crate::kernel::Cpu;
 use crate::reference::Reference;
 use crate::shape::Shape;
 
@@ -24,6 +25,7 @@ pub(super) struct Plan<L> {
     pub layer: L,
     pub driver: Box<dyn Driver<L>>,
     pub reference: Reference<L>,
+    pub cpu: Cpu,
 }
 
 #[inline]
@@ -52,7 +54,10 @@ impl<L: Layer> Plan<L> {
 
     pub fn kernel_name(&self, shape: Shape) -> String {
         match self.shapes(shape) {
-            Ok((geometry, _)) => self.driver.name(&self.layer, &geometry).join("/"),
+            Ok((geometry, _)) => {
+                self.driver.name(&self.layer, &geometry).join("/")
+                    + self.cpu.core(usize::MAX).suffix
+            }
             Err(error) => format!("none ({error})"),
         }
     }
@@ -87,22 +92,27 @@ impl<L: Layer> Plan<L> {
         if shape.is_empty() {
             return Ok(());
         }
-        let Self { layer, driver, .. } = self;
+        let Self { layer, driver, cpu, .. } = self;
         let (images, scratch) = (shape.dims()[0], driver.scratch(layer, geometry));
+        let cost = layer.cost(geometry);
+        let run = |part: Part<'_>, scratch: &mut [u8]| {
+            let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
+            driver.run(layer, geometry, Part { core, ..part }, scratch);
+        };
         // A small layer would spend much of its time on being split into one part.
         if images == 1 && context.threads() == 1 {
             let part = Part::whole(geometry, input, residual, output);
-            driver.run(layer, geometry, part, context.scratch(scratch)?);
+            run(part, context.scratch(scratch)?);
             return Ok(());
         }
-        let work = layer.cost(geometry).saturating_mul(output.len());
+        let work = cost.saturating_mul(output.len());
         let split =
             Split::new(geometry, images, driver.grain(layer, geometry), work, context.threads());
         context.for_each(
             split.workers,
             scratch,
             split.parts(geometry, input, residual, output),
-            |part, scratch| driver.run(layer, geometry, part, scratch),
+            run,
         )
     }
 

@@ -12,7 +12,7 @@ use crate::error::{Result, ensure};
 use crate::geometry::{Axis, Geometry, Window};
 use crate::kernel::Cpu;
 use crate::layer::{PoolLayer, Reduction, Windows};
-use crate::padding::Padding;
+use crate::padding::{AutoPad, Padding};
 use crate::shape::{MAX_LEN, Shape, checked_len};
 
 /// Max or average pooling over each plane. It is immutable, so threads can share it.
@@ -167,9 +167,23 @@ impl Pool2dBuilder {
         self
     }
 
-    /// How far windows reach beyond the plane. Each side must be smaller than the kernel.
+    /// How far windows reach beyond the plane. Each side must be smaller than the dilated kernel.
     pub fn padding(mut self, padding: Padding) -> Self {
         self.window.padding = padding;
+        self
+    }
+
+    /// Padding that follows from each input's size, in place of [`padding`](Self::padding).
+    ///
+    /// ```
+    /// use neonconv::{AutoPad, Pool2d, Shape};
+    ///
+    /// let same = Pool2d::max([3, 3]).stride([2, 2]).auto_pad(AutoPad::SameUpper).build()?;
+    /// assert_eq!(same.output_shape(Shape::new(1, 1, 7, 8)?)?.dims(), [1, 1, 4, 4]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn auto_pad(mut self, auto_pad: AutoPad) -> Self {
+        self.window.auto_pad = auto_pad;
         self
     }
 
@@ -204,23 +218,23 @@ impl Pool2dBuilder {
     ///
     /// # Errors
     ///
-    /// If a size or a step is zero or overflows, padding is as large as the kernel, global or
+    /// If a size or a step is zero or overflows, padding is as large as the dilated kernel, global or
     /// adaptive pooling has a stride, dilation or padding, or the algorithm has no code for the
     /// layer.
     pub fn build(&self) -> Result<Pool2d> {
         let Self { reduction, window, ceil_mode, count_include_pad, algorithm, .. } = *self;
-        window.check()?;
+        let (auto_pad, window) = (window.auto_pad, window.checked()?);
         let (Window { kernel, stride, dilation, .. }, sides) = (window, window.padding.sides());
         ensure!(
-            self.derived.is_none() || window == Window::new([1, 1]),
+            self.derived.is_none() || self.window == Window::new([1, 1]),
             InvalidSetting,
             "global and adaptive pooling lay their own windows, \
-             but were given stride {stride:?}, dilation {dilation:?} and padding {sides:?}"
+             but were given stride {stride:?}, dilation {dilation:?}, padding {sides:?} and auto_pad {auto_pad:?}"
         );
         ensure!(
-            (0..4).all(|side| sides[side] < kernel[side % 2]),
+            (0..4).all(|side| sides[side] < window.extent(side % 2)),
             InvalidSetting,
-            "pooling padding {sides:?} must be smaller than the kernel {kernel:?} on every side"
+            "pooling padding {sides:?} must be smaller than the kernel {kernel:?} at dilation {dilation:?} on every side"
         );
         let windows = match self.derived {
             None => Windows::Sliding(window),

@@ -16,7 +16,7 @@ pub(super) type Planner<L> = fn(L, Cpu) -> Result<Plan<L>>;
 macro_rules! tuned {
     ($layer:ident, $cpu:ident, $driver:path, $reference:path) => {{
         let driver = with_isa!($cpu, |isa| $driver(isa, &$layer))?;
-        Ok(Plan { layer: $layer, driver, reference: $reference })
+        Ok(Plan { layer: $layer, driver, reference: $reference, cpu: $cpu })
     }};
 }
 
@@ -25,7 +25,7 @@ macro_rules! ported {
     ($port:path) => {
         |layer, cpu| {
             let (driver, reference) = $port(&layer, cpu)?;
-            Ok(Plan { layer, driver, reference })
+            Ok(Plan { layer, driver, reference, cpu: cpu.without_cores() })
         }
     };
 }

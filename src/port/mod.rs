@@ -15,7 +15,7 @@ use crate::error::{Result, ensure};
 use crate::geometry::Window;
 use crate::kernel::Cpu;
 use crate::layer::{ConvLayer, PoolLayer, Windows};
-use crate::padding::Padding;
+use crate::padding::{AutoPad, Padding};
 use crate::reference::Reference;
 
 type Ported<L> = Result<(Box<dyn Driver<L>>, Reference<L>)>;
@@ -90,7 +90,8 @@ fn is_3x3(window: &Window) -> bool {
 }
 
 fn is_padded_square(window: &Window, [size, stride, padding]: [usize; 3]) -> bool {
-    window.is_square(size, stride) && window.padding == Padding::all(padding)
+    let fixed = (Padding::all(padding), AutoPad::NotSet);
+    window.is_square(size, stride) && (window.padding, window.auto_pad) == fixed
 }
 
 fn is_depthwise(layer: &ConvLayer) -> bool {

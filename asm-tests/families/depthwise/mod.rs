@@ -69,7 +69,7 @@ fn common_layers_run_in_tiles() {
         );
         let (problem, data) = parse(&line);
         let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
-        assert!(name.ends_with(&format!("/depthwise_{size}x{size}s{stride}")), "{name}");
+        assert!(name.contains(&format!("/depthwise_{size}x{size}s{stride}")), "{name}");
         check_line(&line);
     }
 }

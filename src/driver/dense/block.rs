@@ -8,8 +8,8 @@ use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
-use crate::kernel::contract::common::Finish;
 use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, Product};
+use crate::kernel::contract::epilogue::{Epilogue, Step};
 use crate::layer::ConvLayer;
 
 /// A part on its way to the output.
@@ -18,6 +18,7 @@ pub(super) struct Block<'a, 'p, K> {
     pub layer: &'a ConvLayer,
     pub geometry: &'a Geometry,
     pub part: Part<'p>,
+    pub epilogue: Epilogue<'a>,
     /// The sums of each pixel past the last whole vector, channel by channel.
     pub tails: &'a mut [f32],
 }
@@ -110,7 +111,6 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
         let last = pass.taps.end == dense.weights.taps();
         let bias =
             Matrix::new(&dense.bias[channels.start * copies..], channels.len(), copies, copies);
-        let residual = self.part.residual.filter(|_| last);
         dense.isa.multiply(Product {
             input,
             run,
@@ -118,9 +118,10 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
             weights,
             sums: self.part.output.block(rows.clone(), pixels.clone()),
             bias: (pass.taps.start == 0).then_some(bias),
-            scale_shift: dense.scale_shift.as_chunks().0.get(channels).filter(|_| last),
-            residual: residual.map(|all| all.block(rows, pixels)),
-            activation: if last { self.layer.activation } else { Activation::None },
+            epilogue: match last {
+                true => self.epilogue.block(rows, pixels),
+                false => Epilogue::only(Activation::None),
+            },
         });
     }
 
@@ -145,16 +146,13 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
         if taps.end < dense.weights.taps() {
             return;
         }
-        let idle = Finish { scale_shift: None, residual: None, activation: Activation::None };
-        if layer.scale_shift.is_some() || self.part.residual.is_some() {
-            for ((row, channel), sum) in rows.clone().zip(channels).zip(sums.iter_mut()) {
-                let residual = self.part.residual.map(|residual| residual.row(row));
-                *sum = Finish { scale_shift: layer.scale_shift_of(channel), residual, ..idle }
-                    .apply(pixel, *sum);
+        if self.epilogue.has(Step::Scale) || self.epilogue.has(Step::Residual) {
+            for (row, sum) in rows.clone().zip(sums.iter_mut()) {
+                *sum = self.epilogue.adjust_at([row, pixel], *sum);
             }
         }
         if layer.activation != Activation::None {
-            dense.isa.finish(sums, Finish { activation: layer.activation, ..idle });
+            dense.isa.finish(sums, &Epilogue::only(layer.activation));
         }
         self.part.output.block(rows.clone(), pixel..pixel + 1).set_column(&sums[..rows.len()]);
     }

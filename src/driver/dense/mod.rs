@@ -36,8 +36,6 @@ struct Dense<K> {
     weights: Panels,
     /// `K::BIAS_COPIES` of each bias.
     bias: Vec<f32>,
-    /// Each scale beside its shift, or nothing.
-    scale_shift: Vec<f32>,
 }
 
 pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
@@ -46,19 +44,14 @@ pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLa
     let slab = even_share(layer.depth(), (K::DEPTH / (height * width)).max(1)) * height * width;
     let mut weights = Panels::zeros(layer.groups, outputs, layer.filter(0).len(), slab)?;
     let mut bias = buffer::filled("packed bias", &[layer.out_channels, K::BIAS_COPIES], 0.0)?;
-    let pairs = if layer.scale_shift.is_some() { layer.out_channels } else { 0 };
-    let mut scale_shift = buffer::filled("packed scale and shift", &[pairs, 2], 0.0)?;
     for (channel, bias) in bias.chunks_mut(K::BIAS_COPIES).enumerate() {
         let packed = weights.filter_mut(channel / outputs, channel % outputs);
         packed.zip(layer.filter(channel)).for_each(|(to, from)| *to = *from);
         bias.fill(layer.bias[channel]);
-        if let Some(pair) = layer.scale_shift_of(channel) {
-            scale_shift.as_chunks_mut().0[channel] = pair;
-        }
     }
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
-    Ok(Box::new(Dense { isa, outputs, pointwise, weights, bias, scale_shift }))
+    Ok(Box::new(Dense { isa, outputs, pointwise, weights, bias }))
 }
 
 /// How the input gets to the product.
@@ -114,7 +107,8 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
     fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [u8]) {
         let scratch = scratch::all::<f32>(scratch);
         let (staged, tails) = scratch.split_at_mut(scratch.len() - self.tails_len());
-        let mut block = Block { dense: self, layer, geometry, part, tails };
+        let epilogue = part.epilogue(layer);
+        let mut block = Block { dense: self, layer, geometry, part, epilogue, tails };
         match self.staging(geometry) {
             Staging::Pixel => block.multiply_image(),
             Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).run(block, staged),

@@ -13,8 +13,9 @@ use super::{Built, Driver, Grain, Part};
 use crate::buffer;
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Ending, Planes, TILE_COLUMNS, WEIGHTS, filter_len,
+    DepthwiseKernels, Planes, TILE_COLUMNS, WEIGHTS, filter_len,
 };
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::layer::ConvLayer;
 
 struct Depthwise<K> {
@@ -22,7 +23,6 @@ struct Depthwise<K> {
     /// A packed filter for each output channel.
     filters: Vec<f32>,
     multiplier: usize,
-    ending: Ending,
 }
 
 pub(crate) fn driver<K: DepthwiseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
@@ -34,8 +34,7 @@ pub(crate) fn driver<K: DepthwiseKernels>(isa: K, layer: &ConvLayer) -> Built<Co
         filter[WEIGHTS..][..taps].copy_from_slice(layer.filter(channel));
         filter[len - 2..].copy_from_slice(&layer.scale_shift_of(channel).unwrap_or_default());
     }
-    let ending = Ending { scale: layer.scale_shift.is_some(), activation: layer.activation };
-    Ok(Box::new(Depthwise { isa, filters, multiplier: layer.group_outputs(), ending }))
+    Ok(Box::new(Depthwise { isa, filters, multiplier: layer.group_outputs() }))
 }
 
 impl<K: DepthwiseKernels> Depthwise<K> {
@@ -67,12 +66,13 @@ impl<K: DepthwiseKernels> Depthwise<K> {
         &self,
         geometry: &Geometry,
         part: &mut Part<'_>,
+        epilogue: &Epilogue<'_>,
         channels: Range<usize>,
         scratch: &mut [u8],
     ) {
         let (all, rows) = (part.rows.clone(), self.tiled_rows(geometry, part, channels.start));
         if rows.len() < K::tile_rows(geometry.y.kernel) {
-            return self.run_staged(geometry, part, channels, all, scratch);
+            return self.run_staged(geometry, part, epilogue, channels, all, scratch);
         }
         let planes = channels.start - part.channels.start..part.channels.len();
         let pixels = 0..part.output.columns();
@@ -81,16 +81,15 @@ impl<K: DepthwiseKernels> Depthwise<K> {
             input: part.input,
             multiplier: self.multiplier,
             filters: &self.filters,
-            ending: self.ending,
             channels: channels.clone(),
             rows: rows.clone(),
-            residual: part.residual.map(|all| all.block(planes.clone(), pixels.clone())),
+            epilogue: epilogue.block(planes.clone(), pixels.clone()),
             output: part.output.block(planes, pixels),
             top: all.start,
         });
         for rest in [all.start..rows.start, rows.end..all.end] {
             if !rest.is_empty() {
-                self.run_staged(geometry, part, channels.clone(), rest, scratch);
+                self.run_staged(geometry, part, epilogue, channels.clone(), rest, scratch);
             }
         }
     }
@@ -116,15 +115,16 @@ impl<K: DepthwiseKernels> Driver<ConvLayer> for Depthwise<K> {
         staged::scratch(geometry)
     }
 
-    fn run(&self, _: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+    fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
         let (Range { mut start, end }, rows) = (part.channels.clone(), part.rows.clone());
+        let epilogue = &part.epilogue(layer);
         if !Self::has_tiles(geometry) {
-            return self.run_staged(geometry, &mut part, start..end, rows, scratch);
+            return self.run_staged(geometry, &mut part, epilogue, start..end, rows, scratch);
         }
         let cuts = [self.multiplier, geometry.out_channels - self.multiplier, end - 1];
         while start < end {
             let cut = cuts.into_iter().filter(|&cut| cut > start).fold(end, usize::min);
-            self.run_alike(geometry, &mut part, start..cut, scratch);
+            self.run_alike(geometry, &mut part, epilogue, start..cut, scratch);
             start = cut;
         }
     }

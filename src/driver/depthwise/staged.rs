@@ -10,6 +10,7 @@ use crate::driver::stage::{Lattice, Patch};
 use crate::driver::{Part, scratch};
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, RUN_TILE, Runs, Taps, filter_len};
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The staged floats that a block is sized for: half of a 32 KiB L1 cache.
@@ -109,6 +110,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
         &self,
         geometry: &Geometry,
         part: &mut Part<'_>,
+        epilogue: &Epilogue<'_>,
         channels: Range<usize>,
         rows: Range<usize>,
         mut scratch: &mut [u8],
@@ -145,16 +147,13 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                             input: Matrix::new(&staged[source * len..], count, reach, pitch),
                             taps,
                             filter: &self.filters[channel * filter_len..][..filter_len],
-                            ending: self.ending,
                             output: MatrixMut::new(
                                 &mut part.output.row(index)[pixel..],
                                 count,
                                 run,
                                 out_pitch,
                             ),
-                            residual: part.residual.map(|all| {
-                                Matrix::new(&all.row(index)[pixel..], count, run, out_pitch)
-                            }),
+                            epilogue: epilogue.plane(index, pixel, [count, run], out_pitch),
                         });
                     }
                 }

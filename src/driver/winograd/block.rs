@@ -8,8 +8,8 @@ use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::driver::dense::panels::{self, Panels};
 use crate::geometry::Geometry;
-use crate::kernel::contract::common::Steps;
 use crate::kernel::contract::dense::{Offsets, Product};
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{Lines, Outputs, WinogradKernels};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
@@ -107,9 +107,7 @@ impl<K: WinogradKernels> Block<'_, K> {
                         weights,
                         sums: products.block(0..count, 0..vectors),
                         bias: (taps.start == 0).then_some(zeros),
-                        scale_shift: None,
-                        residual: None,
-                        activation: Activation::None,
+                        epilogue: Epilogue::only(Activation::None),
                     });
                 }
                 if single {
@@ -136,8 +134,7 @@ impl<K: WinogradKernels> Block<'_, K> {
         channels: Range<usize>,
         buffers: &mut Buffers<'_>,
     ) {
-        let steps =
-            Steps::new(layer.scale_shift.is_some(), part.residual.is_some(), layer.activation);
+        let epilogue = part.epilogue(layer);
         let (layout, width) = (self.layout, geometry.x.output);
         let (height, columns) = (self.rows.len(), self.columns.len());
         let corner = (self.rows.start - part.rows.start) * width + self.columns.start;
@@ -152,7 +149,6 @@ impl<K: WinogradKernels> Block<'_, K> {
             }
             for (slot, channel) in batch.enumerate() {
                 let index = channel - part.channels.start;
-                let residual = part.residual.map(|all| &all.row(index)[corner..]);
                 let outputs = Outputs {
                     from: Matrix::new(&buffers.spare[slot * 6 * line..], 6, line, line),
                     to: MatrixMut::new(
@@ -162,10 +158,9 @@ impl<K: WinogradKernels> Block<'_, K> {
                         width,
                     ),
                     bias: layer.bias[channel],
-                    scale_shift: layer.scale_shift_of(channel),
-                    residual: residual.map(|plane| Matrix::new(plane, height, columns, width)),
+                    epilogue: epilogue.plane(index, corner, [height, columns], width),
                 };
-                self.isa.outputs_down(outputs, &steps, layer.activation);
+                self.isa.outputs_down(outputs);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Copies and the steps after the sum.
 
 use super::Neon;
-use crate::kernel::contract::common::{CommonKernels, Finish, Steps, check_gather};
+use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
 impl CommonKernels for Neon {
@@ -17,19 +18,16 @@ impl CommonKernels for Neon {
         }
     }
 
-    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
-        let rest = finish_16(sums, finish);
-        Portable.finish(
-            &mut sums[rest..],
-            Finish { residual: finish.residual.map(|all| &all[rest..]), ..finish },
-        );
+    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
+        let rest = finish_16(sums, epilogue)..sums.len();
+if !rest.is_empty() { Portable.finish(&mut sums[rest.clone()], &epilogue.block(0..1, rest)); }
     }
 }
 
 /// A gather of `$width` columns at a time, from every `$step`-th float. `$chunk` moves one chunk
 /// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
 macro_rules! gather {
-    ($name:ident, $width:literal, $step:literal, [$($chunk:literal,)+]) => {
+    ($name:ident, width: $width:literal, step: $step:literal, chunk: [$($chunk:literal,)+]) => {
         #[inline]
         fn $name(to: MatrixMut<'_>, from: Matrix<'_>) {
             check_gather(&to, &from, $step);
@@ -68,92 +66,72 @@ macro_rules! gather {
     };
 }
 
-gather!(
-    copy_16,
-    16,
-    1,
-    ["ld1 {{v0.4s-v3.4s}}, [{source}], #64", "st1 {{v0.4s-v3.4s}}, [{target}], #64",]
-);
-gather!(
-    copy_8,
-    8,
-    1,
-    ["ld1 {{v0.4s, v1.4s}}, [{source}], #32", "st1 {{v0.4s, v1.4s}}, [{target}], #32",]
-);
-gather!(copy_4, 4, 1, ["ld1 {{v0.4s}}, [{source}], #16", "st1 {{v0.4s}}, [{target}], #16",]);
+gather!(copy_16, width: 16, step: 1, chunk: [
+    "ld1 {{v0.4s-v3.4s}}, [{source}], #64",
+    "st1 {{v0.4s-v3.4s}}, [{target}], #64",
+]);
+gather!(copy_8, width: 8, step: 1, chunk: [
+    "ld1 {{v0.4s, v1.4s}}, [{source}], #32",
+    "st1 {{v0.4s, v1.4s}}, [{target}], #32",
+]);
+gather!(copy_4, width: 4, step: 1, chunk: [
+    "ld1 {{v0.4s}}, [{source}], #16",
+    "st1 {{v0.4s}}, [{target}], #16",
+]);
 // The float after a chunk's last may lie outside the row, so its last load starts one float early.
-gather!(
-    evens_8,
-    8,
-    2,
-    [
-        "ldur q3, [{source}, #44]",
-        "ld1 {{v0.4s-v2.4s}}, [{source}]",
-        "add {source}, {source}, #64",
-        "ext v3.16b, v3.16b, v3.16b, #4",
-        "uzp1 v0.4s, v0.4s, v1.4s",
-        "uzp1 v1.4s, v2.4s, v3.4s",
-        "st1 {{v0.4s, v1.4s}}, [{target}], #32",
-    ]
-);
-gather!(
-    evens_4,
-    4,
-    2,
-    [
-        "ldur q1, [{source}, #12]",
-        "ldr q0, [{source}], #32",
-        "ext v1.16b, v1.16b, v1.16b, #4",
-        "uzp1 v0.4s, v0.4s, v1.4s",
-        "st1 {{v0.4s}}, [{target}], #16",
-    ]
-);
+gather!(evens_8, width: 8, step: 2, chunk: [
+    "ldur q3, [{source}, #44]",
+    "ld1 {{v0.4s-v2.4s}}, [{source}]",
+    "add {source}, {source}, #64",
+    "ext v3.16b, v3.16b, v3.16b, #4",
+    "uzp1 v0.4s, v0.4s, v1.4s",
+    "uzp1 v1.4s, v2.4s, v3.4s",
+    "st1 {{v0.4s, v1.4s}}, [{target}], #32",
+]);
+gather!(evens_4, width: 4, step: 2, chunk: [
+    "ldur q1, [{source}, #12]",
+    "ldr q0, [{source}], #32",
+    "ext v1.16b, v1.16b, v1.16b, #4",
+    "uzp1 v0.4s, v0.4s, v1.4s",
+    "st1 {{v0.4s}}, [{target}], #16",
+]);
 
 /// Finishes the sums 16 at a time, and returns how many it did.
 ///
 /// v16-v19 sums, v4-v7 residual, v20 scale, v21 shift.
-fn finish_16(sums: &mut [f32], finish: Finish<'_>) -> usize {
+fn finish_16(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
     let tiles = sums.len() / 16;
     if tiles == 0 {
         return 0;
     }
-    assert!(finish.residual.is_none_or(|residual| residual.len() == sums.len()));
-    let steps =
-        Steps::new(finish.scale_shift.is_some(), finish.residual.is_some(), finish.activation);
-    let scale_shift = finish.scale_shift.unwrap_or_default();
+    assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == sums.len()));
+let scale_shift = epilogue.pair(0).unwrap_or_default();
     // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
-        neon_asm!(
+        finishing_asm!(
             "ld2r {{v20.4s, v21.4s}}, [{scale_shift}]",
             "2:",
             "ld1 {{v16.4s-v19.4s}}, [{sums}]",
-            "tbz {flags:w}, #0, 3f",
-            "fmul v16.4s, v16.4s, v20.4s",
-            "fmul v17.4s, v17.4s, v20.4s",
-            "fmul v18.4s, v18.4s, v20.4s",
-            "fmul v19.4s, v19.4s, v20.4s",
-            "fadd v16.4s, v16.4s, v21.4s",
-            "fadd v17.4s, v17.4s, v21.4s",
-            "fadd v18.4s, v18.4s, v21.4s",
-            "fadd v19.4s, v19.4s, v21.4s",
-            "3:",
-            "tbz {flags:w}, #1, 4f",
-            "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
-            "fadd v16.4s, v16.4s, v4.4s",
-            "fadd v17.4s, v17.4s, v5.4s",
-            "fadd v18.4s, v18.4s, v6.4s",
-            "fadd v19.4s, v19.4s, v7.4s",
-            "4:",
-            activate!([16: 4, 17: 5, 18: 6, 19: 7]),
+            epilogue!(
+                scale: [
+                    each!("fmul", [16, 17, 18, 19], "v20.4s"),
+                    each!("fadd", [16, 17, 18, 19], "v21.4s"),
+                ],
+                residual: [
+                    "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
+                    each!("fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                ],
+                sums: [16: 4, 17: 5, 18: 6, 19: 7],
+            ),
             "st1 {{v16.4s-v19.4s}}, [{sums}], #64",
             "subs {tiles}, {tiles}, #1",
             "b.ne 2b",
             sums = inout(reg) sums.as_mut_ptr() => _,
-            residual = inout(reg) finish.residual.unwrap_or_default().as_ptr() => _,
+            residual = inout(reg) epilogue.residual_ptr(0) => _,
             tiles = inout(reg) tiles => _,
             scale_shift = in(reg) scale_shift.as_ptr(),
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
         );
     }
     tiles * 16

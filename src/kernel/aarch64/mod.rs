@@ -22,32 +22,8 @@ macro_rules! neon_asm {
     }};
 }
 
-/// The text of the activation that the operands `flags` and `constants` of a `Steps` describe.
-///
-/// Each bracket lists `sum: spare` pairs of register numbers, whose steps are interleaved. It
-/// overwrites v0 to v3 and the spares, and takes the labels 71 and 72.
-macro_rules! activate {
-    ($([$($sum:literal: $spare:literal),+])+) => {
-        concat!(
-            "tbz {flags:w}, #2, 71f\n",
-            "ldp q0, q1, [{constants}]\n",
-            $($("fmax v", $sum, ".4s, v", $sum, ".4s, v0.4s\n",)+)+
-            "tbz {flags:w}, #3, 72f\n",
-            $($("fmin v", $sum, ".4s, v", $sum, ".4s, v1.4s\n",)+)+
-            "71:\n",
-            "tbz {flags:w}, #4, 72f\n",
-            "ld1 {{v0.4s-v3.4s}}, [{constants}]\n",
-            $(
-                $("fmul v", $spare, ".4s, v", $sum, ".4s, v2.4s\n",)+
-                $("fadd v", $spare, ".4s, v", $spare, ".4s, v3.4s\n",)+
-                $("fmax v", $spare, ".4s, v", $spare, ".4s, v0.4s\n",)+
-                $("fmin v", $spare, ".4s, v", $spare, ".4s, v1.4s\n",)+
-                $("fmul v", $sum, ".4s, v", $sum, ".4s, v", $spare, ".4s\n",)+
-            )+
-            "72:",
-        )
-    };
-}
+#[macro_use]
+mod epilogue;
 
 mod common;
 mod dense;
@@ -66,5 +42,25 @@ impl Isa for Neon {
 
     fn detect() -> Option<Self> {
         Some(Self(()))
+    }
+}
+
+impl Neon {
+    /// The identity of the core that this thread is on, where the system lets a program ask.
+    pub(super) fn midr() -> Option<u32> {
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        {
+            const HWCAP_CPUID: libc::c_ulong = 1 << 11;
+            // SAFETY: `getauxval` takes any key and only reads the process's auxiliary vector.
+            if unsafe { libc::getauxval(libc::AT_HWCAP) } & HWCAP_CPUID != 0 {
+                let midr: u64;
+                // SAFETY: with that capability the kernel answers for the register.
+                unsafe {
+                    core::arch::asm!("mrs {}, midr_el1", out(reg) midr, options(nomem, nostack));
+                }
+                return Some(midr as u32);
+            }
+        }
+        None
     }
 }

@@ -1,8 +1,7 @@
 //! Winograd's transforms.
 
 use super::Neon;
-use crate::activation::Activation;
-use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 /// The text that turns the inputs v0-v5 into six points and stores them from `at`, `pitch` apart.
@@ -87,9 +86,9 @@ impl LineKernels for Neon {
     }
 
     #[inline(always)]
-    unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, _: Activation) {
+    unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         // SAFETY: the caller's contract.
-        unsafe { outputs_down(line, steps) }
+        unsafe { outputs_down(line, epilogue) }
     }
 }
 
@@ -184,10 +183,10 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
 
 /// Four columns a trip; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
 #[inline(always)]
-unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
+unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
     // SAFETY: each vector starts at or before the rows' last four floats.
     unsafe {
-        neon_asm!(
+        finishing_asm!(
             "ldr q31, [{factors}]",
             "ld3r {{v28.4s-v30.4s}}, [{values}]",
             "2:",
@@ -195,27 +194,20 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             load_products!(),
             "fadd v4.4s, v4.4s, v28.4s",
             outputs!(),
-            "tbz {flags:w}, #0, 3f",
-            "fmul v16.4s, v16.4s, v29.4s",
-            "fmul v17.4s, v17.4s, v29.4s",
-            "fmul v18.4s, v18.4s, v29.4s",
-            "fmul v19.4s, v19.4s, v29.4s",
-            "fadd v16.4s, v16.4s, v30.4s",
-            "fadd v17.4s, v17.4s, v30.4s",
-            "fadd v18.4s, v18.4s, v30.4s",
-            "fadd v19.4s, v19.4s, v30.4s",
-            "3:",
-            "tbz {flags:w}, #1, 4f",
-            "ldr q4, [{residual0}, {x}]",
-            "ldr q5, [{residual1}, {x}]",
-            "ldr q6, [{residual2}, {x}]",
-            "ldr q7, [{residual3}, {x}]",
-            "fadd v16.4s, v16.4s, v4.4s",
-            "fadd v17.4s, v17.4s, v5.4s",
-            "fadd v18.4s, v18.4s, v6.4s",
-            "fadd v19.4s, v19.4s, v7.4s",
-            "4:",
-            activate!([16: 4, 17: 5, 18: 6, 19: 7]),
+            epilogue!(
+                scale: [
+                    each!("fmul", [16, 17, 18, 19], "v29.4s"),
+                    each!("fadd", [16, 17, 18, 19], "v30.4s"),
+                ],
+                residual: [
+                    "ldr q4, [{residual0}, {x}]",
+                    "ldr q5, [{residual1}, {x}]",
+                    "ldr q6, [{residual2}, {x}]",
+                    "ldr q7, [{residual3}, {x}]",
+                    each!("fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                ],
+                sums: [16: 4, 17: 5, 18: 6, 19: 7],
+            ),
             "sub {at}, {last}, {x}",
             "cmp {at}, #16",
             "csel {at}, {at}, {sixteen}, lo",
@@ -237,8 +229,8 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             residual1 = in(reg) line.residual[1],
             residual2 = in(reg) line.residual[2],
             residual3 = in(reg) line.residual[3],
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
             last = in(reg) line.last,
             sixteen = in(reg) 16usize,
             x = inout(reg) 0usize => _,

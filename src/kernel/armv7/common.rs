@@ -1,7 +1,8 @@
 //! Copies and the steps after the sum.
 
 use super::Neon;
-use crate::kernel::contract::common::{CommonKernels, Finish, Steps, check_gather};
+use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
 impl CommonKernels for Neon {
@@ -17,19 +18,16 @@ impl CommonKernels for Neon {
         }
     }
 
-    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
-        let rest = finish_16(sums, finish);
-        Portable.finish(
-            &mut sums[rest..],
-            Finish { residual: finish.residual.map(|all| &all[rest..]), ..finish },
-        );
+    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
+        let rest = finish_16(sums, epilogue)..sums.len();
+if !rest.is_empty() { Portable.finish(&mut sums[rest.clone()], &epilogue.block(0..1, rest)); }
     }
 }
 
 /// A gather of `$width` columns at a time, from every `$step`-th float. `$chunk` moves one chunk
 /// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
 macro_rules! gather {
-    ($name:ident, $width:literal, $step:literal, [$($chunk:literal,)+]) => {
+    ($name:ident, width: $width:literal, step: $step:literal, chunk: [$($chunk:literal,)+]) => {
         #[inline]
         fn $name(to: MatrixMut<'_>, from: Matrix<'_>) {
             check_gather(&to, &from, $step);
@@ -68,86 +66,74 @@ macro_rules! gather {
     };
 }
 
-gather!(copy_16, 16, 1, ["vldm {source}!, {{d0-d7}}", "vstm {target}!, {{d0-d7}}",]);
-gather!(copy_8, 8, 1, ["vld1.32 {{d0-d3}}, [{source}]!", "vst1.32 {{d0-d3}}, [{target}]!",]);
-gather!(copy_4, 4, 1, ["vld1.32 {{d0-d1}}, [{source}]!", "vst1.32 {{d0-d1}}, [{target}]!",]);
+gather!(copy_16, width: 16, step: 1, chunk: [
+    "vldm {source}!, {{d0-d7}}",
+    "vstm {target}!, {{d0-d7}}",
+]);
+gather!(copy_8, width: 8, step: 1, chunk: [
+    "vld1.32 {{d0-d3}}, [{source}]!",
+    "vst1.32 {{d0-d3}}, [{target}]!",
+]);
+gather!(copy_4, width: 4, step: 1, chunk: [
+    "vld1.32 {{d0-d1}}, [{source}]!",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+]);
 // The float after a chunk's last may lie outside the row, so its second load starts one float
 // early and keeps the odd floats.
-gather!(
-    evens_8,
-    8,
-    2,
-    [
-        "vld2.32 {{d0-d3}}, [{source}]",
-        "add {source}, {source}, #28",
-        "vld2.32 {{d4-d7}}, [{source}]",
-        "add {source}, {source}, #36",
-        "vst1.32 {{d0-d1}}, [{target}]!",
-        "vst1.32 {{d6-d7}}, [{target}]!",
-    ]
-);
-gather!(
-    evens_4,
-    4,
-    2,
-    [
-        "vld2.32 {{d0, d2}}, [{source}]",
-        "add {source}, {source}, #12",
-        "vld2.32 {{d3, d4}}, [{source}]",
-        "add {source}, {source}, #20",
-        "vmov d1, d4",
-        "vst1.32 {{d0-d1}}, [{target}]!",
-    ]
-);
+gather!(evens_8, width: 8, step: 2, chunk: [
+    "vld2.32 {{d0-d3}}, [{source}]",
+    "add {source}, {source}, #28",
+    "vld2.32 {{d4-d7}}, [{source}]",
+    "add {source}, {source}, #36",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+    "vst1.32 {{d6-d7}}, [{target}]!",
+]);
+gather!(evens_4, width: 4, step: 2, chunk: [
+    "vld2.32 {{d0, d2}}, [{source}]",
+    "add {source}, {source}, #12",
+    "vld2.32 {{d3, d4}}, [{source}]",
+    "add {source}, {source}, #20",
+    "vmov d1, d4",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+]);
 
 /// Finishes the sums 16 at a time, and returns how many it did.
 ///
 /// q8-q11 sums, q4-q7 residual, q12 scale, q13 shift.
-fn finish_16(sums: &mut [f32], finish: Finish<'_>) -> usize {
+fn finish_16(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
     let tiles = sums.len() / 16;
     if tiles == 0 {
         return 0;
     }
-    assert!(finish.residual.is_none_or(|residual| residual.len() == sums.len()));
-    let steps =
-        Steps::new(finish.scale_shift.is_some(), finish.residual.is_some(), finish.activation);
-    let scale_shift = finish.scale_shift.unwrap_or_default();
+    assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == sums.len()));
+let scale_shift = epilogue.pair(0).unwrap_or_default();
     // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
-        neon_asm!(
+        finishing_asm!(
             "vld1.32 {{d24[], d25[]}}, [{scale_shift}]!",
             "vld1.32 {{d26[], d27[]}}, [{scale_shift}]",
             "2:",
             "vldm {sums}, {{d16-d23}}",
-            "tst {flags}, #1",
-            "beq 3f",
-            "vmul.f32 q8, q8, q12",
-            "vmul.f32 q9, q9, q12",
-            "vmul.f32 q10, q10, q12",
-            "vmul.f32 q11, q11, q12",
-            "vadd.f32 q8, q8, q13",
-            "vadd.f32 q9, q9, q13",
-            "vadd.f32 q10, q10, q13",
-            "vadd.f32 q11, q11, q13",
-            "3:",
-            "tst {flags}, #2",
-            "beq 4f",
-            "vldm {residual}!, {{d8-d15}}",
-            "vadd.f32 q8, q8, q4",
-            "vadd.f32 q9, q9, q5",
-            "vadd.f32 q10, q10, q6",
-            "vadd.f32 q11, q11, q7",
-            "4:",
-            activate!([8: 4, 9: 5, 10: 6, 11: 7]),
+            epilogue!(
+                scale: [
+                    each!("vmul", [8, 9, 10, 11], "q12"),
+                    each!("vadd", [8, 9, 10, 11], "q13"),
+                ],
+                residual: [
+                    "vldm {residual}!, {{d8-d15}}",
+                    each!("vadd", [8: 4, 9: 5, 10: 6, 11: 7]),
+                ],
+                sums: [8: 4, 9: 5, 10: 6, 11: 7],
+            ),
             "vstm {sums}!, {{d16-d23}}",
             "subs {tiles}, {tiles}, #1",
             "bne 2b",
             sums = inout(reg) sums.as_mut_ptr() => _,
-            residual = inout(reg) finish.residual.unwrap_or_default().as_ptr() => _,
+            residual = inout(reg) epilogue.residual_ptr(0) => _,
             tiles = inout(reg) tiles => _,
             scale_shift = inout(reg) scale_shift.as_ptr() => _,
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
         );
     }
     tiles * 16

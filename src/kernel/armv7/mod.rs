@@ -24,35 +24,8 @@ macro_rules! neon_asm {
     }};
 }
 
-/// The text of the activation that the operands `flags` and `constants` of a `Steps` describe.
-///
-/// Each bracket lists `sum: spare` pairs of q register numbers, whose steps are interleaved. It
-/// overwrites q0 to q3, the spares and the condition flags, and takes the labels 71 and 72.
-macro_rules! activate {
-    ($([$($sum:literal: $spare:literal),+])+) => {
-        concat!(
-            "tst {flags}, #4\n",
-            "beq 71f\n",
-            "vld1.32 {{d0-d3}}, [{constants}]\n",
-            $($("vmax.f32 q", $sum, ", q", $sum, ", q0\n",)+)+
-            "tst {flags}, #8\n",
-            "beq 72f\n",
-            $($("vmin.f32 q", $sum, ", q", $sum, ", q1\n",)+)+
-            "71:\n",
-            "tst {flags}, #16\n",
-            "beq 72f\n",
-            "vldm {constants}, {{d0-d7}}\n",
-            $(
-                $("vmul.f32 q", $spare, ", q", $sum, ", q2\n",)+
-                $("vadd.f32 q", $spare, ", q", $spare, ", q3\n",)+
-                $("vmax.f32 q", $spare, ", q", $spare, ", q0\n",)+
-                $("vmin.f32 q", $spare, ", q", $spare, ", q1\n",)+
-                $("vmul.f32 q", $sum, ", q", $sum, ", q", $spare, "\n",)+
-            )+
-            "72:",
-        )
-    };
-}
+#[macro_use]
+mod epilogue;
 
 mod common;
 mod dense;

@@ -3,8 +3,7 @@
 use core::mem::offset_of;
 
 use super::Neon;
-use crate::activation::Activation;
-use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 /// The text that turns the inputs q0-q5 into six points and stores them from `at`, `pitch` apart.
@@ -89,9 +88,9 @@ impl LineKernels for Neon {
     }
 
     #[inline(always)]
-    unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, _: Activation) {
+    unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         // SAFETY: the caller's contract.
-        unsafe { outputs_down(line, steps) }
+        unsafe { outputs_down(line, epilogue) }
     }
 }
 
@@ -190,10 +189,10 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
 /// Four columns a trip. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
 /// scale and shift. The residual's addresses stay in `line`, for want of registers.
 #[inline(always)]
-unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
+unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
     // SAFETY: each vector starts at or before the rows' last four floats.
     unsafe {
-        neon_asm!(
+        finishing_asm!(
             "vld1.32 {{q7}}, [{at}]",
             "add {at}, {line}, #{values}",
             "vld3.32 {{d26[], d28[], d30[]}}, [{at}]",
@@ -203,37 +202,28 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             load_products!(),
             "vadd.f32 q0, q0, q13",
             outputs!(),
-            "tst {flags}, #1",
-            "beq 3f",
-            "vmul.f32 q8, q8, q14",
-            "vmul.f32 q9, q9, q14",
-            "vmul.f32 q10, q10, q14",
-            "vmul.f32 q11, q11, q14",
-            "vadd.f32 q8, q8, q15",
-            "vadd.f32 q9, q9, q15",
-            "vadd.f32 q10, q10, q15",
-            "vadd.f32 q11, q11, q15",
-            "3:",
-            "tst {flags}, #2",
-            "beq 4f",
-            "ldr {at}, [{line}, #{residual}+0]",
-            "add {at}, {at}, {x}",
-            "vld1.32 {{q0}}, [{at}]",
-            "ldr {at}, [{line}, #{residual}+4]",
-            "add {at}, {at}, {x}",
-            "vld1.32 {{q1}}, [{at}]",
-            "ldr {at}, [{line}, #{residual}+8]",
-            "add {at}, {at}, {x}",
-            "vld1.32 {{q2}}, [{at}]",
-            "ldr {at}, [{line}, #{residual}+12]",
-            "add {at}, {at}, {x}",
-            "vld1.32 {{q3}}, [{at}]",
-            "vadd.f32 q8, q8, q0",
-            "vadd.f32 q9, q9, q1",
-            "vadd.f32 q10, q10, q2",
-            "vadd.f32 q11, q11, q3",
-            "4:",
-            activate!([8: 4, 9: 5, 10: 6, 11: 12]),
+            epilogue!(
+                scale: [
+                    each!("vmul", [8, 9, 10, 11], "q14"),
+                    each!("vadd", [8, 9, 10, 11], "q15"),
+                ],
+                residual: [
+                    "ldr {at}, [{line}, #{residual}+0]",
+                    "add {at}, {at}, {x}",
+                    "vld1.32 {{q0}}, [{at}]",
+                    "ldr {at}, [{line}, #{residual}+4]",
+                    "add {at}, {at}, {x}",
+                    "vld1.32 {{q1}}, [{at}]",
+                    "ldr {at}, [{line}, #{residual}+8]",
+                    "add {at}, {at}, {x}",
+                    "vld1.32 {{q2}}, [{at}]",
+                    "ldr {at}, [{line}, #{residual}+12]",
+                    "add {at}, {at}, {x}",
+                    "vld1.32 {{q3}}, [{at}]",
+                    each!("vadd", [8: 0, 9: 1, 10: 2, 11: 3]),
+                ],
+                sums: [8: 4, 9: 5, 10: 6, 11: 12],
+            ),
             "ldr {at}, [{line}, #{last}]",
             "sub {at}, {at}, {x}",
             "cmp {at}, #16",
@@ -253,8 +243,8 @@ unsafe fn outputs_down(line: &OutputLine, steps: &Steps) {
             at = inout(reg) FACTORS.as_ptr() => _,
             from = in(reg) line.from,
             pitch = in(reg) line.from_pitch,
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
             to0 = inout(reg) line.to[0] => _,
             to1 = inout(reg) line.to[1] => _,
             to2 = inout(reg) line.to[2] => _,

@@ -1,7 +1,8 @@
 //! Copies and the steps after the sum.
 
 use super::Portable;
-use crate::kernel::contract::common::{CommonKernels, Finish, check_gather};
+use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 
 impl CommonKernels for Portable {
@@ -14,9 +15,9 @@ impl CommonKernels for Portable {
     }
 
     #[inline]
-    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
+    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
         for (index, sum) in sums.iter_mut().enumerate() {
-            *sum = finish.apply(index, *sum);
+            *sum = epilogue.activation().apply(epilogue.adjust_at([0, index], *sum));
         }
     }
 }

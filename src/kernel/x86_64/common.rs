@@ -4,7 +4,8 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use crate::activation::Activation;
-use crate::kernel::contract::common::{CommonKernels, Finish, check_gather};
+use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::epilogue::{Epilogue, Step};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
 impl CommonKernels for Avx2 {
@@ -14,9 +15,9 @@ impl CommonKernels for Avx2 {
         unsafe { gather(to, from, step) }
     }
 
-    fn finish(self, sums: &mut [f32], finish: Finish<'_>) {
+    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
         // SAFETY: the token proves AVX2 and FMA.
-        unsafe { finish_vectors(sums, finish) }
+        unsafe { finish_vectors(sums, epilogue) }
     }
 }
 
@@ -40,7 +41,7 @@ pub(super) fn store(to: &mut [f32; 8], vector: __m256) {
 /// zeros. Bounds are never -0, so only -0 against a lower bound of +0 needs its sign cleared.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-pub(super) fn activate(vectors: &mut [__m256], activation: Activation) {
+fn activate(vectors: &mut [__m256], activation: Activation) {
     let raise = |x, min: f32| {
         let sign = _mm256_set1_ps(if min == 0.0 { -0.0 } else { 0.0 });
         _mm256_andnot_ps(sign, _mm256_max_ps(_mm256_set1_ps(min), x))
@@ -70,29 +71,41 @@ pub(super) fn activate(vectors: &mut [__m256], activation: Activation) {
     }
 }
 
-/// Scale and shift, each rounded.
+/// Takes the steps after the sums. `pair` and `residual` give the operands of each by its index,
+/// and are called only for the steps that exist.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-pub(super) fn scale_shift(sum: __m256, [scale, shift]: [f32; 2]) -> __m256 {
-    _mm256_add_ps(_mm256_mul_ps(sum, _mm256_set1_ps(scale)), _mm256_set1_ps(shift))
+pub(super) fn finish(
+    sums: &mut [__m256],
+    epilogue: &Epilogue<'_>,
+    pair: impl Fn(usize) -> [f32; 2],
+    residual: impl Fn(usize) -> __m256,
+) {
+    if epilogue.has(Step::Scale) {
+        for (index, sum) in sums.iter_mut().enumerate() {
+            let [scale, shift] = pair(index);
+            *sum = _mm256_add_ps(_mm256_mul_ps(*sum, _mm256_set1_ps(scale)), _mm256_set1_ps(shift));
+        }
+    }
+    if epilogue.has(Step::Residual) {
+        for (index, sum) in sums.iter_mut().enumerate() {
+            *sum = _mm256_add_ps(*sum, residual(index));
+        }
+    }
+    activate(sums, epilogue.activation());
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn finish_vectors(sums: &mut [f32], finish: Finish<'_>) {
-    let (vectors, rest) = sums.as_chunks_mut();
-    let residual = finish.residual.map(<[f32]>::as_chunks);
+fn finish_vectors(sums: &mut [f32], epilogue: &Epilogue<'_>) {
+    let (len, (vectors, rest)) = (sums.len(), sums.as_chunks_mut());
+    let pair = epilogue.pair(0).unwrap_or_default();
+    let (residual, _) = epilogue.residual(0).unwrap_or_default().as_chunks();
     for (index, sums) in vectors.iter_mut().enumerate() {
         let mut sum = [load(sums)];
-        if let Some(pair) = finish.scale_shift {
-            sum[0] = scale_shift(sum[0], pair);
-        }
-        if let Some((residual, _)) = residual {
-            sum[0] = _mm256_add_ps(sum[0], load(&residual[index]));
-        }
-        activate(&mut sum, finish.activation);
+        finish(&mut sum, epilogue, |_| pair, |_| load(&residual[index]));
         store(sums, sum[0]);
     }
-    Portable.finish(rest, Finish { residual: residual.map(|(_, rest)| rest), ..finish });
+    Portable.finish(rest, &epilogue.block(0..1, len - rest.len()..len));
 }
 
 #[target_feature(enable = "avx2,fma")]

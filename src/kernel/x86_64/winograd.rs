@@ -3,9 +3,9 @@
 use core::arch::x86_64::*;
 
 use super::Avx2;
-use super::common::{activate, scale_shift};
-use crate::activation::Activation;
-use crate::kernel::contract::common::{self, Steps};
+use super::common::finish;
+use crate::kernel::contract::common;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 #[inline]
@@ -132,7 +132,7 @@ impl LineKernels for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, activation: Activation) {
+    unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         let [bias, scale, shift, _] = line.values;
         for x in common::tiles(line.len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
@@ -140,15 +140,8 @@ impl LineKernels for Avx2 {
                 let mut products = load_six(line.from.add(x), line.from_pitch);
                 products[1] = _mm256_add_ps(products[1], _mm256_set1_ps(bias));
                 let mut sums = outputs(products);
-                for (sum, residual) in sums.iter_mut().zip(line.residual) {
-                    if steps.flags & Steps::SCALE != 0 {
-                        *sum = scale_shift(*sum, [scale, shift]);
-                    }
-                    if steps.flags & Steps::RESIDUAL != 0 {
-                        *sum = _mm256_add_ps(*sum, _mm256_loadu_ps(residual.add(x)));
-                    }
-                }
-                activate(&mut sums, activation);
+                let residual = |row: usize| _mm256_loadu_ps(line.residual[row].add(x));
+finish(&mut sums, epilogue, |_| [scale, shift], residual);
                 for row in (0..4).rev() {
                     _mm256_storeu_ps(line.to[row].add(x), sums[row]);
                 }

@@ -46,9 +46,9 @@ pub(crate) fn plane(
 
 /// Whether the original computes an output in asm.
 fn in_body(layer: &ConvLayer, geometry: &Geometry, leftover: bool, [y, x]: [usize; 2]) -> bool {
-    let [top, left, bottom, right] = layer.window.padding.sides();
+    let [top, left, bottom, right] = geometry.padding().sides();
     let (height, width) = (geometry.y.output, geometry.x.output);
-    let unpadded = layer.window.padding == Padding::all(0);
+    let unpadded = geometry.padding() == Padding::all(0);
     // Whether the tile of `x` fits between column `first` and the last `spare` columns.
     let tiled = |first: usize, spare: usize| x >= first && x - (x - first) % 4 + 4 + spare <= width;
     match layer.window.stride[0] {

@@ -49,30 +49,22 @@ macro_rules! tile {
             // SAFETY: `Product::check` covers the tile's rows and taps. The load after the last tap
             // returns to the first input, and takes the weights' spare tap.
             unsafe {
-                neon_asm!(
+                finishing_asm!(
                     $($first,)+
                     $(concat!("ld1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{start}], {start_pitch}"),)+
                     "2:",
                     $($tap,)+
                     "b.ne 2b",
                     "cbz {flags:w}, 5f",
-                    "tbz {flags:w}, #0, 3f",
-                    $(
-                        "ld2r {{v0.4s, v1.4s}}, [{scale_shift}], #8",
-                        concat!("fmul v", $sum, ".4s, v", $sum, ".4s, v0.4s"),
-                        $(concat!("fmul v", $sums, ".4s, v", $sums, ".4s, v0.4s"),)*
-                        concat!("fadd v", $sum, ".4s, v", $sum, ".4s, v1.4s"),
-                        $(concat!("fadd v", $sums, ".4s, v", $sums, ".4s, v1.4s"),)*
-                    )+
-                    "3:",
-                    "tbz {flags:w}, #1, 4f",
-                    $(
-                        concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{residual}], {pitch}"),
-                        concat!("fadd v", $sum, ".4s, v", $sum, ".4s, v", $spare, ".4s"),
-                        $(concat!("fadd v", $sums, ".4s, v", $sums, ".4s, v", $spares, ".4s"),)*
-                    )+
-                    "4:",
-                    activate!($([$sum: $spare $(, $sums: $spares)*])+),
+                    epilogue!(
+                        scale: [
+                            $("ld2r {{v0.4s, v1.4s}}, [{scale_shift}], #8", each!("fmul", [$sum $(, $sums)*], "v0.4s"), each!("fadd", [$sum $(, $sums)*], "v1.4s")),+,
+                        ],
+                        residual: [
+                            $(concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{residual}], {pitch}"), each!("fadd", [$sum: $spare $(, $sums: $spares)*])),+,
+                        ],
+                        sums: $([$sum: $spare $(, $sums: $spares)*])+,
+                    ),
                     "5:",
                     $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
                     $($operand = in(reg) $value,)+
@@ -88,8 +80,8 @@ macro_rules! tile {
                     pitch = in(reg) tile.sums_pitch,
                     residual = inout(reg) tile.residual => _,
                     scale_shift = inout(reg) tile.scale_shift => _,
-                    constants = in(reg) (*tile.finish).constants.as_ptr(),
-                    flags = in(reg) (*tile.finish).flags,
+                    constants = in(reg) tile.epilogue.constants(),
+                    flags = in(reg) tile.epilogue.flags(),
                 );
             }
         }

@@ -1,32 +1,21 @@
 //! The tuned depthwise kernels.
 
-/// The text of the scale, the shift and the residual, for brackets of two sums and two spares.
-/// `$pair` is the address of the scale, and `$step` leads to the next bracket's residual. It
-/// overwrites v0 and v1, and takes the labels 73 and 74.
-macro_rules! scale_and_add {
-    ($pair:literal, $step:literal, $([$a:tt $b:tt: $c:tt $d:tt])+) => {
-        concat!(
-            "tst {flags:w}, #3\n",
-            "b.eq 74f\n",
-            "tbz {flags:w}, #0, 73f\n",
-            "ldur d0, ", $pair, "\n",
-            "dup v1.4s, v0.s[1]\n",
-            $(
-                "fmul v", $a, ".4s, v", $a, ".4s, v0.s[0]\n",
-                "fmul v", $b, ".4s, v", $b, ".4s, v0.s[0]\n",
-            )+
-            $(
-                "fadd v", $a, ".4s, v", $a, ".4s, v1.4s\n",
-                "fadd v", $b, ".4s, v", $b, ".4s, v1.4s\n",
-            )+
-            "tbz {flags:w}, #1, 74f\n",
-            "73:\n",
-            $("ld1 {{v", $c, ".4s, v", $d, ".4s}}, [{residual}], ", $step, "\n",)+
-            $(
-                "fadd v", $a, ".4s, v", $a, ".4s, v", $c, ".4s\n",
-                "fadd v", $b, ".4s, v", $b, ".4s, v", $d, ".4s\n",
-            )+
-            "74:",
+/// The text of the epilogue, for brackets of two sums and two spares. `pair` is the address of the
+/// scale, and `step` leads to the next bracket's residual.
+macro_rules! finish_rows {
+    (pair: $pair:literal, step: $step:literal, sums: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
+        epilogue!(
+            scale: [
+                concat!("ldur d0, ", $pair),
+                "dup v1.4s, v0.s[1]",
+                each!("fmul", [$($a, $b),+], "v0.s[0]"),
+                each!("fadd", [$($a, $b),+], "v1.4s"),
+            ],
+            residual: [
+                $(concat!("ld1 {{v", $c, ".4s, v", $d, ".4s}}, [{residual}], ", $step),)+
+                each!("fadd", [$($a: $c, $b: $d),+]),
+            ],
+            sums: [$($a: $c, $b: $d),+],
         )
     };
 }

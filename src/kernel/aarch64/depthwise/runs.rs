@@ -1,18 +1,16 @@
 //! Any kernel, from staged input.
 
-use crate::kernel::contract::common::Steps;
 use crate::kernel::contract::depthwise::Runs;
 
 /// Tiles of 32 outputs along a run, one tap a trip. The next tap's offset is loaded a trip early.
 ///
 /// v16-v23 sums, v4-v11 inputs, v0 weight.
 pub(super) fn any(runs: Runs<'_>) {
-    let Runs { taps, filter, .. } = runs;
-    let steps = Steps::new(runs.ending.scale, runs.residual.is_some(), runs.ending.activation);
+    let Runs { taps, filter, epilogue, .. } = runs;
     // SAFETY: `for_each` checks that the filter has a weight for each offset, and the input a tile
     // at each. The last trip loads the table's spare offset.
     runs.for_each(|input, output, residual| unsafe {
-        neon_asm!(
+        finishing_asm!(
             "ldr {at:w}, [{offsets}], #4",
             "ldr q16, [{filter}]",
             "ldr q17, [{filter}]",
@@ -40,8 +38,7 @@ pub(super) fn any(runs: Runs<'_>) {
             "fmla v22.4s, v10.4s, v0.s[0]",
             "fmla v23.4s, v11.4s, v0.s[0]",
             "b.ne 2b",
-            scale_and_add!("[{filter}, #4]", "#32", [16 17: 4 5] [18 19: 6 7] [20 21: 8 9] [22 23: 10 11]),
-            activate!([16: 4, 17: 5, 18: 6, 19: 7, 20: 8, 21: 9, 22: 10, 23: 11]),
+            finish_rows!(pair: "[{filter}, #4]", step: "#32", sums: [16 17: 4 5] [18 19: 6 7] [20 21: 8 9] [22 23: 10 11]),
             "st1 {{v16.4s-v19.4s}}, [{output}], #64",
             "st1 {{v20.4s-v23.4s}}, [{output}]",
             input = in(reg) input.as_ptr(),
@@ -50,8 +47,8 @@ pub(super) fn any(runs: Runs<'_>) {
             filter = inout(reg) filter.as_ptr() => _,
             output = inout(reg) output.as_mut_ptr() => _,
             residual = inout(reg) residual.as_ptr() => _,
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
             at = out(reg) _,
         );
     });

@@ -179,7 +179,7 @@ macro_rules! kernel {
         }
     };
     ($tile:ident $sides:tt $size:tt $stride:tt $($place:tt $row:tt $feeds:tt)+) => {
-        neon_asm!(
+        finishing_asm!(
             weights!($size),
             masks!($sides load $size),
             "ldr q16, [{filter}]",
@@ -191,12 +191,11 @@ macro_rules! kernel {
             "ldr q28, [{filter}]",
             "ldr q29, [{filter}]",
             rows!($sides $size $stride: [] $($place $row $feeds $feeds)+ end _ []),
-            scale_and_add!(
-                "[{filter}, #{scale}]",
-                "{out_pitch}",
-                [16 17: 4 5] [18 19: 6 7] [26 27: 8 9] [28 29: 10 11]
+            finish_rows!(
+                pair: "[{filter}, #{scale}]",
+                step: "{out_pitch}",
+                sums: [16 17: 4 5] [18 19: 6 7] [26 27: 8 9] [28 29: 10 11]
             ),
-            activate!([16: 4, 17: 5, 18: 6, 19: 7, 26: 8, 27: 9, 28: 10, 29: 11]),
             "st1 {{v16.4s, v17.4s}}, [{output}], {out_pitch}",
             "st1 {{v18.4s, v19.4s}}, [{output}], {out_pitch}",
             "st1 {{v26.4s, v27.4s}}, [{output}], {out_pitch}",

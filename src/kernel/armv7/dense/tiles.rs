@@ -36,7 +36,7 @@ macro_rules! tile {
         unsafe fn $name(tile: &Tile) {
             // SAFETY: `Product::check` covers the tile's rows and taps, and nothing is loaded ahead.
             unsafe {
-                neon_asm!(
+                finishing_asm!(
                     "/* A tile of adjacent taps has no use for {steps}. */",
                     "ldrd r0, r1, [{tile}, #{start}]",
                     $(concat!("vld1.32 {{q", $sum, "}}, [r0], r1"),)+
@@ -44,39 +44,36 @@ macro_rules! tile {
                     "ldrd r0, r1, [{tile}, #{sums}]",
                     "cmp {flags}, #0",
                     "beq 8f",
-                    "tst {flags}, #3",
-                    "beq 5f",
-                    "ldrd r2, r3, [{tile}, #{residual}]",
-                    "tst {flags}, #1",
-                    "beq 4f",
-                    $(
-                        "vld2.32 {{d0[], d2[]}}, [r3]!",
-                        "vmov d3, d2",
-                        concat!("vmul.f32 q", $sum, ", q", $sum, ", d0[0]"),
-                        concat!("vadd.f32 q", $sum, ", q", $sum, ", q1"),
-                    )+
-                    "tst {flags}, #2",
-                    "beq 5f",
-                    "4:",
-                    $(
-                        concat!("vld1.32 {{q", $spare, "}}, [r2], r1"),
-                        concat!("vadd.f32 q", $sum, ", q", $sum, ", q", $spare),
-                    )+
-                    "5:",
-                    activate!($([$sum: $spare])+),
+                    epilogue!(
+                        scale: [
+                            "ldr r3, [{tile}, #{scale_shift}]",
+                            $(
+                                "vld2.32 {{d0[], d2[]}}, [r3]!",
+                                "vmov d3, d2",
+                                each!("vmul", [$sum], "d0[0]"),
+                                each!("vadd", [$sum], "q1")
+                            ),+,
+                        ],
+                        residual: [
+                            "ldr r2, [{tile}, #{residual}]",
+                            $(concat!("vld1.32 {{q", $spare, "}}, [r2], r1"), each!("vadd", [$sum: $spare])),+,
+                        ],
+                        sums: $([$sum: $spare])+,
+                    ),
                     "8:",
                     $(concat!("vst1.32 {{q", $sum, "}}, [r0], r1"),)+
-                    // Each of these three is followed by the field that is loaded with it.
+                    // Each of these two is followed by the field that is loaded with it.
                     start = const offset_of!(Tile, start),
                     sums = const offset_of!(Tile, sums),
                     residual = const offset_of!(Tile, residual),
+                    scale_shift = const offset_of!(Tile, scale_shift),
                     tile = in(reg) tile,
                     input = inout(reg) tile.inputs[0] => _,
                     weights = inout(reg) tile.weights => _,
                     steps = inout(reg) tile.steps => _,
                     depth = inout(reg) tile.depth => _,
-                    constants = in(reg) (*tile.finish).constants.as_ptr(),
-                    flags = in(reg) (*tile.finish).flags,
+                    constants = in(reg) tile.epilogue.constants(),
+                    flags = in(reg) tile.epilogue.flags(),
                     out("r0") _, out("r1") _, out("r2") _, out("r3") _,
                 );
             }

@@ -1,18 +1,16 @@
 //! Any kernel, from staged input.
 
-use crate::kernel::contract::common::Steps;
 use crate::kernel::contract::depthwise::Runs;
 
 /// Tiles of 32 outputs along a run, one tap a trip. The next tap's offset is loaded a trip early.
 ///
 /// q8-q15 sums, q2-q7 inputs, d0 weight.
 pub(super) fn any(runs: Runs<'_>) {
-    let Runs { taps, filter, .. } = runs;
-    let steps = Steps::new(runs.ending.scale, runs.residual.is_some(), runs.ending.activation);
+    let Runs { taps, filter, epilogue, .. } = runs;
     // SAFETY: `for_each` checks that the filter has a weight for each offset, and the input a tile
     // at each. The last trip loads the table's spare offset.
     runs.for_each(|input, output, residual| unsafe {
-        neon_asm!(
+        finishing_asm!(
             "ldr {at}, [{offsets}], #4",
             "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{filter}]",
             "vld4.32 {{d20[], d21[], d22[], d23[]}}, [{filter}]",
@@ -34,8 +32,7 @@ pub(super) fn any(runs: Runs<'_>) {
             "vmla.f32 q14, q2, d0[0]",
             "vmla.f32 q15, q3, d0[0]",
             "bne 2b",
-            scale_and_add!("[{filter}, #4]", "!", [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]),
-            activate!([8: 4, 9: 5, 10: 6, 11: 7] [12: 4, 13: 5, 14: 6, 15: 7]),
+            finish_rows!(pair: "[{filter}, #4]", step: "!", sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]),
             "vstm {output}, {{q8-q15}}",
             input = in(reg) input.as_ptr(),
             offsets = inout(reg) taps.table().as_ptr() => _,
@@ -43,8 +40,8 @@ pub(super) fn any(runs: Runs<'_>) {
             filter = inout(reg) filter.as_ptr() => _,
             output = in(reg) output.as_mut_ptr(),
             residual = inout(reg) residual.as_ptr() => _,
-            constants = in(reg) steps.constants.as_ptr(),
-            flags = in(reg) steps.flags,
+            constants = in(reg) epilogue.constants(),
+            flags = in(reg) epilogue.flags(),
             at = out(reg) _,
         );
     });

@@ -185,14 +185,13 @@ macro_rules! kernel {
         $tile:ident $sides:tt $size:tt $stride:tt $rows:tt $([$a:tt $b:tt: $c:tt $d:tt])+,
         $($place:ident $row:tt $feeds:tt $($weights:literal)?,)+
     ) => {
-        neon_asm!(
+        finishing_asm!(
             start!($sides $size),
             $(
                 $(concat!("vldm {filter}!, {{", $weights, "}}"),)?
                 row!($place $row $sides $size $stride $feeds),
             )+
-            scale_and_add!("[{filter}]", ", {out_pitch}", $([$a $b: $c $d])+),
-            activate!($([$a: $c, $b: $d])+),
+            finish_rows!(pair: "[{filter}]", step: ", {out_pitch}", sums: $([$a $b: $c $d])+),
             $(concat!("vst1.32 {{q", $a, ", q", $b, "}}, [{output}], {out_pitch}"),)+
             input = inout(reg) $tile.input => _,
             pitch = in(reg) $tile.pitch,

@@ -1,8 +1,7 @@
 //! A product, its one check, and the walk over its tiles that every ISA shares.
 
 use super::{DenseKernels, Offsets, PANEL};
-use crate::activation::Activation;
-use crate::kernel::contract::common::Steps;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The inputs that stay in L1 while every panel passes over them, in floats.
@@ -23,24 +22,21 @@ pub(crate) struct Product<'a> {
     pub sums: MatrixMut<'a>,
     /// What each channel starts from, in the ISA's number of copies. Without it the sums go on.
     pub bias: Option<Matrix<'a>>,
-    /// The steps after the sum, which only the last pass has. One pair per channel.
-    pub scale_shift: Option<&'a [[f32; 2]]>,
-    /// Laid out as `sums`.
-    pub residual: Option<Matrix<'a>>,
-    pub activation: Activation,
+    /// Only the last pass has steps.
+    pub epilogue: Epilogue<'a>,
 }
 
 /// Some channels of up to three vectors of a checked product. Pitches are in bytes.
 #[repr(C)]
-pub(in crate::kernel) struct Tile {
+pub(in crate::kernel) struct Tile<'a> {
     /// What the first channel's sums start from: its bias, or `sums`.
     pub start: *const f32,
     pub start_pitch: usize,
     pub sums: *mut f32,
     pub sums_pitch: usize,
-    /// Valid only with [`Steps::RESIDUAL`].
+    /// Valid only with [`Step::Residual`].
     pub residual: *const f32,
-    /// Valid only with [`Steps::SCALE`].
+    /// Valid only with [`Step::Scale`].
     pub scale_shift: *const [f32; 2],
     /// The first tap of each vector.
     pub inputs: [*const f32; 3],
@@ -51,8 +47,7 @@ pub(in crate::kernel) struct Tile {
     /// Whether each tap's vector follows the one before, so that the steps are not needed.
     pub adjacent: bool,
     pub depth: usize,
-    pub finish: *const Steps,
-    pub activation: Activation,
+    pub epilogue: &'a Epilogue<'a>,
 }
 
 /// The register tiles of an ISA.
@@ -86,19 +81,13 @@ impl Product<'_> {
             self.bias
                 .is_none_or(|bias| bias.rows() == channels && bias.columns() >= K::BIAS_COPIES)
         );
-        assert!(self.scale_shift.is_none_or(|pairs| pairs.len() == channels));
-        assert!(self.residual.is_none_or(|residual| {
-            (residual.rows(), residual.columns(), residual.pitch_bytes())
-                == (channels, pixels, self.sums.pitch_bytes())
-        }));
+        self.epilogue.check(&self.sums);
     }
 
     /// Checks the product and computes it: span by span, and within a span panel by panel.
     #[inline(always)]
     pub(in crate::kernel) fn run<K: Tiles>(self, isa: K) {
         self.check::<K>();
-        let finish =
-            Steps::new(self.scale_shift.is_some(), self.residual.is_some(), self.activation);
         let mut tile = Tile {
             start: core::ptr::null(),
             start_pitch: self.bias.map_or(self.sums.pitch_bytes(), |bias| bias.pitch_bytes()),
@@ -112,8 +101,7 @@ impl Product<'_> {
             steps: self.offsets.steps(),
             adjacent: self.offsets.has_pitch(K::LANES),
             depth: self.offsets.depth(),
-            finish: &finish,
-            activation: self.activation,
+            epilogue: &self.epilogue,
         };
         let pixels = self.sums.columns();
         let (mut row, mut column) = (0, 0);
@@ -180,12 +168,8 @@ impl Product<'_> {
         tile.weights = self.weights.row_ptr(channel / PANEL).wrapping_add(channel % PANEL);
         tile.sums = self.sums.row_ptr(channel).wrapping_add(pixel);
         tile.start = self.bias.map_or(tile.sums, |bias| bias.row_ptr(channel));
-        if let Some(residual) = self.residual {
-            tile.residual = residual.row_ptr(channel).wrapping_add(pixel);
-        }
-        if let Some(pairs) = self.scale_shift {
-            tile.scale_shift = pairs.as_ptr().wrapping_add(channel);
-        }
+        tile.residual = self.epilogue.residual_ptr(channel).wrapping_add(pixel);
+        tile.scale_shift = self.epilogue.pair_ptr(channel);
         let pixels = VECTORS * K::LANES;
         let start_step = if self.bias.is_some() { 0 } else { pixels };
         for inputs in span {

@@ -10,7 +10,6 @@ pub(crate) use runs::{RUN_TILE, Runs, Taps};
 pub(crate) use tiles::{Planes, TILE_COLUMNS, Tile};
 
 use super::common::CommonKernels;
-use crate::activation::Activation;
 
 pub(crate) trait DepthwiseKernels: CommonKernels {
     /// The output rows of a tile of a `size` by `size` kernel.
@@ -23,13 +22,6 @@ pub(crate) trait DepthwiseKernels: CommonKernels {
 
     /// Any kernel, from staged input.
     fn runs(self, runs: Runs<'_>);
-}
-
-/// The steps after the sum that a layer takes, apart from the residual.
-#[derive(Clone, Copy)]
-pub(crate) struct Ending {
-    pub scale: bool,
-    pub activation: Activation,
 }
 
 /// Where the weights start in a packed filter.

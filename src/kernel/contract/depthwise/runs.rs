@@ -1,7 +1,8 @@
 //! The walk over runs of outputs whose inputs, tap by tap, lie side by side in the scratch.
 
-use super::{Ending, filter_len};
+use super::filter_len;
 use crate::kernel::contract::common::tiles;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The outputs of a tile. A shorter run is still read as a whole tile.
@@ -45,10 +46,8 @@ pub(crate) struct Runs<'a> {
     pub taps: Taps<'a>,
     /// One packed filter.
     pub filter: &'a [f32],
-    pub ending: Ending,
     pub output: MatrixMut<'a>,
-    /// Laid out as `output`.
-    pub residual: Option<Matrix<'a>>,
+    pub epilogue: Epilogue<'a>,
 }
 
 impl Runs<'_> {
@@ -63,7 +62,7 @@ impl Runs<'_> {
         let (len, reach) = (self.output.columns(), self.taps.reach);
         for row in 0..self.output.rows() {
             let (input, output) = (self.input.row(row), self.output.row(row));
-            let residual = self.residual.map(|all| all.row(row));
+            let residual = self.epilogue.residual(row);
             if len < RUN_TILE {
                 let (mut tile, mut padded) = ([0.0; RUN_TILE], [0.0; RUN_TILE]);
                 if let Some(residual) = residual {

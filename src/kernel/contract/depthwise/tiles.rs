@@ -5,10 +5,10 @@
 
 use core::ops::Range;
 
-use super::{Ending, filter_len};
+use super::filter_len;
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::common::Steps;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::MatrixMut;
+use crate::kernel::contract::epilogue::{Constants, Epilogue};
 
 /// The output columns of a tile.
 pub(crate) const TILE_COLUMNS: usize = 8;
@@ -26,21 +26,19 @@ pub(crate) struct Planes<'a> {
     pub multiplier: usize,
     /// The packed filters of every channel.
     pub filters: &'a [f32],
-    pub ending: Ending,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each channel from the first, which starts at output row `top`.
     pub output: MatrixMut<'a>,
-    /// Laid out as `output`.
-    pub residual: Option<Matrix<'a>>,
+    pub epilogue: Epilogue<'a>,
     pub top: usize,
 }
 
 /// What the tiles at one place in the row share. Asm reads it at fixed offsets.
 #[repr(C, align(32))]
 pub(crate) struct Strip {
-    /// At byte 0: those of [`Steps`].
-    constants: [[f32; 4]; 4],
+    /// At byte 0.
+    constants: Constants,
     /// At byte 64: for each column of taps but the middle one, all ones for the outputs whose tap
     /// lies inside the row. Taps to the left can mask only the first two outputs, and taps to the
     /// right only the last four.
@@ -51,12 +49,12 @@ pub(crate) struct Strip {
 
 impl Strip {
     /// The strip that starts at output `column`.
-    fn new(steps: &Steps, x: &Axis, column: usize) -> Self {
+    fn new(epilogue: &Epilogue<'_>, x: &Axis, column: usize) -> Self {
         let mut masks = [[0; TILE_COLUMNS]; 4];
         for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
             mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(!0);
         }
-        Self { constants: steps.constants, masks, zeros: [0.0; 20] }
+        Self { constants: *epilogue.constants(), masks, zeros: [0.0; 20] }
     }
 }
 
@@ -72,7 +70,7 @@ pub(crate) struct Tile<'a> {
     pub strip: &'a Strip,
     /// Whether to apply the strip's masks. It is a constant at each call of the kernel.
     pub masked: bool,
-    /// Those of [`Steps`], and bit `8 + row` for each input row that is padding. Only the first and
+    /// Those of the [`Epilogue`], and bit `8 + row` for each input row that is padding. Only the first and
     /// the last `SIZE / 2` rows can be.
     pub flags: u32,
     /// `ROWS` rows of 8 writable floats, to be stored from the top down.
@@ -133,16 +131,11 @@ impl Planes<'_> {
 
         // Past its columns a matrix owns only its next row, and only if there is no gap.
         let (pixels, spill) = ((rows.end - self.top) * x.output, width - x.output);
-        let holds = |planes: usize, columns: usize, pitch_bytes: usize| {
-            let gapless = planes > channels.len() && pitch_bytes == 4 * columns;
-            planes >= channels.len() && columns >= pixels + if gapless { 0 } else { spill }
-        };
-        assert!(holds(output.rows(), output.columns(), output.pitch_bytes()));
-        assert!(self.residual.is_none_or(|all| holds(
-            all.rows(),
-            all.columns(),
-            all.pitch_bytes()
-        )));
+        let gapless =
+            output.rows() > channels.len() && output.pitch_bytes() == 4 * output.columns();
+        assert!(output.rows() >= channels.len());
+        assert!(output.columns() >= pixels + if gapless { 0 } else { spill });
+        self.epilogue.check(output);
     }
 
     /// Checks the planes, then calls `kernel` on each tile.
@@ -153,10 +146,10 @@ impl Planes<'_> {
     ) {
         self.check(SIZE, STRIDE, ROWS);
         let Geometry { y, x, .. } = *self.geometry;
-        let steps = Steps::new(self.ending.scale, self.residual.is_some(), self.ending.activation);
+        let epilogue = &self.epilogue;
         let (last_row, last_column) = (self.rows.end - ROWS, x.output.saturating_sub(TILE_COLUMNS));
-        let first = Strip::new(&steps, &x, 0);
-        let last = Strip::new(&steps, &x, last_column);
+        let first = Strip::new(epilogue, &x, 0);
+        let last = Strip::new(epilogue, &x, last_column);
         // An inner strip may reach the padding too, but only in outputs that the last one rewrites.
         let padded = (0..SIZE)
             .any(|tap| x.position(last_column, tap).and(x.position(x.output - 1, tap)).is_none());
@@ -166,7 +159,7 @@ impl Planes<'_> {
         let flags_at = |row: usize| {
             let above = y.before.saturating_sub(row * STRIDE);
             let below = (y.before + y.input - row * STRIDE).min(16);
-            steps.flags | ((((1 << above) - 1) | (!0 << below)) << Tile::PADDING.ilog2())
+            epilogue.flags() | ((((1 << above) - 1) | (!0 << below)) << Tile::PADDING.ilog2())
         };
         let (first_flags, last_flags) = (flags_at(self.rows.start), flags_at(last_row));
 
@@ -177,7 +170,7 @@ impl Planes<'_> {
         for (index, channel) in self.channels.enumerate() {
             let filter = self.filters.as_ptr().wrapping_add(channel * filter_len(SIZE * SIZE));
             let output = self.output.row_ptr(index);
-            let residual = self.residual.map_or(output.cast_const(), |all| all.row_ptr(index));
+            let residual = epilogue.residual_ptr(index);
             let (mut row, mut flags) = (self.rows.start, first_flags);
             loop {
                 let input = corner.wrapping_add(row * STRIDE * x.input);
@@ -210,7 +203,7 @@ impl Planes<'_> {
                     false => (last_row, last_flags),
                     // Only padding deeper than the stride reaches the tiles above the last.
                     true if SIZE / 2 > STRIDE => (row, flags_at(row)),
-                    true => (row, steps.flags),
+                    true => (row, epilogue.flags()),
                 };
             }
             readers += 1;

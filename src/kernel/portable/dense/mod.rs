@@ -3,7 +3,6 @@
 use super::Portable;
 use crate::arith;
 use crate::kernel::Matrix;
-use crate::kernel::contract::common::{Finish, Steps};
 use crate::kernel::contract::dense::{
     DOT, DenseKernels, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
 };
@@ -64,16 +63,13 @@ impl Tiles for Portable {
                 }
                 input = input.byte_offset(*tile.steps.add(tap));
             }
-            let has = |step| (*tile.finish).flags & step != 0;
             for (row, sums) in sums.into_iter().enumerate() {
-                let residual =
-                    has(Steps::RESIDUAL).then(|| vector(tile.residual, row, tile.sums_pitch));
-                let finish = Finish {
-                    scale_shift: has(Steps::SCALE).then(|| *tile.scale_shift.add(row)),
-                    residual: residual.as_ref().map(|residual| &residual[..]),
-                    activation: tile.activation,
-                };
-                let results: [f32; 4] = core::array::from_fn(|lane| finish.apply(lane, sums[lane]));
+                let results: [f32; 4] = core::array::from_fn(|lane| {
+                    let residual = || vector(tile.residual, row, tile.sums_pitch)[lane];
+                    let sum =
+                        tile.epilogue.adjust(sums[lane], || *tile.scale_shift.add(row), residual);
+                    tile.epilogue.activation().apply(sum)
+                });
                 *tile.sums.byte_add(row * tile.sums_pitch).cast() = results;
             }
         }

@@ -2,10 +2,10 @@
 
 use super::Portable;
 use crate::arith;
-use crate::kernel::contract::common::{Finish, Steps};
 use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Ending, Planes, RUN_TILE, Runs, TILE_COLUMNS, Tile, WEIGHTS, filter_len,
+    DepthwiseKernels, Planes, RUN_TILE, Runs, TILE_COLUMNS, Tile, WEIGHTS, filter_len,
 };
+use crate::kernel::contract::epilogue::Epilogue;
 
 impl DepthwiseKernels for Portable {
     fn tiles(self, planes: Planes<'_>) {
@@ -18,8 +18,7 @@ impl DepthwiseKernels for Portable {
     }
 
     fn runs(self, runs: Runs<'_>) {
-        let Runs { taps, filter, ending, .. } = runs;
-        let adds = runs.residual.is_some();
+        let Runs { taps, filter, epilogue, .. } = runs;
         runs.for_each(|input, output, residual| {
             let mut sums = [filter[0]; RUN_TILE];
             for (offset, &weight) in taps.table().iter().zip(&filter[WEIGHTS..][..taps.count()]) {
@@ -28,7 +27,7 @@ impl DepthwiseKernels for Portable {
                     *sum = arith::mla(*sum, value, weight);
                 }
             }
-            *output = finish(sums, filter, ending, adds.then_some(residual));
+            *output = finish(sums, filter, &epilogue, |x| residual[x]);
         });
     }
 }
@@ -37,16 +36,17 @@ impl DepthwiseKernels for Portable {
 fn finish<const N: usize>(
     sums: [f32; N],
     filter: &[f32],
-    ending: Ending,
-    residual: Option<&[f32]>,
+    epilogue: &Epilogue<'_>,
+    residual: impl Fn(usize) -> f32,
 ) -> [f32; N] {
-    let scale_shift = filter.last_chunk().copied().filter(|_| ending.scale);
-    let finish = Finish { scale_shift, residual, activation: ending.activation };
-    core::array::from_fn(|index| finish.apply(index, sums[index]))
+    let pair = || filter.last_chunk().copied().unwrap_or_default();
+    core::array::from_fn(|x| {
+        epilogue.activation().apply(epilogue.adjust(sums[x], pair, || residual(x)))
+    })
 }
 
 fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
-    let ending = planes.ending;
+    let epilogue = planes.epilogue;
     // SAFETY: each slice is one that a `Tile` promises.
     planes.for_each::<SIZE, STRIDE, 4>(|tile| unsafe {
         let filter = core::slice::from_raw_parts(tile.filter, filter_len(SIZE * SIZE));
@@ -66,14 +66,9 @@ fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
                     }
                 }
             }
-            let residual = (tile.flags & Steps::RESIDUAL != 0).then(|| {
-                core::slice::from_raw_parts(
-                    tile.residual.byte_add(y * tile.out_pitch),
-                    TILE_COLUMNS,
-                )
-            });
+            let residual = |x| *tile.residual.byte_add(y * tile.out_pitch).add(x);
             let output = tile.output.byte_add(y * tile.out_pitch).cast();
-            core::ptr::write(output, finish(sums, filter, ending, residual));
+            core::ptr::write(output, finish(sums, filter, &epilogue, residual));
         }
     });
 }

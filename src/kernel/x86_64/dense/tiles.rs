@@ -4,8 +4,7 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 
 use super::super::Avx2;
-use super::super::common::{activate, scale_shift};
-use crate::kernel::contract::common::Steps;
+use super::super::common::finish;
 use crate::kernel::contract::dense::{PANEL, Tile, Tiles};
 
 impl Tiles for Avx2 {
@@ -45,24 +44,9 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(tile: &Tile, first: usiz
             (4, 3) => add_taps_4x24(tile, first, sums.as_flattened_mut()),
             _ => add_taps(tile, first, &mut sums),
         }
-        let flags = (*tile.finish).flags;
-        if flags & Steps::SCALE != 0 {
-            for (row, sums) in sums.iter_mut().enumerate() {
-                for sum in sums {
-                    *sum = scale_shift(*sum, *tile.scale_shift.add(first + row));
-                }
-            }
-        }
-        if flags & Steps::RESIDUAL != 0 {
-            for (row, sums) in sums.iter_mut().enumerate() {
-                for (vector, sum) in sums.iter_mut().enumerate() {
-                    let residual = tile.residual.byte_add(offset(row, tile.sums_pitch, vector));
-                    *sum = _mm256_add_ps(*sum, _mm256_loadu_ps(residual));
-                }
-            }
-        }
-        for (row, mut sums) in sums.into_iter().enumerate() {
-            activate(&mut sums, tile.activation);
+                for (row, mut sums) in sums.into_iter().enumerate() {
+ let residual = |vector| _mm256_loadu_ps(tile.residual.byte_add(offset(row, tile.sums_pitch, vector)));
+ finish(&mut sums, tile.epilogue, |_| *tile.scale_shift.add(first + row), residual);
             for (vector, sum) in sums.into_iter().enumerate() {
                 _mm256_storeu_ps(tile.sums.byte_add(offset(row, tile.sums_pitch, vector)), sum);
             }

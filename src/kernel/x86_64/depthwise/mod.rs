@@ -3,8 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::Avx2;
-use super::common::{activate, load, scale_shift, store};
-use crate::kernel::contract::common::Steps;
+use super::common::{finish, load, store};
 use crate::kernel::contract::depthwise::{
     DepthwiseKernels, Planes, Runs, Tile, WEIGHTS, filter_len,
 };
@@ -63,7 +62,7 @@ unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: u
 /// Tiles of 4 rows of one vector. Each input row is loaded once, for all the sums that it feeds.
 #[target_feature(enable = "avx2,fma")]
 fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
-    let activation = planes.ending.activation;
+    let epilogue = planes.epilogue;
     // SAFETY: every access is to floats that a `Tile` promises.
     planes.for_each::<SIZE, STRIDE, 4>(
         #[inline(always)]
@@ -107,20 +106,9 @@ fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
             for sum in &mut sums {
                 *sum = reorder::<STRIDE>(*sum);
             }
-            if tile.flags & Steps::SCALE != 0 {
-                for sum in &mut sums {
-                    *sum = scale_shift(*sum, [filter[filter.len() - 2], filter[filter.len() - 1]]);
-                }
-            }
-            if tile.flags & Steps::RESIDUAL != 0 {
-                for (y, sum) in sums.iter_mut().enumerate() {
-                    *sum = _mm256_add_ps(
-                        *sum,
-                        _mm256_loadu_ps(tile.residual.byte_add(y * tile.out_pitch)),
-                    );
-                }
-            }
-            activate(&mut sums, activation);
+            let pair = |_| [filter[filter.len() - 2], filter[filter.len() - 1]];
+let residual = |y: usize| _mm256_loadu_ps(tile.residual.byte_add(y * tile.out_pitch));
+finish(&mut sums, &epilogue, pair, residual);
             for (y, sum) in sums.into_iter().enumerate() {
                 _mm256_storeu_ps(tile.output.byte_add(y * tile.out_pitch), sum);
             }
@@ -131,9 +119,9 @@ fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
 /// Tiles of four vectors along a run.
 #[target_feature(enable = "avx2,fma")]
 fn runs_32(runs: Runs<'_>) {
-    let (offsets, filter, ending) =
-        (&runs.taps.table()[..runs.taps.count()], runs.filter, runs.ending);
-    let adds = runs.residual.is_some();
+    let (offsets, filter, epilogue) =
+        (&runs.taps.table()[..runs.taps.count()], runs.filter, runs.epilogue);
+let pair = epilogue.pair(0).unwrap_or_default();
     runs.for_each(|input, output, residual| {
         let mut sums = [_mm256_set1_ps(filter[0]); 4];
         for (offset, &weight) in offsets.iter().zip(&filter[WEIGHTS..]) {
@@ -144,17 +132,7 @@ fn runs_32(runs: Runs<'_>) {
                 *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);
             }
         }
-        if let Some(&pair) = filter.last_chunk().filter(|_| ending.scale) {
-            for sum in &mut sums {
-                *sum = scale_shift(*sum, pair);
-            }
-        }
-        if adds {
-            for (sum, residual) in sums.iter_mut().zip(residual.as_chunks().0) {
-                *sum = _mm256_add_ps(*sum, load(residual));
-            }
-        }
-        activate(&mut sums, ending.activation);
+        finish(&mut sums, &epilogue, |_| pair, |index| load(&residual.as_chunks().0[index]));
         for (output, sum) in output.as_chunks_mut().0.iter_mut().zip(sums) {
             store(output, sum);
         }

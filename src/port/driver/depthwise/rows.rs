@@ -10,7 +10,7 @@ use super::cells;
 use crate::activation::Activation;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
-use crate::kernel::contract::common::Finish;
+use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::port::kernel::contract::depthwise::{AfterBias, Band, DepthwiseLoops, RowFilter};
@@ -186,13 +186,11 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Rows<K> {
             let output = part.output.row(index);
             plane.compute(self.0, output, scratch);
             plane.add_non_finite_padding(output);
-            let rest = Finish {
-                scale_shift: None,
-                residual: part.residual.map(|residual| residual.row(index)),
-                activation: if relu { Activation::None } else { layer.activation },
-            };
+            let residual = part.residual.map(|all| all.block(index..index + 1, 0..output.len()));
+            let activation = if relu { Activation::None } else { layer.activation };
+            let rest = Epilogue::new(None, residual, activation);
             if !rest.is_idle() {
-                self.0.finish(output, rest);
+                self.0.finish(output, &rest);
             }
         }
     }

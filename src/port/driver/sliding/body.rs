@@ -7,7 +7,6 @@ use crate::driver::Part;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
-use crate::padding::Padding;
 use crate::port::kernel::contract::sliding::{AHEAD, SlidingKernels, Strip};
 
 /// Where the originals run their asm. It is not every whole window, and it decides the bits.
@@ -23,7 +22,7 @@ pub(super) struct Body {
 
 impl Body {
     pub fn new(layer: &ConvLayer, Geometry { y, x, .. }: &Geometry) -> Self {
-        let unpadded = layer.window.padding == Padding::all(0);
+        let unpadded = [y.before, x.before, y.after, x.after] == [0; 4];
         let tiles = |first: usize, spare: usize| {
             first..first + x.output.saturating_sub(first + spare) / 4 * 4
         };

@@ -5,10 +5,11 @@
 //! on whole rows as they lie; passes along the rows deal four neighbouring columns into vectors of
 //! tiles, or back.
 
-use super::common::Steps;
+pub(in crate::kernel) mod scalar;
+
 use super::dense::DenseKernels;
-use crate::activation::Activation;
-use crate::kernel::{Matrix, MatrixMut, Portable};
+use super::epilogue::{Epilogue, Step};
+use crate::kernel::{Matrix, MatrixMut};
 
 /// Where one line per channel lies in each row of a matrix.
 #[derive(Clone, Copy)]
@@ -35,9 +36,7 @@ pub(crate) struct Outputs<'a> {
     pub from: Matrix<'a>,
     pub to: MatrixMut<'a>,
     pub bias: f32,
-    pub scale_shift: Option<[f32; 2]>,
-    /// Laid out as `to`.
-    pub residual: Option<Matrix<'a>>,
+    pub epilogue: Epilogue<'a>,
 }
 
 /// One call of [`LineKernels::outputs_down`].
@@ -45,7 +44,7 @@ pub(crate) struct Outputs<'a> {
 pub(in crate::kernel) struct OutputLine {
     /// Rows that do not exist repeat the last that does, so the stores go from row 3 up.
     pub to: [*mut f32; 4],
-    /// Valid only with [`Steps::RESIDUAL`].
+    /// Valid only with [`Step::Residual`].
     pub residual: [*const f32; 4],
     /// The bias, the scale, the shift, and nothing.
     pub values: [f32; 4],
@@ -67,7 +66,7 @@ pub(in crate::kernel) trait LineKernels: DenseKernels {
     unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize);
     unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize);
     unsafe fn outputs_along(self, from: *const f32, from_pitch: usize, to: *mut f32, tiles: usize);
-    unsafe fn outputs_down(self, line: &OutputLine, steps: &Steps, activation: Activation);
+    unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>);
 
     /// Runs `work`, which inlines these loops, with the ISA's features enabled.
     #[inline(always)]
@@ -89,9 +88,8 @@ pub(crate) trait WinogradKernels: DenseKernels {
     /// Each line becomes a row of `to`, with four floats per tile.
     fn outputs_along(self, from: Matrix<'_>, lines: Lines, to: MatrixMut<'_>, tiles: usize);
 
-    /// Transforms down the columns, and applies the bias and the steps after the sum. `steps` must
-    /// name a residual only if there is one.
-    fn outputs_down(self, outputs: Outputs<'_>, steps: &Steps, activation: Activation);
+    /// Transforms down the columns, and applies the bias and the steps after the sum.
+    fn outputs_down(self, outputs: Outputs<'_>);
 }
 
 impl<K: LineKernels> WinogradKernels for K {
@@ -113,7 +111,7 @@ impl<K: LineKernels> WinogradKernels for K {
                     // SAFETY: by the checks, all twelve rows have `len` floats.
                     unsafe {
                         match len < K::LANES {
-                            true => LineKernels::inputs_down(Portable, from, to, pitch, len),
+                            true => scalar::inputs_down(from, to, pitch, len),
                             false => LineKernels::inputs_down(self, from, to, pitch, len),
                         }
                     }
@@ -173,8 +171,8 @@ impl<K: LineKernels> WinogradKernels for K {
     }
 
     #[inline(always)]
-    fn outputs_down(self, outputs: Outputs<'_>, steps: &Steps, activation: Activation) {
-        let Outputs { from, to, bias, scale_shift, residual } = outputs;
+    fn outputs_down(self, outputs: Outputs<'_>) {
+        let Outputs { from, to, bias, epilogue } = outputs;
         let (rows, len) = (to.rows(), to.columns());
         let padded = len.next_multiple_of(4);
         assert!(
@@ -182,11 +180,8 @@ impl<K: LineKernels> WinogradKernels for K {
                 && len > 0
                 && rows.div_ceil(4).saturating_mul(padded) <= from.columns()
         );
-        assert!(match residual {
-            Some(residual) => (residual.rows(), residual.columns()) == (rows, len),
-            None => steps.flags & Steps::RESIDUAL == 0,
-        });
-        let [scale, shift] = scale_shift.unwrap_or_default();
+        epilogue.check(&to);
+        let [scale, shift] = epilogue.pair(0).unwrap_or_default();
         let mut line = OutputLine {
             to: [core::ptr::null_mut(); 4],
             residual: [core::ptr::null(); 4],
@@ -202,14 +197,14 @@ impl<K: LineKernels> WinogradKernels for K {
                 for top in 0..rows.div_ceil(4) {
                     let rows = [0, 1, 2, 3].map(|row| (rows - 1).min(4 * top + row));
                     line.to = rows.map(|row| to.row_ptr(row));
-                    if let Some(residual) = residual {
-                        line.residual = rows.map(|row| residual.row_ptr(row));
+                    if epilogue.has(Step::Residual) {
+                        line.residual = rows.map(|row| epilogue.residual_ptr(row));
                     }
                     // SAFETY: by the checks, every row has `len` floats.
                     unsafe {
                         match len < K::LANES {
-                            true => LineKernels::outputs_down(Portable, &line, steps, activation),
-                            false => LineKernels::outputs_down(self, &line, steps, activation),
+                            true => scalar::outputs_down(&line, &epilogue),
+                            false => LineKernels::outputs_down(self, &line, &epilogue),
                         }
                     }
                     line.from = line.from.wrapping_add(padded);

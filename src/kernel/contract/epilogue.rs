@@ -1,0 +1,184 @@
+//! The steps after a sum: scale and shift, residual, activation.
+
+use core::ops::Range;
+
+use crate::activation::Activation;
+use crate::arith;
+use crate::kernel::matrix::{Matrix, MatrixMut};
+
+/// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the store.
+#[derive(Clone, Copy)]
+pub(crate) struct Epilogue<'a> {
+    // Invariant: `flags` and `constants` describe the other fields.
+    constants: Constants,
+    flags: u32,
+    activation: Activation,
+    scale_shift: Option<Matrix<'a>>,
+    residual: Option<Matrix<'a>>,
+}
+
+/// The numbers of an activation, as whole vectors for asm to load in this order.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Constants {
+    lower: [f32; 4],
+    upper: [f32; 4],
+    slope: [f32; 4],
+    offset: [f32; 4],
+}
+
+/// A step, as the number of its bit in [`Epilogue::flags`].
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Scale,
+    Residual,
+    /// Applies the lower bound.
+    Lower,
+    /// Only with `Lower`: applies the upper bound.
+    Upper,
+    /// Never with `Lower`: multiplies by `x * slope + offset`, held between the bounds.
+    Gate,
+}
+
+impl Step {
+    pub const fn mask(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+impl<'a> Epilogue<'a> {
+    /// Each matrix has a row for each row of outputs: a scale and a shift, or a residual for each.
+    #[inline]
+    pub fn new(
+        scale_shift: Option<Matrix<'a>>,
+        residual: Option<Matrix<'a>>,
+        activation: Activation,
+    ) -> Self {
+        let (flags, lower, upper) = match activation {
+            Activation::None => (0, 0.0, 0.0),
+            Activation::Relu => (Step::Lower.mask(), 0.0, 0.0),
+            Activation::Clamp { min, max } => (Step::Lower.mask() | Step::Upper.mask(), min, max),
+            Activation::HardSwish => (Step::Gate.mask(), 0.0, 1.0),
+        };
+        let [lower, upper, slope, offset] = [lower, upper, 1.0 / 6.0, 0.5].map(|value| [value; 4]);
+        let flags = flags
+            | scale_shift.map_or(0, |_| Step::Scale.mask())
+            | residual.map_or(0, |_| Step::Residual.mask());
+        let constants = Constants { lower, upper, slope, offset };
+        Self { constants, flags, activation, scale_shift, residual }
+    }
+
+    /// No step but an activation, which suits outputs of any shape.
+    #[inline]
+    pub fn only(activation: Activation) -> Self {
+        Self::new(None, None, activation)
+    }
+
+    /// The steps for some columns of some rows of the outputs.
+    #[inline]
+    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        Self {
+            scale_shift: self.scale_shift.map(|pairs| pairs.block(rows.clone(), 0..2)),
+            residual: self.residual.map(|residual| residual.block(rows, columns)),
+            ..*self
+        }
+    }
+
+    /// The steps for one row from column `first`, seen as `[rows, columns]` that are `pitch` apart.
+    #[inline]
+    pub fn plane(&self, row: usize, first: usize, size: [usize; 2], pitch: usize) -> Self {
+        let [rows, columns] = size;
+        let within = |all: Matrix<'a>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
+        Self {
+            scale_shift: self.scale_shift.map(|pairs| Matrix::new(pairs.row(row), rows, 2, 0)),
+            residual: self.residual.map(within),
+            ..*self
+        }
+    }
+
+    /// Panics unless there is a pair for each row of `outputs`, and the residual is laid out alike.
+    #[inline(always)]
+    pub fn check(&self, outputs: &MatrixMut<'_>) {
+        let rows = outputs.rows();
+        assert!(self.scale_shift.is_none_or(|pairs| (pairs.rows(), pairs.columns()) == (rows, 2)));
+        assert!(self.residual.is_none_or(|residual| {
+            (residual.rows(), residual.columns()) == (rows, outputs.columns())
+                && (rows == 1 || residual.pitch_bytes() == outputs.pitch_bytes())
+        }));
+    }
+
+    #[inline]
+    pub fn has(&self, step: Step) -> bool {
+        self.flags & step.mask() != 0
+    }
+
+    /// Whether there is no step to take.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.flags == 0
+    }
+
+    #[inline]
+    pub fn activation(&self) -> Activation {
+        self.activation
+    }
+
+    /// A row's scale, and then its shift. It is valid for a checked row with [`Step::Scale`].
+    #[inline]
+    pub(in crate::kernel) fn pair_ptr(&self, row: usize) -> *const [f32; 2] {
+        self.scale_shift.map_or(core::ptr::null(), |pairs| pairs.row_ptr(row).cast())
+    }
+
+    /// A row's residual. It is valid for a checked row with [`Step::Residual`].
+    #[inline]
+    pub(in crate::kernel) fn residual_ptr(&self, row: usize) -> *const f32 {
+        self.residual.map_or(core::ptr::null(), |residual| residual.row_ptr(row))
+    }
+
+    /// The scale and the shift of a row.
+    #[inline]
+    pub fn pair(&self, row: usize) -> Option<[f32; 2]> {
+        self.scale_shift.and_then(|pairs| pairs.row(row).first_chunk().copied())
+    }
+
+    #[inline]
+    pub fn residual(&self, row: usize) -> Option<&'a [f32]> {
+        self.residual.map(|residual| residual.row(row))
+    }
+
+    /// The definition of the steps before the activation. Only those that exist ask for operands.
+    #[inline(always)]
+    pub fn adjust(
+        &self,
+        mut sum: f32,
+        pair: impl FnOnce() -> [f32; 2],
+        residual: impl FnOnce() -> f32,
+    ) -> f32 {
+        if self.has(Step::Scale) {
+            let [scale, shift] = pair();
+            sum = arith::add(arith::mul(sum, scale), shift);
+        }
+        if self.has(Step::Residual) { arith::add(sum, residual()) } else { sum }
+    }
+
+    /// [`adjust`](Self::adjust) for the sum at `[row, column]`.
+    #[inline]
+    pub fn adjust_at(&self, [row, column]: [usize; 2], sum: f32) -> f32 {
+        let residual = || self.residual(row).unwrap_or_default()[column];
+        self.adjust(sum, || self.pair(row).unwrap_or_default(), residual)
+    }
+}
+
+#[allow(dead_code, reason = "only asm reads them")]
+impl Epilogue<'_> {
+    /// The bits of the [`Step`]s.
+    #[inline]
+    pub(in crate::kernel) fn flags(&self) -> u32 {
+        self.flags
+    }
+
+    #[inline]
+    pub(in crate::kernel) fn constants(&self) -> &Constants {
+        &self.constants
+    }
+}

@@ -1,0 +1,78 @@
+//! The one table from a kind of core to its schedule and its block sizes.
+
+/// The order of the instructions in an aarch64 tile. Every schedule reads the same packed weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+pub(crate) enum Schedule {
+    /// In order, with 64-bit loads, and no load into a vector beside a multiply-add.
+    A53,
+    /// In order, with one 64-bit load beside each multiply-add.
+    A55,
+    /// Whole vectors are loaded, as early as can be.
+    Wide,
+}
+
+/// A kind of core. Nothing here changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Core {
+    /// What ends a kernel's name.
+    pub suffix: &'static str,
+    pub schedule: Schedule,
+    /// The bytes of the first and of the second level of cache that blocks are sized for.
+    pub l1: usize,
+    pub l2: usize,
+}
+
+const fn core(suffix: &'static str, schedule: Schedule, [l1, l2]: [usize; 2]) -> Core {
+    Core { suffix, schedule, l1: l1 * 1024, l2: l2 * 1024 }
+}
+
+/// For the targets whose cores are not told apart.
+#[allow(unused_macros)]
+macro_rules! one_kind {
+    () => {
+        impl Core {
+            pub const DEFAULT: Self = core("", Schedule::Wide, [32, 512]);
+            pub const ALL: &[Self] = &[Self::DEFAULT];
+        }
+    };
+}
+
+by_target! {
+    aarch64: {
+        impl Core {
+            /// Suits any core that is not known, and those since the Cortex-A76.
+            pub const DEFAULT: Self = core("@large", Schedule::Wide, [64, 512]);
+            const A53: Self = core("@a53", Schedule::A53, [32, 512]);
+            const A55: Self = core("@a55", Schedule::A55, [32, 512]);
+            const A72: Self = core("@a72", Schedule::Wide, [32, 1024]);
+            pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
+
+            /// The kind that a value of the register `midr_el1` names.
+            pub(super) fn of(midr: u32) -> Self {
+                const ARM: u32 = 0x41;
+                const BROADCOM: u32 = 0x42;
+                const QUALCOMM: u32 = 0x51;
+                match (midr >> 24, midr >> 4 & 0xfff) {
+                    // A34, A53 and A35; Brahma-B53; Kryo 2xx Silver.
+                    (ARM, 0xd02..=0xd04) | (BROADCOM, 0x100) | (QUALCOMM, 0x801) => Self::A53,
+                    // A55; Kryo 3xx and 4xx Silver.
+                    (ARM, 0xd05) | (QUALCOMM, 0x803 | 0x805) => Self::A55,
+                    // A57, A72 and A73; Kryo 2xx Gold. A510 and A520, whose caches are as small.
+                    (ARM, 0xd07..=0xd09 | 0xd46 | 0xd80) | (QUALCOMM, 0x800) => Self::A72,
+                    _ => Self::DEFAULT,
+                }
+            }
+        }
+
+        #[test]
+        fn a_core_is_known_by_its_maker_and_its_part() {
+            let midrs = [0x410f_d034, 0x412f_d050, 0x51df_805e, 0x410f_d083, 0x414f_d0b1, 0x610f_d030];
+            let suffixes = ["@a53", "@a55", "@a55", "@a72", "@large", "@large"];
+            assert_eq!(midrs.map(|midr| Core::of(midr).suffix), suffixes);
+        }
+    }
+    armv7: { one_kind!(); }
+    x86_64: { one_kind!(); }
+    other: { one_kind!(); }
+}

@@ -4,11 +4,10 @@
 
 use std::path::Path;
 
+use harness::check;
 use neonconv::{Activation, Context, ConvAlgorithm, ErrorKind, PoolAlgorithm};
+use problem::{Data, Op, Problem, Windows};
 use serde_json::Value;
-
-use crate::harness::check;
-use crate::problem::{Data, Op, Problem, Windows};
 
 fn sizes<const N: usize>(value: &Value) -> Option<[usize; N]> {
     let sizes = value.as_array()?.iter().map(|size| size.as_u64().unwrap().try_into().unwrap());
@@ -103,14 +102,14 @@ fn run_folder(folder: &Path) -> usize {
 
 #[test]
 fn reports() {
-    // Tests start in the crate's folder, under `cross` too.
-    assert!(run_folder(Path::new("asm-tests/cases/reports")) >= 23);
+    // Tests start in their package's folder, under `cross` too.
+    assert!(run_folder(Path::new("cases/reports")) >= 23);
 }
 
 #[test]
+#[cfg_attr(not(onnx_cases), ignore = "NEONCONV_ONNX_CASES is not set")]
 fn onnx() {
-    match std::env::var_os("NEONCONV_ONNX_CASES") {
-        Some(folder) => assert!(run_folder(Path::new(&folder)) > 0, "no cases in {folder:?}"),
-        None => eprintln!("skipped: NEONCONV_ONNX_CASES is not set"),
-    }
+    let folder = std::env::var_os("NEONCONV_ONNX_CASES").expect("NEONCONV_ONNX_CASES is not set");
+    // A relative path starts at the repository.
+    assert!(run_folder(&Path::new("..").join(&folder)) > 0, "no cases in {folder:?}");
 }

@@ -2,12 +2,14 @@
 //! `docs/testing.md` describes the harness.
 
 #[macro_use]
-mod harness;
-mod problem;
+extern crate harness;
 
 mod api;
 mod cases;
+mod digests;
 mod errors;
 mod families;
+mod instruments;
 mod originals;
 mod property;
+mod syntax;

@@ -1,39 +1,31 @@
 //! Criterion benches of the layers in `layers.txt` and of two whole networks. Throughput counts
 //! the multiply-adds of a direct convolution, or the taps of a pooling.
 
-mod layer_list;
-mod network;
-
-use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput};
 use neonconv::Context;
-
-use network::{Network, Plan};
+use problem::network::{Network, Plan};
+use problem::{Call, Layer, Problem};
 
 /// Each layer under every algorithm that takes it.
 fn layers(criterion: &mut Criterion) {
-    for layer in layer_list::all() {
-        let mut group = criterion.benchmark_group(&layer.name);
-        for algorithm in layer.algorithms() {
-            let built = match layer.with_algorithm(algorithm).build() {
-                Ok(built) => built,
+    for Layer { name, problem, .. } in Layer::list(include_str!("layers.txt")).unwrap() {
+        let mut group = criterion.benchmark_group(name);
+        group.throughput(Throughput::Elements(problem.operations().unwrap()));
+        for op in problem.op.variants() {
+            let mut call = match Call::new(&Problem { op, ..problem }) {
+                Ok(call) => call,
                 // The list's own algorithm must take the layer, if the filter selects it.
-                Err(error) if algorithm == layer.algorithm => {
-                    group.bench_function(algorithm, |_| panic!("{error}"));
+                Err(error) if op == problem.op => {
+                    group.bench_function(op.algorithm(), |_| panic!("{error}"));
                     continue;
                 }
                 Err(_) => continue,
             };
-            let (input, mut output) = built.buffers();
             let mut context = Context::new();
-            group.throughput(Throughput::Elements(built.operations));
-            group.bench_function(algorithm, |bencher| {
-                bencher.iter(|| {
-                    let (input, output) = black_box((&input, &mut output));
-                    built.run(&mut context, input, output).unwrap();
-                });
+            group.bench_function(op.algorithm(), |bencher| {
+                bencher.iter(|| call.run(&mut context).unwrap());
             });
         }
     }
@@ -42,28 +34,19 @@ fn layers(criterion: &mut Criterion) {
 /// Fails if a layer is on a scalar path on Arm.
 fn require_vector_kernels(network: &Network) {
     if cfg!(any(target_arch = "aarch64", target_arch = "arm")) {
-        for (step, built) in &network.layers {
-            let kernel = built.kernel_name();
-            assert!(!kernel.starts_with("portable"), "`{}` runs on {kernel}", step.line);
+        for (problem, kernel) in network.kernel_names() {
+            assert!(!kernel.starts_with("portable"), "`{problem}` runs on {kernel}");
         }
     }
 }
 
-/// The work of a network, as the list's layers and repeat counts give it.
-fn listed_operations(name: &str) -> u64 {
-    let layers = layer_list::all().into_iter().filter(|layer| layer.group() == name);
-    layers.map(|layer| layer.build().unwrap().operations * layer.times as u64).sum()
-}
-
 fn whole(criterion: &mut Criterion, name: &str, plan: fn() -> Plan) {
     let mut group = criterion.benchmark_group(format!("whole/{name}"));
-    let operations = listed_operations(name);
+    let operations = plan().steps.iter().map(|step| step.problem.operations().unwrap()).sum();
     group.measurement_time(Duration::from_secs(5)).throughput(Throughput::Elements(operations));
     for algorithm in ["Auto", "FastMath"] {
         let mut network = plan().build(algorithm).unwrap();
         let mut context = Context::new();
-        let planned: u64 = network.layers.iter().map(|(_, built)| built.operations).sum();
-        assert_eq!(planned, operations, "{name} differs from layers.txt");
         group.bench_function(algorithm, |bencher| {
             require_vector_kernels(&network);
             bencher.iter(|| {
@@ -84,8 +67,9 @@ fn main() {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    whole(&mut criterion, "mobilenetv2", Plan::mobilenet_v2);
-    whole(&mut criterion, "resnet18", Plan::resnet18);
+    for (name, plan) in Plan::ALL {
+        whole(&mut criterion, name, plan);
+    }
     layers(&mut criterion);
     criterion.final_summary();
 }

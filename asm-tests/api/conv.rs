@@ -1,9 +1,9 @@
 //! The steps after a convolution's sum.
 
 use neonconv::{Activation, Context, Conv2d, Padding};
+use problem::Op;
 
 use super::{assert_close, ramp, shape};
-use crate::problem::Op;
 
 #[test]
 fn the_order_is_bias_scale_shift_residual_activation() {

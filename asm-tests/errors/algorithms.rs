@@ -1,9 +1,9 @@
 //! A named algorithm refuses, at `build`, a layer that it has no code for.
 
 use neonconv::ErrorKind::Unsupported;
+use problem::{Data, Problem};
 
 use super::assert_refused;
-use crate::problem::{Data, Problem};
 
 /// Settings, and how a refusal must name them.
 type Refusal = (&'static str, &'static str);

@@ -1,16 +1,11 @@
 //! Memory that cannot be had is an `Error`, not an abort. Each large allocation of a call fails in
 //! turn, under every algorithm.
 
-#[path = "../problem/mod.rs"]
-#[allow(dead_code)] // The other tests use the rest.
-mod problem;
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use neonconv::{Context, Conv2d, ErrorKind, Result};
-
 use problem::{Data, Op, Problem};
 
 /// Above any message or operator, which have a fixed size, and below the slices of these tests.

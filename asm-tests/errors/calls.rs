@@ -2,9 +2,9 @@
 
 use neonconv::ErrorKind::{self, Overflow, WrongLength, WrongShape};
 use neonconv::{Context, Shape};
+use problem::{Data, Op, Operator, Problem};
 
 use super::{LIMIT, assert_refused};
-use crate::problem::{Data, Op, Operator, Problem};
 
 /// The operator of a problem's line, and its input shape.
 fn build(line: &str) -> (Operator, Shape) {

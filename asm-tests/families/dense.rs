@@ -1,10 +1,9 @@
 //! Dense and grouped convolutions under `ConvAlgorithm::Auto`.
 
+use harness::draw::Draw;
+use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
-
-use crate::harness::draw::Draw;
-use crate::harness::{Family, assert_digests, check_bits, check_line};
-use crate::problem::Problem;
+use problem::Problem;
 
 fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let groups = draw.pick(&[1, 1, 1, 2]);

@@ -1,11 +1,11 @@
 //! `ConvAlgorithm::SlidingWindowPacked`.
 
+use harness::draw::Draw;
+use harness::{Family, check_bits, check_line};
 use neonconv::ConvAlgorithm::SlidingWindowPacked;
+use problem::Problem;
 
-use crate::harness::draw::Draw;
-use crate::harness::{Family, check_bits, check_line};
 use crate::originals::assert_scratch;
-use crate::problem::Problem;
 
 fn draw<const STRIDE: usize>(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let channels = [draw.int(1..=4), draw.int(1..=9)];

@@ -1,12 +1,11 @@
 //! Dense 3x3 convolutions of stride 1 under `ConvAlgorithm::FastMath`.
 
+use harness::draw::Draw;
+use harness::oracle::{self, WINOGRAD_BOUND};
+use harness::{Family, assert_bits, assert_digests, check, check_bits};
 use neonconv::Context;
 use neonconv::ConvAlgorithm::{Auto, FastMath};
-
-use crate::harness::draw::Draw;
-use crate::harness::oracle::{self, WINOGRAD_BOUND};
-use crate::harness::{Family, assert_bits, assert_digests, check, check_bits};
-use crate::problem::{Data, Op, Problem};
+use problem::{Data, Op, Problem};
 
 fn draw(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     // The reference transforms each tile once per pair of channels, so planes stay small.

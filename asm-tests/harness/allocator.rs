@@ -97,18 +97,3 @@ unsafe impl GlobalAlloc for Allocator {
         }
     }
 }
-
-#[test]
-fn a_guard_page_lies_against_the_chosen_side() {
-    // The kernel refuses to copy from a page that cannot be read, so no signal is needed.
-    let readable = |address: *const f32| {
-        let (_reader, writer) = std::io::pipe().unwrap();
-        // SAFETY: `write` checks the address itself.
-        unsafe { libc::write(std::os::fd::AsRawFd::as_raw_fd(&writer), address.cast(), 4) == 4 }
-    };
-    for (side, outside, inside) in [(Side::Start, -1, 0), (Side::End, 5, 4)] {
-        let floats = guarded(side, || vec![1f32; 5]);
-        assert!(readable(floats.as_ptr().wrapping_offset(inside)));
-        assert!(!readable(floats.as_ptr().wrapping_offset(outside)));
-    }
-}

@@ -3,10 +3,9 @@
 use std::ops::RangeInclusive;
 
 use neonconv::{Activation, ConvAlgorithm};
+use problem::{Op, Problem};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-
-use crate::problem::{Op, Problem};
 
 /// Seeded choices.
 pub struct Draw(SmallRng);

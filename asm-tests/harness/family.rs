@@ -1,19 +1,20 @@
 //! The tests of a family of kernels.
 
 use neonconv::{Context, ConvAlgorithm, ErrorKind};
+use problem::{Data, Op, Problem};
 
 use super::allocator::{Side, allocations};
 use super::check::{assert_bits, assert_right, reference, run_guarded};
 use super::draw::Draw;
 use super::registers;
-use crate::problem::{Data, Op, Problem};
 
 /// Declares a module of tests for a [`Family`].
+#[macro_export]
 macro_rules! family {
     ($name:ident, $family:expr) => {
         mod $name {
             use super::*;
-            const FAMILY: $crate::harness::Family = $family;
+            const FAMILY: $crate::Family = $family;
             family!(@tests bits guard_pages special_values registers threads warm_run intended_kernels);
         }
     };

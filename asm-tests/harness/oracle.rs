@@ -1,8 +1,7 @@
 //! The right values in f64, straight from the conventions of ONNX and PyTorch.
 
 use neonconv::{Activation, ConvAlgorithm};
-
-use crate::problem::{Data, Op, Problem, Windows};
+use problem::{Data, Op, Problem, Windows};
 
 /// A right value, and how far rounding may take an f32 result from it.
 #[derive(Clone, Copy, Debug)]

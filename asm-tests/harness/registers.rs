@@ -49,18 +49,6 @@ mod arm {
         }
         (d, r) == (floats, integers)
     }
-
-    #[test]
-    fn an_undeclared_clobber_of_registers_is_caught() {
-        assert!(survive(&mut || {}));
-        // SAFETY: this breaks asm's rules on purpose, under the one caller that expects it.
-        assert!(!survive(&mut || unsafe {
-            #[cfg(target_arch = "aarch64")]
-            asm!("fmov d9, xzr");
-            #[cfg(target_arch = "arm")]
-            asm!("vmov d9, {0}, {0}", in(reg) 0);
-        }));
-    }
 }
 
 #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]

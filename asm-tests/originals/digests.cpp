@@ -1,6 +1,6 @@
 // usage: digests COUNT SEED KERNEL
 // Runs an original on COUNT seeded problems of its sound domain and prints `DIGEST PROBLEM` for
-// each, as asm-tests/problem defines both. Without arguments it lists the kernels. `mend_sides` is
+// each, as the crate `problem` defines both. Without arguments it lists the kernels. `mend_sides` is
 // the one exception to that domain.
 // The headers come from the folder of originals; the script `compare` builds this.
 #include <cinttypes>

@@ -6,10 +6,9 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+use harness::{assert_digests, check};
 use neonconv::Context;
-
-use crate::harness::{assert_digests, check};
-use crate::problem::{Data, Problem};
+use problem::{Data, Problem};
 
 /// Every check of a problem on which an original is wrong, and that output `index` is `right`. That
 /// value has six digits and is for the generator's inputs, without their factor of 0.7.
@@ -33,7 +32,7 @@ pub fn assert_scratch(line: &str, floats: usize) {
 
 fn compare(test: &str) {
     let folder = env::var_os("NEONCONV_ORIGINAL_DIGESTS")
-        .map_or(PathBuf::from("asm-tests/digests/originals"), PathBuf::from);
+        .map_or(PathBuf::from("digests/originals"), PathBuf::from);
     let path = folder.join(test.trim_start_matches("digests_of_")).with_extension("txt");
     let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
     assert_digests(&file, 64);

@@ -1,19 +1,15 @@
 //! Seeded problems of every kind, wild ones included: an `Error` or the reference's bits, and never
-//! a panic. The fuzzer in `fuzz/` shares the three modules below.
-
-mod generate;
-mod model;
-mod verify;
+//! a panic. The fuzzer in `fuzz/` checks the same property.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use harness::property::verify::{Outcome, verify};
+use harness::property::{generate, model};
 use neonconv::{Context, ConvAlgorithm, PoolAlgorithm};
+use problem::{Op, Problem};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-
-use crate::problem::{Op, Problem};
-use verify::{Outcome, verify};
 
 fn shared_context() -> Context {
     Context::with_threads(if cfg!(feature = "threads") { 3 } else { 1 }).unwrap()

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use neonconv::{Activation, Context, Result};
+use problem::digest::{digest, entries};
+use problem::{Data, Op, Problem, Windows};
 
 use crate::digest_files::DIGEST_FILES;
-use crate::problem::digest::{digest, entries};
-use crate::problem::{Data, Op, Problem, Windows};
 use crate::progress::Progress;
 
 /// One kernel's problems, each with its digest if it has one, and how they went.

@@ -43,7 +43,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
 #[test]
 fn every_digest_file_is_included() {
     for folder in ["", "originals/"] {
-        let path = format!("{}/asm-tests/digests/{folder}", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("{}/../asm-tests/digests/{folder}", env!("CARGO_MANIFEST_DIR"));
         for entry in std::fs::read_dir(path).unwrap() {
             let name = format!("{folder}{}", entry.unwrap().file_name().display());
             let included = DIGEST_FILES.iter().any(|file| file.0 == name);

@@ -4,11 +4,6 @@
 mod bits;
 mod cpu;
 mod digest_files;
-#[path = "../../benches/layer_list.rs"]
-mod layer_list;
-#[path = "../../asm-tests/problem/mod.rs"]
-#[allow(dead_code)] // The tests use the rest.
-mod problem;
 mod progress;
 mod speed;
 

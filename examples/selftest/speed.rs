@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use neonconv::{Context, Result};
+use problem::{Call, Layer, Problem};
 
-use crate::layer_list::{self, Built, Layer};
 use crate::progress::Progress;
 
 /// The most time that one row is repeated for.
@@ -21,32 +21,33 @@ pub struct Timing {
 }
 
 /// Each layer under each algorithm on one thread, and under `Auto` on every core.
-fn plan() -> Vec<Timing> {
+fn plan() -> Result<Vec<Timing>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut layers = layer_list::all();
-    layers.retain(|layer| layer.group() == "budget" && layer.algorithm == "Auto");
+    let mut layers = Layer::list(include_str!("../../benches/layers.txt")).expect("a valid list");
+    layers.retain(|layer| layer.group() == "budget" && layer.problem.op.algorithm() == "Auto");
     let mut timings = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
-        let alone = layer.algorithms().into_iter().map(|algorithm| (algorithm, 1));
-        let together = (cfg!(feature = "threads") && cores > 1).then_some(("Auto", cores));
-        for (algorithm, threads) in alone.chain(together) {
-            let layer = layer.with_algorithm(algorithm);
-            let Ok(built) = layer.build() else { continue };
-            let (operations, kernel) = (built.operations, built.kernel_name());
+        let (auto, operations) = (layer.problem.op, layer.problem.operations()?);
+        let together = (cfg!(feature = "threads") && cores > 1).then_some((auto, cores));
+        for (op, threads) in auto.variants().map(|op| (op, 1)).chain(together) {
+            let layer = Layer { problem: Problem { op, ..layer.problem }, ..layer.clone() };
+            let Ok(kernel) = Call::new(&layer.problem).map(|call| call.kernel_name()) else {
+                continue;
+            };
             timings.push(Timing { index, layer, threads, operations, kernel, best: None });
         }
     }
-    timings
+    Ok(timings)
 }
 
 /// The shortest of as many runs as fit in `allowance`, and at least one.
-fn best_time(built: &Built, threads: usize, allowance: Duration) -> Result<Duration> {
+fn best_time(problem: &Problem, threads: usize, allowance: Duration) -> Result<Duration> {
     let mut context = Context::with_threads(threads)?;
-    let (input, mut output) = built.buffers();
+    let mut call = Call::new(problem)?;
     let (first, mut best) = (Instant::now(), Duration::MAX);
     loop {
         let start = Instant::now();
-        built.run(&mut context, &input, &mut output)?;
+        call.run(&mut context)?;
         best = best.min(start.elapsed());
         if first.elapsed() + best > allowance {
             return Ok(best);
@@ -55,7 +56,7 @@ fn best_time(built: &Built, threads: usize, allowance: Duration) -> Result<Durat
 }
 
 pub fn measure(deadline: Instant) -> Result<Vec<Timing>> {
-    let mut timings = plan();
+    let mut timings = plan()?;
     let total = timings.len();
     let mut progress = Progress::new("Timing", total);
     // If time runs out, it is the largest layers that go without.
@@ -64,7 +65,7 @@ pub fn measure(deadline: Instant) -> Result<Vec<Timing>> {
         let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
         progress.show(done);
         let allowance = LONGEST.min(left / (2 * (total - done) as u32));
-        timing.best = Some(best_time(&timing.layer.build()?, timing.threads, allowance)?);
+        timing.best = Some(best_time(&timing.layer.problem, timing.threads, allowance)?);
     }
     timings.sort_by_key(|timing| timing.index);
     Ok(timings)
@@ -80,10 +81,10 @@ pub fn print(timings: &[Timing]) {
             format!("{:.3} | {:.2}", seconds * 1e3, *operations as f64 / seconds / 1e9)
         });
         let name = layer.name.trim_start_matches("budget/");
-        let [_, c, h, w] = layer.shape.dims();
+        let [_, c, h, w] = layer.problem.input;
         println!(
             "| {name} | {c}x{h}x{w} | {} | {threads} | `{kernel}` | {figures} |",
-            layer.algorithm
+            layer.problem.op.algorithm()
         );
     }
     println!("\nAn op is one multiply-add of a direct convolution, or one tap of a pooling.");

@@ -2,25 +2,12 @@
 
 #![no_main]
 
-#[path = "../../asm-tests/property/generate.rs"]
-mod generate;
-#[path = "../../asm-tests/harness/mod.rs"]
-#[allow(unused)] // The tests use the rest.
-mod harness;
-#[path = "../../asm-tests/property/model.rs"]
-mod model;
-#[path = "../../asm-tests/problem/mod.rs"]
-#[allow(dead_code)]
-mod problem;
-#[path = "../../asm-tests/property/verify.rs"]
-mod verify;
-
 use std::cell::RefCell;
 use std::fmt;
 
+use harness::property::{generate, verify};
 use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
 use neonconv::Context;
-
 use problem::{Op, Problem};
 
 /// `cargo fuzz` prints a finding with `Debug`, which gives the line for `problems.txt`.

@@ -1,11 +1,10 @@
 //! Convolutions with one input channel to a group, under `ConvAlgorithm::Auto`.
 
+use harness::draw::Draw;
+use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::Context;
 use neonconv::ConvAlgorithm::Auto;
-
-use crate::harness::draw::Draw;
-use crate::harness::{Family, assert_digests, check_bits, check_line};
-use crate::problem::{Data, Problem};
+use problem::{Data, Problem};
 
 /// The first and the last input channel take other paths than those between them.
 fn depthwise(draw: &mut Draw, size: [usize; 2]) -> Problem {

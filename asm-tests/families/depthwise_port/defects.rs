@@ -1,7 +1,8 @@
 //! The problems on which the originals give wrong values (V) or leave their buffers (M). Each gets
 //! the right value between guard pages.
 
-use crate::harness::check_line;
+use harness::check_line;
+
 use crate::originals::assert_gives;
 
 #[test]

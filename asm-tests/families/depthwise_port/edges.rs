@@ -1,8 +1,9 @@
 //! What the padding holds, signed zeros, far strides and the size of the scratch.
 
-use crate::harness::{assert_bits, check, check_line};
+use harness::{assert_bits, check, check_line};
+use problem::{Data, Problem};
+
 use crate::originals::assert_scratch;
-use crate::problem::{Data, Problem};
 
 fn seeded(line: &str) -> (Problem, Data) {
     let problem = line.parse().unwrap();

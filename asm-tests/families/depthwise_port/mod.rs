@@ -3,11 +3,10 @@
 mod defects;
 mod edges;
 
+use harness::Family;
+use harness::draw::Draw;
 use neonconv::ConvAlgorithm::{self, DepthwiseC4, DepthwiseRows, DepthwiseWindow};
-
-use crate::harness::Family;
-use crate::harness::draw::Draw;
-use crate::problem::Problem;
+use problem::Problem;
 
 fn depthwise(draw: &mut Draw, algorithm: ConvAlgorithm, most: usize, size: [usize; 2]) -> Problem {
     let channels = draw.int(1..=most);

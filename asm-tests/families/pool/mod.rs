@@ -1,11 +1,10 @@
 //! Pooling under `PoolAlgorithm::Auto`.
 
+use harness::draw::Draw;
+use harness::{Family, assert_bits, assert_digests, check, check_bits, check_line};
 use neonconv::Context;
 use neonconv::PoolAlgorithm::Auto;
-
-use crate::harness::draw::Draw;
-use crate::harness::{Family, assert_bits, assert_digests, check, check_bits, check_line};
-use crate::problem::{Data, Op, Problem, Windows};
+use problem::{Data, Op, Problem, Windows};
 
 fn either(draw: &mut Draw, channels: usize, size: [usize; 2]) -> Problem {
     let (op, channels) = (draw.pick(&[Op::Max(Auto), Op::Average(Auto)]), draw.int(1..=channels));
@@ -130,7 +129,7 @@ fn wild_settings_need_little_scratch() {
             let problem: Problem = format!("{op}:Auto {settings}").parse().unwrap();
             let (mut context, data) = (Context::new(), Data::seeded(&problem).unwrap());
             let output = problem.run(&mut context, &data).unwrap();
-            assert_bits(&output, &crate::harness::reference(&problem, &data), problem);
+            assert_bits(&output, &harness::reference(&problem, &data), problem);
             assert!(context.scratch_bytes() < 1024, "{context:?}: {problem}");
         }
     }

@@ -1,8 +1,9 @@
 //! The defects of the originals. Every problem runs between guard pages and against the f64 result.
 
+use harness::{assert_bits, check, check_line};
+use problem::{Data, Op, Problem};
+
 use super::every_kernel;
-use crate::harness::{assert_bits, check, check_line};
-use crate::problem::{Data, Op, Problem};
 
 /// Checks a problem, and one output on the originals' own input, which is not scaled by 0.7.
 #[track_caller]

@@ -2,14 +2,11 @@
 
 mod defects;
 
+use harness::draw::Draw;
+use harness::{Family, assert_bits, assert_digests, check, check_bits, check_line, reference};
 use neonconv::Context;
 use neonconv::PoolAlgorithm::{self, Basic, Rows, Tiles};
-
-use crate::harness::draw::Draw;
-use crate::harness::{
-    Family, assert_bits, assert_digests, check, check_bits, check_line, reference,
-};
-use crate::problem::{Data, Op, Problem, Windows};
+use problem::{Data, Op, Problem, Windows};
 
 fn pool(draw: &mut Draw, algorithm: PoolAlgorithm, size: [usize; 2]) -> Problem {
     let (op, channels) =

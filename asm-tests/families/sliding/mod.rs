@@ -1,11 +1,11 @@
 //! `ConvAlgorithm::SlidingWindow`.
 
+use harness::draw::Draw;
+use harness::{Family, assert_bits, check, check_line};
 use neonconv::ConvAlgorithm::SlidingWindow;
+use problem::{Data, Problem};
 
-use crate::harness::draw::Draw;
-use crate::harness::{Family, assert_bits, check, check_line};
 use crate::originals::{assert_gives, assert_scratch};
-use crate::problem::{Data, Problem};
 
 fn draw(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let channels = [draw.int(1..=3), draw.pick(&[1, 2, 3, 4, 5, 8, 9, 10])];

@@ -1,63 +1,86 @@
-//! `runner REPEAT LINE...` runs one layer, given as a line of `layers.txt`, REPEAT times. It
-//! prints the kernel's name and the bytes of scratch. It exits with 2 if the line is malformed,
-//! and with 3 if the library refuses the layer.
+//! What `benches/cost` runs and asks. A LINE is a problem, in the syntax of `problem/src/text.rs`.
+//!
+//! - `runner list FILE` describes each layer of a list, as a line of JSON.
+//! - `runner describe LINE...` does the same for each problem.
+//! - `runner kernel LINE` prints the kernel's name.
+//! - `runner run LINE` makes two calls, and prints the kernel's name and the bytes of scratch.
 
-#[path = "../../layer_list.rs"]
-mod layer_list;
+mod aligned;
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::error::Error;
-use std::fmt::Display;
-use std::hint::black_box;
+use std::process::ExitCode;
+use std::thread::yield_now;
 
-use layer_list::Layer;
 use neonconv::Context;
+use problem::{Call, Layer, Problem, Windows};
 
-/// Starts each allocation on a cache line, as the peers do. The instructions of `memcpy` depend on
-/// addresses, which would otherwise depend on the length of this program's path.
-struct Aligned;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-#[global_allocator]
-static ALLOCATOR: Aligned = Aligned;
-
-// SAFETY: both methods hand `System` the same widened layout, which satisfies the caller's.
-unsafe impl GlobalAlloc for Aligned {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        match layout.align_to(64) {
-            // SAFETY: the size is the caller's, so not zero.
-            Ok(layout) => unsafe { System.alloc(layout) },
-            Err(_) => std::ptr::null_mut(),
-        }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        if let Ok(layout) = layout.align_to(64) {
-            // SAFETY: `alloc` got the pointer from `System` with this layout.
-            unsafe { System.dealloc(pointer, layout) }
-        }
-    }
-}
-
-fn exit(status: i32, error: impl Display) -> ! {
-    eprintln!("{error}");
-    std::process::exit(status)
-}
-
-fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (repeat, line) = arguments.split_first().ok_or("usage: runner REPEAT LINE")?;
-    let repeat: usize = repeat.parse()?;
-    let layer = Layer::parse(&line.join(" ")).unwrap_or_else(|error| exit(2, error));
-    let built = layer.build().unwrap_or_else(|error| exit(3, error));
-    let (input, mut output) = built.buffers();
-    let mut context = Context::new();
-    let mut calls = 0;
-    while black_box(calls) < repeat {
-        built.run(&mut context, &input, black_box(&mut output))?;
-        // A system call that marks the end of each call for the counting plugin.
-        std::thread::yield_now();
-        calls += 1;
-    }
-    println!("{} {}", built.kernel_name(), context.scratch_bytes());
+/// Prints JSON, which is also how `Debug` writes arrays and printable strings.
+fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
+    let fast = Problem { op: problem.op.under("FastMath").unwrap_or(problem.op), ..*problem };
+    let activation = format!("{:?}", problem.activation);
+    let fields: [(_, &dyn std::fmt::Debug); _] = [
+        ("name", name),
+        ("times", times),
+        ("originals", originals),
+        ("line", &problem.to_string()),
+        ("fast_line", &fast.to_string()),
+        ("op", &problem.op.name()),
+        ("algorithm", &problem.op.algorithm()),
+        ("element", &"f32"),
+        ("input", &problem.input),
+        ("output", &problem.output()?),
+        ("is_global", &(problem.windows == Windows::Global)),
+        ("groups", &problem.groups),
+        ("kernel", &problem.kernel),
+        ("stride", &problem.stride),
+        ("padding", &problem.padding),
+        ("activation", &activation),
+        ("operations", &problem.operations()?),
+    ];
+    println!("{{{}}}", fields.map(|(key, value)| format!("{key:?}: {value:?}")).join(", "));
     Ok(())
+}
+
+/// Each yield is a system call that the plugins see: the first ends the set-up, and the others a call.
+fn run(problem: &Problem) -> Result<()> {
+    let (mut call, mut context) = (Call::new(problem)?, Context::new());
+    yield_now();
+    for _ in 0..2 {
+        call.run(&mut context)?;
+        yield_now();
+    }
+    println!("{} {}", call.kernel_name(), context.scratch_bytes());
+    Ok(())
+}
+
+fn obey(arguments: &[&str]) -> Result<()> {
+    match *arguments {
+        ["list", file] => {
+            Layer::list(&std::fs::read_to_string(file)?)?.iter().try_for_each(describe)
+        }
+        ["describe", ref lines @ ..] => lines.iter().try_for_each(|&line| {
+            describe(&Layer {
+                name: line.into(),
+                times: 1,
+                problem: line.parse()?,
+                originals: vec![],
+            })
+        }),
+        ["kernel", line] => {
+            println!("{}", Call::new(&line.parse()?)?.kernel_name());
+            Ok(())
+        }
+        ["run", line] => run(&line.parse()?),
+        _ => Err("usage: runner list FILE | describe LINE... | kernel LINE | run LINE".into()),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let result = obey(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
+    result
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

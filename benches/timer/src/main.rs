@@ -1,13 +1,8 @@
 //! Times neonconv and rten for `benches/host`. It answers each line of tab-separated fields:
 //!
 //! - `steps NETWORK` with the network's steps, as `FROM TO RESIDUAL LINE`, tab-separated;
-//! - `neonconv SECONDS ALGORITHM THREADS SUBJECT`, for a network or a line of `layers.txt`, and
+//! - `neonconv SECONDS ALGORITHM THREADS SUBJECT`, for a network or a problem's line, and
 //! - `rten SECONDS MODEL`, for an ONNX file, with the least time of a call in SECONDS of calls.
-
-#[path = "../../layer_list.rs"]
-mod layer_list;
-#[path = "../../network.rs"]
-mod network;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -17,12 +12,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use neonconv::Context;
+use problem::network::Plan;
+use problem::{Call, Problem, noise};
 use rten::{Dimension, ModelOptions, RunOptions, ThreadPool};
 use rten_tensor::Tensor;
 use rten_tensor::prelude::*;
-
-use layer_list::{Layer, noise};
-use network::Plan;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -41,25 +35,19 @@ fn least(window: Duration, mut call: impl FnMut()) -> Duration {
 }
 
 fn plan(name: &str) -> Option<Plan> {
-    match name {
-        "resnet18" => Some(Plan::resnet18()),
-        "mobilenetv2" => Some(Plan::mobilenet_v2()),
-        _ => None,
-    }
+    Plan::ALL.iter().find(|entry| entry.0 == name).map(|(_, plan)| plan())
 }
 
 fn steps(name: &str) -> Result<String> {
     let steps = plan(name).ok_or("unknown network")?.steps.into_iter();
     let described = steps.map(|step| {
         let residual = step.residual.map_or("-".into(), |slot| slot.to_string());
-        format!("{} {} {residual} {}", step.from, step.to, step.line)
+        format!("{} {} {residual} {}", step.from, step.to, step.problem)
     });
     Ok(described.collect::<Vec<_>>().join("\t"))
 }
 
 fn neonconv(algorithm: &str, threads: &str, subject: &str) -> Result<Timer> {
-    let known = ["Auto", "FastMath"].into_iter().find(|a| *a == algorithm);
-    let algorithm = known.ok_or("unknown algorithm")?;
     let mut context = Context::with_threads(threads.parse()?)?;
     if let Some(plan) = plan(subject) {
         let mut network = plan.build(algorithm)?;
@@ -69,18 +57,10 @@ fn neonconv(algorithm: &str, threads: &str, subject: &str) -> Result<Timer> {
             })
         }));
     }
-    let mut layer = Layer::parse(subject)?;
-    if layer.convolves() {
-        layer.algorithm = algorithm;
-    }
-    let built = layer.build()?;
-    let (input, mut output) = built.buffers();
-    Ok(Box::new(move |window| {
-        least(window, || {
-            let output = black_box(&mut output);
-            built.run(&mut context, &input, output).unwrap();
-        })
-    }))
+    let mut problem: Problem = subject.parse()?;
+    problem.op = problem.op.under(algorithm).unwrap_or(problem.op);
+    let mut call = Call::new(&problem)?;
+    Ok(Box::new(move |window| least(window, || call.run(&mut context).unwrap())))
 }
 
 fn rten(path: &str) -> Result<Timer> {
@@ -92,7 +72,7 @@ fn rten(path: &str) -> Result<Timer> {
     let dimensions = model.input_shape(0).ok_or("the model has no input")?;
     let shape = dimensions.into_iter().map(size);
     let shape = shape.collect::<std::result::Result<Vec<_>, _>>()?;
-    let input = Tensor::from_data(&shape, noise(shape.iter().product(), 5, 1.0));
+    let input = Tensor::from_data(&shape, noise(1, 0, shape.iter().product()));
     let pool = Arc::new(ThreadPool::with_num_threads(1));
     let mut options = RunOptions::default();
     options.thread_pool = Some(pool.clone());

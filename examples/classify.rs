@@ -1,9 +1,7 @@
 //! Names what is in a photo with ResNet-18. `ci/demo classify` fetches the weights and runs this.
 
-#[path = "../common/mod.rs"]
 mod common;
 mod resnet;
-mod weights;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,10 +11,10 @@ use std::process::ExitCode;
 use neonconv::{Context, ConvAlgorithm};
 
 use common::{Result, photo};
+use resnet::weights::Weights;
 use resnet::{Algorithms, Pass, ResNet18};
-use weights::Weights;
 
-const LABELS: &str = include_str!("../data/labels.txt");
+const LABELS: &str = include_str!("data/labels.txt");
 
 const USAGE: &str = "\
 usage: classify PHOTO --weights FILE [OPTION]...

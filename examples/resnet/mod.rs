@@ -1,9 +1,11 @@
 //! ResNet-18, with the tensor names of timm and torchvision.
 
+pub mod weights;
+
 use neonconv::{Activation, Context, Conv2d, ConvAlgorithm, Padding, Pool2d};
 
 use crate::common::{Result, Tensor};
-use crate::weights::Weights;
+use weights::Weights;
 
 const CLASSES: usize = 1000;
 const EPSILON: f32 = 1e-5;

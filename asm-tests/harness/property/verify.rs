@@ -1,11 +1,11 @@
 //! The property: a valid problem gives the reference's bits, any other an `Error`, none a panic.
 
 use neonconv::{Context, ConvAlgorithm, ErrorKind, PoolAlgorithm, Shape};
+use problem::{Data, Op, Operator, Problem, Windows};
 
 use super::model::{self, product};
-use crate::harness::allocator::{Side, guarded};
-use crate::harness::{assert_bits, check, reference};
-use crate::problem::{Data, Op, Operator, Problem, Windows};
+use crate::allocator::{Side, guarded};
+use crate::{assert_bits, check, reference};
 
 /// The most floats in a slice, and the most taps in all, of a problem that is run.
 const MOST_FLOATS: usize = 1 << 14;

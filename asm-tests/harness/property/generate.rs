@@ -2,9 +2,9 @@
 //! that make it wild.
 
 use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
+use problem::{Op, Problem, Windows};
 
 use super::model::MAX_LEN;
-use crate::problem::{Op, Problem, Windows};
 
 /// The problem that `bytes` stand for. Missing bytes count as zeros.
 pub fn problem(op: Op, bytes: &[u8]) -> Problem {

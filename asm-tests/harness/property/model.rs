@@ -1,8 +1,7 @@
 //! Which problems are valid, and their output shapes, in integers too wide to overflow.
 
 use neonconv::Activation;
-
-use crate::problem::{Op, Problem, Windows};
+use problem::{Op, Problem, Windows};
 
 /// The most floats in a slice. It also limits a padded side and a dilated kernel.
 pub const MAX_LEN: usize = isize::MAX as usize / 4;

@@ -8,36 +8,36 @@
 use std::fmt;
 use std::str::FromStr;
 
-use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
+use neonconv::Activation;
 
-use super::{Op, Problem, Windows};
+use crate::problem::{Op, Problem, Windows};
 
-impl Op {
-    /// Every operation under every algorithm.
-    pub fn all() -> impl Iterator<Item = Self> {
-        use ConvAlgorithm::*;
-        let conv = [
-            Auto,
-            FastMath,
-            SlidingWindow,
-            SlidingWindowPacked,
-            DepthwiseC4,
-            DepthwiseWindow,
-            DepthwiseRows,
-        ];
-        let pool =
-            [PoolAlgorithm::Auto, PoolAlgorithm::Basic, PoolAlgorithm::Rows, PoolAlgorithm::Tiles];
-        conv.map(Self::Conv).into_iter().chain(pool.map(Self::Max)).chain(pool.map(Self::Average))
+/// The activations that have no parameters.
+const ACTIVATIONS: &[(&str, Activation)] =
+    &[("relu", Activation::Relu), ("hardswish", Activation::HardSwish)];
+
+fn activation_word(activation: Activation) -> Option<String> {
+    match activation {
+        Activation::None => None,
+        Activation::Clamp { min, max } => Some(format!("{min},{max}")),
+        _ => {
+            let entry = ACTIVATIONS.iter().find(|entry| entry.1 == activation);
+            Some(entry.unwrap_or_else(|| panic!("no word for {activation:?}")).0.into())
+        }
     }
+}
+
+fn activation(word: &str) -> Result<Activation, String> {
+    if let Some(entry) = ACTIVATIONS.iter().find(|entry| entry.0 == word) {
+        return Ok(entry.1);
+    }
+    let [min, max] = numbers(word).map_err(|_| format!("no activation `{word}`"))?;
+    Ok(Activation::Clamp { min, max })
 }
 
 impl fmt::Display for Op {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Conv(algorithm) => write!(f, "conv:{algorithm:?}"),
-            Self::Max(algorithm) => write!(f, "max:{algorithm:?}"),
-            Self::Average(algorithm) => write!(f, "avg:{algorithm:?}"),
-        }
+        write!(f, "{}:{}", self.name(), self.algorithm())
     }
 }
 
@@ -73,14 +73,12 @@ impl fmt::Display for Problem {
             ("residual", self.residual),
             ("ceil", self.ceil_mode),
             ("include_pad", self.count_include_pad),
-            ("act=relu", self.activation == Activation::Relu),
-            ("act=hardswish", self.activation == Activation::HardSwish),
         ];
         for (word, _) in switches.into_iter().filter(|&(_, on)| on) {
             write!(f, " {word}")?;
         }
-        if let Activation::Clamp { min, max } = self.activation {
-            write!(f, " act={min},{max}")?;
+        if let Some(word) = activation_word(self.activation) {
+            write!(f, " act={word}")?;
         }
         write!(f, " seed={}", self.seed)
     }
@@ -105,12 +103,7 @@ impl FromStr for Problem {
                 ("dilation", value) => problem.dilation = numbers(value)?,
                 ("pad", value) => problem.padding = numbers(value)?,
                 ("seed", value) => [problem.seed] = numbers(value)?,
-                ("act", "relu") => problem.activation = Activation::Relu,
-                ("act", "hardswish") => problem.activation = Activation::HardSwish,
-                ("act", value) => {
-                    let [min, max] = numbers(value)?;
-                    problem.activation = Activation::Clamp { min, max };
-                }
+                ("act", value) => problem.activation = activation(value)?,
                 ("global", "") => problem.windows = Windows::Global,
                 ("adaptive", "") => problem.windows = Windows::Adaptive,
                 ("bias", "") => problem.bias = true,

@@ -3,7 +3,7 @@
 //! A line of such a file is `AARCH64 ARMV7 PROBLEM`: two digests in hexadecimal, or `-` where that
 //! architecture has none. Every target but armv7 must match the first. `#` starts a comment line.
 
-use super::Problem;
+use crate::problem::Problem;
 
 /// 64-bit FNV-1a of the little-endian bytes, with every NaN as `0x7fc00000`.
 pub fn digest(values: &[f32]) -> u64 {

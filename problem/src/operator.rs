@@ -1,0 +1,92 @@
+//! Builds a problem's operator.
+
+use neonconv::{Context, Conv2d, Padding, Pool2d, Result, Shape};
+
+use crate::data::Data;
+use crate::problem::{Op, Problem, Windows};
+
+impl Problem {
+    /// Builds the operator, with the weights and per-channel values of `data`.
+    pub fn build(&self, data: &Data) -> Result<Operator> {
+        let [top, left, bottom, right] = self.padding;
+        let padding = Padding::new(top, left, bottom, right);
+        let (pool, algorithm) = match (self.op, self.windows) {
+            (Op::Conv(algorithm), _) => {
+                let mut conv = Conv2d::builder(self.input[1], self.out_channels, self.kernel)
+                    .stride(self.stride)
+                    .dilation(self.dilation)
+                    .groups(self.groups)
+                    .padding(padding)
+                    .activation(self.activation)
+                    .algorithm(algorithm);
+                if self.bias {
+                    conv = conv.bias(&data.bias);
+                }
+                if self.scale_shift {
+                    conv = conv.scale_shift(&data.scale, &data.shift);
+                }
+                return conv.build(&data.weights).map(Operator::Conv);
+            }
+            (Op::Max(a), Windows::Sliding) => (Pool2d::max(self.kernel), a),
+            (Op::Max(a), Windows::Global) => (Pool2d::global_max(), a),
+            (Op::Max(a), Windows::Adaptive) => (Pool2d::adaptive_max(self.kernel), a),
+            (Op::Average(a), Windows::Sliding) => (Pool2d::average(self.kernel), a),
+            (Op::Average(a), Windows::Global) => (Pool2d::global_average(), a),
+            (Op::Average(a), Windows::Adaptive) => (Pool2d::adaptive_average(self.kernel), a),
+        };
+        pool.stride(self.stride)
+            .dilation(self.dilation)
+            .padding(padding)
+            .ceil_mode(self.ceil_mode)
+            .count_include_pad(self.count_include_pad)
+            .algorithm(algorithm)
+            .build()
+            .map(Operator::Pool)
+    }
+}
+
+/// Either operator, behind the calls that they share.
+#[derive(Clone, Debug)]
+pub enum Operator {
+    Conv(Conv2d),
+    Pool(Pool2d),
+}
+
+macro_rules! either {
+    ($operator:expr, $method:ident($($argument:expr),*)) => {
+        match $operator {
+            Operator::Conv(conv) => conv.$method($($argument),*),
+            Operator::Pool(pool) => pool.$method($($argument),*),
+        }
+    };
+}
+
+impl Operator {
+    pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
+        either!(self, output_shape(shape))
+    }
+
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        either!(self, kernel_name(shape))
+    }
+
+    pub fn run(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[f32],
+        residual: Option<&[f32]>,
+        output: &mut [f32],
+    ) -> Result<()> {
+        match (self, residual) {
+            (Self::Conv(conv), Some(residual)) => {
+                conv.run_add(context, shape, input, residual, output)
+            }
+            _ => either!(self, run(context, shape, input, output)),
+        }
+    }
+
+    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
+        either!(self, run_reference(shape, input, output))
+    }
+}

@@ -1,0 +1,129 @@
+//! The settings of one operation.
+
+use std::mem::discriminant;
+
+use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm, Result, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Conv(ConvAlgorithm),
+    Max(PoolAlgorithm),
+    Average(PoolAlgorithm),
+}
+
+impl Op {
+    /// Every operation under every algorithm.
+    pub fn all() -> impl Iterator<Item = Self> {
+        use ConvAlgorithm::*;
+        let conv = [
+            Auto,
+            FastMath,
+            SlidingWindow,
+            SlidingWindowPacked,
+            DepthwiseC4,
+            DepthwiseWindow,
+            DepthwiseRows,
+        ];
+        let pool =
+            [PoolAlgorithm::Auto, PoolAlgorithm::Basic, PoolAlgorithm::Rows, PoolAlgorithm::Tiles];
+        conv.map(Self::Conv).into_iter().chain(pool.map(Self::Max)).chain(pool.map(Self::Average))
+    }
+
+    /// This operation under every algorithm. Building fails under those that have no code for it.
+    pub fn variants(self) -> impl Iterator<Item = Self> {
+        Self::all().filter(move |other| discriminant(other) == discriminant(&self))
+    }
+
+    /// This operation under the algorithm of that name, if it has one.
+    pub fn under(self, algorithm: &str) -> Option<Self> {
+        self.variants().find(|op| op.algorithm() == algorithm)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Conv(_) => "conv",
+            Self::Max(_) => "max",
+            Self::Average(_) => "avg",
+        }
+    }
+
+    pub fn algorithm(self) -> String {
+        match self {
+            Self::Conv(algorithm) => format!("{algorithm:?}"),
+            Self::Max(algorithm) | Self::Average(algorithm) => format!("{algorithm:?}"),
+        }
+    }
+}
+
+/// What a problem's `kernel` means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Windows {
+    Sliding,
+    /// Nothing: the window is the plane.
+    Global,
+    /// The size of the output.
+    Adaptive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Problem {
+    pub op: Op,
+    /// NCHW.
+    pub input: [usize; 4],
+    pub windows: Windows,
+    pub kernel: [usize; 2],
+    pub stride: [usize; 2],
+    pub dilation: [usize; 2],
+    /// Top, left, bottom, right.
+    pub padding: [usize; 4],
+    pub out_channels: usize,
+    pub groups: usize,
+    pub bias: bool,
+    pub scale_shift: bool,
+    pub residual: bool,
+    pub activation: Activation,
+    pub ceil_mode: bool,
+    pub count_include_pad: bool,
+    pub seed: u32,
+}
+
+impl Problem {
+    /// A 3x3 window with every default, and as many output as input channels.
+    pub fn new(op: Op, input: [usize; 4]) -> Self {
+        Self {
+            op,
+            input,
+            windows: Windows::Sliding,
+            kernel: [3, 3],
+            stride: [1, 1],
+            dilation: [1, 1],
+            padding: [0; 4],
+            out_channels: input[1],
+            groups: 1,
+            bias: false,
+            scale_shift: false,
+            residual: false,
+            activation: Activation::None,
+            ceil_mode: false,
+            count_include_pad: false,
+            seed: 1,
+        }
+    }
+
+    pub fn shape(&self) -> Result<Shape> {
+        let [n, c, h, w] = self.input;
+        Shape::new(n, c, h, w)
+    }
+
+    /// The inputs that one output depends on, padding included. Adaptive windows vary, and count
+    /// as their share of the plane.
+    pub fn taps(&self) -> usize {
+        let ([_, channels, height, width], [rows, columns]) = (self.input, self.kernel);
+        match (self.op, self.windows) {
+            (Op::Conv(_), _) => channels / self.groups.max(1) * rows * columns,
+            (_, Windows::Sliding) => rows * columns,
+            (_, Windows::Global) => height * width,
+            (_, Windows::Adaptive) => height.div_ceil(rows.max(1)) * width.div_ceil(columns.max(1)),
+        }
+    }
+}

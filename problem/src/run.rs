@@ -1,0 +1,87 @@
+//! What takes an operator to know of a problem: its seeded data, its outputs and its work.
+
+use neonconv::{Activation, Context, ConvAlgorithm, Result};
+
+use crate::data::{Data, noise};
+use crate::problem::{Op, Problem};
+
+impl Data {
+    /// The data that the problem's seed stands for. The digests depend on it, so it never changes.
+    pub fn seeded(problem: &Problem) -> Result<Self> {
+        let stream = |stream, len| noise(problem.seed, stream, len);
+        let shape = problem.shape()?;
+        // Sums of raw noise are exact up to 2, which would hide a wrong order.
+        let input = stream(0, shape.len()).iter().map(|x| x * 0.7).collect();
+        let Op::Conv(_) = problem.op else {
+            return Ok(Self { input, ..Self::default() });
+        };
+        let (channels, [rows, columns]) = (problem.out_channels, problem.kernel);
+        let mut data = Self {
+            input,
+            weights: stream(1, channels * (problem.input[1] / problem.groups) * rows * columns),
+            bias: stream(2, channels),
+            scale: stream(3, channels),
+            shift: stream(4, channels),
+            residual: None,
+        };
+        if problem.residual {
+            data.residual = Some(stream(5, problem.build(&data)?.output_shape(shape)?.len()));
+        }
+        Ok(data)
+    }
+}
+
+impl Problem {
+    /// Builds the operator and runs it on `data`.
+    pub fn run(&self, context: &mut Context, data: &Data) -> Result<Vec<f32>> {
+        let (operator, shape) = (self.build(data)?, self.shape()?);
+        let mut output = vec![f32::NAN; operator.output_shape(shape)?.len()];
+        operator.run(context, shape, &data.input, data.residual.as_deref(), &mut output)?;
+        Ok(output)
+    }
+
+    /// The output of `run_reference`.
+    ///
+    /// That takes no residual, so the last two steps then come from the reference of a 1x1 layer
+    /// that changes nothing else: `-0 + x * 1 + residual * 1` is the rounded sum.
+    pub fn reference(&self, data: &Data) -> Result<Vec<f32>> {
+        let activation = if data.residual.is_some() { Activation::None } else { self.activation };
+        let (operator, shape) = (Self { activation, ..*self }.build(data)?, self.shape()?);
+        let mut output = vec![f32::NAN; operator.output_shape(shape)?.len()];
+        operator.run_reference(shape, &data.input, &mut output)?;
+        let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
+            return Ok(output);
+        };
+        let add = Self {
+            kernel: [1, 1],
+            out_channels: 1,
+            bias: true,
+            activation: self.activation,
+            ..Self::new(Op::Conv(ConvAlgorithm::Auto), [1, 2, 1, output.len()])
+        };
+        output.extend(residual);
+        add.reference(&Data {
+            input: output,
+            weights: vec![1.0; 2],
+            bias: vec![-0.0],
+            ..Data::default()
+        })
+    }
+
+    /// The output's NCHW, from an operator of one channel, which has next to no weights to pack.
+    pub fn output(&self) -> Result<[usize; 4]> {
+        let [images, _, height, width] = self.input;
+        let op = self.op.under("Auto").unwrap_or(self.op);
+        let input = [0, 1, height, width];
+        let thin = Self { op, input, out_channels: 1, groups: 1, ..*self };
+        let [_, _, height, width] =
+            thin.build(&Data::seeded(&thin)?)?.output_shape(thin.shape()?)?.dims();
+        Ok([images, self.out_channels, height, width])
+    }
+
+    /// The multiply-adds of a direct convolution, or the taps of a pooling.
+    pub fn operations(&self) -> Result<u64> {
+        let factors = self.output()?.into_iter().chain([self.taps()]);
+        Ok(factors.fold(1, |product, factor| product.saturating_mul(factor as u64)))
+    }
+}

@@ -1,107 +1,74 @@
 """Measures the peers and the originals."""
 
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import figures, model, trace
-from .figures import Figure
+from . import qemu
+from .figures import Figures
 from .layers import Layer
+from .machines import Machine
+from .qemu import Program
 from .system import BENCHES, Failure, in_parallel
-from .trace import Program
 
-# XNNPACK has kernels for each core. The first needs the fewest cycles or instructions.
-XNNPACK_CORES = {"aarch64": ("a76", "a72"), "armv7": ("a9", "a57")}
+PEERS = {"xnnpack": "XNNPACK", "ncnn": "ncnn"}
 
 
-def originals(layer: Layer, arch: str) -> list[str]:
-    """The layer's original kernels on an architecture, each with its switches."""
-    parts = (original.rpartition(":") for original in layer.originals)
-    return [kernel for only, _, kernel in parts if only in ("", arch)]
+def _fill(figures: Figures, key: str, machine: Machine, figure: int) -> None:
+    """Saves as it goes, so that an interrupted run loses nothing."""
+    figures.rows[key][machine.name] = figure
+    figures.save()
+    print(key, machine.name, figure, sep="\t", flush=True)
 
 
-def peers(layer: Layer, arch: str) -> Iterator[tuple[str, str]]:
-    """The peers and variants that take and give NCHW, less those that the budget rows rule out."""
-    if layer.group == "ports":
-        return
-    thorough = layer.group == "budget"
-    cores = XNNPACK_CORES[arch]
-    for core in cores if thorough and layer.op == "conv" else cores[:1]:
-        yield "xnnpack", f"{core},nchw"
-    pointwise = layer.op == "conv" and (layer.kernel, layer.stride) == (1, 1)
-    stem = (layer.op, layer.channels, layer.kernel, layer.stride, layer.pad) == ("conv", 3, 3, 2, 1)
-    if pointwise or stem or layer.op in ("dw", "global"):
-        yield "xnnpack", f"{cores[0]},chw"
-    yield "ncnn", "nchw"
-    yield "ncnn", "planar"
-    if thorough or (arch == "aarch64" and (pointwise or layer.op == "global")):
-        yield "rten", "nchw"
-
-
-def unmeasured(layer: Layer, arch: str) -> Failure:
-    return Failure(f"{layer.name} has no baseline on {arch}: run benches/cost baselines")
-
-
-def _original(folder: Path, wanted: Figure) -> Program:
-    op, c, h, w, oc, kernel, stride, pad = wanted.layer.split()
-    name, *switches = wanted.variant.split()
-    if not op.startswith("global"):
-        switches += ["--oc", oc, "--ksize", kernel, "--stride", stride, "--pad", pad]
-    program = folder / wanted.arch / "original"
-    return Program(wanted.arch, [program, name, "1", c, h, w, *switches, "--repeat", "{repeat}"])
-
-
-def _peer(folder: Path, wanted: Figure, *more: str) -> Program:
-    home = folder / wanted.arch
-    command = [*wanted.layer.split(), wanted.variant, "{repeat}", *more]
-    return Program(wanted.arch, [home / wanted.program, *command], home / "sysroot")
-
-
-def _build(folder: Path, wanted: Sequence[Figure]) -> None:
-    absent = {f.program for f in wanted if not (folder / f.arch / f.program).exists()}
-    if absent := absent - {"original"}:
-        command = [str(BENCHES / "peers" / "build"), str(folder), *sorted(absent)]
-        if subprocess.run(command, check=False).returncode:
-            raise Failure(f"could not build {', '.join(sorted(absent))}")
-
-
-def measure(
-    layers: Sequence[Layer],
-    arches: Sequence[str],
-    peers_folder: Path,
-    originals_folder: Path | None,
-    *,
-    again: bool,
-    verify: bool,
+def measure_peer(
+    peer: str, keys: Sequence[str], machines: Sequence[Machine], folder: Path, again: bool
 ) -> None:
-    """Measures what the committed baselines lack, or with `again` all, and saves as it goes."""
-    known = {(f.arch, f.layer, f.program, f.variant): f for f in figures.read(figures.BASELINES)}
-    keys = dict.fromkeys(
-        (arch, layer.problem, program, variant)
-        for arch in arches
-        for layer in layers
-        for program, variant in [
-            *(("original", kernel) for kernel in originals(layer, arch) if originals_folder),
-            *peers(layer, arch),
-        ]
-    )
-    wanted = [Figure(*key, 0) for key in keys if again or key not in known]
-    _build(peers_folder, wanted)
+    """Checks the peer's output and measures it, where its figure is missing or with `again`."""
+    figures = Figures(peer)
+    jobs = [
+        (key, machine)
+        for key in dict.fromkeys(keys)
+        for machine in machines
+        if machine.name in figures.columns and key.split()[-1] in machine.peaks
+        if again or figures.get(key, machine.name) is None
+    ]
+    build = [str(BENCHES / "peers" / "build"), str(folder), peer]
+    if jobs and subprocess.run(build, check=False).returncode:
+        raise Failure(f"could not build {peer}")
 
-    def one(f: Figure) -> tuple[int, ...]:
-        if originals_folder and f.program == "original":
-            program = _original(originals_folder, f)
-        else:
-            program = _peer(peers_folder, f)
-            if verify:
-                _peer(peers_folder, f, "check").run(1)
-        if f.arch == "armv7":
-            return (trace.instructions(program),)
-        cost = model.measure(program, model.USUAL_MODELS[f.arch])
-        return cost.instructions, cost.cycles["a72"], cost.cycles["a76"]
+    def one(job: tuple[str, Machine]) -> int:
+        (*sizes, element), machine = job[0].split(), job[1]
+        home = folder / machine.arch
+        words = [*sizes, machine.core, element, machine.settings.get("l2_kib", "0")]
+        Program(machine, home / peer, [*words, "check"], home / "sysroot").run()
+        profile, _ = Program(machine, home / peer, words, home / "sysroot").warm_call()
+        return qemu.total(profile.values()).on(machine)
 
-    for f, numbers in in_parallel(one, wanted):
-        key = f.arch, f.layer, f.program, f.variant
-        known[key] = Figure(*key, *numbers)
-        figures.write(figures.BASELINES, known.values())
-        print(*key, *numbers, sep="\t", flush=True)
+    for job, figure in in_parallel(one, jobs):
+        _fill(figures, *job, figure)
+
+
+def measure_originals(layers: Sequence[Layer], machines: Sequence[Machine], folder: Path) -> None:
+    """Counts the instructions that a second call adds to a run of `folder/ARCH/original`."""
+    figures = Figures("originals")
+
+    def one(job: tuple[Layer, Machine]) -> int:
+        layer, machine = job
+        parts = (original.rpartition(":") for original in layer.originals)
+        name, *switches = next(k for only, _, k in parts if only in ("", machine.arch)).split()
+        words = [name, *map(str, layer.input), *switches]
+        if not layer.is_global:
+            words += ["--oc", str(layer.output[1]), "--ksize", str(layer.kernel[0])]
+            words += ["--stride", str(layer.stride[0]), "--pad", str(layer.padding[0])]
+
+        def count(repeat: str) -> int:
+            path = folder / machine.arch / "original"
+            spans, _ = Program(machine, path, [*words, "--repeat", repeat]).spans()
+            return sum(qemu.total(span.values()).instructions for span in spans)
+
+        return count("2") - count("1")
+
+    jobs = [(x, m) for x in layers if x.originals for m in machines if m.name in figures.columns]
+    for (layer, machine), figure in in_parallel(one, jobs):
+        _fill(figures, layer.name, machine, figure)

@@ -1,145 +1,173 @@
 """The subcommands of `benches/cost`."""
 
+import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-from . import baselines, chart, figures, layers, markdown, memory, ours, profile
-from .compare import Comparison
+from . import baselines, layers, machines, manual, ours, profile, validation
+from .figures import Figures
 from .layers import NETWORKS, Layer
-from .system import Exited, Failure
+from .markdown import table
+from .ours import ALGORITHMS, Measured, Runner
+from .qemu import Program
+from .system import Failure, find
+from .tuning import Comparison
 
 ALLOWED_RISE = 0.02
+# The layers that `check` also simulates: a cheap one for each kind of kernel and of stall.
+SIMULATED = {
+    "mobilenetv2/1x1-192-32@28",
+    "mobilenetv2/dw3-192@28",
+    "mobilenetv3/dw5s2-72@56",
+    "odd/3x3-19-37@23",
+    "odd/3x3s2-27-50@33",
+    "resnet18/1x1-512-1000@1",
+    "resnet18/1x1s2-64-128@56",
+    "sample/conv-16",
+    "sample/max-3x3",
+}
 
 
-def _arches(options: Namespace) -> list[str]:
-    return [options.arch] if options.arch else list(ours.TARGETS)
+def _start(options: Namespace, default: Sequence[str]) -> tuple[Runner, list[Layer]]:
+    runner = Runner(machines.named(options.on, options.set), options.runner)
+    return runner, layers.select(runner.ask, options.layers or default, options.words)
 
 
-def _compare(options: Namespace, chosen: Sequence[Layer], cycles: bool) -> Comparison:
-    arches = _arches(options)
-    if options.committed:
-        return Comparison(figures.read(figures.OURS), arches)
-    return Comparison(ours.measure(chosen, arches, cycles=cycles), arches)
+def _measured(options: Namespace, runner: Runner, chosen: Sequence[Layer]) -> Measured:
+    measure = ours.committed if options.committed else runner.measure
+    return measure(chosen, ALGORITHMS[options.algorithm])
 
 
-def budget(options: Namespace) -> None:
-    """the budget layers against the originals and the best peer (the default)"""
-    chosen = layers.load(["budget"], options.filter)
-    print(_compare(options, chosen, cycles=True).budget(chosen))
+def _compare(options: Namespace, default: Sequence[str]) -> None:
+    runner, chosen = _start(options, default)
+    comparison = Comparison(_measured(options, runner, chosen))
+    for machine in runner.machines:
+        print(comparison.table(machine), end="\n\n")
+        for title, layer, algorithm in comparison.variants(machine) if options.top else ():
+            if call := comparison.measured.get(layer, algorithm, machine).profile:
+                report = profile.report(machine, call, options.top)
+                print(f"{title} on {machine.name}\n{report}", end="\n\n")
+    if options.top:
+        print("The addresses are those of", *runner.paths.values())
+
+
+def compare(options: Namespace) -> None:
+    """layers beside their floor, the peers and the committed figures (the default command)"""
+    _compare(options, ["sample/"])
 
 
 def networks(options: Namespace) -> None:
-    """the layers of four networks and some odd ones, under FastMath, against the best peer"""
-    chosen = layers.load(NETWORKS, options.filter)
-    comparison = _compare(options, chosen, cycles=True)
-    print(comparison.network_layers(chosen), comparison.networks(chosen), sep="\n\n")
+    """the same, by default for every layer of the four networks"""
+    _compare(options, [f"{group}/" for group in NETWORKS])
 
 
 def ports(options: Namespace) -> None:
-    """the ported algorithms' instructions against the originals'"""
-    chosen = layers.load(["ports"], options.filter)
-    print(_compare(options, chosen, cycles=False).ports(chosen))
+    """thousands of instructions of the ported algorithms, beside the originals'"""
+    runner, chosen = _start(options, ["ports/"])
+    print(manual.ports(_measured(options, runner, chosen), runner.machines))
 
 
-def _layer(words: Sequence[str]) -> Layer:
-    """A listed layer with more words, or a line of the list without its name."""
-    first, *more = " ".join(words).split() or [""]
-    if first in layers.OPS:
-        return Layer.parse(" ".join(["layer", *words]))
-    found = layers.load(containing=first)
-    exact = [layer for layer in found if first in (layer.name, layer.name.partition("/")[2])]
-    if not exact and len(found) > 1:
-        raise Failure(f"{first!r} could be {', '.join(layer.name for layer in found)}")
-    return (exact or found)[0].as_compared().adding(*more)
+def scale(options: Namespace) -> None:
+    """cost and scratch at ten times the pixels"""
+    runner, small = _start(options, ["sample/"])
 
+    def tenfold(layer: Layer) -> str:
+        shape = [*layer.input[:2], *(round(side * math.sqrt(10)) for side in layer.input[2:])]
+        return layer.line.replace(",".join(map(str, layer.input)), ",".join(map(str, shape)), 1)
 
-def profile_layer(options: Namespace) -> None:
-    """one layer's cost and hottest loops"""
-    layer = _layer(options.layer)
-    try:
-        cost = profile.report(ours.program(options.arch, layer), options)
-    except Exited as failure:
-        if failure.status in (ours.MALFORMED, ours.REFUSED):
-            raise Failure(f"{layer.spec}: {failure.errors.strip()}") from None
-        raise
-    kernel, scratch = ours.kernel_and_scratch(cost.output)
-    print(f"\n{layer.spec}: {kernel}, {scratch:,} bytes of scratch")
-    for rival in Comparison([], [options.arch]).rivals(layer, options.arch):
-        cycles = f", modelled a76 {rival.a76:,}, a72 {rival.a72:,}" if rival.a76 else ""
-        print(f"  {rival.program} {rival.variant}: {rival.instructions:,} instructions{cycles}")
+    large = layers.described(runner.ask, [tenfold(layer) for layer in small])
+    comparison = Comparison(runner.measure([*small, *large], ALGORITHMS[options.algorithm]))
+    rows, larger = [], {layer.name: other for layer, other in zip(small, large)}
+    for machine in runner.machines:
+        for title, layer, algorithm in comparison.variants(machine):
+            if other := larger.get(layer.name):
+                a, b = (comparison.measured.get(x, algorithm, machine) for x in (layer, other))
+                ratio = b.figure / other.operations / (a.figure / layer.operations)
+                scratch = (f"{result.scratch / 1024:.1f}" for result in (a, b))
+                rows.append([title, machine.name, f"{ratio:.2f}", *scratch])
+    print(table(["Layer", "Machine", "Cost an operation, 10x / 1x", "Scratch KiB", "10x"], rows, 2))
 
 
 def check(options: Namespace) -> None:
-    """fail if a layer runs over 2% more instructions than its committed figure"""
-    chosen, arches = layers.load(containing=options.filter), _arches(options)
-    committed = {(f.arch, f.layer): f.instructions for f in figures.read(figures.OURS)}
-    now = {(f.arch, f.layer): f.instructions for f in ours.measure(chosen, arches, cycles=False)}
-    keys = [(arch, layer.name) for arch in arches for layer in chosen]
-    faults, fallen = [], 0
-    for key in keys:
-        old, new, name = committed.get(key), now.get(key), " ".join(key)
-        if new is None:
-            faults.append(f"{name}: the library refuses it")
-        elif old is None:
-            faults.append(f"{name}: no committed figure")
+    """fail if a layer costs over 2% more than its committed figure"""
+    runner, chosen = _start(options, [""])
+    now = {}
+    for is_board in False, True:
+        some = [layer for layer in chosen if layer.name in SIMULATED or not is_board]
+        if kind := [machine for machine in runner.machines if machine.is_board == is_board]:
+            now |= Runner(kind, options.runner).measure(some).results
+    if not now:
+        raise Failure("none of these layers is checked on these machines")
+    committed, faults, fallen = Figures("neonconv"), [], 0
+    for (line, machine), result in now.items():
+        old, new = committed.get(line, machine), result.figure
+        if old is None:
+            faults.append(f"{machine}: {line}: no committed figure")
         elif new > old * (1 + ALLOWED_RISE):
-            faults.append(f"{name}: {old:,} to {new:,} instructions, {new / old - 1:+.1%}")
+            faults.append(f"{machine}: {line}: {old:,} to {new:,}, {new / old - 1:+.1%}")
         else:
             fallen += new < old * (1 - ALLOWED_RISE)
+    # A layer that lost its FastMath kernel is measured only under Auto, so it would pass unseen.
+    for layer in chosen:
+        for machine in (m.name for m in runner.machines if (layer.line, m.name) in now):
+            lost = layer.algorithm == "Auto" and (layer.fast_line, machine) not in now
+            if lost and committed.get(layer.fast_line, machine):
+                faults.append(f"{machine}: {layer.fast_line}: it has no kernel of its own")
     if faults:
         advice = "If this is intended, or the compiler changed, run benches/cost update."
-        raise Failure("\n".join([f"{len(faults)} of {len(keys)} counts fail", *faults, advice]))
-    print(f"None of {len(keys)} instruction counts rose by more than {ALLOWED_RISE:.0%}.")
+        raise Failure("\n".join([f"{len(faults)} of {len(now)} figures fail", *faults, advice]))
+    print(f"None of {len(now)} figures rose by more than {ALLOWED_RISE:.0%}.")
     if fallen:
         print(f"{fallen} fell by more than that: benches/cost update records them.")
 
 
 def update(options: Namespace) -> None:
-    """rewrite the committed figures, and the tables and chart of docs/performance.md"""
-    chosen, arches = layers.load(containing=options.filter), _arches(options)
-    new = [] if options.committed else ours.measure(chosen, arches, cycles=True)
-    replaced = {(a, layer.name) for a in arches for layer in chosen if not options.committed}
-    listed = {layer.name for layer in layers.load()}
-    old = figures.read(figures.OURS)
-    merged = new + [f for f in old if f.layer in listed and (f.arch, f.layer) not in replaced]
-    figures.write(figures.OURS, merged)
-
-    comparison = Comparison(merged, list(ours.TARGETS))
-    markdown.publish("budget", comparison.budget(layers.load(["budget"])))
-    markdown.publish("networks", comparison.networks(layers.load(NETWORKS)))
-    markdown.publish("ports", comparison.ports(layers.load(["ports"])))
-    chart.draw(comparison, layers.load(["budget"]))
-    print(f"Measured {len(new)} figures, and rewrote {markdown.PAGE}.")
-
-
-def _sample(options: Namespace) -> list[Layer]:
-    """The layers that the filter names, or else the budget layers."""
-    return layers.load(containing=options.filter) if options.filter else layers.load(["budget"])
-
-
-def _show(options: Namespace, section: str, text: str) -> None:
-    print(text)
-    if options.write:
-        markdown.publish(section, text)
-
-
-def scale(options: Namespace) -> None:
-    """cost per output and scratch at ten times the pixels"""
-    _show(options, "scale", memory.scaling(_sample(options), _arches(options)))
-
-
-def cache(options: Namespace) -> None:
-    """the host build's misses under cachegrind, with 32 KiB of L1 and 512 KiB of L2"""
-    _show(options, "cache", memory.misses(_sample(options)))
+    """rewrite the committed figures, and the tables of the README and docs/performance.md"""
+    runner, chosen = _start(options, [""])
+    figures, listed = Figures("neonconv"), layers.listed(runner.ask)
+    if not options.committed:
+        tuned = [layer for layer in chosen if not layer.originals]
+        ported = [layer for layer in chosen if layer.originals]
+        results = runner.measure(tuned).results
+        if counted := [machine for machine in runner.machines if not machine.is_board]:
+            results |= Runner(counted).measure(ported).results
+        for layer in tuned:
+            for machine in runner.machines:
+                figures.rows[layer.fast_line].pop(machine.name, None)
+        for (line, name), result in results.items():
+            figures.rows[line][name] = result.figure
+        lines = {line for layer in listed for line in (layer.line, layer.fast_line)}
+        figures.rows = {line: row for line, row in figures.rows.items() if row and line in lines}
+        figures.save()
+    manual.publish(ours.committed(listed))
 
 
 def measure_baselines(options: Namespace) -> None:
-    """build the peers, and measure those baselines that are not committed"""
-    baselines.measure(
-        layers.load(containing=options.filter),
-        _arches(options),
-        options.peers.resolve(),
-        options.originals.resolve() if options.originals else None,
-        again=options.again,
-        verify=options.verify,
-    )
+    """build a peer, and measure what its table lacks; or count the originals' instructions"""
+    chosen = machines.named(options.on)
+    named = layers.select(Runner(chosen[:1]).ask, options.layers or ["ports/"], options.words)
+    if options.originals:
+        baselines.measure_originals(named, chosen, options.originals.resolve())
+        return
+    keys = [key for layer in named if (key := layer.peer_key)]
+    if options.layers and not keys:
+        raise Failure("the peers' drivers take none of these layers")
+    for peer in [options.peer] if options.peer else baselines.PEERS:
+        wanted = keys if options.layers else list(Figures(peer).rows)
+        baselines.measure_peer(peer, wanted, chosen, options.peers.resolve(), options.again)
+
+
+def program(options: Namespace) -> None:
+    """profile any Arm program that calls sched_yield before, between and after two calls"""
+    path = options.path.resolve()
+    find(path)
+    for machine in machines.named(options.on, options.set):
+        sysroot = options.sysroot and options.sysroot.resolve()
+        call, _ = Program(machine, path, options.arguments, sysroot).warm_call()
+        print(f"{machine.name}\n{profile.report(machine, call, options.top or 5)}", end="\n\n")
+
+
+def validate(options: Namespace) -> None:
+    """hold the simulator against published timings of the boards"""
+    boards = [machine for machine in machines.named(options.on, options.set) if machine.is_board]
+    validation.validate(boards, options.all)

@@ -1,38 +1,23 @@
-"""The committed figures in `benches/figures`, as tab-separated text."""
+"""The committed figures in `benches/figures`: a row for each layer, and a column for each machine."""
 
-import csv
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
 
-from .system import BENCHES
-
-BASELINES = BENCHES / "figures" / "baselines.tsv"
-OURS = BENCHES / "figures" / "neonconv.tsv"
-COLUMNS = ("arch", "layer", "program", "variant", "instructions", "a72", "a76")
+from .system import BENCHES, rows
 
 
-@dataclass(frozen=True, order=True)
-class Figure:
-    """One warm call. Cycles are modelled on aarch64 only, and are 0 where they were not."""
+class Figures:
+    def __init__(self, name: str) -> None:
+        self._path = BENCHES / "figures" / f"{name}.tsv"
+        (_, *self.columns), *body = rows(self._path)
+        self.rows: dict[str, dict[str, int]] = defaultdict(dict)
+        for key, *cells in body:
+            self.rows[key] = {name: int(cell) for name, cell in zip(self.columns, cells) if cell}
 
-    arch: str
-    layer: str  # ours by name, a baseline by its problem
-    program: str
-    variant: str  # of ours, the kernel's name
-    instructions: int
-    a72: int = 0
-    a76: int = 0
+    def get(self, key: str | None, column: str) -> int | None:
+        return self.rows.get(key or "", {}).get(column)
 
-
-def read(path: Path) -> list[Figure]:
-    if not path.exists():
-        return []
-    rows = list(csv.reader(path.read_text().splitlines(), delimiter="\t"))
-    return [Figure(a, b, c, d, *map(int, numbers)) for a, b, c, d, *numbers in rows[1:]]
-
-
-def write(path: Path, figures: Iterable[Figure]) -> None:
-    rows = [COLUMNS, *([getattr(f, column) for column in COLUMNS] for f in sorted(figures))]
-    text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
-    path.write_text(text)
+    def save(self) -> None:
+        lines = [["layer", *self.columns]]
+        for key, cells in sorted(self.rows.items()):
+            lines.append([key, *(str(cells.get(column, "")) for column in self.columns)])
+        self._path.write_text("".join("\t".join(line) + "\n" for line in lines))

@@ -1,107 +1,88 @@
-"""Reads `layers.txt`, whose header gives the format."""
+"""Layers, as the runner describes them: it alone reads their syntax."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from .system import BENCHES, Failure
 
-NETWORKS = ("resnet18", "mobilenetv2", "mobilenetv3", "squeezenet", "odd")
-OPS = ("conv", "dw", "max", "avg", "global", "global-max")
+NETWORKS = {
+    "mobilenetv2": "MobileNetV2",
+    "mobilenetv3": "MobileNetV3-Large",
+    "squeezenet": "SqueezeNet 1.1",
+    "resnet18": "ResNet-18",
+}
+
+Ask = Callable[..., str]  # a runner's output for some arguments
 
 
 @dataclass(frozen=True)
 class Layer:
-    """One line of the list."""
-
     name: str
+    times: int
+    originals: list[str]
+    line: str
+    fast_line: str  # under FastMath, if the operator has that
     op: str
-    channels: int
-    height: int
-    width: int
-    out_channels: int
-    kernel: int
-    stride: int
-    pad: int
-    words: tuple[str, ...]
-    originals: tuple[str, ...]
-
-    @staticmethod
-    def parse(line: str) -> "Layer":
-        head, *originals = (part.strip() for part in line.split("|"))
-        fields = head.split()
-        numbers = [int(field) for field in fields[2:9] if field.isdecimal()]
-        if len(numbers) != 7 or fields[1] not in OPS:
-            raise Failure(
-                f"expected OP C H W OC KERNEL STRIDE PAD [WORD]... (see benches/layers.txt): {line}"
-            )
-        c, h, w, oc, k, stride, pad = numbers
-        words = tuple(fields[9:])
-        return Layer(fields[0], fields[1], c, h, w, oc, k, stride, pad, words, tuple(originals))
+    algorithm: str
+    element: str
+    input: list[int]
+    output: list[int]
+    is_global: bool
+    groups: int
+    kernel: list[int]
+    stride: list[int]
+    dilation: list[int]
+    padding: list[int]
+    activation: str
+    operations: int
 
     @property
     def group(self) -> str:
         return self.name.partition("/")[0]
 
     @property
-    def convolves(self) -> bool:
-        return self.op in ("conv", "dw")
+    def multiply_adds(self) -> int:
+        return 0 if self.op in ("max", "avg") else self.operations
 
     @property
-    def problem(self) -> str:
-        """The operator and its sizes, as the peers' drivers take them."""
-        return (
-            f"{self.op} {self.channels} {self.height} {self.width} {self.out_channels} "
-            f"{self.kernel} {self.stride} {self.pad}"
-        )
-
-    @property
-    def spec(self) -> str:
-        """The line without its name and originals."""
-        return " ".join((self.problem, *self.words))
-
-    @property
-    def outputs(self) -> int:
-        """The length of the output in floor mode."""
-        if self.op.startswith("global"):
-            return self.channels
-        reach = (self.kernel - 1) * self.number("dilation") + 1 - 2 * self.pad
-        rows, columns = ((size - reach) // self.stride + 1 for size in (self.height, self.width))
-        return self.out_channels * rows * columns
-
-    @property
-    def operations(self) -> int:
-        """The multiply-adds of a direct convolution, or the taps of a pooling."""
-        if self.op.startswith("global"):
-            return self.channels * self.height * self.width
-        depth = self.channels // self.number("groups") if self.op == "conv" else 1
-        return self.outputs * depth * self.kernel**2
-
-    def number(self, key: str) -> int:
-        """The value of a `key=N` word, or 1."""
-        values = [word.partition("=")[2] for word in self.words if word.startswith(f"{key}=")]
-        return int(values[-1]) if values else 1
-
-    def adding(self, *words: str) -> "Layer":
-        """The layer with more words, which override the earlier ones."""
-        return replace(self, words=self.words + words)
-
-    def as_compared(self) -> "Layer":
-        """A network's convolution takes FastMath, and ReLU because the peers' drivers do."""
-        if self.group in NETWORKS and self.convolves:
-            return replace(self, words=("relu", "FastMath", f"times={self.number('times')}"))
-        return self
+    def peer_key(self) -> str | None:
+        """The layer as the peers' drivers take it, if they take its sizes."""
+        (batch, channels, height, width), op = self.input, self.op
+        kernel = [height, width] if self.is_global else self.kernel
+        if self.is_global:
+            op = "global" if op == "avg" else ""
+        elif self.groups > 1:
+            op = "dw" if op == "conv" and self.groups == channels == self.output[1] else ""
+        square = all(len(set(sizes)) == 1 for sizes in (kernel, self.stride, self.padding))
+        if not (op and square and batch == 1 and self.dilation == [1, 1]):
+            return None
+        sizes = channels, height, width, self.output[1], kernel[0], self.stride[0], self.padding[0]
+        return " ".join([op, *map(str, sizes), self.element])
 
 
-def load(groups: Sequence[str] = (), containing: str = "") -> list[Layer]:
-    """The layers of some groups, or of all, whose names contain a string."""
-    lines = (BENCHES / "layers.txt").read_text().splitlines()
-    layers = [Layer.parse(line) for line in lines if line and not line.startswith("#")]
-    chosen = [
-        layer
-        for layer in layers
-        if (not groups or layer.group in groups) and containing in layer.name
+def _read(answer: str) -> list[Layer]:
+    return [Layer(**json.loads(line)) for line in answer.splitlines()]
+
+
+def listed(ask: Ask) -> list[Layer]:
+    return _read(ask("list", str(BENCHES / "layers.txt")))
+
+
+def described(ask: Ask, lines: Sequence[str]) -> list[Layer]:
+    return _read(ask("describe", *lines))
+
+
+def select(ask: Ask, wishes: Sequence[str], words: str = "") -> list[Layer]:
+    """For each wish, the problem that it is or the listed layers whose names contain it."""
+    known, chosen = listed(ask), {}
+    for wish in wishes:
+        found = described(ask, [wish]) if ":" in wish else [x for x in known if wish in x.name]
+        if not found:
+            raise Failure(f"no layer's name contains {wish!r} (see benches/layers.txt)")
+        chosen |= {layer.name: layer for layer in found}
+    changed = described(ask, [f"{layer.line} {words}" for layer in chosen.values()])
+    return [
+        replace(new, name=old.name, times=old.times, originals=old.originals)
+        for old, new in zip(chosen.values(), changed, strict=True)
     ]
-    if not chosen:
-        among = f" among {', '.join(groups)}" if groups else ""
-        raise Failure(f"no layer's name{among} contains {containing!r} (see benches/layers.txt)")
-    return chosen

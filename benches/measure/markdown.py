@@ -1,11 +1,12 @@
 """Markdown tables that also read well in a terminal, and their places in the manual."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from .system import ROOT, Failure
 
 PAGE = ROOT / "docs" / "performance.md"
-MISS = " ✗"
+README = ROOT / "README.md"
 
 Row = Sequence[str]
 
@@ -29,15 +30,11 @@ def thousands(count: float) -> str:
     return f"{count / 1000:.{0 if count >= 99_950 else 1}f}"
 
 
-def marked(text: str, missed: bool) -> str:
-    return text + MISS if missed else text
-
-
-def publish(name: str, text: str) -> None:
-    """Replaces what stands between `<!-- name -->` and `<!-- end -->` in the manual's page."""
+def publish(name: str, text: str, page: Path = PAGE) -> None:
+    """Replaces what stands between `<!-- name -->` and `<!-- end -->` in a page."""
     start, end = f"<!-- {name} -->\n", "<!-- end -->"
-    before, _, rest = PAGE.read_text("utf-8").partition(start)
+    before, _, rest = page.read_text("utf-8").partition(start)
     _, found, after = rest.partition(end)
     if not found:
-        raise Failure(f"{PAGE} lacks {start.strip()} or its {end}")
-    PAGE.write_text(f"{before}{start}{text}\n{end}{after}", "utf-8")
+        raise Failure(f"{page} lacks {start.strip()} or its {end}")
+    page.write_text(f"{before}{start}{text}\n{end}{after}", "utf-8")

@@ -14,6 +14,7 @@ from .layers import Layer
 from .system import Failure
 
 VERSION = onnxruntime.__version__
+RELU6 = "Clamp { min: 0.0, max: 6.0 }"
 
 
 class Step(NamedTuple):
@@ -43,41 +44,35 @@ class _Graph:
         return name
 
     def layer(self, layer: Layer, x: str, residual: str | None) -> str:
-        known = ("relu", "relu6", f"times={layer.number('times')}")
-        if layer.op not in ("conv", "dw", "max", "global") or set(layer.words) - set(known):
-            raise Failure(f"no ONNX model can be written for {layer.spec}")
-        window = {
-            "kernel_shape": [layer.kernel] * 2,
-            "strides": [layer.stride] * 2,
-            "pads": [layer.pad] * 4,
-        }
-        if layer.op == "global":
+        window = {"kernel_shape": layer.kernel, "strides": layer.stride, "pads": layer.padding}
+        if layer.op == "avg" and layer.is_global:
             return self.node("GlobalAveragePool", x)
-        if layer.op == "max":
+        if layer.op == "max" and not layer.is_global:
             return self.node("MaxPool", x, **window)
+        if layer.op != "conv" or layer.activation not in ("None", "Relu", RELU6):
+            raise Failure(f"no ONNX model can be written for {layer.line}")
 
-        depth = layer.channels if layer.op == "conv" else 1
-        bound = (3 / (depth * layer.kernel**2)) ** 0.5
-        bias = self.uniform(-1, 1, layer.out_channels)
-        if layer.height == layer.width == 1:
-            weights = self.uniform(-bound, bound, layer.out_channels, depth)
+        channels, depth = layer.output[1], layer.input[1] // layer.groups
+        bound = (3 / (depth * layer.kernel[0] * layer.kernel[1])) ** 0.5
+        bias = self.uniform(-1, 1, channels)
+        if layer.input[2:] == [1, 1]:
+            weights = self.uniform(-bound, bound, channels, depth)
             y = self.node("Gemm", self.node("Flatten", x), weights, bias, transB=1)
         else:
-            weights = self.uniform(-bound, bound, layer.out_channels, depth, *[layer.kernel] * 2)
-            y = self.node("Conv", x, weights, bias, group=layer.channels // depth, **window)
+            weights = self.uniform(-bound, bound, channels, depth, *layer.kernel)
+            y = self.node("Conv", x, weights, bias, group=layer.groups, **window)
         if residual:
             y = self.node("Add", y, residual)
-        if "relu6" in layer.words:
+        if layer.activation == RELU6:
             return self.node("Clip", y, self.uniform(0, 0), self.uniform(6, 6))
-        return self.node("Relu", y) if "relu" in layer.words else y
+        return self.node("Relu", y) if layer.activation == "Relu" else y
 
 
 def write(path: Path, steps: Sequence[Step]) -> None:
     graph, slots = _Graph(), {steps[0].source: "input"}
     for source, target, residual, layer in steps:
         slots[target] = graph.layer(layer, slots[source], slots[residual] if residual else None)
-    first, kind = steps[0].layer, onnx.TensorProto.FLOAT
-    shape = [1, first.channels, first.height, first.width]
+    shape, kind = steps[0].layer.input, onnx.TensorProto.FLOAT
     inputs = [helper.make_tensor_value_info("input", kind, shape)]
     outputs = [helper.make_tensor_value_info(slots[steps[-1].target], kind, None)]
     body = helper.make_graph(graph.nodes, path.stem, inputs, outputs, graph.constants)

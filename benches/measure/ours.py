@@ -2,66 +2,104 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import model, trace
-from .figures import Figure
+from . import machines, qemu
+from .figures import Figures
 from .layers import Layer
-from .system import Exited, Failure, cargo_build, find, in_parallel, run
-from .trace import Program
+from .machines import Machine
+from .qemu import Profile, Program
+from .system import Failure, cargo_build, find, in_parallel, run
 
 TARGETS = {"aarch64": "aarch64-unknown-linux-gnu", "armv7": "armv7-unknown-linux-gnueabihf"}
-MALFORMED, REFUSED = 2, 3  # the runner's statuses for a bad line, and when `build` refuses it
+ALGORITHMS = {"auto": ["Auto"], "fast-math": ["FastMath"], "both": ["Auto", "FastMath"]}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One warm call. Of a committed one, only the figure is known."""
+
+    figure: int
+    kernel: str = ""
+    scratch: int = 0
+    profile: Profile = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Measured:
+    layers: Sequence[Layer]
+    algorithms: Sequence[str]
+    results: dict[tuple[str, str], Result]  # by line and machine
+
+    def line(self, layer: Layer, algorithm: str, machine: Machine) -> str:
+        """The line that stands for a layer: FastMath has its own only for its own kernel."""
+        fast = algorithm == "FastMath" and layer.algorithm == "Auto"
+        own = fast and (layer.fast_line, machine.name) in self.results
+        return layer.fast_line if own else layer.line
+
+    def get(self, layer: Layer, algorithm: str, machine: Machine) -> Result:
+        key = self.line(layer, algorithm, machine), machine.name
+        if key not in self.results:
+            raise Failure(f"{layer.name} has no figure on {machine.name}: run benches/cost update")
+        return self.results[key]
+
+
+def committed(layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["both"]) -> Measured:
+    rows = Figures("neonconv").rows
+    results = {(line, name): Result(n) for line, row in rows.items() for name, n in row.items()}
+    return Measured(layers, algorithms, results)
 
 
 @functools.cache
-def runner(arch: str) -> Path:
-    """The runner for an Arm architecture or for "host", brought up to date."""
-    if arch == "host":
-        return cargo_build("runner") / "release" / "runner"
+def _build(arch: str) -> Path:
     target = TARGETS[arch]
-    find(trace.QEMU[arch][0])
+    find(qemu.QEMU[arch])
     if not Path(run(["rustc", "--print", "target-libdir", "--target", target]).strip()).exists():
         raise Failure(f"Rust lacks the target {target}: ci/test installs it and its linker")
-    folder = cargo_build("runner", "--target", target, flags="-Ctarget-feature=+crt-static")
-    return folder / target / "release" / "runner"
+    return cargo_build("runner", "measure", target, "-Ctarget-feature=+crt-static")
 
 
-def program(arch: str, layer: Layer) -> Program:
-    # The name is left out, so that it cannot move the program's memory.
-    return Program(arch, [runner(arch), "{repeat}", "layer", layer.spec])
+class Runner:
+    """The runner for some machines: this tree's, brought up to date, or `folder/ARCH/runner`."""
 
+    def __init__(self, chosen: Sequence[Machine], folder: Path | None = None) -> None:
+        self.machines = chosen
+        self.paths = {
+            m.arch: folder.resolve() / m.arch / "runner" if folder else _build(m.arch)
+            for m in chosen
+        }
+        for path in self.paths.values():
+            find(path)
 
-def kernel_and_scratch(output: str) -> tuple[str, int]:
-    """Reads what the runner prints."""
-    kernel, _, scratch = output.strip().rpartition(" ")
-    return kernel, int(scratch)
+    def ask(self, *arguments: str) -> str:
+        machine = next(m for m in machines.COUNTED if m.arch in self.paths)
+        return Program(machine, self.paths[machine.arch], arguments).run()
 
+    def _lines(self, layer: Layer, algorithms: Sequence[str]) -> list[str]:
+        # The choice between the two orders of summation does not depend on the CPU.
+        if "FastMath" not in algorithms or layer.algorithm != "Auto":
+            return [layer.line]
+        if layer.line == layer.fast_line or (
+            self.ask("kernel", layer.line) == self.ask("kernel", layer.fast_line)
+        ):
+            return [layer.line]
+        return [layer.line, layer.fast_line] if "Auto" in algorithms else [layer.fast_line]
 
-def _figure(arch: str, layer: Layer, cycles: bool) -> Figure | None:
-    try:
-        if cycles and arch == "aarch64":
-            cost = model.measure(program(arch, layer), model.USUAL_MODELS[arch])
-            numbers, output = (
-                [cost.instructions, cost.cycles["a72"], cost.cycles["a76"]],
-                cost.output,
-            )
-        else:
-            count, output = trace.instructions_between_yields(program(arch, layer))
-            numbers = [count]
-    except Exited as failure:
-        if failure.status == REFUSED:
-            return None
-        raise
-    return Figure(arch, layer.name, "neonconv", kernel_and_scratch(output)[0], *numbers)
+    def _call(self, job: tuple[str, Machine]) -> Result:
+        line, machine = job
+        profile, output = Program(machine, self.paths[machine.arch], ["run", line]).warm_call()
+        kernel, _, scratch = output.strip().rpartition(" ")
+        return Result(qemu.total(profile.values()).on(machine), kernel, int(scratch), profile)
 
-
-def measure(layers: Sequence[Layer], arches: Sequence[str], *, cycles: bool) -> list[Figure]:
-    """The figures of the layers that the library takes, as they are compared with the peers."""
-    for arch in arches:
-        runner(arch)
-    jobs = [(arch, layer.as_compared()) for arch in arches for layer in layers]
-    # With the longest first, no core is left to finish alone.
-    jobs.sort(key=lambda job: -job[1].operations)
-    results = in_parallel(lambda job: _figure(*job, cycles), jobs)
-    return [figure for _, figure in results if figure]
+    def measure(
+        self, layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["both"]
+    ) -> Measured:
+        """Runs each distinct line once on each machine."""
+        # With the longest first, no core is left to finish alone.
+        distinct = sorted({x.line: x for x in layers}.values(), key=lambda x: -x.operations)
+        found = in_parallel(lambda layer: self._lines(layer, algorithms), distinct)
+        lines = dict.fromkeys(line for _, some in found for line in some)
+        jobs = [(line, machine) for line in lines for machine in self.machines]
+        results = {(line, m.name): result for (line, m), result in in_parallel(self._call, jobs)}
+        return Measured(layers, algorithms, results)

@@ -1,48 +1,34 @@
-"""Prints the cost of one call and its hottest loops."""
+"""The hottest functions and blocks of a call."""
 
-import argparse
-from collections import Counter
+from collections import defaultdict
 
-from . import model
-from .system import Failure
-from .trace import Program
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--top", type=int, default=5, metavar="N", help="list the N hottest loops (5)"
-    )
-    parser.add_argument("--asm", action="store_true", help="print their instructions")
-    parser.add_argument(
-        "--models",
-        metavar="A,B",
-        help="of a76, a72, a55, a53 on aarch64 (a76,a72), and of a57, a9 on armv7 (a57)",
-    )
+from . import symbols
+from .machines import Machine
+from .qemu import Cost, Profile, total
 
 
-def report(program: Program, options: argparse.Namespace) -> model.Cost:
-    """Measures the program, and prints what the options ask for."""
-    known = model.MODELS[program.arch]
-    models = options.models.split(",") if options.models else model.USUAL_MODELS[program.arch]
-    if unknown := set(models) - set(known):
-        raise Failure(f"{program.arch} has the models {', '.join(known)}, not {unknown.pop()!r}")
-    cost = model.measure(program, models)
+def report(machine: Machine, profile: Profile, top: int) -> str:
+    whole = total(profile.values())
+    functions: dict[str, Cost] = defaultdict(Cost)
+    for block, cost in profile.items():
+        functions[symbols.function(block)] += cost
 
-    print(f"{'instructions':20} {cost.instructions:>12,}")
-    for name, cycles in cost.cycles.items():
-        share = cost.unmodelled[name] / cost.instructions
-        note = f"  ({share:.1%} of instructions unmodelled)" if share >= 0.001 else ""
-        print(f"{f'modelled {name} cycles':20} {cycles:>12,}{note}")
-    if options.top > 0:
-        print("\n    trips insns" + "".join(f"{m:>8} share" for m in cost.cycles) + "  (per trip)")
-    for loop in cost.loops[: max(options.top, 0)]:
-        shares = "".join(
-            f"{cycles:8.1f} {cycles * loop.trips / cost.cycles[name]:5.0%}"
-            for name, cycles in loop.cycles.items()
+    def shares(cost: Cost) -> str:
+        stall = f"{cost.memory_stall / cost.cycles:.0%}" if cost.cycles else ""
+        return f"{cost.on(machine):16,} {cost.on(machine) / whole.on(machine):6.1%} {stall:>6}"
+
+    heading = f"{machine.unit:>16}  share  stall"
+    lines = [f"{heading}  function", f"{shares(whole)}  all: {whole.instructions:,} instructions"]
+    if whole.unclassified:
+        lines[-1] += f", {whole.unclassified / whole.instructions:.2%} unclassified"
+    for name, cost in sorted(functions.items(), key=lambda entry: -entry[1].on(machine))[:top]:
+        lines.append(f"{shares(cost)}  {name[:100]}")
+    lines.append(f"{heading}       runs length  a run unstalled  block")
+    for block, cost in sorted(profile.items(), key=lambda entry: -entry[1].on(machine))[:top]:
+        each = cost.on(machine) / cost.runs
+        lines.append(
+            f"{shares(cost)} {cost.runs:10,} {block.length:6} {each:6.1f}"
+            f" {each - cost.memory_stall / cost.runs:9.1f}"
+            f"  {symbols.address(block):#x} {symbols.function(block)[:70]}"
         )
-        print(f"{loop.trips:9} {loop.instructions:5}{shares}  {model.symbol(loop.place)[:130]}")
-        asm = [line for line in loop.asm if not line.startswith(".")]
-        mix = Counter(line.split()[0] for line in asm).most_common(6)
-        for line in asm if options.asm else [", ".join(f"{n} {op}" for op, n in mix)]:
-            print(" " * 16 + line)
-    return cost
+    return "\n".join(lines)

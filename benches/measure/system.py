@@ -1,6 +1,7 @@
 """Paths, child processes and parallel work."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typing import TypeVar
 
 BENCHES = Path(__file__).resolve().parent.parent
 ROOT = BENCHES.parent
+SIMULATOR = BENCHES / "simulator"
 BUILD = ROOT / "target" / "measure"
 
 # The Debian package of each program, by the start of its name.
@@ -18,9 +20,9 @@ PACKAGES = {
     "aarch64-linux-gnu": "g++-aarch64-linux-gnu",
     "arm-linux-gnueabihf": "g++-arm-linux-gnueabihf",
     "cc": "gcc",
-    "llvm": "llvm-22",
+    "nm": "binutils",
     "qemu": "qemu-user",
-    "valgrind": "valgrind",
+    "readelf": "binutils",
 }
 
 Command = Sequence[str | Path]
@@ -30,15 +32,6 @@ Result = TypeVar("Result")
 
 class Failure(Exception):
     """A fault that the user can mend, reported without a traceback."""
-
-
-class Exited(Failure):
-    """A child process that failed."""
-
-    def __init__(self, command: Command, status: int, errors: str) -> None:
-        super().__init__(f"{' '.join(map(str, command))}\nexited with {status}\n{errors[-6000:]}")
-        self.status = status
-        self.errors = errors
 
 
 def find(program: str | Path) -> str:
@@ -51,16 +44,11 @@ def find(program: str | Path) -> str:
     raise Failure(f"{program} is missing")
 
 
-def run(
-    command: Command,
-    text: str = "",
-    env: Mapping[str, str] | None = None,
-    cwd: Path | None = None,
-) -> str:
+def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path | None = None) -> str:
     """The standard output of a command that must succeed."""
     done = subprocess.run(
         [find(command[0]), *command[1:]],
-        input=text,
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         errors="replace",
@@ -69,18 +57,25 @@ def run(
         check=False,
     )
     if done.returncode:
-        raise Exited(command, done.returncode, done.stderr)
+        words = shlex.join(map(str, command))
+        raise Failure(f"{done.stderr[-6000:]}exit status {done.returncode} from: {words}")
     return done.stdout
 
 
-def cargo_build(package: str, *options: str, flags: str = "") -> Path:
-    """Builds a package in `benches` with these compiler flags alone; returns the target folder."""
-    target = BUILD / "cargo"
+def cargo_build(package: str, profile: str, target: str = "", flags: str = "") -> Path:
+    """Builds a program of the workspace with these compiler flags alone, and returns its path."""
+    folder = BUILD / "cargo"
+    command: Command = ["cargo", "build", "--quiet", "--package", package, "--profile", profile]
+    options = ["--target", target] if target else []
     env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
-    manifest = BENCHES / package / "Cargo.toml"
-    command: Command = ["cargo", "build", "--release", "--quiet", "--manifest-path", manifest]
-    run([*command, "--target-dir", target, *options], env=env, cwd=ROOT)
-    return target
+    run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
+    return folder / target / profile / package
+
+
+def rows(path: Path) -> list[list[str]]:
+    """The rows of a tab-separated table, its heading first, without comments."""
+    lines = path.read_text().splitlines()
+    return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
 
 def in_parallel(

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 
 from . import layers, onnx_models
-from .layers import Layer
+from .layers import Ask, Layer
 from .markdown import table
 from .onnx_models import Step
-from .system import Failure, cargo_build
+from .system import Failure, cargo_build, run
 
-NETWORKS = {"resnet18": "ResNet-18", "mobilenetv2": "MobileNetV2"}
+NETWORKS = {group: layers.NETWORKS[group] for group in ("resnet18", "mobilenetv2")}
 WINDOW = 0.01  # seconds of calls for each contender in each round
 OURS = {
     "Auto": ("Auto", "1"),
@@ -28,7 +28,6 @@ OURS = {
 KEEP_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 Times = dict[str, float]  # seconds, by contender
-Ask = Callable[..., str]
 
 
 def _ask(timer: "subprocess.Popen[str]", *fields: object) -> str:
@@ -39,11 +38,20 @@ def _ask(timer: "subprocess.Popen[str]", *fields: object) -> str:
     raise Failure(f"the timer failed on {' '.join(map(str, fields))}")
 
 
+def _runner(*arguments: str) -> str:
+    return run([cargo_build("runner", "release"), *arguments])
+
+
+def _members(network: str) -> list[Layer]:
+    return layers.select(_runner, [f"{network}/"])
+
+
 def _steps(ask: Ask, network: str) -> list[Step]:
-    described = (step.split(maxsplit=3) for step in ask("steps", network).split("\t"))
+    steps = [step.split(maxsplit=3) for step in ask("steps", network).split("\t")]
+    described = layers.described(_runner, [step[3] for step in steps])
     return [
-        Step(source, target, None if residual == "-" else residual, Layer.parse(line))
-        for source, target, residual, line in described
+        Step(source, target, None if residual == "-" else residual, layer)
+        for (source, target, residual, _), layer in zip(steps, described, strict=True)
     ]
 
 
@@ -60,7 +68,7 @@ def _contenders(
 
 def measure(rounds: int) -> dict[str, Times]:
     """The least times of each layer and of each whole network, by name."""
-    program = cargo_build("timer") / "release" / "timer"
+    program = cargo_build("timer", "release")
     pipe, env = subprocess.PIPE, {**os.environ, **KEEP_PAGES}
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -68,8 +76,9 @@ def measure(rounds: int) -> dict[str, Times]:
     ):
         ask = partial(_ask, timer)
         subjects = {
-            layer.name: (f"layer {layer.spec}", [Step("in", "out", None, layer)])
-            for layer in layers.load(list(NETWORKS))
+            layer.name: (layer.line, [Step("in", "out", None, layer)])
+            for network in NETWORKS
+            for layer in _members(network)
         }
         subjects |= {network: (network, _steps(ask, network)) for network in NETWORKS}
         contenders = {
@@ -111,9 +120,9 @@ def each_layer(times: dict[str, Times]) -> str:
 def summary(times: dict[str, Times]) -> str:
     rows = {}
     for network, title in NETWORKS.items():
-        members = layers.load([network])
+        members = _members(network)
         rows[f"{title}, sum of layers"] = {
-            contender: sum(times[m.name][contender] * m.number("times") for m in members)
+            contender: sum(times[m.name][contender] * m.times for m in members)
             for contender in times[network]
         }
         rows[f"{title}, whole"] = times[network]

@@ -24,7 +24,7 @@ pub struct Timing {
 fn plan() -> Result<Vec<Timing>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut layers = Layer::list(include_str!("../../benches/layers.txt")).expect("a valid list");
-    layers.retain(|layer| layer.group() == "budget" && layer.problem.op.algorithm() == "Auto");
+    layers.retain(|layer| layer.group() == "sample");
     let mut timings = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let (auto, operations) = (layer.problem.op, layer.problem.operations()?);
@@ -80,7 +80,7 @@ pub fn print(timings: &[Timing]) {
             let seconds = best.as_secs_f64();
             format!("{:.3} | {:.2}", seconds * 1e3, *operations as f64 / seconds / 1e9)
         });
-        let name = layer.name.trim_start_matches("budget/");
+        let name = layer.name.trim_start_matches("sample/");
         let [_, c, h, w] = layer.problem.input;
         println!(
             "| {name} | {c}x{h}x{w} | {} | {threads} | `{kernel}` | {figures} |",

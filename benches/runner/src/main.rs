@@ -5,7 +5,7 @@
 //! - `runner kernel LINE` prints the kernel's name.
 //! - `runner run LINE` makes two calls, and prints the kernel's name and the bytes of scratch.
 
-mod aligned;
+mod arena;
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -35,6 +35,7 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
         ("groups", &problem.groups),
         ("kernel", &problem.kernel),
         ("stride", &problem.stride),
+        ("dilation", &problem.dilation),
         ("padding", &problem.padding),
         ("activation", &activation),
         ("operations", &problem.operations()?),

@@ -1,8 +1,8 @@
 //! NEON kernels for armv7, in instructions that are valid as ARM and as Thumb-2.
 
-/// `asm!` that turns NEON on and declares every vector register clobbered. It names the d
-/// registers because stable Rust accepts a q register here and then ignores it, which corrupts the
-/// caller's floats. The operands end with a comma; at most eleven fit in every profile.
+/// `asm!` that turns NEON on for its text and declares every vector register clobbered. It names
+/// the d registers because stable Rust accepts a q register here and then ignores it, which corrupts
+/// the caller's floats. The operands end with a comma; at most eleven fit in every profile.
 macro_rules! neon_asm {
     ($($block:tt)*) => {{
         #[cfg(feature = "__trace")]
@@ -20,7 +20,10 @@ macro_rules! neon_asm {
             out("d24") _, out("d25") _, out("d26") _, out("d27") _, out("d28") _, out("d29") _,
             out("d30") _, out("d31") _,
             options(nostack),
-        )
+        );
+        // Otherwise the object file is marked as needing NEON. The assembler cannot restore its
+        // FPU, so this names the one that armv7 targets start with.
+        core::arch::asm!(".fpu vfpv3", options(nomem, nostack, preserves_flags));
     }};
 }
 

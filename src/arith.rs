@@ -1,7 +1,8 @@
 //! Scalar operations with the bits of one NEON lane.
 //!
-//! On armv7, NEON flushes subnormal operands and results to zero and has no fused multiply-add,
-//! while the `+` and `*` of scalar code keep subnormals. Every other target follows aarch64.
+//! On armv7, NEON flushes subnormal operands and results to zero, while the `+` and `*` of scalar
+//! code keep them, and the multiply-add is unfused: only VFPv4 has the other. Every other target
+//! follows aarch64.
 
 /// Whether this target has the arithmetic and the ported orders of armv7, with or without NEON.
 pub(crate) const ARMV7: bool = cfg!(target_arch = "arm");
@@ -36,13 +37,34 @@ pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
     if ARMV7 {
         return add(sum, mul(a, b));
     }
-    cfg_if::cfg_if! {
-        if #[cfg(feature = "std")] {
-            a.mul_add(b, sum)
-        } else {
-            libm::fmaf(a, b, sum)
-        }
-    }
+    #[cfg(feature = "std")]
+    let fused = a.mul_add(b, sum);
+    #[cfg(not(feature = "std"))]
+    let fused = libm::fmaf(a, b, sum);
+    // Without the instruction both can end in `libm`'s code, which rounds a subnormal result twice.
+    let in_hardware =
+        cfg!(any(all(target_arch = "aarch64", target_feature = "neon"), target_feature = "fma"));
+    if !in_hardware && fused.abs() <= f32::MIN_POSITIVE { mla_in_f64(sum, a, b) } else { fused }
+}
+
+/// `sum + a * b` of finite operands, rounded once.
+#[cold]
+fn mla_in_f64(sum: f32, a: f32, b: f32) -> f32 {
+    let (sum, product) = (f64::from(sum), f64::from(a) * f64::from(b));
+    let rounded = sum + product;
+    // Knuth's two-sum gives exactly what the rounding lost.
+    let taken = rounded - sum;
+    let lost = (sum - (rounded - taken)) + (product - taken);
+    // An inexact sum moves to its odd neighbour, which is never halfway between two f32.
+    let even = rounded.to_bits() & 1 == 0;
+    let odd = if even && lost > 0.0 {
+        rounded.next_up()
+    } else if even && lost < 0.0 {
+        rounded.next_down()
+    } else {
+        rounded
+    };
+    odd as f32
 }
 
 /// `fmax`, `vmax`: NaN if either is, and +0 is above -0.

@@ -1,27 +1,41 @@
 //! Scratch memory and threads.
 
 #[cfg(feature = "threads")]
-mod pool;
+#[allow(unsafe_code)]
+mod offer;
 mod scratch;
+#[cfg(feature = "threads")]
+mod threads;
 
 use core::fmt;
 #[cfg(feature = "threads")]
 use std::sync::{Arc, Mutex};
 
-#[cfg(feature = "threads")]
-use self::pool::Pool;
 use self::scratch::Scratch;
+#[cfg(feature = "threads")]
+use self::threads::Threads;
 use crate::error::{Result, ensure};
 
 /// The scratch memory and the threads that operators run with.
 ///
 /// Keep one context for a whole network. Its scratch grows to what the largest layer needs, and
 /// from then on a run on one thread allocates nothing. Results do not depend on the context.
+///
+/// # Threads
+///
+/// The calling thread always works, and other threads take parts of the layer as they come free.
+/// A run waits only for parts that they have begun, and never runs another of a pool's tasks, so
+/// a context may be behind a lock inside `rayon`'s tasks.
+///
+/// - A context of several threads does not survive `fork`: make a new one in the child, on threads
+///   that were started there.
+/// - A flush-to-zero mode that the caller sets reaches only its own thread. Subnormal results then
+///   depend on which thread took which part.
 #[derive(Default)]
 pub struct Context {
     scratch: Scratch,
     #[cfg(feature = "threads")]
-    pool: Option<Pool>,
+    threads: Option<Threads>,
 }
 
 impl Context {
@@ -32,8 +46,8 @@ impl Context {
 
     /// A context that runs on `threads` threads, the calling one included. Small layers use fewer.
     ///
-    /// A thread that finishes its share of a layer yields for up to a millisecond while the others
-    /// finish, and only then sleeps.
+    /// A thread that finishes its share of a layer spins for 50 µs, or up to a millisecond after
+    /// a long share, and only then sleeps.
     ///
     /// ```
     /// # #[cfg(feature = "threads")]
@@ -64,7 +78,7 @@ impl Context {
                     .map_err(|cause| {
                         crate::error::error!(Resources, "cannot start {threads} threads: {cause}")
                     })?;
-                Ok(Self { scratch: Scratch::default(), pool: Some(Pool::Own(pool)) })
+                Ok(Self::on(Threads::Own(pool, Arc::default())))
             } else {
                 Err(crate::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
             }
@@ -78,11 +92,13 @@ impl Context {
     /// If the system will not start the threads.
     #[cfg(feature = "threads")]
     pub fn with_physical_cores() -> Result<Self> {
-        // Only the logical count heeds affinity masks and container quotas.
-        Self::with_threads(num_cpus::get_physical().min(num_cpus::get()))
+        // `num_cpus` counts the whole machine. `std` heeds affinity masks and container quotas.
+        let allowed = std::thread::available_parallelism().map_or(usize::MAX, usize::from);
+        Self::with_threads(num_cpus::get_physical().min(allowed))
     }
 
-    /// A context that runs on the caller's `rayon` pool, from inside or outside of it.
+    /// A context that runs on the caller's `rayon` pool, from inside or outside of it. The
+    /// calling thread works in both cases, and counts as one of the pool's threads.
     ///
     /// ```
     /// let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build()?;
@@ -91,14 +107,34 @@ impl Context {
     /// ```
     #[cfg(feature = "threads")]
     pub fn with_pool(pool: Arc<rayon::ThreadPool>) -> Self {
-        Self { scratch: Scratch::default(), pool: Some(Pool::Callers(pool)) }
+        Self::on(Threads::Callers(pool, Arc::default()))
+    }
+
+    /// A context that runs on the `rayon` pool that each call is made in, or else on the global
+    /// one. Otherwise it is like [`with_pool`](Self::with_pool).
+    ///
+    /// ```
+    /// let context = neonconv::Context::with_current_pool();
+    /// assert_eq!(context.threads(), rayon::current_num_threads());
+    /// let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build()?;
+    /// assert_eq!(pool.install(|| context.threads()), 3);
+    /// # Ok::<(), rayon::ThreadPoolBuildError>(())
+    /// ```
+    #[cfg(feature = "threads")]
+    pub fn with_current_pool() -> Self {
+        Self::on(Threads::Current)
+    }
+
+    #[cfg(feature = "threads")]
+    fn on(threads: Threads) -> Self {
+        Self { scratch: Scratch::default(), threads: Some(threads) }
     }
 
     /// The most threads that a run uses.
     pub fn threads(&self) -> usize {
         #[cfg(feature = "threads")]
-        if let Some(pool) = &self.pool {
-            return pool.threads();
+        if let Some(threads) = &self.threads {
+            return threads.count();
         }
         1
     }
@@ -128,20 +164,28 @@ impl Context {
         let (first, _others) = shares.split_at_mut(share);
 
         #[cfg(feature = "threads")]
-        if let Some(pool) = self.pool.as_ref().filter(|_| workers > 1) {
+        if let Some(threads) = self.threads.as_ref().filter(|_| workers > 1) {
             // Threads take jobs as they come free, which suits cores of unequal speed.
             let queue = Mutex::new(jobs);
             let drain = |share: &mut [u8]| {
-                while let Some(job) = queue.lock().ok().and_then(|mut jobs| jobs.next()) {
+                while let Some(job) = next(&queue) {
                     work(job, &mut share[..scratch]);
                 }
             };
-            pool.run(first, _others.chunks_mut(share), &drain);
+            let others = Mutex::new(_others.chunks_mut(share));
+            let help = || next(&others).into_iter().for_each(drain);
+            threads.run(workers - 1, &help, || drain(first));
             return Ok(());
         }
         jobs.for_each(|job| work(job, &mut first[..scratch]));
         Ok(())
     }
+}
+
+/// The next item of a queue that threads share. There is none once a thread has panicked in it.
+#[cfg(feature = "threads")]
+fn next<I: Iterator>(queue: &Mutex<I>) -> Option<I::Item> {
+    queue.lock().ok()?.next()
 }
 
 impl fmt::Debug for Context {

@@ -1,60 +1,87 @@
-//! Running one task on several of rayon's threads.
+//! The threads that help the calling one.
+//!
+//! The caller starts on the work at once, and invites helpers through `rayon`. It can finish alone,
+//! so a helper that is asleep, busy or without a core costs it nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-pub(super) enum Pool {
-    /// Helpers to the calling thread, which works too.
-    Own(rayon::ThreadPool),
-    Callers(Arc<rayon::ThreadPool>),
+use super::offer::Offer;
+
+pub(super) enum Threads {
+    Own(rayon::ThreadPool, Arc<Helpers>),
+    Callers(Arc<rayon::ThreadPool>, Arc<Helpers>),
+    Current,
 }
 
-impl Pool {
-    pub fn threads(&self) -> usize {
+/// What a caller shares with one pool's threads.
+#[derive(Default)]
+pub(super) struct Helpers {
+    offer: Offer,
+    /// The invitations that no thread has taken up. They hold for later runs too, so they do not
+    /// pile up in a pool that stays busy.
+    invited: AtomicUsize,
+}
+
+thread_local! {
+    /// For the current pool, which depends on the calling thread and not on the context.
+    static CURRENT: Arc<Helpers> = Arc::default();
+}
+
+impl Threads {
+    /// The most threads that work at once. The caller takes the place of one of a borrowed pool's.
+    pub fn count(&self) -> usize {
         match self {
-            Self::Own(pool) => pool.current_num_threads() + 1,
-            Self::Callers(pool) => pool.current_num_threads(),
+            Self::Own(pool, _) => pool.current_num_threads() + 1,
+            Self::Callers(pool, _) => pool.current_num_threads(),
+            Self::Current => rayon::current_num_threads(),
         }
     }
 
-    /// Calls `task` once for each share of the scratch, in parallel.
-    pub fn run<'a>(
-        &self,
-        first: &'a mut [u8],
-        others: core::slice::ChunksMut<'a, u8>,
-        task: &'a (dyn Fn(&mut [u8]) + Sync),
-    ) {
-        match self {
-            Self::Own(pool) => {
-                let working = &AtomicUsize::new(1 + others.len());
-                let work = move |share| {
-                    task(share);
-                    linger(working);
-                };
-                pool.in_place_scope(|scope| {
-                    others.for_each(|share| scope.spawn(move |_| work(share)));
-                    work(first);
-                    // A moment for the helpers to leave the scope, or its end would sleep.
-                    (0..4).for_each(|_| std::thread::yield_now());
-                });
+    /// Calls `own`, and invites `wanted` helpers to call `task` meanwhile. Any number may come.
+    pub fn run(&self, wanted: usize, task: &(dyn Fn() + Sync), own: impl FnOnce()) {
+        let helpers = match self {
+            Self::Own(_, helpers) | Self::Callers(_, helpers) => helpers,
+            Self::Current => &CURRENT.try_with(Arc::clone).unwrap_or_default(),
+        };
+        helpers.offer.during(task, || {
+            let began = Instant::now();
+            for _ in helpers.invited.fetch_max(wanted, Ordering::AcqRel)..wanted {
+                self.invite(Arc::clone(helpers));
             }
-            // Its threads have other work to turn to.
-            Self::Callers(pool) => pool.scope(|scope| {
-                others.for_each(|share| scope.spawn(move |_| task(share)));
-                task(first);
-            }),
+            own();
+            spin_until(began, || helpers.offer.is_idle());
+        });
+    }
+
+    fn invite(&self, helpers: Arc<Helpers>) {
+        // A borrowed pool's threads have other work to turn to. Ours stay awake for the next layer.
+        let lingers = matches!(self, Self::Own(..));
+        let help = move || {
+            let began = Instant::now();
+            // In this order, a run that counted on the invitation has its task on offer already.
+            helpers.invited.fetch_sub(1, Ordering::AcqRel);
+            helpers.offer.help();
+            if lingers {
+                spin_until(began, || helpers.invited.load(Ordering::Relaxed) > 0);
+            }
+        };
+        match self {
+            Self::Own(pool, _) => pool.spawn(help),
+            Self::Callers(pool, _) => pool.spawn(help),
+            Self::Current => rayon::spawn(help),
         }
     }
 }
 
-/// Keeps a thread that is done awake for a short while, until the others are done too. Waking it
-/// for the next layer would take as long as a small layer does.
-fn linger(working: &AtomicUsize) {
-    const LONGEST: Duration = Duration::from_millis(1);
-    let start = Instant::now();
-    working.fetch_sub(1, Ordering::Relaxed);
-    while working.load(Ordering::Relaxed) > 0 && start.elapsed() < LONGEST {
-        std::thread::yield_now();
+/// Puts off the sleep of a thread that has worked since `began`, as waking takes as long as a small
+/// layer does. It gives up soon, since the thread that it waits for may have lost its core, and it
+/// never yields, which on a busy core costs a whole time slice.
+fn spin_until(began: Instant, done: impl Fn() -> bool) {
+    let now = Instant::now();
+    let patience = ((now - began) / 4).clamp(Duration::from_micros(50), Duration::from_millis(1));
+    while !done() && now.elapsed() < patience {
+        core::hint::spin_loop();
     }
 }

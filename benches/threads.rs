@@ -60,7 +60,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build()?);
     let mut contexts = [Context::new(), Context::with_threads(2)?, Context::with_pool(pool)];
 
-    println!("| Spinning threads a core | Layer | One thread, µs | `with_threads(2)` | `with_pool` of 2 |");
+    println!(
+        "| Spinning threads a core | Layer | One thread, µs | `with_threads(2)` | `with_pool` of 2 |"
+    );
     println!("|--:|---|--:|--:|--:|");
     for load in loads {
         for layer @ [inputs, outputs, kernel, side, runs] in LAYERS {

@@ -73,3 +73,29 @@ fn a_folded_batch_norm_equals_one_applied_afterwards() {
         }
     }
 }
+
+/// Each product is just short of half a step of the subnormal sum, or just past it. Rounded to f64
+/// first it would be a tie, which goes to the even side.
+#[test]
+#[cfg(not(target_arch = "arm"))] // It flushes subnormals.
+fn special_values_a_subnormal_sum_is_rounded_once() {
+    let tiny = |factor: f32| factor * f32::from_bits((127 - 75) << 23);
+    // (1 + 2^-23)(1 - 2^-23) = 1 - 2^-46, and 641 * 6700417 = 2^32 + 1.
+    let short = [tiny(1.0 + f32::EPSILON), tiny(1.0 - f32::EPSILON)];
+    let past = [tiny(641.0 / 512.0), tiny(6700417.0 / 8388608.0)];
+    for (sum, [input, weight], want) in [
+        (0x40_0001, short, 0x40_0001),
+        (0x7f_ffff, short, 0x7f_ffff),
+        (0x40_0000, past, 0x40_0001),
+        (0x7f_fffe, past, 0x7f_ffff),
+    ] {
+        for sign in [1.0, -1.0] {
+            let bias = [sign * f32::from_bits(sum)];
+            let conv = Conv2d::builder(1, 1, [1, 1]).bias(&bias).build(&[sign * weight]).unwrap();
+            let (shape, mut outputs) = (shape([1, 1, 1, 19]), [[0.0; 19]; 2]);
+            conv.run(&mut Context::new(), shape, &[input; 19], &mut outputs[0]).unwrap();
+            conv.run_reference(shape, &[input; 19], &mut outputs[1]).unwrap();
+            assert_eq!(outputs, [[sign * f32::from_bits(want); 19]; 2], "{sum:#x}");
+        }
+    }
+}

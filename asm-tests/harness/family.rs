@@ -15,7 +15,9 @@ macro_rules! family {
         mod $name {
             use super::*;
             const FAMILY: $crate::Family = $family;
-            family!(@tests bits guard_pages special_values registers threads warm_run intended_kernels);
+            family!(@tests bits guard_pages special_values registers warm_run intended_kernels);
+            #[cfg(feature = "threads")]
+            family!(@tests threads);
         }
     };
     (@tests $($test:ident)*) => {
@@ -144,19 +146,17 @@ impl Family {
         }
     }
 
-    /// The same bits on any number of threads. The `__trace` feature makes small problems split.
+    /// The bits of one thread on several, of which at least two write.
+    #[cfg(feature = "threads")]
     pub fn threads(&self) {
-        let counts: &[usize] = if cfg!(feature = "threads") { &[2, 3, 7] } else { &[1] };
-        let mut contexts: Vec<_> =
-            counts.iter().map(|&count| Context::with_threads(count).unwrap()).collect();
-        for (index, (problem, data)) in self.problems(5, 3).into_iter().enumerate() {
-            let context = &mut contexts[index % counts.len()];
-            let output = problem.run(context, &data).unwrap();
-            assert_bits(
-                &output,
-                &reference(&problem, &data),
-                format_args!("{problem}, {context:?}"),
-            );
+        use super::threads::{CASES, check};
+        // Tiny planes would take too many images to reach a thread's work.
+        let mut problems = self.problems(5, 7);
+        problems.retain(|(problem, _)| problem.input[2] >= 5 && problem.input[3] >= 5);
+        assert!(problems.len() >= CASES.len(), "too few problems");
+        let step = problems.len() / CASES.len();
+        for ((problem, _), case) in problems.into_iter().step_by(step).zip(CASES) {
+            check(problem, case);
         }
     }
 

@@ -8,9 +8,13 @@ pub mod allocator;
 mod check;
 pub mod draw;
 pub mod family;
+#[cfg(feature = "threads")]
+pub mod meeting;
 pub mod oracle;
 pub mod property;
 pub mod registers;
+#[cfg(feature = "threads")]
+pub mod threads;
 
 pub use check::{assert_bits, assert_digests, check, check_bits, check_line, reference};
 pub use family::Family;

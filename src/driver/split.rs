@@ -6,9 +6,8 @@ use super::Part;
 use crate::geometry::Geometry;
 use crate::kernel::{Core, Matrix, MatrixMut};
 
-/// The multiply-adds that repay waking a thread: some tens of microseconds. The tests' build splits
-/// everything, so that small problems reach every cut.
-const WORK_PER_PART: usize = if cfg!(all(feature = "__trace", not(test))) { 1 } else { 1 << 19 };
+/// The multiply-adds that repay waking a thread: some tens of microseconds.
+const WORK_PER_PART: usize = 1 << 19;
 
 /// Spare parts let a fast core take over from a slow one, but each stages its own input. Two threads
 /// usually get two cores of one kind, so they have none.

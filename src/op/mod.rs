@@ -3,6 +3,8 @@
 mod algorithm;
 mod conv;
 mod conv_builder;
+#[cfg(test)]
+mod cut_tests;
 mod plan;
 mod pool;
 mod select;

@@ -31,7 +31,7 @@ use crate::shape::{MAX_LEN, Shape, checked_len};
 /// ```
 #[derive(Clone)]
 pub struct Pool2d {
-    plan: Arc<Plan<PoolLayer>>,
+    pub(super) plan: Arc<Plan<PoolLayer>>,
     algorithm: PoolAlgorithm,
 }
 

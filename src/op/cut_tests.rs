@@ -1,0 +1,124 @@
+//! Every driver gives a part the bits of the whole. A run cuts only large problems, so these tests
+//! ask for the cuts of small ones, where a part is mostly borders and tails.
+
+use super::plan::{Layer, Plan};
+use super::{Conv2d, ConvAlgorithm, Pool2d, PoolAlgorithm};
+use crate::activation::Activation;
+use crate::context::Context;
+use crate::driver::Split;
+use crate::error::{ErrorKind, Result};
+use crate::padding::Padding;
+use crate::shape::Shape;
+
+/// The kernel's side, the stride, the dilation, and the padding: top, left, bottom, right.
+const WINDOWS: [(usize, usize, usize, [usize; 4]); 12] = [
+    (1, 1, 1, [0; 4]),
+    (2, 1, 1, [0; 4]),
+    (2, 2, 1, [0; 4]),
+    (3, 1, 1, [1; 4]),
+    (3, 1, 1, [2, 0, 1, 2]),
+    (3, 2, 1, [0; 4]),
+    (3, 2, 1, [1; 4]),
+    (3, 2, 1, [2, 1, 0, 2]),
+    (3, 3, 1, [1; 4]),
+    (3, 1, 2, [2; 4]),
+    (5, 1, 1, [2; 4]),
+    (5, 2, 1, [2; 4]),
+];
+
+/// Sums of these depend on their order.
+fn noise(len: usize) -> Vec<f32> {
+    (1..=len).map(|index| (index * 7919 % 1009) as f32 / 700.0 - 0.7).collect()
+}
+
+/// The operator, unless its algorithm has no code for the window.
+fn supported<T>(built: Result<T>) -> Option<T> {
+    built.map_err(|error| assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}")).ok()
+}
+
+/// Compares the parts with the whole on small planes. Returns whether some parts started at a later
+/// channel, and at a later row.
+fn compare<L: Layer>(plan: &Plan<L>, channels: usize, adds: bool) -> [bool; 2] {
+    let (Plan { layer, driver, .. }, context) = (plan, &mut Context::new());
+    let mut cut = [false; 2];
+    for height in (1..=13).chain([18, 21]) {
+        let (images, threads) = [(1, 2), (1, 7), (2, 3), (1, 32)][height % 4];
+        let shape = Shape::new(images, channels, height, height * 7 % 19 + 1).unwrap();
+        let Ok((geometry, out)) = &plan.shapes(shape) else { continue };
+        let (input, residual) = (noise(shape.len()), noise(out.len()));
+        let residual = (adds && height % 3 == 0).then_some(&residual[..]);
+        let [mut whole, mut parts] = [0.0, f32::NAN].map(|start| vec![start; out.len()]);
+        plan.run(context, shape, &input, residual, &mut whole).unwrap();
+
+        let split =
+            Split::new(geometry, images, driver.grain(layer, geometry), usize::MAX, threads);
+        for part in split.parts(geometry, &input, residual, &mut parts) {
+            cut = [cut[0] || part.channels.start > 0, cut[1] || part.rows.start > 0];
+            let scratch = context.scratch(driver.scratch(layer, geometry)).unwrap();
+            scratch.fill(u8::MAX);
+            driver.run(layer, geometry, part, scratch);
+        }
+        let same = whole.iter().zip(&parts).all(|(a, b)| a.to_bits() == b.to_bits());
+        assert!(same, "{} on {shape}, cut for {threads} threads", plan.kernel_name(shape));
+    }
+    cut
+}
+
+#[test]
+fn convolutions() {
+    use ConvAlgorithm::*;
+    let ports = [SlidingWindow, SlidingWindowPacked, DepthwiseC4, DepthwiseWindow, DepthwiseRows];
+    for algorithm in [Auto, FastMath].into_iter().chain(ports) {
+        let mut layers = 0;
+        for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
+            // Dense, deep enough for Winograd, grouped and depthwise.
+            for [inputs, outputs, groups] in [[2, 19, 1], [16, 17, 1], [4, 6, 2], [5, 5, 5]] {
+                if (inputs == 16) != (algorithm == FastMath) || inputs == 16 && side * stride != 3 {
+                    continue;
+                }
+                let built = Conv2d::builder(inputs, outputs, [side; 2])
+                    .stride([stride; 2])
+                    .dilation([dilation; 2])
+                    .padding(Padding::new(top, left, bottom, right))
+                    .groups(groups)
+                    .bias(&noise(outputs))
+                    .scale_shift(&noise(outputs), &noise(outputs))
+                    .activation([Activation::None, Activation::Relu][top % 2])
+                    .algorithm(algorithm)
+                    .build(&noise(outputs * inputs / groups * side * side));
+                let Some(conv) = supported(built) else { continue };
+                assert_eq!(compare(&conv.plan, inputs, true), [true; 2], "{conv:?}");
+                layers += 1;
+            }
+        }
+        assert!(layers > 0, "{algorithm:?} took no layer");
+    }
+}
+
+#[test]
+fn poolings() {
+    use PoolAlgorithm::*;
+    for algorithm in [Auto, Basic, Rows, Tiles] {
+        let sliding = WINDOWS.into_iter().flat_map(|(side, stride, dilation, padding)| {
+            let [top, left, bottom, right] = padding;
+            let (max, average) = (Pool2d::max([side; 2]), Pool2d::average([side; 2]));
+            [max, average.clone(), average.ceil_mode(true).count_include_pad(true)].map(|pool| {
+                let pool = pool.stride([stride; 2]).dilation([dilation; 2]);
+                (pool.padding(Padding::new(top, left, bottom, right)), true)
+            })
+        });
+        let others = [
+            (Pool2d::adaptive_max([3, 2]), true),
+            (Pool2d::adaptive_average([5, 3]), true),
+            (Pool2d::global_max(), false),
+            (Pool2d::global_average(), false),
+        ];
+        let mut layers = 0;
+        for (builder, has_rows) in sliding.chain(others) {
+            let Some(pool) = supported(builder.algorithm(algorithm).build()) else { continue };
+            assert_eq!(compare(&pool.plan, 5, false), [true, has_rows], "{pool:?}");
+            layers += 1;
+        }
+        assert!(layers > 0, "{algorithm:?} took no layer");
+    }
+}

@@ -149,15 +149,7 @@ impl Family {
     /// The bits of one thread on several, of which at least two write.
     #[cfg(feature = "threads")]
     pub fn threads(&self) {
-        use super::threads::{CASES, check};
-        // Tiny planes would take too many images to reach a thread's work.
-        let mut problems = self.problems(5, 7);
-        problems.retain(|(problem, _)| problem.input[2] >= 5 && problem.input[3] >= 5);
-        assert!(problems.len() >= CASES.len(), "too few problems");
-        let step = problems.len() / CASES.len();
-        for ((problem, _), case) in problems.into_iter().step_by(step).zip(CASES) {
-            check(problem, case);
-        }
+        super::threads::check_some(self.problems(5, 3).into_iter().map(|drawn| drawn.0).collect());
     }
 
     /// A second run on one thread allocates nothing.

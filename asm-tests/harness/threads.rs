@@ -10,24 +10,43 @@ use crate::problem::{Data, Op, Problem, Windows};
 /// write and the tests would fail.
 const WORK_PER_THREAD: usize = 1 << 19;
 
-/// The axis of the input that grows, the images to start from, and the threads.
-///
-/// Two threads cut an even batch by image, and each image of an odd one in two, by channel or row.
-/// So the first cases make both cuts in the family's own small planes. The other axes stay small.
-pub const CASES: [(usize, usize, usize); 9] = [
-    (0, 1, 2),
-    (0, 1, 2),
-    (0, 1, 2),
-    (0, 2, 2),
-    (1, 1, 2),
-    (1, 1, 7),
-    (2, 3, 2),
-    (3, 3, 2),
-    (3, 2, 3),
-];
+/// How a problem grows, and the threads that it then runs on.
+#[derive(Clone, Copy)]
+pub struct Case {
+    /// The axis of the NCHW input that grows. The others stay small.
+    axis: usize,
+    /// The batch to start from.
+    images: usize,
+    threads: usize,
+}
+
+/// Two threads cut each image of an odd batch in two: by channel or, failing that, by row.
+pub const HALVED_IMAGES: Case = Case { axis: 0, images: 1, threads: 2 };
+
+/// Checks a few of a family's problems, each grown in another way.
+pub fn check_some(mut problems: Vec<Problem>) {
+    // Tiny planes would take too many images to reach a thread's work.
+    problems.retain(|problem| problem.input[2] * problem.input[3] >= 25);
+    let fewest_channels = problems.iter().min_by_key(|problem| problem.out_channels);
+    check(*fewest_channels.unwrap(), HALVED_IMAGES);
+
+    // One channel could grow into a dense layer or a depthwise one.
+    problems.retain(|problem| problem.input[1] > 1);
+    let cases = [
+        HALVED_IMAGES,
+        Case { axis: 0, images: 2, threads: 2 },
+        Case { axis: 1, images: 1, threads: 2 },
+        Case { axis: 1, images: 1, threads: 7 },
+        Case { axis: 2, images: 3, threads: 2 },
+        Case { axis: 3, images: 2, threads: 3 },
+    ];
+    for (index, case) in cases.into_iter().enumerate() {
+        check(problems[index * problems.len() / cases.len()], case);
+    }
+}
 
 /// Panics unless the grown problem runs on two threads or more, with the bits of one thread.
-pub fn check(mut problem: Problem, (axis, images, threads): (usize, usize, usize)) {
+pub fn check(mut problem: Problem, Case { axis, images, threads }: Case) {
     problem.input[0] = images;
     while work(&problem) < threads * WORK_PER_THREAD {
         grow(&mut problem, axis);
@@ -48,7 +67,7 @@ fn grow(problem: &mut Problem, axis: usize) {
     let more = |count: usize| count + (count / 8 + 1) * 2;
     let per_group = problem.out_channels / problem.groups;
     match (axis, problem.op) {
-        (1, Op::Conv(_)) if problem.groups == 1 && problem.input[1] * per_group > 1 => {
+        (1, Op::Conv(_)) if problem.groups == 1 => {
             problem.out_channels = more(problem.out_channels);
         }
         (1, Op::Conv(_)) => {
@@ -68,7 +87,7 @@ fn work(problem: &Problem) -> usize {
         (Op::Conv(_), _) => channels / problem.groups * rows * columns + 16,
         (_, Windows::Sliding) => 2 * rows.min(height) * columns.min(width) + 8,
         (_, Windows::Global) => 2 * height * width + 8,
-        (_, Windows::Adaptive) => 2 * (height / rows) * (width / columns) + 8,
+        (_, Windows::Adaptive) => 2 * height.div_ceil(rows) * width.div_ceil(columns) + 8,
     };
     // An empty batch draws the weights alone.
     let weights = Data::seeded(&Problem { input: [0, channels, height, width], ..*problem });

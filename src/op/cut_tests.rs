@@ -41,7 +41,7 @@ fn supported<T>(built: Result<T>) -> Option<T> {
 fn compare<L: Layer>(plan: &Plan<L>, channels: usize, adds: bool) -> [bool; 2] {
     let (Plan { layer, driver, .. }, context) = (plan, &mut Context::new());
     let mut cut = [false; 2];
-    for height in (1..=13).chain([18, 21]) {
+    for height in (1..=13).chain([18, 27, 40]) {
         let (images, threads) = [(1, 2), (1, 7), (2, 3), (1, 32)][height % 4];
         let shape = Shape::new(images, channels, height, height * 7 % 19 + 1).unwrap();
         let Ok((geometry, out)) = &plan.shapes(shape) else { continue };
@@ -71,8 +71,10 @@ fn convolutions() {
     for algorithm in [Auto, FastMath].into_iter().chain(ports) {
         let mut layers = 0;
         for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
-            // Dense, deep enough for Winograd, grouped and depthwise.
-            for [inputs, outputs, groups] in [[2, 19, 1], [16, 17, 1], [4, 6, 2], [5, 5, 5]] {
+            // Dense, deep enough for Winograd, grouped, depthwise, and with a multiplier.
+            for [inputs, outputs, groups] in
+                [[2, 19, 1], [16, 17, 1], [4, 6, 2], [5, 5, 5], [2, 6, 2]]
+            {
                 if (inputs == 16) != (algorithm == FastMath) || inputs == 16 && side * stride != 3 {
                     continue;
                 }

@@ -103,11 +103,12 @@ fn staged_planes_go_in_blocks() {
 }
 
 #[test]
+#[cfg(feature = "threads")]
 fn narrow_tiles_stay_in_their_threads_rows() {
-    let mut context = Context::with_threads(if cfg!(feature = "threads") { 3 } else { 1 }).unwrap();
-    for shape in ["1,1,61,7", "1,2,40,5 groups=2", "1,20,6,6 out=60 groups=20"] {
+    use crate::harness::threads;
+    for shape in ["1,1,61,7", "1,1,40,5", "1,20,6,6 out=60 groups=20"] {
         let line = format!("conv:Auto {shape} pad=1,1,1,1 bias residual");
-        let (problem, data) = parse(&line);
-        assert_eq!(problem.run(&mut context, &data).unwrap(), check_line(&line), "{line}");
+        check_line(&line);
+        threads::check(line.parse().unwrap(), threads::HALVED_IMAGES);
     }
 }

@@ -156,14 +156,12 @@ fn the_sides_of_65544_rows_have_the_bits_of_the_original() {
 }
 
 #[test]
+#[cfg(feature = "threads")]
 fn threads_may_cut_through_a_tall_tile() {
-    for threads in if cfg!(feature = "threads") { 2..=6 } else { 1..=1 } {
-        let mut context = Context::with_threads(threads).unwrap();
-        for problem in every_kernel(Op::Average, [27, 9]) {
-            let data = Data::seeded(&problem).unwrap();
-            let output = problem.run(&mut context, &data).unwrap();
-            assert_bits(&output, &reference(&problem, &data), format_args!("{problem}, {threads}"));
-        }
+    use crate::harness::threads;
+    for problem in every_kernel(Op::Average, [21, 9]) {
+        let one_plane = Problem { input: [1, 1, 21, 9], out_channels: 1, ..problem };
+        threads::check(one_plane, threads::HALVED_IMAGES);
     }
 }
 

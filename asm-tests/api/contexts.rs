@@ -82,8 +82,8 @@ mod threads {
     use rayon::prelude::*;
 
     use super::*;
-    use crate::harness::allocator::allocations;
-    use crate::harness::meeting::written_by_two;
+    use harness::allocator::allocations;
+    use harness::meeting::written_by_two;
 
     /// Large enough for two threads.
     const SIDE: usize = 55;

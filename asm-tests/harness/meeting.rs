@@ -14,8 +14,6 @@ use super::allocator::{Side, guarded};
 static START: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 static ARRIVED: AtomicUsize = AtomicUsize::new(0);
-
-/// How long the first thread waits for a second, in milliseconds at the least.
 static PATIENCE: AtomicUsize = AtomicUsize::new(0);
 
 /// The `len` floats that `run` writes. Panics unless at least two threads write them.
@@ -30,7 +28,8 @@ pub fn written_by_two(
     output
 }
 
-fn meet(len: usize, patience: usize, run: impl FnOnce(&mut [f32])) -> (Vec<f32>, usize) {
+/// The floats, and how many threads came while the first waited `patience` milliseconds or more.
+pub fn meet(len: usize, patience: usize, run: impl FnOnce(&mut [f32])) -> (Vec<f32>, usize) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     let mut output = guarded(Side::Start, || vec![f32::NAN; len]);
@@ -87,9 +86,4 @@ impl Drop for Handler {
         // SAFETY: the system gave this action for this signal.
         unsafe { libc::sigaction(self.0, &self.1, null_mut()) };
     }
-}
-
-#[test]
-fn one_thread_does_not_pass_for_two() {
-    assert_eq!(meet(5000, 1, |output| output.fill(1.0)), (vec![1.0; 5000], 1));
 }

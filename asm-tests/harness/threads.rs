@@ -1,10 +1,10 @@
 //! Growing a small problem until it is worth threads, and running it on them.
 
 use neonconv::Context;
+use problem::{Data, Op, Problem, Windows};
 
 use super::check::assert_bits;
 use super::meeting::written_by_two;
-use crate::problem::{Data, Op, Problem, Windows};
 
 /// The work that the library wants for each thread. Were it to want more, no second thread would
 /// write and the tests would fail.

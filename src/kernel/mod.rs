@@ -23,9 +23,9 @@ macro_rules! by_target {
                 target_arch = "arm",
                 target_endian = "little",
                 any(target_os = "linux", target_os = "android", feature = "assume-neon"),
-        // Without an FPU the compiler refuses or ignores the clobbers of d8 to d15. Of the `eabi`
-        // targets only Android's armv7 has one, and 64-bit atomics tell it from Android's armv5te.
-        any(not(target_abi = "eabi"), all(target_os = "android", target_has_atomic = "64")),
+                // Without an FPU the compiler refuses or ignores the clobbers of d8 to d15. Of the
+                // `eabi` targets only Android's armv7 has one. Its armv5te lacks 64-bit atomics.
+                any(not(target_abi = "eabi"), all(target_os = "android", target_has_atomic = "64")),
             ) => { $($armv7)* }
             all(target_arch = "x86_64", target_feature = "sse2", target_pointer_width = "64") => {
                 $($x86_64)*

@@ -105,7 +105,7 @@ fn staged_planes_go_in_blocks() {
 #[test]
 #[cfg(feature = "threads")]
 fn narrow_tiles_stay_in_their_threads_rows() {
-    use crate::harness::threads;
+    use harness::threads;
     for shape in ["1,1,61,7", "1,1,40,5", "1,20,6,6 out=60 groups=20"] {
         let line = format!("conv:Auto {shape} pad=1,1,1,1 bias residual");
         check_line(&line);

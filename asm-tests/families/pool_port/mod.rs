@@ -158,7 +158,7 @@ fn the_sides_of_65544_rows_have_the_bits_of_the_original() {
 #[test]
 #[cfg(feature = "threads")]
 fn threads_may_cut_through_a_tall_tile() {
-    use crate::harness::threads;
+    use harness::threads;
     for problem in every_kernel(Op::Average, [21, 9]) {
         let one_plane = Problem { input: [1, 1, 21, 9], out_channels: 1, ..problem };
         threads::check(one_plane, threads::HALVED_IMAGES);

@@ -40,7 +40,8 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
         ("activation", &activation),
         ("operations", &problem.operations()?),
     ];
-    println!("{{{}}}", fields.map(|(key, value)| format!("{key:?}: {value:?}")).join(", "));
+    let fields: Vec<_> = fields.iter().map(|(key, value)| format!("{key:?}: {value:?}")).collect();
+    println!("{{{}}}", fields.join(", "));
     Ok(())
 }
 

@@ -1,9 +1,12 @@
-//! The last step of a convolution.
+//! The last step of a convolution, or a step of its own.
 
-use crate::arith;
 use crate::error::{Result, ensure};
+use crate::{arith, smooth};
 
 /// The function that a convolution applies last, after scale, shift and residual. NaN stays NaN.
+///
+/// The smooth ones, from `Sigmoid` on, are within 1e-6 of `max(1, |exact|)`. They are finite for
+/// finite input, and reach their limits at the infinities.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Activation {
@@ -21,34 +24,89 @@ pub enum Activation {
     },
     /// `x * min(max(x * (1 / 6) + 0.5, 0), 1)`, with each step rounded.
     HardSwish,
+    /// `alpha * x` below zero, and else `x`. [`prelu`](crate::Conv2dBuilder::prelu) has a slope for
+    /// each channel.
+    LeakyRelu {
+        /// The slope below zero, which is finite. ONNX's default is 0.01.
+        alpha: f32,
+    },
+    /// `min(max(alpha * x + beta, 0), 1)`, with each step rounded.
+    HardSigmoid {
+        /// The slope, which is finite. ONNX's default is 0.2, and PyTorch has 1 / 6.
+        alpha: f32,
+        /// The value at zero, which is finite. Both have 0.5.
+        beta: f32,
+    },
+    /// `1 / (1 + exp(-x))`.
+    Sigmoid,
+    /// `x * sigmoid(x)`, also called swish.
+    Silu,
+    /// `x * (1 + erf(x / sqrt(2))) / 2`: the exact form, not the one with tanh.
+    Gelu,
+    /// The hyperbolic tangent.
+    Tanh,
 }
 
 impl Activation {
-    /// Refuses an empty range, and turns a bound of -0 into +0, which every ISA treats alike.
+    /// Refuses an empty range and numbers that are not finite. Turns a bound or a `beta` of -0 into
+    /// +0, which every ISA treats alike.
     pub(crate) fn checked(self) -> Result<Self> {
-        let Self::Clamp { min, max } = self else {
-            return Ok(self);
-        };
-        ensure!(
-            min <= max,
-            InvalidSetting,
-            "clamp needs min <= max, but has min {min} and max {max}"
-        );
-        Ok(Self::Clamp { min: min + 0.0, max: max + 0.0 })
+        Ok(match self {
+            Self::Clamp { min, max } => {
+                ensure!(
+                    min <= max,
+                    InvalidSetting,
+                    "clamp needs min <= max, but has min {min} and max {max}"
+                );
+                Self::Clamp { min: min + 0.0, max: max + 0.0 }
+            }
+            Self::LeakyRelu { alpha } => {
+                ensure!(
+                    alpha.is_finite(),
+                    InvalidSetting,
+                    "leaky ReLU needs a finite alpha, but has {alpha}"
+                );
+                self
+            }
+            Self::HardSigmoid { alpha, beta } => {
+                ensure!(
+                    alpha.is_finite() && beta.is_finite(),
+                    InvalidSetting,
+                    "hard sigmoid needs a finite alpha and beta, but has alpha {alpha} and beta {beta}"
+                );
+                Self::HardSigmoid { alpha, beta: beta + 0.0 }
+            }
+            _ => self,
+        })
     }
 
     /// The definition that the kernels match.
     #[inline]
     pub(crate) fn apply(self, x: f32) -> f32 {
-        let clamp = |x, min, max| arith::min(arith::max(x, min), max);
+        let gate = |alpha, beta| clamp(arith::add(arith::mul(x, alpha), beta), 0.0, 1.0);
         match self {
             Self::None => x,
             Self::Relu => arith::max(x, 0.0),
             Self::Clamp { min, max } => clamp(x, min, max),
-            Self::HardSwish => {
-                let gate = arith::add(arith::mul(x, 1.0 / 6.0), 0.5);
-                arith::mul(x, clamp(gate, 0.0, 1.0))
-            }
+            Self::HardSwish => arith::mul(x, gate(1.0 / 6.0, 0.5)),
+            Self::LeakyRelu { alpha } if arith::flush(x) < 0.0 => arith::mul(x, alpha),
+            Self::LeakyRelu { .. } => x,
+            Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
+            Self::Sigmoid => apart(smooth::sigmoid, x),
+            Self::Silu => apart(smooth::silu, x),
+            Self::Gelu => apart(smooth::gelu, x),
+            Self::Tanh => apart(smooth::tanh, x),
         }
     }
+}
+
+#[inline]
+fn clamp(x: f32, min: f32, max: f32) -> f32 {
+    arith::min(arith::max(x, min), max)
+}
+
+/// Keeps a long sequence out of the many loops that [`Activation::apply`] is inlined into.
+#[inline(never)]
+fn apart(function: impl Fn(f32) -> f32, x: f32) -> f32 {
+    function(x)
 }

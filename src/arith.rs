@@ -67,6 +67,33 @@ fn mla_in_f64(sum: f32, a: f32, b: f32) -> f32 {
     odd as f32
 }
 
+/// `part / whole`, where `0 <= part <= whole` and `whole >= 1`.
+///
+/// NEON on armv7 cannot divide. There an estimate of the reciprocal that is short by a share `e` is
+/// corrected by `(1 + e) * (1 + e * e)`, which is within 3e-7.
+#[inline]
+pub(crate) fn fraction(part: f32, whole: f32) -> f32 {
+    if !ARMV7 {
+        return part / whole;
+    }
+    let estimate = reciprocal_estimate(whole);
+    // `vrecps` takes infinity times zero as zero.
+    let step = if whole == f32::INFINITY { 2.0 } else { add(2.0, -mul(whole, estimate)) };
+    let (rough, short) = (mul(mul(part, estimate), step), add(step, -1.0));
+    min(mla(rough, rough, mul(short, short)), 1.0)
+}
+
+/// `vrecpe` of a number that is at least 1, as the architecture defines it.
+#[inline]
+fn reciprocal_estimate(x: f32) -> f32 {
+    let (exponent, leading) = (x.to_bits() >> 23 & 0xff, x.to_bits() >> 15 & 0xff);
+    if exponent >= 253 {
+        return 0.0;
+    }
+    let inverse = ((1u32 << 19) / (2 * (256 + leading) + 1)).div_ceil(2);
+    f32::from_bits((253 - exponent) << 23 | (inverse & 0xff) << 15)
+}
+
 /// `fmax`, `vmax`: NaN if either is, and +0 is above -0.
 #[inline]
 pub(crate) fn max(a: f32, b: f32) -> f32 {

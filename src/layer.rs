@@ -19,6 +19,8 @@ pub(crate) struct ConvLayer {
     /// A scale and a shift for each output channel.
     pub scale_shift: Option<Vec<[f32; 2]>>,
     pub activation: Activation,
+    /// PReLU's slope for each output channel, in place of an activation.
+    pub slopes: Option<Vec<f32>>,
 }
 
 impl ConvLayer {
@@ -36,6 +38,13 @@ impl ConvLayer {
     pub fn filter(&self, channel: usize) -> &[f32] {
         let len = self.weights.len() / self.out_channels;
         &self.weights[channel * len..][..len]
+    }
+
+    /// The activation of one output channel.
+    #[inline]
+    pub fn activation_of(&self, channel: usize) -> Activation {
+        let leaky = |slopes: &Vec<f32>| Activation::LeakyRelu { alpha: slopes[channel] };
+        self.slopes.as_ref().map_or(self.activation, leaky)
     }
 
     /// The scale and the shift of one output channel.

@@ -74,6 +74,7 @@ mod padding;
 mod port;
 mod reference;
 mod shape;
+mod smooth;
 
 pub use activation::Activation;
 pub use context::Context;

@@ -86,7 +86,8 @@ impl<'a> Part<'a> {
     {
         let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[self.channels.clone()]);
         let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
-        Epilogue::new(pairs, self.residual, layer.activation)
+        let slopes = layer.slopes.as_ref().map(|slopes| &slopes[self.channels.clone()]);
+        Epilogue::new(pairs, self.residual, layer.activation).with_slopes(slopes)
     }
 
     /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
@@ -100,7 +101,8 @@ impl<'a> Part<'a> {
     ) {
         let epilogue = self.epilogue(layer).block(index..index + 1, pixels.clone());
         if !epilogue.is_idle() {
-            isa.finish(&mut self.output.row(index)[pixels], &epilogue);
+            isa.finish(&mut self.output.row(index)[pixels.clone()], &epilogue);
         }
+        epilogue.second_pass(isa, self.output.block(index..index + 1, pixels));
     }
 }

@@ -135,6 +135,17 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         MatrixMut::from_view(self.view.block(rows, columns))
     }
 
+    /// The same items as one row, if the rows have no gaps between them.
+    #[inline]
+    pub fn joined(self) -> Self {
+        let Matrix { rows, columns, pitch, .. } = self.view;
+        if pitch != columns {
+            return self;
+        }
+        let len = rows * columns;
+        Self::from_view(Matrix { rows: 1, columns: len, pitch: len, ..self.view })
+    }
+
     /// Writes one value to the start of each row.
     #[inline]
     pub fn set_column(&mut self, values: &[T]) {

@@ -35,10 +35,11 @@ macro_rules! by_target {
     };
 }
 
-pub(crate) mod contract;
-mod cores;
 #[macro_use]
 mod cpu;
+
+pub(crate) mod contract;
+mod cores;
 mod matrix;
 mod portable;
 #[cfg(feature = "__trace")]
@@ -48,11 +49,13 @@ by_target! {
     aarch64: {
         #[macro_use]
         mod aarch64;
+        mod neon;
         pub(crate) use aarch64::Neon;
     }
     armv7: {
         #[macro_use]
         mod armv7;
+        mod neon;
         pub(crate) use armv7::Neon;
     }
     x86_64: {

@@ -118,6 +118,7 @@ impl fmt::Debug for Conv2d {
             .field("groups", &layer.groups)
             .field("window", &layer.window)
             .field("activation", &layer.activation)
+            .field("prelu", &layer.slopes.is_some())
             .field("algorithm", &self.algorithm)
             .finish_non_exhaustive()
     }

@@ -51,6 +51,7 @@ pub struct Conv2dBuilder {
     batch_norm: Option<([PerChannel; 4], f32)>,
     scale_shift: Option<[PerChannel; 2]>,
     activation: Activation,
+    slopes: Option<PerChannel>,
     algorithm: ConvAlgorithm,
     planner: Planner<ConvLayer>,
 }
@@ -66,6 +67,7 @@ impl Conv2dBuilder {
             batch_norm: None,
             scale_shift: None,
             activation: Activation::None,
+            slopes: None,
             algorithm: ConvAlgorithm::Auto,
             planner: select::standard_conv,
         }
@@ -156,7 +158,25 @@ impl Conv2dBuilder {
 
     /// The function applied last.
     pub fn activation(mut self, activation: Activation) -> Self {
-        self.activation = activation;
+        (self.activation, self.slopes) = (activation, None);
+        self
+    }
+
+    /// PReLU as the [`activation`](Self::activation): a leaky ReLU with a slope for each output
+    /// channel. Of the two, the later call holds.
+    ///
+    /// ```
+    /// use neonconv::{Context, Conv2d, Shape};
+    ///
+    /// let conv = Conv2d::builder(1, 2, [1, 1]).prelu(&[0.5, 0.25]).build(&[1.0, 1.0])?;
+    /// let mut output = [0.0; 4];
+    /// conv.run(&mut Context::new(), Shape::new(1, 1, 1, 2)?, &[-8.0, 8.0], &mut output)?;
+    /// assert_eq!(output, [-4.0, 8.0, -2.0, 8.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn prelu(mut self, slopes: &[f32]) -> Self {
+        self.activation = Activation::None;
+        self.slopes = Some(PerChannel::new("slice of slopes", slopes));
         self
     }
 
@@ -181,8 +201,9 @@ impl Conv2dBuilder {
     /// # Errors
     ///
     /// If a count or a step is zero, the groups do not divide the channels, a slice has the wrong
-    /// length, a size overflows, a clamp's bounds are out of order, a batch norm's variance plus
-    /// epsilon is not positive, memory cannot be had, or the algorithm has no code for the layer.
+    /// length, a size overflows, a clamp's bounds are out of order, an activation's `alpha` or
+    /// `beta` is not finite, a batch norm's variance plus epsilon is not positive, memory cannot be
+    /// had, or the algorithm has no code for the layer.
     pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
         let Self { in_channels, out_channels, groups, window, algorithm, .. } = *self;
         ensure!(
@@ -211,6 +232,7 @@ impl Conv2dBuilder {
             groups,
             window,
             activation: self.activation.checked()?,
+            slopes: self.slopes.as_ref().map(|slopes| slopes.copied(out_channels)).transpose()?,
             bias: match &self.bias {
                 Some(bias) => bias.copied(out_channels)?,
                 None => buffer::filled("bias", &[out_channels], 0.0)?,

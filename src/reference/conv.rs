@@ -33,7 +33,7 @@ pub(crate) fn standard(
 
 /// The steps after the sum: scale, shift, activation.
 pub(crate) fn finish(layer: &ConvLayer, channel: usize, sum: f32) -> f32 {
-    layer.activation.apply(match layer.scale_shift_of(channel) {
+    layer.activation_of(channel).apply(match layer.scale_shift_of(channel) {
         Some([scale, shift]) => arith::add(arith::mul(sum, scale), shift),
         None => sum,
     })

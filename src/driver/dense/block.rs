@@ -119,10 +119,13 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
             sums: self.part.output.block(rows.clone(), pixels.clone()),
             bias: (pass.taps.start == 0).then_some(bias),
             epilogue: match last {
-                true => self.epilogue.block(rows, pixels),
+                true => self.epilogue.block(rows.clone(), pixels.clone()),
                 false => Epilogue::only(Activation::None),
             },
         });
+        if last {
+            self.epilogue.second_pass_over(dense.isa, &mut self.part.output, rows, pixels);
+        }
     }
 
     /// Adds `column`, the inputs of `taps`, to one pixel. Its sums wait in `slot` of the tails.
@@ -155,5 +158,6 @@ impl<'a, K: DenseKernels> Block<'a, '_, K> {
             dense.isa.finish(sums, &Epilogue::only(layer.activation));
         }
         self.part.output.block(rows.clone(), pixel..pixel + 1).set_column(&sums[..rows.len()]);
+        self.epilogue.second_pass_over(dense.isa, &mut self.part.output, rows, pixel..pixel + 1);
     }
 }

@@ -87,6 +87,9 @@ impl<K: DepthwiseKernels> Depthwise<K> {
             output: part.output.block(planes, pixels),
             top: all.start,
         });
+        let planes = channels.start - part.channels.start..channels.end - part.channels.start;
+        let [first, end] = [rows.start, rows.end].map(|row| (row - all.start) * geometry.x.output);
+        epilogue.second_pass_over(self.isa, &mut part.output, planes, first..end);
         for rest in [all.start..rows.start, rows.end..all.end] {
             if !rest.is_empty() {
                 self.run_staged(geometry, part, epilogue, channels.clone(), rest, scratch);

@@ -155,6 +155,15 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                             ),
                             epilogue: epilogue.plane(index, pixel, [count, run], out_pitch),
                         });
+                        let stored = MatrixMut::new(
+                            &mut part.output.row(index)[pixel..],
+                            count,
+                            run,
+                            out_pitch,
+                        );
+                        epilogue
+                            .plane(index, pixel, [count, run], out_pitch)
+                            .second_pass(self.isa, stored);
                     }
                 }
             }

@@ -161,6 +161,11 @@ impl<K: WinogradKernels> Block<'_, K> {
                     epilogue: epilogue.plane(index, corner, [height, columns], width),
                 };
                 self.isa.outputs_down(outputs);
+                let stored =
+                    MatrixMut::new(&mut part.output.row(index)[corner..], height, columns, width);
+                epilogue
+                    .plane(index, corner, [height, columns], width)
+                    .second_pass(self.isa, stored);
             }
         }
     }

@@ -24,6 +24,8 @@ macro_rules! neon_asm {
 
 #[macro_use]
 mod epilogue;
+#[macro_use]
+mod ways;
 
 mod common;
 mod dense;

@@ -29,6 +29,8 @@ macro_rules! neon_asm {
 
 #[macro_use]
 mod epilogue;
+#[macro_use]
+mod ways;
 
 mod common;
 mod dense;

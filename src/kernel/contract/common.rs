@@ -1,14 +1,15 @@
 //! Kernels that several families use. Compiled Rust has no NEON on armv7, so even copies are asm.
 
+use super::activation::ActivationKernels;
 use super::epilogue::Epilogue;
-use crate::kernel::{Isa, Matrix, MatrixMut};
+use crate::kernel::{Matrix, MatrixMut};
 
-pub(crate) trait CommonKernels: Isa {
+pub(crate) trait CommonKernels: ActivationKernels {
     /// Copies every `step`-th float of each row of `from` to the same row of `to`. The rows of
     /// `from` end with the last float that is copied.
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize);
 
-    /// Applies the steps after the sum in place, to one row.
+    /// Applies the steps after the sum in place, to one row, but for the second pass.
     fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>);
 }
 

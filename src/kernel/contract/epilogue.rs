@@ -2,17 +2,20 @@
 
 use core::ops::Range;
 
+use super::activation::{ActivationKernels, Curve};
 use crate::activation::Activation;
 use crate::arith;
 use crate::kernel::matrix::{Matrix, MatrixMut};
 
-/// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the store.
+/// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the
+/// store, but for the activations that wait for the [`second_pass`](Self::second_pass).
 #[derive(Clone, Copy)]
 pub(crate) struct Epilogue<'a> {
     // Invariant: `flags` and `constants` describe the other fields.
     constants: Constants,
     flags: u32,
     activation: Activation,
+    curve: Option<Curve<'a>>,
     scale_shift: Option<Matrix<'a>>,
     residual: Option<Matrix<'a>>,
 }
@@ -54,18 +57,49 @@ impl<'a> Epilogue<'a> {
         residual: Option<Matrix<'a>>,
         activation: Activation,
     ) -> Self {
+        let curve = Curve::of(activation);
+        let activation = if curve.is_some() { Activation::None } else { activation };
         let (flags, lower, upper) = match activation {
-            Activation::None => (0, 0.0, 0.0),
             Activation::Relu => (Step::Lower.mask(), 0.0, 0.0),
             Activation::Clamp { min, max } => (Step::Lower.mask() | Step::Upper.mask(), min, max),
             Activation::HardSwish => (Step::Gate.mask(), 0.0, 1.0),
+            _ => (0, 0.0, 0.0),
         };
         let [lower, upper, slope, offset] = [lower, upper, 1.0 / 6.0, 0.5].map(|value| [value; 4]);
         let flags = flags
             | scale_shift.map_or(0, |_| Step::Scale.mask())
             | residual.map_or(0, |_| Step::Residual.mask());
         let constants = Constants { lower, upper, slope, offset };
-        Self { constants, flags, activation, scale_shift, residual }
+        Self { constants, flags, activation, curve, scale_shift, residual }
+    }
+
+    /// With PReLU in place of no activation, if there are `slopes`: one for each row.
+    #[inline]
+    pub fn with_slopes(self, slopes: Option<&'a [f32]>) -> Self {
+        Self { curve: slopes.map(Curve::Prelu).or(self.curve), ..self }
+    }
+
+    /// Applies the activation that kernels leave out, if any. A driver calls it once for each output,
+    /// on a block that was just stored. `outputs` has the rows of `self`, and any of their columns.
+    #[inline]
+    pub fn second_pass(&self, isa: impl ActivationKernels, outputs: MatrixMut<'_>) {
+        if let Some(curve) = self.curve {
+            curve.apply(isa, outputs);
+        }
+    }
+
+    /// [`second_pass`](Self::second_pass) over some columns of some rows of all the outputs.
+    #[inline]
+    pub fn second_pass_over(
+        &self,
+        isa: impl ActivationKernels,
+        outputs: &mut MatrixMut<'_>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) {
+        if let Some(curve) = self.curve {
+            curve.rows(rows.clone()).apply(isa, outputs.block(rows, columns));
+        }
     }
 
     /// No step but an activation, which suits outputs of any shape.
@@ -78,6 +112,7 @@ impl<'a> Epilogue<'a> {
     #[inline]
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
         Self {
+            curve: self.curve.map(|curve| curve.rows(rows.clone())),
             scale_shift: self.scale_shift.map(|pairs| pairs.block(rows.clone(), 0..2)),
             residual: self.residual.map(|residual| residual.block(rows, columns)),
             ..*self
@@ -90,6 +125,7 @@ impl<'a> Epilogue<'a> {
         let [rows, columns] = size;
         let within = |all: Matrix<'a>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
         Self {
+            curve: self.curve.map(|curve| curve.row(row)),
             scale_shift: self.scale_shift.map(|pairs| Matrix::new(pairs.row(row), rows, 2, 0)),
             residual: self.residual.map(within),
             ..*self
@@ -112,12 +148,13 @@ impl<'a> Epilogue<'a> {
         self.flags & step.mask() != 0
     }
 
-    /// Whether there is no step to take.
+    /// Whether there is no step for a kernel to take.
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.flags == 0
     }
 
+    /// The activation that kernels take, which is never one of the second pass.
     #[inline]
     pub fn activation(&self) -> Activation {
         self.activation

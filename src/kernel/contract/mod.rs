@@ -1,5 +1,6 @@
 //! What each family of kernels computes, and the checks that make its kernels safe.
 
+pub(crate) mod activation;
 pub(crate) mod common;
 pub(crate) mod dense;
 pub(crate) mod depthwise;

@@ -1,6 +1,7 @@
 //! Kernels in plain Rust, for any CPU. They give the bits of armv7 on armv7, and of aarch64
 //! everywhere else.
 
+mod activation;
 pub(super) mod common;
 pub(super) mod dense;
 mod depthwise;

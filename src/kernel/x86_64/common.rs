@@ -48,7 +48,6 @@ fn activate(vectors: &mut [__m256], activation: Activation) {
     };
     let clamp = |x, min, max| _mm256_min_ps(_mm256_set1_ps(max), raise(x, min));
     match activation {
-        Activation::None => {}
         Activation::Relu => {
             for x in vectors {
                 *x = raise(*x, 0.0);
@@ -68,6 +67,7 @@ fn activate(vectors: &mut [__m256], activation: Activation) {
                 *x = _mm256_mul_ps(*x, clamp(gate, 0.0, 1.0));
             }
         }
+        _ => {}
     }
 }
 

@@ -1,5 +1,6 @@
 //! AVX2 and FMA kernels with the bits of aarch64. The ports run on portable kernels here.
 
+mod activation;
 mod common;
 mod dense;
 mod depthwise;

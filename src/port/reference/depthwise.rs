@@ -96,7 +96,7 @@ pub(crate) fn rows(
         match relu {
             true if sum < 0.0 => 0.0,
             true => sum,
-            false => layer.activation.apply(sum),
+            false => layer.activation_of(channel).apply(sum),
         }
     });
 }

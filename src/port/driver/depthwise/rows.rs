@@ -192,6 +192,13 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Rows<K> {
             if !rest.is_idle() {
                 self.0.finish(output, &rest);
             }
+            let pixels = 0..output.len();
+            part.epilogue(layer).second_pass_over(
+                self.0,
+                &mut part.output,
+                index..index + 1,
+                pixels,
+            );
         }
     }
 }

@@ -1,0 +1,85 @@
+//! The activations that run as a pass of their own.
+
+use core::arch::x86_64::*;
+
+use super::Avx2;
+use super::common::{load, store};
+use crate::kernel::MatrixMut;
+use crate::kernel::contract::activation::{ActivationKernels, Curve};
+use crate::smooth::{self, Lanes};
+
+impl ActivationKernels for Avx2 {
+    const NARROWEST: usize = 8;
+
+    #[inline]
+    fn activate(self, outputs: MatrixMut<'_>, curve: Curve<'_>) {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { activate(outputs, curve) }
+    }
+}
+
+#[target_feature(enable = "avx2,fma")]
+fn activate(outputs: MatrixMut<'_>, curve: Curve<'_>) {
+    let leaky = |x: Vector, slope| {
+        let negative = _mm256_cmp_ps::<_CMP_LT_OQ>(x.0, _mm256_setzero_ps());
+        Vector(_mm256_blendv_ps(x.0, x.mul(x.splat(slope)).0, negative))
+    };
+    match curve {
+        Curve::LeakyRelu(alpha) => map(outputs, |x, _| leaky(x, alpha)),
+        Curve::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row])),
+        // `beta` is never -0, so neither is the sum, which x86's maximum would keep.
+        Curve::HardSigmoid(alpha, beta) => map(outputs, |x, _| {
+            x.mul(x.splat(alpha)).add(x.splat(beta)).max(x.splat(0.0)).min(x.splat(1.0))
+        }),
+        Curve::Sigmoid => map(outputs, |x, _| smooth::sigmoid(x)),
+        Curve::Silu => map(outputs, |x, _| smooth::silu(x)),
+        Curve::Gelu => map(outputs, |x, _| smooth::gelu(x)),
+        Curve::Tanh => map(outputs, |x, _| smooth::tanh(x)),
+    }
+}
+
+/// Replaces each vector by `curve` of it and its row. A row's last vector overlaps the one before,
+/// so it is loaded first.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn map(mut outputs: MatrixMut<'_>, curve: impl Fn(Vector, usize) -> Vector) {
+    for index in 0..outputs.rows() {
+        let row = outputs.row(index);
+        let (last, before) = (load(row.last_chunk().expect("a whole vector")), row.len() - 1);
+        for floats in row[..before].as_chunks_mut().0 {
+            store(floats, curve(Vector(load(floats)), index).0);
+        }
+        store(row.last_chunk_mut().expect("a whole vector"), curve(Vector(last), index).0);
+    }
+}
+
+/// Eight floats. Only code with AVX2 and FMA makes one.
+#[derive(Clone, Copy)]
+struct Vector(__m256);
+
+macro_rules! operations {
+    ($($name:ident($this:ident $(, $operand:ident: $kind:ty)*) = $result:expr;)+) => {$(
+        #[inline(always)]
+        fn $name($this $(, $operand: $kind)*) -> Self {
+            // SAFETY: a `Vector` proves AVX2 and FMA.
+            Self(unsafe { $result })
+        }
+    )+};
+}
+
+impl Lanes for Vector {
+    operations! {
+        splat(self, value: f32) = _mm256_set1_ps(value);
+        add(self, other: Self) = _mm256_add_ps(self.0, other.0);
+        sub(self, other: Self) = _mm256_sub_ps(self.0, other.0);
+        mul(self, other: Self) = _mm256_mul_ps(self.0, other.0);
+        mla(self, a: Self, b: Self) = _mm256_fmadd_ps(a.0, b.0, self.0);
+        fraction(self, whole: Self) = _mm256_div_ps(self.0, whole.0);
+        // A NaN gives the second operand.
+        max(self, bound: Self) = _mm256_max_ps(bound.0, self.0);
+        min(self, bound: Self) = _mm256_min_ps(bound.0, self.0);
+        abs(self) = _mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0);
+        copysign(self, sign: Self) = _mm256_or_ps(self.abs().0, _mm256_xor_ps(sign.0, sign.abs().0));
+        to_exponent(self) = _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(self.0)));
+    }
+}

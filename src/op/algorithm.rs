@@ -16,15 +16,20 @@ pub enum ConvAlgorithm {
     /// rounds more and spreads an infinity as NaN over its tile.
     FastMath,
     /// Port of `SlidingwindowConv3x3s1` and `s2`: dense 3x3 at stride 1 or 2.
+    #[doc(alias("SlidingwindowConv3x3s1", "SlidingwindowConv3x3s2"))]
     SlidingWindow,
     /// Port of `SlidingwindowConv3x3s1Faster` and `s2Faster`: dense 3x3 at stride 1 or 2.
+    #[doc(alias("SlidingwindowConv3x3s1Faster", "SlidingwindowConv3x3s2Faster"))]
     SlidingWindowPacked,
     /// Port of `conv_3x3s1_depthwise_fp32`: depthwise 3x3 at stride 1.
+    #[doc(alias("conv_3x3s1_depthwise_fp32"))]
     DepthwiseC4,
     /// Port of `DepthwiseConv3x3`: depthwise 3x3 at any stride.
+    #[doc(alias("DepthwiseConv3x3"))]
     DepthwiseWindow,
     /// Port of `DepthwiseConv3x3s1p1` and `DepthwiseConvAddBNRelu3x3s1p1`: depthwise 3x3 at
     /// stride 1 with padding 1.
+    #[doc(alias("DepthwiseConv3x3s1p1", "DepthwiseConvAddBNRelu3x3s1p1"))]
     DepthwiseRows,
 }
 
@@ -39,10 +44,23 @@ pub enum PoolAlgorithm {
     #[default]
     Auto,
     /// Port of `pooling_basic`: any undilated window, or the whole plane.
+    #[doc(alias("pooling_basic"))]
     Basic,
     /// Port of Paddle-Lite's row kernels: the whole plane; 2x2 at stride 2 without padding; 3x3 at
     /// stride 1 with padding 1; 3x3 at stride 2 with padding 0 or 1.
+    #[doc(alias(
+        "pooling_global",
+        "pooling2x2s2_max",
+        "pooling2x2s2_ave",
+        "pooling3x3s1p1_max",
+        "pooling3x3s1p1_ave",
+        "pooling3x3s2p0_max",
+        "pooling3x3s2p0_ave",
+        "pooling3x3s2p1_max",
+        "pooling3x3s2p1_ave"
+    ))]
     Rows,
     /// Port of Paddle-Mobile's `Pooling3x3`: 3x3 at stride 1 or 2, with any padding.
+    #[doc(alias("Pooling3x3", "Pooling3x3NormalRow"))]
     Tiles,
 }

@@ -176,7 +176,7 @@ impl Padding {
 
 /// `cells / step`. armv7 has no division instruction, and steps of 1 and 2 are most of the calls.
 #[inline]
-fn divide(cells: usize, step: usize) -> usize {
+pub(crate) fn divide(cells: usize, step: usize) -> usize {
     if step <= 2 { cells >> (step >> 1) } else { cells / step }
 }
 

@@ -5,6 +5,7 @@ use core::fmt;
 
 use crate::activation::Activation;
 use crate::geometry::Window;
+use crate::weights::Weights;
 
 /// A convolution.
 pub(crate) struct ConvLayer {
@@ -12,8 +13,8 @@ pub(crate) struct ConvLayer {
     pub out_channels: usize,
     pub groups: usize,
     pub window: Window,
-    /// OIHW, where I is [`depth`](Self::depth).
-    pub weights: Vec<f32>,
+    /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
+    pub weights: Weights,
     /// One for each output channel; +0 where the caller gave none.
     pub bias: Vec<f32>,
     /// A scale and a shift for each output channel.
@@ -34,10 +35,9 @@ impl ConvLayer {
         self.out_channels / self.groups
     }
 
-    /// The weights of one output channel.
+    /// The weights of one output channel, which must not be packed.
     pub fn filter(&self, channel: usize) -> &[f32] {
-        let len = self.weights.len() / self.out_channels;
-        &self.weights[channel * len..][..len]
+        self.weights.filter(channel)
     }
 
     /// The activation of one output channel.

@@ -37,6 +37,16 @@ pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
     /// Where the output may be cut between threads.
     fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
 
+    /// A driver that does better by taking all `images` at once, and the batch as its one image.
+    fn for_batch(
+        &self,
+        _layer: &L,
+        _geometry: &Geometry,
+        _images: usize,
+    ) -> Option<(&dyn Driver<L>, Geometry)> {
+        None
+    }
+
     /// The bytes of scratch that suffice for any part on any core. It saturates where it would overflow.
     fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
 
@@ -84,10 +94,7 @@ impl<'a> Part<'a> {
     where
         'a: 'l,
     {
-        let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[self.channels.clone()]);
-        let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
-        let slopes = layer.slopes.as_ref().map(|slopes| &slopes[self.channels.clone()]);
-        Epilogue::new(pairs, self.residual, layer.activation).with_slopes(slopes)
+        epilogue(layer, self.channels.clone(), self.residual)
     }
 
     /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
@@ -105,4 +112,17 @@ impl<'a> Part<'a> {
         }
         epilogue.second_pass(isa, self.output.block(index..index + 1, pixels));
     }
+}
+
+/// The steps after the sums of some output channels, which have a row each.
+#[inline]
+fn epilogue<'a>(
+    layer: &'a ConvLayer,
+    channels: Range<usize>,
+    residual: Option<Matrix<'a>>,
+) -> Epilogue<'a> {
+    let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[channels.clone()]);
+    let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
+    let slopes = layer.slopes.as_ref().map(|slopes| &slopes[channels]);
+    Epilogue::new(pairs, residual, layer.activation).with_slopes(slopes)
 }

@@ -3,7 +3,7 @@
 //! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
 //! neighbours. Taps that fall on the same phase share it at a shift.
 
-use crate::geometry::Axis;
+use crate::geometry::{Axis, divide};
 
 /// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
 #[derive(Clone, Copy)]
@@ -31,9 +31,23 @@ impl Phases {
         if cheaper { shared } else { Self::separate(axis) }
     }
 
+    /// The same taps with every shift even, in up to twice the phases.
+    pub fn even(self) -> Self {
+        match self.shift % 2 {
+            0 => self,
+            _ => Self { count: (2 * self.count).min(self.kernel), shift: 2 * self.shift, ..self },
+        }
+    }
+
+    /// The offset of one tap, given those between phases and between cells.
+    pub fn offset(&self, tap: usize, phase_pitch: usize, cell_pitch: usize) -> usize {
+        let shifts = divide(tap, self.count);
+        (tap - shifts * self.count) * phase_pitch + shifts * self.shift * cell_pitch
+    }
+
     /// The cells that a phase holds beyond one for each output.
     pub fn halo(&self, phase: usize) -> usize {
-        (self.kernel - 1 - phase) / self.count * self.shift
+        divide(self.kernel - 1 - phase, self.count) * self.shift
     }
 
     /// The offset of each tap, given those between phases and between cells.

@@ -21,18 +21,40 @@ pub(crate) struct Core {
     /// The bytes of the first and of the second level of cache that blocks are sized for.
     pub l1: usize,
     pub l2: usize,
+    /// The most taps that a dense tile adds before it stores its sums. A core that pays for each
+    /// line it fetches does best with few, so that several tiles' inputs stay in L1.
+    pub depth: usize,
 }
 
-const fn core(suffix: &'static str, schedule: Schedule, [l1, l2]: [usize; 2]) -> Core {
-    Core { suffix, schedule, l1: l1 * 1024, l2: l2 * 1024 }
+impl Core {
+    /// Whether a load that crosses a boundary of eight bytes takes two turns.
+    #[inline]
+    pub fn splits_loads(&self) -> bool {
+        self.schedule != Schedule::Wide
+    }
+
+    /// The largest `size` on any kind of core.
+    #[inline]
+    pub fn most(size: impl Fn(&Self) -> usize) -> usize {
+        Self::ALL.iter().map(size).fold(0, usize::max)
+    }
+}
+
+const fn core(
+    suffix: &'static str,
+    schedule: Schedule,
+    [l1, l2]: [usize; 2],
+    depth: usize,
+) -> Core {
+    Core { suffix, schedule, l1: l1 * 1024, l2: l2 * 1024, depth }
 }
 
 /// For the targets whose cores are not told apart.
 #[allow(unused_macros)]
 macro_rules! one_kind {
-    () => {
+    (depth: $depth:literal) => {
         impl Core {
-            pub const DEFAULT: Self = core("", Schedule::Wide, [32, 512]);
+            pub const DEFAULT: Self = core("", Schedule::Wide, [32, 512], $depth);
             pub const ALL: &[Self] = &[Self::DEFAULT];
         }
     };
@@ -42,10 +64,10 @@ by_target! {
     aarch64: {
         impl Core {
             /// Suits any core that is not known, and those since the Cortex-A76.
-            pub const DEFAULT: Self = core("@large", Schedule::Wide, [64, 512]);
-            const A53: Self = core("@a53", Schedule::A53, [32, 512]);
-            const A55: Self = core("@a55", Schedule::A55, [32, 512]);
-            const A72: Self = core("@a72", Schedule::Wide, [32, 1024]);
+            pub const DEFAULT: Self = core("@large", Schedule::Wide, [64, 512], 288);
+            const A53: Self = core("@a53", Schedule::A53, [32, 512], 112);
+            const A55: Self = core("@a55", Schedule::A55, [32, 512], 112);
+            const A72: Self = core("@a72", Schedule::Wide, [32, 1024], 288);
             pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
 
             /// The kind that a value of the register `midr_el1` names.
@@ -72,7 +94,7 @@ by_target! {
             assert_eq!(midrs.map(|midr| Core::of(midr).suffix), suffixes);
         }
     }
-    armv7: { one_kind!(); }
-    x86_64: { one_kind!(); }
-    other: { one_kind!(); }
+    armv7: { one_kind!(depth: 288); }
+    x86_64: { one_kind!(depth: 144); }
+    other: { one_kind!(depth: 288); }
 }

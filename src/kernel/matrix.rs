@@ -146,6 +146,16 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         Self::from_view(Matrix { rows: 1, columns: len, pitch: len, ..self.view })
     }
 
+    /// Reads the first value of each row.
+    #[inline]
+    pub fn get_column(&self, values: &mut [T]) {
+        assert!(values.len() == self.rows() && self.columns() > 0);
+        for (row, value) in values.iter_mut().enumerate() {
+            // SAFETY: the row exists and has a first column.
+            *value = unsafe { self.row_ptr(row).read() };
+        }
+    }
+
     /// Writes one value to the start of each row.
     #[inline]
     pub fn set_column(&mut self, values: &[T]) {

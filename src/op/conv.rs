@@ -138,6 +138,6 @@ impl Layer for ConvLayer {
 
     fn cost(&self, _: &Geometry) -> usize {
         // Loads and stores dominate a short sum.
-        self.filter(0).len() + 16
+        self.weights.taps() + 16
     }
 }

@@ -14,6 +14,7 @@ use crate::kernel::Cpu;
 use crate::layer::ConvLayer;
 use crate::padding::{AutoPad, Padding};
 use crate::shape::{MAX_LEN, checked_len};
+use crate::weights::Weights;
 
 /// The caller's values for each output channel, or the failure to copy them.
 #[derive(Clone, Debug)]
@@ -247,7 +248,7 @@ impl Conv2dBuilder {
                 }
                 None => None,
             },
-            weights: buffer::copied("weights", weights)?,
+            weights: Weights::plain(buffer::copied("weights", weights)?, len / out_channels),
         };
         if let Some((values, epsilon)) = &self.batch_norm {
             fold_batch_norm(&mut layer, values, *epsilon)?;
@@ -261,8 +262,7 @@ impl Conv2dBuilder {
 fn fold_batch_norm(layer: &mut ConvLayer, values: &[PerChannel; 4], epsilon: f32) -> Result<()> {
     let [scale, shift, mean, variance] = values.each_ref().map(|v| v.checked(layer.out_channels));
     let (scale, shift, mean, variance) = (scale?, shift?, mean?, variance?);
-    let filter_len = layer.filter(0).len();
-    let filters = layer.weights.chunks_mut(filter_len).zip(&mut layer.bias);
+    let filters = layer.weights.filters_mut().zip(&mut layer.bias);
     for (channel, (filter, bias)) in filters.enumerate() {
         let spread = f64::from(variance[channel]) + f64::from(epsilon);
         ensure!(

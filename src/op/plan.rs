@@ -93,8 +93,13 @@ impl<L: Layer> Plan<L> {
             return Ok(());
         }
         let Self { layer, driver, cpu, .. } = self;
-        let (images, scratch) = (shape.dims()[0], driver.scratch(layer, geometry));
-        let cost = layer.cost(geometry);
+        let (images, cost) = (shape.dims()[0], layer.cost(geometry));
+        let batch = if images > 1 { driver.for_batch(layer, geometry, images) } else { None };
+        let (driver, geometry, images) = match &batch {
+            Some((driver, geometry)) => (*driver, geometry, 1),
+            None => (&**driver, geometry, images),
+        };
+        let scratch = driver.scratch(layer, geometry);
         let run = |part: Part<'_>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
             driver.run(layer, geometry, Part { core, ..part }, scratch);

@@ -53,10 +53,11 @@ pub(super) fn pool(algorithm: PoolAlgorithm) -> Planner<PoolLayer> {
     }
 }
 
-pub(super) fn standard_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
+pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
     if layer.depth() == 1 && layer.group_outputs() < 8 {
         tuned!(layer, cpu, depthwise::driver, reference::conv::standard)
     } else {
+        layer.weights = layer.weights.to_panels()?;
         tuned!(layer, cpu, dense::driver, reference::conv::standard)
     }
 }

@@ -15,15 +15,15 @@ pub(crate) fn standard(
 ) {
     let [rows, columns] = layer.window.kernel;
     let first = channel / layer.group_outputs() * layer.depth();
-    let filter = layer.filter(channel);
     fill(geometry, plane, |y, x| {
         let mut sum = layer.bias[channel];
-        for (index, weights) in filter.chunks(rows * columns).enumerate() {
+        for index in 0..layer.depth() {
             let input = geometry.plane(image, first + index);
             for row in 0..rows {
                 for column in 0..columns {
                     let value = cell(geometry, input, [y, x], [row, column]).unwrap_or(0.0);
-                    sum = arith::mla(sum, value, weights[row * columns + column]);
+                    let tap = (index * rows + row) * columns + column;
+                    sum = arith::mla(sum, value, layer.weights.get(channel, tap));
                 }
             }
         }

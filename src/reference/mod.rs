@@ -1,5 +1,5 @@
 //! Plain loops over outputs that define the bits of every algorithm. They share no loop with the
-//! drivers and read the weights as the caller gave them.
+//! drivers and read each weight through a plain index.
 
 pub(crate) mod conv;
 pub(crate) mod pool;

@@ -1,30 +1,27 @@
-//! Dense and grouped convolutions in the standard order.
+//! Dense and grouped convolutions in the standard order, on weights that are packed in panels.
 //!
-//! A block of pixels is staged for some input channels at a time, sized for L2, and multiplied by
-//! their weights. Sums wait in the output between such passes, which changes no bit.
+//! A block of pixels is staged for some input channels at a time, and multiplied by their weights.
+//! Sums wait in the output between such passes, which changes no bit.
 
-mod block;
+mod batch;
 pub(super) mod panels;
 mod pointwise;
 mod rows;
+mod sums;
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
 
-use self::block::Block;
-use self::panels::Panels;
+use self::batch::Batch;
 use self::pointwise::Pointwise;
 use self::rows::Rows;
-use super::cuts::{even_share, whole_vector_rows};
+use self::sums::{PIXEL_LEN, Sums};
+use super::cuts::whole_vector_rows;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::buffer;
 use crate::geometry::{Geometry, Window};
-use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
+use crate::kernel::Core;
+use crate::kernel::contract::dense::DenseKernels;
 use crate::layer::ConvLayer;
-
-/// The floats that the staged inputs, the weights and the unfinished sums of a block may each
-/// take: a quarter of a 512 KiB L2 cache.
-const BLOCK: usize = 32 * 1024;
+use crate::weights::PANEL;
 
 struct Dense<K> {
     isa: K,
@@ -32,29 +29,17 @@ struct Dense<K> {
     outputs: usize,
     /// Whether each output pixel reads just the same pixel of the input.
     pointwise: bool,
-    /// One set of panels per group.
-    weights: Panels,
-    /// `K::BIAS_COPIES` of each bias.
-    bias: Vec<f32>,
+    batch: Batch<K>,
 }
 
 pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    let outputs = layer.group_outputs();
-    let [height, width] = layer.window.kernel;
-    let slab = even_share(layer.depth(), (K::DEPTH / (height * width)).max(1)) * height * width;
-    let mut weights = Panels::zeros(layer.groups, outputs, layer.filter(0).len(), slab)?;
-    let mut bias = buffer::filled("packed bias", &[layer.out_channels, K::BIAS_COPIES], 0.0)?;
-    for (channel, bias) in bias.chunks_mut(K::BIAS_COPIES).enumerate() {
-        let packed = weights.filter_mut(channel / outputs, channel % outputs);
-        packed.zip(layer.filter(channel)).for_each(|(to, from)| *to = *from);
-        bias.fill(layer.bias[channel]);
-    }
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
-    Ok(Box::new(Dense { isa, outputs, pointwise, weights, bias }))
+    Ok(Box::new(Dense { isa, outputs: layer.group_outputs(), pointwise, batch: Batch(isa) }))
 }
 
 /// How the input gets to the product.
+#[derive(PartialEq)]
 enum Staging {
     /// A fully connected layer needs none.
     Pixel,
@@ -69,15 +54,6 @@ impl<K: DenseKernels> Dense<K> {
             (true, _) => Staging::Pointwise,
             (false, _) => Staging::Rows,
         }
-    }
-
-    /// The scratch for the sums of one pixel past the last whole vector.
-    fn tail_len(&self) -> usize {
-        self.outputs.next_multiple_of(DOT)
-    }
-
-    fn tails_len(&self) -> usize {
-        self.tail_len().saturating_mul(K::LANES - 1)
     }
 }
 
@@ -95,24 +71,38 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
         }
     }
 
+    fn for_batch(
+        &self,
+        layer: &ConvLayer,
+        geometry: &Geometry,
+        images: usize,
+    ) -> Option<(&dyn Driver<ConvLayer>, Geometry)> {
+        let fits = self.staging(geometry) == Staging::Pixel && layer.groups == 1;
+        let geometry = Batch::<K>::geometry(layer, images).filter(|_| fits)?;
+        Some((&self.batch, geometry))
+    }
+
     fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
         let staged = match self.staging(geometry) {
             Staging::Pixel => 0,
-            Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).staged_len(),
-            Staging::Rows => Rows::new(self, layer, geometry).staged_len(),
+            Staging::Pointwise => {
+                Core::most(|core| Pointwise::new::<K>(layer, geometry, core).len())
+            }
+            Staging::Rows => Core::most(|core| Rows::new::<K>(layer, geometry, core).len()),
         };
-        scratch::bytes::<f32>(staged.saturating_add(self.tails_len()))
+        scratch::bytes::<f32>(staged.saturating_add(PIXEL_LEN))
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, scratch: &mut [u8]) {
-        let scratch = scratch::all::<f32>(scratch);
-        let (staged, tails) = scratch.split_at_mut(scratch.len() - self.tails_len());
-        let epilogue = part.epilogue(layer);
-        let mut block = Block { dense: self, layer, geometry, part, epilogue, tails };
+    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, mut scratch: &mut [u8]) {
+        let (pixel, staged) = (scratch::take(&mut scratch, PIXEL_LEN), scratch::all(scratch));
+        let (isa, outputs, core) = (self.isa, self.outputs, &{ part.core });
+        let mut sums = Sums { isa, layer, epilogue: part.epilogue(layer), part, outputs, pixel };
         match self.staging(geometry) {
-            Staging::Pixel => block.multiply_image(),
-            Staging::Pointwise => Pointwise::new::<K>(&self.weights, geometry).run(block, staged),
-            Staging::Rows => Rows::new(self, layer, geometry).run(block, staged),
+            Staging::Pixel => sums.add_image(),
+            Staging::Pointwise => {
+                Pointwise::new::<K>(layer, geometry, core).run(sums, geometry, staged)
+            }
+            Staging::Rows => Rows::new::<K>(layer, geometry, core).run(sums, geometry, staged),
         }
     }
 }

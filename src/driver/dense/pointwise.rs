@@ -3,30 +3,40 @@
 //! Planes lie at distances that can put all of a tile's inputs in a few cache sets, so a block is
 //! packed as `[tile][channel][pixel]`.
 
-use super::BLOCK;
-use super::block::{Block, Pass};
-use super::panels::Panels;
+use super::sums::{Pass, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DenseKernels, Offsets};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::contract::dense::{DenseKernels, Offsets, span_tiles};
+use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::layer::ConvLayer;
 
 pub(super) struct Pointwise {
     /// Input channels in a pass.
     depth: usize,
-    /// Pixels in a block: whole tiles.
-    pixels: usize,
+    /// The most whole tiles in a block. The last block also takes the pixels left over.
+    tiles: usize,
+    tile: usize,
+    /// Whether a block is packed straight into L1, while the product before it fetches its input.
+    in_l1: bool,
 }
 
 impl Pointwise {
-    pub fn new<K: DenseKernels>(weights: &Panels, geometry: &Geometry) -> Self {
-        let depth = weights.depth();
-        let pixels = even_share(geometry.out_plane(), BLOCK / depth).next_multiple_of(K::TILE);
-        Self { depth, pixels }
+    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
+        let (taps, floats) = (layer.weights.taps(), core.l2 / size_of::<f32>());
+        let depth = even_share(taps, core.depth);
+        // Each block reads all the weights, so small blocks need them to stay in L2.
+        let in_l1 = K::FETCHES_NEXT && taps * layer.group_outputs() <= floats / 2;
+        let tiles = match in_l1 {
+            true => span_tiles(core, K::TILE, depth).min(16),
+            false => floats / 4 / K::TILE / depth,
+        };
+        let tiles = tiles.min(geometry.out_plane() / K::TILE).max(1);
+        Self { depth, tiles, tile: K::TILE, in_l1 }
     }
 
-    pub fn staged_len(&self) -> usize {
-        self.depth * self.pixels
+    /// The staged floats.
+    pub fn len(&self) -> usize {
+        self.depth * (self.tiles + 1) * self.tile
     }
 
     /// Packs one row of `planes` per channel. The last tile may be short.
@@ -46,25 +56,42 @@ impl Pointwise {
         }
     }
 
-    pub fn run<K: DenseKernels>(&self, mut block: Block<'_, '_, K>, staged: &mut [f32]) {
-        let (plane, channels) = (block.geometry.in_plane(), block.dense.weights.taps());
-        let image = &block.part.input[block.part.rows.start * block.geometry.x.input..];
+    pub fn run<K: DenseKernels>(
+        &self,
+        mut sums: Sums<'_, '_, K>,
+        geometry: &Geometry,
+        staged: &mut [f32],
+    ) {
+        let (plane, channels) = (geometry.in_plane(), sums.layer.weights.taps());
+        let (image, total) = (sums.part.input, sums.part.output.columns());
+        let image = &image[sums.part.rows.start * geometry.x.input..];
+        let block = even_share((total / K::TILE).max(1), self.tiles) * K::TILE;
+        let block_at = |start: usize| {
+            start..if total - start < block + K::TILE { total } else { start + block }
+        };
         let mut offsets = Offsets::EMPTY;
-        for group in block.groups() {
-            for pixels in pieces(0..block.part.output.columns(), self.pixels) {
+        for group in sums.groups() {
+            let planes = Matrix::new(&image[group * channels * plane..], channels, total, plane);
+            let mut pixels = block_at(0);
+            while !pixels.is_empty() {
+                let next_pixels = block_at(pixels.end);
                 for taps in pieces(0..channels, self.depth) {
-                    let first = &image[(group * channels + taps.start) * plane + pixels.start..];
-                    let planes = Matrix::new(first, taps.len(), pixels.len(), plane);
-                    Self::stage(block.dense.isa, planes, staged);
-
-                    let (pitch, vectors) =
-                        (taps.len() * K::TILE, pixels.len() / K::LANES * K::LANES);
-                    let input = Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch);
-                    let tail = &staged[vectors / K::TILE * pitch + vectors % K::TILE..];
+                    Self::stage(sums.isa, planes.block(taps.clone(), pixels.clone()), staged);
+                    let next = self.in_l1.then(|| match taps.end < channels {
+                        true => planes.block(taps.end..channels, pixels.clone()),
+                        false => planes.block(0..channels, next_pixels.clone()),
+                    });
+                    let (pitch, whole) = (taps.len() * K::TILE, pixels.len() / K::LANES * K::LANES);
+                    let staged = Staged {
+                        vectors: Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch),
+                        run: K::TILE,
+                        tail: &staged[whole / K::TILE * pitch + whole % K::TILE..],
+                        next,
+                    };
                     offsets.set_strided(taps.len(), K::TILE);
-                    let pass = Pass { group, taps, offsets: &offsets };
-                    block.multiply(&pass, pixels.clone(), (input, K::TILE), tail);
+                    sums.add(&Pass { group, taps, offsets: &offsets }, pixels.clone(), staged);
                 }
+                pixels = next_pixels;
             }
         }
     }

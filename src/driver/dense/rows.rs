@@ -1,84 +1,115 @@
 //! Staging for every other convolution: a block of padded rows, dealt into phases.
 //!
-//! Where the output's width is no multiple of the vector, each column of taps gets a phase of just
-//! that width: the rows then join up, and vectors run across their ends with no lane wasted.
+//! Where a narrow output's width is no multiple of the vector, each column of taps gets a phase of
+//! just that width: the rows then join up, and vectors run across their ends with no lane wasted.
 
-use super::block::{Block, Pass};
-use super::{BLOCK, Dense};
+use core::ops::Range;
+
+use super::sums::{Pass, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces, whole_vector_rows};
 use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
-use crate::geometry::Geometry;
-use crate::kernel::Matrix;
+use crate::geometry::{Axis, Geometry};
 use crate::kernel::contract::dense::{DenseKernels, Offsets};
+use crate::kernel::{Core, Matrix};
 use crate::layer::ConvLayer;
 
 /// The fewest pixels that a block aims for, to repay fetching the weights.
 const LEAST_PIXELS: usize = 192;
 
+/// The widest output and kernel whose rows are joined. Beyond them the copies cost more than
+/// ending each row with single pixels.
+const JOINED: [usize; 2] = [128, 16];
+
 /// The layout of a block: `[channel][row phase][column phase][row][column]`.
 pub(super) struct Rows {
     y: Phases,
     x: Phases,
-    /// Input channels in a slab of the weights.
-    slab: usize,
-    /// Input channels and output rows in a block.
+    /// Input channels, output rows and output columns in a block.
     channels: usize,
     rows: usize,
+    columns: usize,
     row_pitch: usize,
     phase_pitch: usize,
     channel_pitch: usize,
 }
 
 impl Rows {
-    pub fn new<K: DenseKernels>(dense: &Dense<K>, layer: &ConvLayer, geometry: &Geometry) -> Self {
-        let (width, height) = (geometry.x.output, geometry.y.output);
-        let y = Phases::best(&geometry.y, height.min(8));
-        let x = if width.is_multiple_of(K::LANES) {
-            Phases::best(&geometry.x, width)
-        } else {
-            Phases::separate(&geometry.x)
-        };
-        // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
-        let slab = dense.weights.depth() / (y.kernel * x.kernel);
-        let sparse = x.count == x.kernel && width > 4 * K::LANES;
-        let halve = sparse && dense.weights.depth() > K::DEPTH / 2;
-        let channels = if halve { slab.div_ceil(2) } else { slab };
+    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
+        // The staged inputs, the weights and the waiting sums may each take a quarter of L2.
+        let budget = core.l2 / 4 / size_of::<f32>();
+        let mut block = Self::of_width::<K>(layer, geometry, core, geometry.x.output);
+        while block.len() > 2 * budget && block.columns > 2 * K::TILE {
+            let parts = (block.len() / budget).min(block.columns / K::TILE);
+            let columns = block.columns.div_ceil(parts).next_multiple_of(K::TILE);
+            block = Self::of_width::<K>(layer, geometry, core, columns);
+        }
+        block
+    }
 
-        let (phases, row_pitch) = (y.count * x.count, width + x.halo(0));
-        let waiting_sums = if channels < layer.depth() { layer.group_outputs() * width } else { 0 };
+    fn of_width<K: DenseKernels>(
+        layer: &ConvLayer,
+        geometry: &Geometry,
+        core: &Core,
+        columns: usize,
+    ) -> Self {
+        let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / 4 / size_of::<f32>());
+        let (height, outputs) = (y.output, layer.group_outputs());
+        let joined = !columns.is_multiple_of(K::LANES)
+            && height > 1
+            && columns <= JOINED[0]
+            && x.kernel <= JOINED[1];
+        // Where a load across eight bytes stalls, several panels repay a copy that aligns it.
+        let aligns = core.splits_loads() && outputs >= 16;
+        let align =
+            |phases: Phases, needed: bool| if aligns && needed { phases.even() } else { phases };
+        let x = if joined { Phases::separate(x) } else { align(Phases::best(x, columns), true) };
+        let row_pitch = if joined { columns } else { (columns + x.halo(0)).next_multiple_of(2) };
+        let y = align(Phases::best(y, height.min(8)), row_pitch % 2 == 1);
+
+        // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
+        let sparse = x.count == x.kernel && columns > 4 * K::LANES;
+        let depth = if sparse { core.depth.min(144) } else { core.depth };
+        let channels = even_share(layer.depth(), (depth / (y.kernel * x.kernel)).max(1));
+
+        let phases = y.count * x.count;
+        let waiting_sums =
+            if channels < layer.depth() { outputs.saturating_mul(columns) } else { 0 };
         let per_row = (channels * phases).saturating_mul(row_pitch).max(waiting_sums);
         let wanted =
-            (BLOCK / per_row).saturating_sub(y.halo(0)).max(LEAST_PIXELS.div_ceil(width)).max(2);
-        let rows = even_share(height, wanted)
-            .next_multiple_of(whole_vector_rows(width, K::LANES))
-            .min(height);
+            (budget / per_row).saturating_sub(y.halo(0)).max(LEAST_PIXELS.div_ceil(columns)).max(2);
+        let grain = if joined { whole_vector_rows(columns, K::LANES) } else { 1 };
+        let rows = even_share(height, wanted).next_multiple_of(grain).min(height);
 
-        let phase_pitch = (rows + y.halo(0)).saturating_mul(row_pitch);
+        let phase_pitch = (rows + y.halo(0)).saturating_mul(row_pitch).saturating_add(1) & !1;
         // An odd number of cache lines spreads the channels over all cache sets.
         let channel_pitch =
             (phase_pitch.saturating_mul(phases).div_ceil(16) | 1).saturating_mul(16);
-        Self { y, x, slab, channels, rows, row_pitch, phase_pitch, channel_pitch }
+        Self { y, x, channels, rows, columns, row_pitch, phase_pitch, channel_pitch }
     }
 
-    pub fn staged_len(&self) -> usize {
+    /// The staged floats.
+    pub fn len(&self) -> usize {
         self.channel_pitch.saturating_mul(self.channels)
     }
 
-    /// Stages `planes` for `rows` output rows from row `top`.
+    /// Stages `planes` for some rows and columns of the output.
     fn stage(
         &self,
         isa: impl DenseKernels,
         geometry: &Geometry,
         planes: &[f32],
-        [top, rows]: [usize; 2],
+        [rows, columns]: [&Range<usize>; 2],
         staged: &mut [f32],
     ) {
         let Geometry { y, x, .. } = geometry;
         for row in 0..self.y.count {
             for column in 0..self.x.count {
-                let origin = [top * y.stride + row * y.dilation, column * x.dilation];
-                let size = [rows + self.y.halo(row), x.output + self.x.halo(column)];
+                let origin = [
+                    rows.start * y.stride + row * y.dilation,
+                    columns.start * x.stride + column * x.dilation,
+                ];
+                let size = [rows.len() + self.y.halo(row), columns.len() + self.x.halo(column)];
                 let patch =
                     Patch::new(geometry, Lattice { origin, step: [y.stride, x.stride] }, size);
                 let phase = (row * self.x.count + column) * self.phase_pitch;
@@ -94,49 +125,93 @@ impl Rows {
         }
     }
 
-    /// The offset of each tap of one channel, in the order of the weights.
-    fn offsets(&self) -> impl Iterator<Item = usize> {
-        let rows = self.y.offsets(self.x.count * self.phase_pitch, self.row_pitch);
-        let columns = self.x.offsets(self.phase_pitch, 1);
-        rows.flat_map(move |row| columns.clone().map(move |column| row + column))
+    /// The offsets of some taps of one channel, in the order of the weights.
+    fn offsets(&self, taps: Range<usize>) -> impl Iterator<Item = usize> {
+        let (width, row_phase) = (self.x.kernel, self.x.count * self.phase_pitch);
+        let (mut row, mut column) = (taps.start / width, taps.start % width);
+        taps.map(move |_| {
+            let offset = self.y.offset(row, row_phase, self.row_pitch)
+                + self.x.offset(column, self.phase_pitch, 1);
+            (row, column) = if column + 1 < width { (row, column + 1) } else { (row + 1, 0) };
+            offset
+        })
     }
 
-    pub fn run<K: DenseKernels>(&self, mut block: Block<'_, '_, K>, staged: &mut [f32]) {
-        let (geometry, image, first_row) =
-            (block.geometry, block.part.input, block.part.rows.start);
-        let (width, plane, depth) = (geometry.x.output, geometry.in_plane(), block.layer.depth());
-        let area = self.y.kernel * self.x.kernel;
+    /// Adds a pass to some rows and columns of the output, whose inputs are `staged`.
+    fn add<K: DenseKernels>(
+        &self,
+        sums: &mut Sums<'_, '_, K>,
+        pass: &Pass<'_>,
+        width: usize,
+        [rows, columns]: [&Range<usize>; 2],
+        staged: &[f32],
+    ) {
+        // One product takes all the rows if their outputs adjoin and no vector spans a gap.
+        let joined = self.row_pitch == width;
+        let together = columns.len() == width && (joined || width.is_multiple_of(K::LANES));
+        for lines in pieces(0..rows.len(), if together { rows.len() } else { 1 }) {
+            let first = (rows.start - sums.part.rows.start + lines.start) * width + columns.start;
+            let (staged, pixels) =
+                (&staged[lines.start * self.row_pitch..], lines.len() * columns.len());
+            let whole = pixels / K::LANES * K::LANES;
+            let (runs, run) = if together && !joined { (lines.len(), width) } else { (1, whole) };
+            let vectors = Matrix::new(
+                staged,
+                runs,
+                staged.len() - (runs - 1) * self.row_pitch,
+                self.row_pitch,
+            );
+            sums.add(
+                pass,
+                first..first + pixels,
+                Staged { vectors, run, tail: &staged[whole..], next: None },
+            );
+        }
+    }
+
+    pub fn run<K: DenseKernels>(
+        &self,
+        mut sums: Sums<'_, '_, K>,
+        geometry: &Geometry,
+        staged: &mut [f32],
+    ) {
+        let (Geometry { y, x, .. }, image) = (geometry, sums.part.input);
+        let (plane, depth, area) = (geometry.in_plane(), sums.layer.depth(), y.kernel * x.kernel);
+        let (staged, all_rows) = (&mut staged[..self.len()], sums.part.rows.clone());
+        let padded = |axis: &Axis, outputs: &Range<usize>| {
+            [(outputs.start, 0), (outputs.end - 1, axis.kernel - 1)]
+                .map(|(output, tap)| axis.position(output, tap).is_none())
+        };
         let (mut offsets, mut tabled) = (Offsets::EMPTY, 0..0);
-        for rows in pieces(block.part.rows.clone(), self.rows) {
-            // Staging leaves the padding's zeros alone, and only the bottom's moves onto old data.
-            if rows.start == first_row
-                || geometry.y.position(rows.end - 1, self.y.kernel - 1).is_none()
-            {
-                staged.fill(0.0);
-            }
-            let pixels = (rows.start - first_row) * width..(rows.end - first_row) * width;
-            let vectors = pixels.len() / K::LANES * K::LANES;
-            let (runs, run) =
-                if self.row_pitch == width { (1, vectors) } else { (rows.len(), width) };
-            for group in block.groups() {
-                let slabs = pieces(0..depth, self.slab);
-                for channels in slabs.flat_map(|slab| pieces(slab, self.channels)) {
-                    let planes = &image[(group * depth + channels.start) * plane..]
-                        [..channels.len() * plane];
-                    self.stage(block.dense.isa, geometry, planes, [rows.start, rows.len()], staged);
-                    let columns = staged.len() - (runs - 1) * self.row_pitch;
-                    let input = Matrix::new(staged, runs, columns, self.row_pitch);
-                    // Only a kernel of more than a pass's taps needs several, and it has one channel.
-                    for taps in pieces(0..channels.len() * area, K::DEPTH) {
-                        if taps != tabled {
-                            let own = self.offsets().skip(taps.start).take(taps.len());
-                            offsets.set(own, channels.len(), self.channel_pitch);
-                            tabled = taps.clone();
+        for columns in pieces(0..x.output, self.columns) {
+            for rows in pieces(all_rows.clone(), self.rows) {
+                // Staging leaves the padding's zeros alone. Down a strip, only the bottom's moves
+                // onto old data.
+                let ([top, bottom], sides) = (padded(y, &rows), padded(x, &columns));
+                if bottom || rows.start == all_rows.start && (top || sides.contains(&true)) {
+                    staged.fill(0.0);
+                }
+                for group in sums.groups() {
+                    for channels in pieces(0..depth, self.channels) {
+                        let planes = &image[(group * depth + channels.start) * plane..]
+                            [..channels.len() * plane];
+                        self.stage(sums.isa, geometry, planes, [&rows, &columns], staged);
+                        // Only a kernel of more than a pass's taps needs several, and it has one channel.
+                        let count = channels.len() * area;
+                        for taps in pieces(0..count, even_share(count, sums.part.core.depth)) {
+                            if taps != tabled {
+                                let own = self.offsets(taps.start..taps.end.min(area));
+                                offsets.set(own, channels.len(), self.channel_pitch);
+                                tabled = taps.clone();
+                            }
+                            let first = channels.start * area;
+                            let pass = Pass {
+                                group,
+                                taps: first + taps.start..first + taps.end,
+                                offsets: &offsets,
+                            };
+                            self.add(&mut sums, &pass, x.output, [&rows, &columns], staged);
                         }
-                        let first = channels.start * area;
-                        let taps = first + taps.start..first + taps.end;
-                        let pass = Pass { group, taps, offsets: &offsets };
-                        block.multiply(&pass, pixels.clone(), (input, run), &staged[vectors..]);
                     }
                 }
             }

@@ -3,20 +3,23 @@
 use core::ops::Range;
 
 use super::layout::{Buffers, Layout};
+use super::weights::first_filter;
 use crate::activation::Activation;
 use crate::driver::Part;
-use crate::driver::cuts::pieces;
-use crate::driver::dense::panels::{self, Panels};
+use crate::driver::cuts::{even_share, pieces};
+use crate::driver::dense::panels;
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{Offsets, Product};
+use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{Lines, Outputs, WinogradKernels};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::weights::Weights;
 
 /// Some rows and columns of the output, which start on a tile.
 pub(super) struct Block<'a, K> {
     pub isa: K,
+    pub core: Core,
     pub layout: &'a Layout,
     pub rows: Range<usize>,
     pub columns: Range<usize>,
@@ -76,7 +79,8 @@ impl<K: WinogradKernels> Block<'_, K> {
     /// Multiplies the inputs at every point by the weights of `channels`.
     pub fn multiply(
         &self,
-        weights: &Panels,
+        layer: &ConvLayer,
+        weights: &Weights,
         channels: &Range<usize>,
         offsets: &mut Offsets,
         buffers: &mut Buffers<'_>,
@@ -85,26 +89,34 @@ impl<K: WinogradKernels> Block<'_, K> {
         // One tile alone is cheaper on its own than in a vector of which the rest is wasted.
         let single = tiles % K::LANES == 1;
         let vectors = if single { tiles - 1 } else { tiles.next_multiple_of(K::LANES) };
-        let zeros = Matrix::new(buffers.zeros, count, K::BIAS_COPIES, 0);
-        let (column, sums) = buffers.spare.split_at_mut(K::DEPTH);
+        let zeros = &buffers.zeros[..count];
+        // A narrow tile has few inputs, so L1 holds more of its taps.
+        let depth =
+            even_share(weights.taps(), if vectors < K::TILE { MAX_DEPTH } else { self.core.depth });
+        let (column, sums) = buffers.spare.split_at_mut(MAX_DEPTH);
         for point in 0..36 {
             let (products, inputs) =
                 buffers.points.split_at_mut(layout.inputs + point * layout.input_pitch);
             let products = &mut products[point * layout.product_pitch..];
             let mut products = MatrixMut::new(products, count, layout.pitch, layout.pitch);
+            let first = first_filter(layer, point);
+            let filters = first + channels.start..first + channels.end;
             if single {
                 sums[..count].fill(0.0);
             }
-            for taps in pieces(0..weights.taps(), weights.depth()) {
+            for taps in pieces(0..weights.taps(), depth) {
                 offsets.set_strided(taps.len(), layout.pitch);
                 let input = &inputs[taps.start * layout.pitch..];
-                let weights = weights.block(point, channels, &taps);
+                let weights = panels::block(weights, &filters, &taps);
                 if vectors > 0 {
                     self.isa.multiply(Product {
                         input: Matrix::new(input, 1, input.len(), 0),
                         run: vectors,
                         offsets,
                         weights,
+                        lane: 0,
+                        core: &self.core,
+                        next: None,
                         sums: products.block(0..count, 0..vectors),
                         bias: (taps.start == 0).then_some(zeros),
                         epilogue: Epilogue::only(Activation::None),

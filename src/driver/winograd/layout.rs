@@ -2,12 +2,11 @@
 
 use crate::driver::cuts::{even_share, whole_vector_rows};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL};
+use crate::kernel::Core;
+use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH};
+use crate::weights::PANEL;
 
-/// The floats that the transformed inputs and the products of a block each aim for: together most
-/// of a 512 KiB L2 cache. The weights stream past them.
-const BLOCK: usize = 56 * 1024;
-/// The fewest tiles that a block aims for, to repay that stream.
+/// The fewest tiles that a block aims for, to repay fetching the weights.
 pub(super) const LEAST_TILES: usize = 24;
 /// The floats between the two passes of a transform, which stay in L1.
 const BETWEEN: usize = 4 * 1024;
@@ -44,10 +43,12 @@ pub(super) struct Buffers<'a> {
 }
 
 impl Layout {
-    pub fn new<K: DenseKernels>(geometry: &Geometry) -> Self {
+    pub fn new<K: DenseKernels>(geometry: &Geometry, core: &Core) -> Self {
+        // The transformed inputs and the products together aim for most of L2. The weights stream past.
+        let block = core.l2 / 16 * 7 / size_of::<f32>();
         let Geometry { in_channels, out_channels, y, x } = *geometry;
         let (wide, down) = (x.output.div_ceil(4), y.output.div_ceil(4));
-        let tiles = (BLOCK / 36 / in_channels).max(LEAST_TILES);
+        let tiles = (block / 36 / in_channels).max(LEAST_TILES);
         let across = match wide <= tiles * 3 / 2 {
             true => wide,
             false => even_share(wide, tiles).next_multiple_of(K::TILE),
@@ -58,7 +59,7 @@ impl Layout {
         let rows = even_share(down, tiles.div_ceil(across)).next_multiple_of(grain).min(down);
         let pitch = ((rows - 1) * across + vectors_across).next_multiple_of(K::LANES);
 
-        let most = (BLOCK / 36 / pitch).max(DOT).max(in_channels);
+        let most = (block / 36 / pitch).max(DOT).max(in_channels);
         let channels = even_share(out_channels, most).next_multiple_of(PANEL);
         // An odd number of cache lines spreads the points over the cache sets.
         let point =
@@ -85,12 +86,12 @@ impl Layout {
     }
 
     /// The lengths of the [`Buffers`], in their order.
-    pub fn lens<K: DenseKernels>(&self) -> [usize; 4] {
+    pub fn lens(&self) -> [usize; 4] {
         [
             self.input_pitch.saturating_mul(36).saturating_add(self.inputs),
             6 * self.lines * self.line,
-            (24 * self.pitch * self.batch).max(K::DEPTH + self.channels.next_multiple_of(DOT)),
-            self.line.max(K::BIAS_COPIES),
+            (24 * self.pitch * self.batch).max(MAX_DEPTH + self.channels.next_multiple_of(DOT)),
+            self.line.max(self.channels),
         ]
     }
 }

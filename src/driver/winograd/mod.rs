@@ -13,20 +13,21 @@ use alloc::boxed::Box;
 use self::block::Block;
 use self::layout::{Buffers, LEAST_TILES, Layout};
 use super::cuts::pieces;
-use super::dense::panels::Panels;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{Offsets, PANEL};
+use crate::kernel::Core;
+use crate::kernel::contract::dense::Offsets;
 use crate::kernel::contract::winograd::WinogradKernels;
 use crate::layer::ConvLayer;
+use crate::weights::{PANEL, Weights};
 
 struct Winograd<K> {
     isa: K,
-    weights: Panels,
+    weights: Weights,
 }
 
 pub(crate) fn driver<K: WinogradKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    Ok(Box::new(Winograd { isa, weights: weights::pack(layer, K::DEPTH)? }))
+    Ok(Box::new(Winograd { isa, weights: weights::pack(layer)? }))
 }
 
 impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
@@ -39,16 +40,16 @@ impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
     }
 
     fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
-        scratch::bytes::<f32>(
-            Layout::new::<K>(geometry).lens::<K>().into_iter().fold(0, usize::saturating_add),
-        )
+        scratch::bytes::<f32>(Core::most(|core| {
+            Layout::new::<K>(geometry, core).lens().into_iter().fold(0, usize::saturating_add)
+        }))
     }
 
     fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
         let mut scratch = scratch::all::<f32>(scratch);
-        let layout = &Layout::new::<K>(geometry);
+        let layout = &Layout::new::<K>(geometry, &part.core);
         let [points, lines, spare, zeros] = layout
-            .lens::<K>()
+            .lens()
             .map(|len| scratch.split_off_mut(..len).expect("the scratch that was asked for"));
         zeros.fill(0.0);
         let buffers = &mut Buffers { points, lines, spare, zeros };
@@ -56,10 +57,16 @@ impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
         for columns in pieces(0..geometry.x.output, 4 * layout.across) {
             buffers.lines.fill(0.0);
             for rows in pieces(part.rows.clone(), 4 * layout.rows) {
-                let block = Block { isa: self.isa, layout, rows, columns: columns.clone() };
+                let block = Block {
+                    isa: self.isa,
+                    core: part.core,
+                    layout,
+                    rows,
+                    columns: columns.clone(),
+                };
                 block.transform_inputs(geometry, part.input, buffers);
                 for channels in pieces(part.channels.clone(), layout.channels) {
-                    block.multiply(&self.weights, &channels, &mut offsets, buffers);
+                    block.multiply(layer, &self.weights, &channels, &mut offsets, buffers);
                     block.transform_outputs(layer, geometry, &mut part, channels, buffers);
                 }
             }

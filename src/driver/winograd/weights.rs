@@ -1,10 +1,9 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded to f32 once.
 
 use crate::buffer;
-use crate::driver::cuts::even_share;
-use crate::driver::dense::panels::Panels;
 use crate::error::Result;
 use crate::layer::ConvLayer;
+use crate::weights::{PANEL, Weights};
 
 /// What a row of three taps is multiplied by at each point, and the divisor.
 const TAPS_AT_POINTS: [([f64; 3], f64); 4] = [
@@ -25,10 +24,13 @@ fn at_point(point: usize, taps: [f64; 3]) -> f64 {
     }
 }
 
-/// One set of panels per point, in slabs of at most `depth` input channels.
-pub(super) fn pack(layer: &ConvLayer, depth: usize) -> Result<Panels> {
-    let depth = even_share(layer.in_channels, depth);
-    let mut weights = Panels::zeros(36, layer.out_channels, layer.in_channels, depth)?;
+/// Where the filters of a point start: each point has whole panels.
+pub(super) fn first_filter(layer: &ConvLayer, point: usize) -> usize {
+    point * layer.out_channels.next_multiple_of(PANEL)
+}
+
+pub(super) fn pack(layer: &ConvLayer) -> Result<Weights> {
+    let mut weights = Weights::panels(first_filter(layer, 36), layer.in_channels)?;
     let mut points = buffer::filled("transformed filter", &[layer.in_channels, 36], 0.0)?;
     for channel in 0..layer.out_channels {
         for (points, taps) in points.chunks_mut(36).zip(layer.filter(channel).chunks(9)) {
@@ -42,7 +44,7 @@ pub(super) fn pack(layer: &ConvLayer, depth: usize) -> Result<Panels> {
         }
         for point in 0..36 {
             let values = points[point..].iter().step_by(36);
-            weights.filter_mut(point, channel).zip(values).for_each(|(to, from)| *to = *from);
+            weights.set(first_filter(layer, point) + channel, values.copied());
         }
     }
     Ok(weights)

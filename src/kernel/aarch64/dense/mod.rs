@@ -1,18 +1,31 @@
 //! The matrix product of dense convolutions.
 
+#[macro_use]
+mod frame;
+#[macro_use]
+mod schedules;
 mod tiles;
 
+use self::tiles::{A53, A55, Wide};
 use super::Neon;
 use crate::kernel::Matrix;
-use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
+use crate::kernel::cores::Schedule;
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, Tiles, check_dot, check_scatter};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;
     const TILE: usize = 12;
-    const BIAS_COPIES: usize = 12;
+    const FETCHES_NEXT: bool = true;
 
     fn multiply(self, product: Product<'_>) {
-        product.run(self);
+        // Apart, so that each keeps its own values in registers.
+        #[inline(never)]
+        fn run(isa: Neon, product: Product<'_>, tiles: impl Tiles) { product.run(isa, tiles); }
+        match product.core.schedule {
+            Schedule::A53 => run(self, product, A53),
+            Schedule::A55 => run(self, product, A55),
+            Schedule::Wide => run(self, product, Wide),
+        }
     }
 
     #[inline]
@@ -46,20 +59,28 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
             "ld1 {{v12.4s-v15.4s}}, [{panel3}], #64",
             "subs {depth}, {depth}, #2",
             "fmla v24.4s, v0.4s, v16.s[0]",
+            "prfm pldl1keep, [{panel0}, #128]",
             "fmla v25.4s, v1.4s, v16.s[0]",
             "fmla v26.4s, v4.4s, v16.s[0]",
+            "prfm pldl1keep, [{panel1}, #128]",
             "fmla v27.4s, v5.4s, v16.s[0]",
             "fmla v28.4s, v8.4s, v16.s[0]",
+            "prfm pldl1keep, [{panel2}, #128]",
             "fmla v29.4s, v9.4s, v16.s[0]",
             "fmla v30.4s, v12.4s, v16.s[0]",
+            "prfm pldl1keep, [{panel3}, #128]",
             "fmla v31.4s, v13.4s, v16.s[0]",
             "fmla v24.4s, v2.4s, v16.s[1]",
+            "prfm pldl2keep, [{panel0}, #768]",
             "fmla v25.4s, v3.4s, v16.s[1]",
             "fmla v26.4s, v6.4s, v16.s[1]",
+            "prfm pldl2keep, [{panel1}, #768]",
             "fmla v27.4s, v7.4s, v16.s[1]",
             "fmla v28.4s, v10.4s, v16.s[1]",
+            "prfm pldl2keep, [{panel2}, #768]",
             "fmla v29.4s, v11.4s, v16.s[1]",
             "fmla v30.4s, v14.4s, v16.s[1]",
+            "prfm pldl2keep, [{panel3}, #768]",
             "fmla v31.4s, v15.4s, v16.s[1]",
             "b.hs 2b",
             "3:",
@@ -92,7 +113,7 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
     }
 }
 
-/// Row by row, so that the loads run along memory.
+/// Row by row, so that the loads run along memory. Short rows fetch the same place of a later row.
 #[inline]
 fn scatter(to: &mut [f32], from: Matrix<'_>) {
     let tiles = check_scatter(to, from, Neon::TILE);
@@ -104,7 +125,9 @@ fn scatter(to: &mut [f32], from: Matrix<'_>) {
             "mov {target}, {to}",
             "mov {left}, {tiles}",
             "3:",
+            "prfm pldl1keep, [{source}, {ahead}]",
             "ld1 {{v0.4s-v2.4s}}, [{source}], #48",
+            "prfm pstl1keep, [{target}, #128]",
             "subs {left}, {left}, #1",
             "st1 {{v0.4s-v2.4s}}, [{target}], {to_pitch}",
             "b.ne 3b",
@@ -118,6 +141,7 @@ fn scatter(to: &mut [f32], from: Matrix<'_>) {
             to_pitch = in(reg) from.rows() * 48,
             rows = inout(reg) from.rows() => _,
             tiles = in(reg) tiles,
+            ahead = in(reg) from.pitch_bytes().wrapping_mul(if tiles < 8 { 2 } else { 1 }),
             source = out(reg) _,
             target = out(reg) _,
             left = out(reg) _,

@@ -9,10 +9,9 @@ use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, chec
 impl DenseKernels for Neon {
     const LANES: usize = 4;
     const TILE: usize = 4;
-    const BIAS_COPIES: usize = 4;
 
     fn multiply(self, product: Product<'_>) {
-        product.run(self);
+        product.run(self, self);
     }
 
     #[inline]
@@ -38,6 +37,10 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
             "blo 3f",
             "2:",
             "vld1.32 {{d0}}, [{taps}]!",
+            "pld [{panel0}, #256]",
+            "pld [{panel1}, #256]",
+            "pld [{panel2}, #256]",
+            "pld [{panel3}, #256]",
             "vld1.32 {{d4-d7}}, [{panel0}]!",
             "vld1.32 {{d8-d11}}, [{panel1}]!",
             "vld1.32 {{d12-d15}}, [{panel2}]!",
@@ -106,6 +109,7 @@ fn scatter(to: &mut [f32], from: Matrix<'_>) {
             "subs {left}, {tiles}, #4",
             "blo 4f",
             "3:",
+            "pld [{source}, {from_pitch}, lsl #1]",
             "vldm {source}!, {{d0-d7}}",
             "subs {left}, {left}, #4",
             "vst1.32 {{q0}}, [{target}], {to_pitch}",

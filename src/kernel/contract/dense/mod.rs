@@ -8,15 +8,12 @@ mod offsets;
 mod product;
 
 pub(crate) use offsets::{MAX_DEPTH, Offsets};
-pub(crate) use product::Product;
-pub(in crate::kernel) use product::{Tile, Tiles};
+pub(in crate::kernel) use product::{Band, Tile, Tiles};
+pub(crate) use product::{Product, span_tiles};
 
 use super::common::CommonKernels;
 use crate::kernel::Matrix;
-
-/// The output channels whose weights are packed together, as `[tap][PANEL]`. A kernel may load one
-/// tap past the last.
-pub(crate) const PANEL: usize = 8;
+use crate::weights::PANEL;
 
 /// The output channels that [`DenseKernels::dot`] sums at once.
 pub(crate) const DOT: usize = 4 * PANEL;
@@ -26,10 +23,8 @@ pub(crate) trait DenseKernels: CommonKernels {
     const LANES: usize;
     /// The pixels in the widest tile.
     const TILE: usize;
-    /// The most taps in one pass. The inputs and the weights of a tile then share a 32 KiB L1 cache.
-    const DEPTH: usize = MAX_DEPTH;
-    /// How often a [`Product`] repeats each bias.
-    const BIAS_COPIES: usize;
+    /// Whether a product fetches [`Product::next`] while it computes.
+    const FETCHES_NEXT: bool = false;
 
     /// Adds the taps, in the table's order, to the sums of whole vectors of pixels.
     fn multiply(self, product: Product<'_>);

@@ -84,10 +84,10 @@ impl Offsets {
         self.last_cell
     }
 
-    /// Whether each tap lies `pitch` floats after the one before.
+    /// The distance between taps in floats, if they are evenly spaced.
     #[inline]
-    pub(super) fn has_pitch(&self, pitch: usize) -> bool {
-        self.pitch == Some(pitch)
+    pub(super) fn pitch(&self) -> Option<usize> {
+        self.pitch
     }
 
     /// The bytes from each tap to the next, and from the last back to the first. armv7 can step a

@@ -1,13 +1,31 @@
 //! A product, its one check, and the walk over its tiles that every ISA shares.
+//!
+//! A span is some tiles' pixels, whose inputs stay in L1 while every band of channels passes over
+//! them. Each tile is told what to fetch for those that follow it.
 
-use super::{DenseKernels, Offsets, PANEL};
-use crate::kernel::contract::epilogue::Epilogue;
-use crate::kernel::{Matrix, MatrixMut};
+use core::ptr::null;
 
-/// The inputs that stay in L1 while every panel passes over them, in floats.
-const SPAN: usize = 3456;
-/// The most vectors in such a span. Each channel's stores then fill whole cache lines in a row.
+use super::offsets::Offsets;
+use crate::kernel::contract::activation::ActivationKernels;
+use crate::kernel::contract::epilogue::{Constants, Epilogue};
+use crate::kernel::cores::Core;
+use crate::kernel::matrix::{Matrix, MatrixMut};
+use crate::weights::{PANEL, SPARE_TAPS};
+
+/// The most vectors in a span, apart from up to two that are left over after the last wide tile.
 const SPAN_VECTORS: usize = 48;
+
+/// How many evenly spaced taps ahead a tile fetches its inputs: enough for the latency of L2.
+const TAPS_AHEAD: usize = 5;
+
+/// The bytes of a cache line.
+const LINE: usize = 64;
+
+/// The most tiles of `tile` pixels by `depth` taps in a span. The weights and sums need room too.
+#[inline]
+pub(crate) fn span_tiles(core: &Core, tile: usize, depth: usize) -> usize {
+    (core.l1 / 16 * 11 / size_of::<f32>() / tile / depth).max(1)
+}
 
 /// Some taps of some pixels of some output channels.
 pub(crate) struct Product<'a> {
@@ -16,170 +34,251 @@ pub(crate) struct Product<'a> {
     /// A multiple of the ISA's lanes.
     pub run: usize,
     pub offsets: &'a Offsets,
-    /// One row per panel.
+    /// One row per panel, with the spare taps.
     pub weights: Matrix<'a>,
+    /// The first channel's place in its panel.
+    pub lane: usize,
     /// One row per channel, of whole vectors of pixels.
     pub sums: MatrixMut<'a>,
-    /// What each channel starts from, in the ISA's number of copies. Without it the sums go on.
-    pub bias: Option<Matrix<'a>>,
+    /// What each channel starts from. Without it the sums go on.
+    pub bias: Option<&'a [f32]>,
     /// Only the last pass has steps.
     pub epilogue: Epilogue<'a>,
+    pub core: &'a Core,
+    /// What the caller reads next, a row for each tap.
+    pub next: Option<Matrix<'a>>,
 }
 
-/// Some channels of up to three vectors of a checked product. Pitches are in bytes.
+/// What the tiles of some channels of a checked product share. Pitches are in bytes.
 #[repr(C)]
-pub(in crate::kernel) struct Tile<'a> {
-    /// What the first channel's sums start from: its bias, or `sums`.
-    pub start: *const f32,
-    pub start_pitch: usize,
-    pub sums: *mut f32,
-    pub sums_pitch: usize,
-    /// Valid only with [`Step::Residual`].
-    pub residual: *const f32,
-    /// Valid only with [`Step::Scale`].
-    pub scale_shift: *const [f32; 2],
-    /// The first tap of each vector.
-    pub inputs: [*const f32; 3],
+pub(in crate::kernel) struct Band<'a> {
     /// The first channel's first weight. The next tap's is a panel's width further.
     pub weights: *const f32,
-    pub panel_pitch: usize,
     pub steps: *const isize,
+    pub depth: usize,
+    /// The first channel's bias, or null where the sums go on.
+    pub bias: *const f32,
+    pub sums_pitch: usize,
+    pub panel_pitch: usize,
+    /// The bytes from a sum to its residual, if the epilogue has one.
+    pub to_residual: usize,
+    /// The first channel's pair, if the epilogue has them.
+    pub scale_shift: *const [f32; 2],
+    pub epilogue: &'a Epilogue<'a>,
+    /// Those of the epilogue, one load away for asm.
+    pub constants: &'a Constants,
     /// Whether each tap's vector follows the one before, so that the steps are not needed.
     pub adjacent: bool,
-    pub depth: usize,
-    pub epilogue: &'a Epilogue<'a>,
 }
 
-/// The register tiles of an ISA.
-pub(in crate::kernel) trait Tiles: DenseKernels {
+/// The channels of a band, for `VECTORS` vectors of pixels.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Tile<const VECTORS: usize> {
+    /// The first tap of each vector.
+    pub inputs: [*const f32; VECTORS],
+    pub sums: *mut f32,
+    #[allow(dead_code, reason = "each ISA fetches what it has room for")]
+    pub ahead: Ahead,
+}
+
+/// What a tile should fetch. These addresses need not be valid.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each ISA fetches what it has room for")]
+pub(in crate::kernel) struct Ahead {
+    /// For L1: the first and the last float of inputs that are soon needed, to step as the tile's own.
+    pub inputs: [*const f32; 2],
+    /// For L1: the last sum of the next tile's first channel.
+    pub sums: *const f32,
+    /// For L2: one address a tap, `far_step` bytes apart.
+    pub far: *const f32,
+    pub far_step: usize,
+}
+
+/// The register tiles of an ISA, in one schedule.
+pub(in crate::kernel) trait Tiles: Copy {
+    /// The pixels in a vector, and the vectors in the widest tile: 1 or 3.
+    const LANES: usize;
+    const VECTORS: usize;
     /// Whether there is a tile of two panels and one vector. A single panel has too few sums there
     /// to hide the latency of a multiply-add.
     const TALL: bool = false;
+    /// Whether the tile of 8 by 3 takes four copies of each bias, since loading beats spreading.
+    const COPIES_BIAS: bool = false;
 
-    /// Sums and finishes `ROWS` channels of `VECTORS` vectors. `VECTORS` is 1, or 3 if that is the
-    /// widest tile. `ROWS` is 8, or at most 4 from the start of half a panel, or 16 if `TALL`.
+    /// Sums and finishes `ROWS` channels: 8, or at most 4 of one panel, or 16 if `TALL`. `VECTORS`
+    /// is 1 or the widest.
     ///
     /// # Safety
     ///
-    /// The tile comes from [`Product::run`], for these `ROWS` and `VECTORS`.
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile);
+    /// The band and the tile come from [`Product::run`], for these `ROWS` and `VECTORS`.
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>);
+}
+
+/// A product under way.
+struct Walk<'a, I, K> {
+    isa: I,
+    sums: MatrixMut<'a>,
+    tiles: K,
+    product: &'a Product<'a>,
+    band: Band<'a>,
+    /// The bytes from an input to the one to fetch, if the taps are evenly spaced.
+    input_lead: Option<usize>,
+    /// The next column of lines of [`Product::next`] to fetch, and how many are left.
+    next: *const f32,
+    next_lines: usize,
 }
 
 impl Product<'_> {
     /// Panics unless every tile's loads and stores lie within the operands.
     #[inline(always)]
-    fn check<K: Tiles>(&self) {
+    fn check(&self, lanes: usize) {
         let (channels, pixels, offsets) = (self.sums.rows(), self.sums.columns(), self.offsets);
-        assert!(
-            offsets.depth() > 0 && self.run > 0 && (self.run | pixels).is_multiple_of(K::LANES)
-        );
+        assert!(offsets.depth() > 0 && self.run > 0 && (self.run | pixels).is_multiple_of(lanes));
         assert!(self.input.rows().saturating_mul(self.run) >= pixels);
         assert!(self.input.columns().saturating_sub(offsets.last_cell()) >= self.run.min(pixels));
-        assert!(self.weights.rows() >= channels.div_ceil(PANEL));
-        assert!(self.weights.columns() >= (offsets.depth() + 1) * PANEL);
-        assert!(
-            self.bias
-                .is_none_or(|bias| bias.rows() == channels && bias.columns() >= K::BIAS_COPIES)
-        );
+        assert!(self.lane < PANEL && self.weights.rows() >= (self.lane + channels).div_ceil(PANEL));
+        assert!(self.weights.columns() >= (offsets.depth() + SPARE_TAPS) * PANEL);
+        assert!(self.bias.is_none_or(|bias| bias.len() == channels));
         self.epilogue.check(&self.sums);
     }
 
-    /// Checks the product and computes it: span by span, and within a span panel by panel.
+    /// Checks the product and computes it: span by span, and within a span band by band.
     #[inline(always)]
-    pub(in crate::kernel) fn run<K: Tiles>(self, isa: K) {
-        self.check::<K>();
-        let mut tile = Tile {
-            start: core::ptr::null(),
-            start_pitch: self.bias.map_or(self.sums.pitch_bytes(), |bias| bias.pitch_bytes()),
-            sums: core::ptr::null_mut(),
-            sums_pitch: self.sums.pitch_bytes(),
-            residual: core::ptr::null(),
-            scale_shift: core::ptr::null(),
-            inputs: [core::ptr::null(); 3],
-            weights: core::ptr::null(),
+    pub(in crate::kernel) fn run<K: Tiles>(mut self, isa: impl ActivationKernels, tiles: K) {
+        self.check(K::LANES);
+        let sums = self.sums.split_off_columns(self.sums.columns());
+        let (offsets, residual) = (self.offsets, self.epilogue.residual_ptr(0));
+        let band = Band {
+            weights: null(),
+            steps: offsets.steps(),
+            depth: offsets.depth(),
+            bias: null(),
+            sums_pitch: sums.pitch_bytes(),
             panel_pitch: self.weights.pitch_bytes(),
-            steps: self.offsets.steps(),
-            adjacent: self.offsets.has_pitch(K::LANES),
-            depth: self.offsets.depth(),
+            to_residual: residual.expose_provenance().wrapping_sub(sums.row_ptr(0).addr()),
+            scale_shift: null(),
             epilogue: &self.epilogue,
+            constants: self.epilogue.constants(),
+            adjacent: offsets.pitch() == Some(K::LANES),
         };
-        let pixels = self.sums.columns();
-        let (mut row, mut column) = (0, 0);
-        let mut span = [core::ptr::null(); SPAN_VECTORS];
-        let most = (SPAN / (3 * K::LANES) / tile.depth * 3).clamp(3, SPAN_VECTORS);
-        let mut pixel = 0;
-        while pixel < pixels {
-            let span = &mut span[..most.min((pixels - pixel) / K::LANES)];
+        let mut walk = Walk {
+            isa,
+            sums,
+            tiles,
+            product: &self,
+            band,
+            input_lead: offsets.pitch().map(|pitch| pitch.wrapping_mul(4 * TAPS_AHEAD)),
+            next: self.next.map_or(null(), |next| next.row_ptr(0)),
+            next_lines: self.next.map_or(0, |next| (4 * next.columns()).div_ceil(LINE) + 1),
+        };
+        let most = span_tiles(self.core, K::VECTORS * K::LANES, offsets.depth()) * K::VECTORS;
+        let (most, vectors) = (most.min(SPAN_VECTORS), walk.sums.columns() / K::LANES);
+        let (mut row, mut column, mut done) = (0, 0, 0);
+        let mut span = [null(); SPAN_VECTORS + 2];
+        while done < vectors {
+            let left = vectors - done;
+            let span = &mut span[..if left < most + K::VECTORS { left } else { most }];
             for input in span.iter_mut() {
-                *input = self.input.row_ptr(row).wrapping_add(column + self.offsets.first());
+                *input = self.input.row_ptr(row).wrapping_add(column + offsets.first());
                 column += K::LANES;
                 if column == self.run {
                     (row, column) = (row + 1, 0);
                 }
             }
-            let wide = if K::TILE == 3 * K::LANES { span.len() / 3 * 3 } else { 0 };
+            let wide = if K::VECTORS == 3 { span.len() / 3 * 3 } else { 0 };
             if wide > 0 {
-                self.bands::<K, 3>(isa, &mut tile, &span[..wide], pixel);
+                walk.bands::<3>(span[..wide].as_chunks().0, done * K::LANES);
             }
             if wide < span.len() {
-                self.bands::<K, 1>(isa, &mut tile, &span[wide..], pixel + wide * K::LANES);
+                walk.bands::<1>(span[wide..].as_chunks().0, (done + wide) * K::LANES);
             }
-            pixel += span.len() * K::LANES;
+            done += span.len();
+        }
+    }
+}
+
+impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
+    /// Computes every channel of the tiles that start at `pixel`.
+    #[inline(always)]
+    fn bands<const VECTORS: usize>(&mut self, span: &[[*const f32; VECTORS]], pixel: usize) {
+        let (channels, mut channel) = (self.sums.rows(), 0);
+        while channel < channels {
+            let (left, lane) = (channels - channel, (self.product.lane + channel) % PANEL);
+            let rows = match left.min(PANEL - lane) {
+                8 if K::TALL && VECTORS == 1 && left >= 16 => {
+                    self.band::<16, VECTORS>(span, channel, pixel)
+                }
+                8 => self.band::<8, VECTORS>(span, channel, pixel),
+                4.. => self.band::<4, VECTORS>(span, channel, pixel),
+                3 => self.band::<3, VECTORS>(span, channel, pixel),
+                2 => self.band::<2, VECTORS>(span, channel, pixel),
+                _ => self.band::<1, VECTORS>(span, channel, pixel),
+            };
+            let (rows, pixels) =
+                (channel..channel + rows, pixel..pixel + span.len() * VECTORS * K::LANES);
+            channel = rows.end;
+            self.product.epilogue.second_pass_over(self.isa, &mut self.sums, rows, pixels);
         }
     }
 
-    /// Computes every channel of the span that starts at `pixel`, in tiles of `VECTORS`.
+    /// The same for `ROWS` channels from `channel`. Returns `ROWS`.
     #[inline(always)]
-    fn bands<K: Tiles, const VECTORS: usize>(
-        &self,
-        isa: K,
-        tile: &mut Tile,
-        span: &[*const f32],
-        pixel: usize,
-    ) {
-        let (span, channels, mut channel) = (span.as_chunks().0, self.sums.rows(), 0);
-        while K::TALL && VECTORS == 1 && channels - channel >= 16 {
-            channel = self.band::<K, 16, VECTORS>(isa, tile, span, channel, pixel);
-        }
-        while channels - channel >= 8 {
-            channel = self.band::<K, 8, VECTORS>(isa, tile, span, channel, pixel);
-        }
-        if channels - channel >= 4 {
-            channel = self.band::<K, 4, VECTORS>(isa, tile, span, channel, pixel);
-        }
-        match channels - channel {
-            3 => self.band::<K, 3, VECTORS>(isa, tile, span, channel, pixel),
-            2 => self.band::<K, 2, VECTORS>(isa, tile, span, channel, pixel),
-            1 => self.band::<K, 1, VECTORS>(isa, tile, span, channel, pixel),
-            _ => channel,
-        };
-    }
-
-    /// The same for `ROWS` channels from `channel`. Returns the next channel.
-    #[inline(always)]
-    fn band<K: Tiles, const ROWS: usize, const VECTORS: usize>(
-        &self,
-        isa: K,
-        tile: &mut Tile,
+    fn band<const ROWS: usize, const VECTORS: usize>(
+        &mut self,
         span: &[[*const f32; VECTORS]],
         channel: usize,
         pixel: usize,
     ) -> usize {
-        tile.weights = self.weights.row_ptr(channel / PANEL).wrapping_add(channel % PANEL);
-        tile.sums = self.sums.row_ptr(channel).wrapping_add(pixel);
-        tile.start = self.bias.map_or(tile.sums, |bias| bias.row_ptr(channel));
-        tile.residual = self.epilogue.residual_ptr(channel).wrapping_add(pixel);
-        tile.scale_shift = self.epilogue.pair_ptr(channel);
-        let pixels = VECTORS * K::LANES;
-        let start_step = if self.bias.is_some() { 0 } else { pixels };
-        for inputs in span {
-            tile.inputs[..VECTORS].copy_from_slice(inputs);
-            // SAFETY: the channels and the vectors lie within the checked product.
-            unsafe { isa.tile::<ROWS, VECTORS>(tile) };
-            tile.start = tile.start.wrapping_add(start_step);
-            tile.sums = tile.sums.wrapping_add(pixels);
-            tile.residual = tile.residual.wrapping_add(pixels);
+        let (product, band, pixels) = (self.product, &mut self.band, VECTORS * K::LANES);
+        let place = product.lane + channel;
+        band.weights = product.weights.row_ptr(place / PANEL).wrapping_add(place % PANEL);
+        band.scale_shift = product.epilogue.pair_ptr(channel);
+        let copies: [[f32; 4]; ROWS];
+        if let Some(bias) = product.bias {
+            band.bias = bias.as_ptr().wrapping_add(channel);
+            if K::COPIES_BIAS && (ROWS, VECTORS) == (8, 3) {
+                let bias = &bias[channel..][..ROWS];
+                copies = core::array::from_fn(|row| [bias[row]; 4]);
+                band.bias = copies.as_ptr().cast();
+            }
         }
-        channel + ROWS
+        let mut sums = self.sums.row_ptr(channel).wrapping_add(pixel);
+        let next_band = match channel + ROWS < self.sums.rows() {
+            true => self.sums.row_ptr(channel + ROWS).wrapping_add(pixel),
+            false => self.sums.row_ptr(0).wrapping_add(pixel + span.len() * pixels),
+        };
+        let next_panel = band.weights.wrapping_byte_add(ROWS.div_ceil(PANEL) * band.panel_pitch);
+        for (index, &inputs) in span.iter().enumerate() {
+            let (next_inputs, next_sums, mut far, mut far_step) = match span.get(index + 1) {
+                Some(next) => (next, sums.wrapping_add(pixels), band.weights, 0),
+                None => (&span[0], next_band, next_panel, PANEL * size_of::<f32>()),
+            };
+            if let Some(next) = product.next.filter(|_| ROWS <= PANEL && self.next_lines > 0) {
+                (far, far_step) = (self.next, next.pitch_bytes());
+                (self.next, self.next_lines) = (far.wrapping_byte_add(LINE), self.next_lines - 1);
+            }
+            let [first, last] = match self.input_lead {
+                Some(lead) => [0, VECTORS - 1].map(|at| inputs[at].wrapping_byte_add(lead)),
+                None => [next_inputs[0], next_inputs[VECTORS - 1]],
+            };
+            let ahead = Ahead {
+                inputs: [first, last.wrapping_add(K::LANES - 1)],
+                sums: next_sums.wrapping_add(pixels - 1),
+                far,
+                far_step,
+            };
+            // SAFETY: the channels and the vectors lie within the checked product.
+            unsafe { self.tiles.tile::<ROWS, VECTORS>(band, Tile { inputs, sums, ahead }) };
+            sums = sums.wrapping_add(pixels);
+        }
+        ROWS
+    }
+}
+
+impl Band<'_> {
+    /// The residual of a sum, which is valid if the epilogue has one.
+    #[inline(always)]
+    pub fn residual_of(&self, sum: *const f32) -> *const f32 {
+        core::ptr::with_exposed_provenance(sum.addr().wrapping_add(self.to_residual))
     }
 }

@@ -4,16 +4,16 @@ use super::Portable;
 use crate::arith;
 use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{
-    DOT, DenseKernels, PANEL, Product, Tile, Tiles, check_dot, check_scatter,
+    Band, DOT, DenseKernels, Product, Tile, Tiles, check_dot, check_scatter,
 };
+use crate::weights::PANEL;
 
 impl DenseKernels for Portable {
     const LANES: usize = 4;
     const TILE: usize = 4;
-    const BIAS_COPIES: usize = 4;
 
     fn multiply(self, product: Product<'_>) {
-        product.run(self);
+        product.run(self, self);
     }
 
     fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
@@ -44,33 +44,39 @@ pub(in crate::kernel) fn scatter<const TILE: usize>(to: &mut [f32], from: Matrix
 }
 
 impl Tiles for Portable {
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile) {
+    const LANES: usize = 4;
+    const VECTORS: usize = 1;
+
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        band: &Band,
+        tile: Tile<VECTORS>,
+    ) {
+        let row_of = |row: usize| tile.sums.wrapping_byte_add(row * band.sums_pitch);
         // SAFETY: by the contract each pointer covers `ROWS` channels, and `depth` taps where it has
-        // taps, of one vector, which is the only width that `TILE` lets through.
+        // taps, of one vector.
         unsafe {
-            let vector = |first: *const f32, row: usize, pitch: usize| {
-                *first.byte_add(row * pitch).cast::<[f32; 4]>()
-            };
-            let mut sums: [_; ROWS] =
-                core::array::from_fn(|row| vector(tile.start, row, tile.start_pitch));
+            let mut sums: [[f32; 4]; ROWS] =
+                core::array::from_fn(|row| match band.bias.is_null() {
+                    true => *row_of(row).cast(),
+                    false => [*band.bias.add(row); 4],
+                });
             let mut input = tile.inputs[0];
-            for tap in 0..tile.depth {
-                let (inputs, weights) = (vector(input, 0, 0), tile.weights.add(tap * PANEL));
+            for tap in 0..band.depth {
+                let (inputs, weights) = (*input.cast::<[f32; 4]>(), band.weights.add(tap * PANEL));
                 for (row, sums) in sums.iter_mut().enumerate() {
                     for (sum, input) in sums.iter_mut().zip(inputs) {
                         *sum = arith::mla(*sum, input, *weights.add(row));
                     }
                 }
-                input = input.byte_offset(*tile.steps.add(tap));
+                input = input.byte_offset(*band.steps.add(tap));
             }
             for (row, sums) in sums.into_iter().enumerate() {
-                let results: [f32; 4] = core::array::from_fn(|lane| {
-                    let residual = || vector(tile.residual, row, tile.sums_pitch)[lane];
-                    let sum =
-                        tile.epilogue.adjust(sums[lane], || *tile.scale_shift.add(row), residual);
-                    tile.epilogue.activation().apply(sum)
-                });
-                *tile.sums.byte_add(row * tile.sums_pitch).cast() = results;
+                for (lane, sum) in sums.into_iter().enumerate() {
+                    let (to, pair) = (row_of(row).add(lane), || *band.scale_shift.add(row));
+                    let sum = band.epilogue.adjust(sum, pair, || *band.residual_of(to));
+                    *to = band.epilogue.activation().apply(sum);
+                }
             }
         }
     }

@@ -7,19 +7,18 @@ use core::arch::x86_64::*;
 use super::Avx2;
 use super::common::{load, store};
 use crate::kernel::Matrix;
-use crate::kernel::contract::dense::{DOT, DenseKernels, PANEL, Product, check_dot};
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot};
 use crate::kernel::portable::dense::scatter;
+use crate::weights::PANEL;
 
 impl DenseKernels for Avx2 {
     const LANES: usize = 8;
     const TILE: usize = 24;
-    const DEPTH: usize = 144;
-    const BIAS_COPIES: usize = 24;
 
     fn multiply(self, product: Product<'_>) {
         self.enabled(
             #[inline(always)]
-            || product.run(self),
+            || product.run(self, self),
         );
     }
 

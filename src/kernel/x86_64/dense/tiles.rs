@@ -5,19 +5,23 @@ use core::arch::x86_64::*;
 
 use super::super::Avx2;
 use super::super::common::finish;
-use crate::kernel::contract::dense::{PANEL, Tile, Tiles};
+use crate::kernel::contract::dense::{Band, Tile, Tiles};
+use crate::weights::PANEL;
 
 impl Tiles for Avx2 {
+ const LANES: usize = 8;
+ const VECTORS: usize = 3;
+
     #[inline(always)]
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, tile: &Tile) {
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>) {
         // SAFETY: the token proves AVX2 and FMA, and the rows are the tile's.
         unsafe {
             if ROWS * VECTORS > 12 {
                 // Sixteen registers hold half of the widest tile.
-                rows::<4, VECTORS>(tile, 0);
-                rows::<4, VECTORS>(tile, 4);
+                rows::<4, VECTORS>(band, &tile, 0);
+                rows::<4, VECTORS>(band, &tile, 4);
             } else {
-                rows::<ROWS, VECTORS>(tile, 0);
+                rows::<ROWS, VECTORS>(band, &tile, 0);
             }
         }
     }
@@ -28,27 +32,25 @@ impl Tiles for Avx2 {
 /// The tile has `VECTORS` vectors, and `ROWS` channels from its channel `first`.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-unsafe fn rows<const ROWS: usize, const VECTORS: usize>(tile: &Tile, first: usize) {
+unsafe fn rows<const ROWS: usize, const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>, first: usize) {
     let mut sums = [[_mm256_setzero_ps(); VECTORS]; ROWS];
-    let offset = |row: usize, pitch: usize, vector: usize| {
-        (first + row) * pitch + vector * size_of::<__m256>()
-    };
+    let place = |row: usize, vector: usize| tile.sums.wrapping_byte_add((first + row) * band.sums_pitch).wrapping_add(8 * vector);
     // SAFETY: by the contract each pointer covers those rows and vectors, and `depth` taps.
     unsafe {
         for (row, sums) in sums.iter_mut().enumerate() {
             for (vector, sum) in sums.iter_mut().enumerate() {
-                *sum = _mm256_loadu_ps(tile.start.byte_add(offset(row, tile.start_pitch, vector)));
+                *sum = match band.bias.is_null() { true => _mm256_loadu_ps(place(row, vector)), false => _mm256_set1_ps(*band.bias.add(first + row)) };
             }
         }
         match (ROWS, VECTORS) {
-            (4, 3) => add_taps_4x24(tile, first, sums.as_flattened_mut()),
-            _ => add_taps(tile, first, &mut sums),
+            (4, 3) => add_taps_4x24(band, &tile.inputs, weights_ahead(band, tile), first, sums.as_flattened_mut()),
+            _ => add_taps(band, tile, first, &mut sums),
         }
                 for (row, mut sums) in sums.into_iter().enumerate() {
- let residual = |vector| _mm256_loadu_ps(tile.residual.byte_add(offset(row, tile.sums_pitch, vector)));
- finish(&mut sums, tile.epilogue, |_| *tile.scale_shift.add(first + row), residual);
+ let residual = |vector| _mm256_loadu_ps(band.residual_of(place(row, vector)));
+ finish(&mut sums, band.epilogue, |_| *band.scale_shift.add(first + row), residual);
             for (vector, sum) in sums.into_iter().enumerate() {
-                _mm256_storeu_ps(tile.sums.byte_add(offset(row, tile.sums_pitch, vector)), sum);
+                _mm256_storeu_ps(place(row, vector), sum);
             }
         }
     }
@@ -60,28 +62,34 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(tile: &Tile, first: usiz
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 unsafe fn add_taps<const ROWS: usize, const VECTORS: usize>(
-    tile: &Tile,
+band: &Band, tile: &Tile<VECTORS>,
     first: usize,
     sums: &mut [[__m256; VECTORS]; ROWS],
 ) {
     // SAFETY: by the contract the inputs, the weights and the table have `depth` taps.
     unsafe {
-        let mut at = 0;
-        for tap in 0..tile.depth {
-            _mm_prefetch::<_MM_HINT_T0>(tile.weights.wrapping_add(tap * PANEL + 256).cast());
+        let (mut at, ahead) = (0, weights_ahead(band, tile));
+        for tap in 0..band.depth {
+            _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(tap * PANEL).cast());
             let mut inputs = [_mm256_setzero_ps(); VECTORS];
             for (input, first_tap) in inputs.iter_mut().zip(tile.inputs) {
                 *input = _mm256_loadu_ps(first_tap.byte_offset(at));
             }
             for (row, sums) in sums.iter_mut().enumerate() {
-                let weight = _mm256_set1_ps(*tile.weights.add(tap * PANEL + first + row));
+                let weight = _mm256_set1_ps(*band.weights.add(tap * PANEL + first + row));
                 for (sum, input) in sums.iter_mut().zip(inputs) {
                     *sum = _mm256_fmadd_ps(input, weight, *sum);
                 }
             }
-            at += *tile.steps.add(tap);
+            at += *band.steps.add(tap);
         }
     }
+}
+
+/// The weights to fetch: the next panel's if the tile is its band's last, or else later ones of its own.
+#[inline(always)]
+fn weights_ahead<const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>) -> *const f32 {
+    if tile.ahead.far_step == 0 { band.weights.wrapping_add(32 * PANEL) } else { tile.ahead.far }
 }
 
 /// [`add_taps`] for four channels of three vectors. That takes all sixteen registers, and the
@@ -92,7 +100,7 @@ unsafe fn add_taps<const ROWS: usize, const VECTORS: usize>(
 /// As [`rows`].
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-unsafe fn add_taps_4x24(tile: &Tile, first: usize, sums: &mut [__m256]) {
+unsafe fn add_taps_4x24(band: &Band, inputs: &[*const f32], ahead: *const f32, first: usize, sums: &mut [__m256]) {
     // SAFETY: the tile has `depth` taps, at least one. `tap` counts up to zero from their ends.
     unsafe {
         asm!(
@@ -102,7 +110,7 @@ unsafe fn add_taps_4x24(tile: &Tile, first: usize, sums: &mut [__m256]) {
             "vmovups {x1}, [{input1} + {at}]",
             "vmovups {x2}, [{input2} + {at}]",
             "add {at}, [{steps} + {tap}]",
-            "prefetcht0 [{weights} + 4 * {tap} + 1024]",
+            "prefetcht0 [{ahead} + 4 * {tap}]",
             "vbroadcastss {weight}, [{weights} + 4 * {tap} + 0]",
             "vfmadd231ps {a0}, {x0}, {weight}",
             "vfmadd231ps {a1}, {x1}, {weight}",
@@ -137,13 +145,14 @@ unsafe fn add_taps_4x24(tile: &Tile, first: usize, sums: &mut [__m256]) {
             x1 = out(ymm_reg) _,
             x2 = out(ymm_reg) _,
             weight = out(ymm_reg) _,
-            input0 = in(reg) tile.inputs[0],
-            input1 = in(reg) tile.inputs[1],
-            input2 = in(reg) tile.inputs[2],
+            input0 = in(reg) inputs[0],
+            input1 = in(reg) inputs[1],
+            input2 = in(reg) inputs[2],
             at = inout(reg) 0usize => _,
-            steps = in(reg) tile.steps.add(tile.depth),
-            weights = in(reg) tile.weights.wrapping_add(tile.depth * PANEL + first),
-            tap = inout(reg) (tile.depth * 8).wrapping_neg() => _,
+            steps = in(reg) band.steps.add(band.depth),
+            weights = in(reg) band.weights.wrapping_add(band.depth * PANEL + first),
+            ahead = in(reg) ahead.wrapping_add(band.depth * PANEL),
+            tap = inout(reg) (band.depth * 8).wrapping_neg() => _,
             options(nostack, readonly),
         );
     }

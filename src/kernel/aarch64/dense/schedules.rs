@@ -1,0 +1,182 @@
+//! The loops over the taps of the two largest tiles, in the order that suits each kind of core.
+//!
+//! `$mac` names the macro of one multiply-add of a vector by a lane. Nothing else here knows the
+//! type of an element. v0-v2 hold the inputs of a tap, v4-v7 its weights, and v8-v31 the sums,
+//! channel by channel. Each line is one cycle on the core that it is written for.
+
+/// 8 channels by 3 vectors. Each register is loaded as soon as the tap before is done with it.
+#[rustfmt::skip]
+macro_rules! wide_8x3 {
+    (first) => { lines!(
+        "ldp q4, q5, [{weights}], #32",
+        "ldr q0, [{input0}]",
+        "ldr q1, [{input1}]",
+        "ldr q2, [{input2}]",
+    ) };
+    (taps $mac:ident) => { lines!(
+        "2:",
+        $mac!(8 += 0 * 4[0]), "ldr {step}, [{steps}], #8",
+        $mac!(11 += 0 * 4[1]),
+        $mac!(14 += 0 * 4[2]), "prfm pldl1keep, [{weights}, #256]",
+        $mac!(17 += 0 * 4[3]),
+        $mac!(9 += 1 * 4[0]), "prfm pldl1keep, [{first_ahead}, {at}]",
+        $mac!(12 += 1 * 4[1]),
+        $mac!(15 += 1 * 4[2]), "prfm pldl1keep, [{last_ahead}, {at}]",
+        $mac!(18 += 1 * 4[3]),
+        $mac!(10 += 2 * 4[0]), "add {at}, {at}, {step}",
+        $mac!(13 += 2 * 4[1]),
+        $mac!(16 += 2 * 4[2]),
+        $mac!(19 += 2 * 4[3]), "ldr q4, [{weights}], #16",
+        $mac!(20 += 0 * 5[0]),
+        $mac!(23 += 0 * 5[1]), "prfm pldl2keep, [{far}]",
+        $mac!(26 += 0 * 5[2]), "add {far}, {far}, {far_step}",
+        $mac!(29 += 0 * 5[3]), "ldr q0, [{input0}, {at}]",
+        $mac!(21 += 1 * 5[0]),
+        $mac!(24 += 1 * 5[1]), "subs {depth}, {depth}, #1",
+        $mac!(27 += 1 * 5[2]),
+        $mac!(30 += 1 * 5[3]), "ldr q1, [{input1}, {at}]",
+        $mac!(22 += 2 * 5[0]),
+        $mac!(25 += 2 * 5[1]),
+        $mac!(28 += 2 * 5[2]),
+        $mac!(31 += 2 * 5[3]), "ldr q2, [{input2}, {at}]",
+        "ldr q5, [{weights}], #16",
+        "b.ne 2b",
+    ) };
+}
+
+/// The same for the Cortex-A55, in 24 cycles a tap. A load of 64 bits can issue beside a multiply-add
+/// and one of 128 cannot, so the high half of each vector goes through a general register.
+#[rustfmt::skip]
+macro_rules! a55_8x3 {
+    (first) => { lines!(
+        "ldr q4, [{weights}], #16",
+        "ldr q0, [{input0}]",
+        "ldr d1, [{input1}]",
+        "ldr {t1}, [{high1}]",
+    ) };
+    (taps $mac:ident) => { lines!(
+        "2:",
+        $mac!(8 += 0 * 4[0]), "ldr d2, [{input2}, {at}]",
+        $mac!(11 += 0 * 4[1]), "ins v1.d[1], {t1}",
+        $mac!(14 += 0 * 4[2]), "ldr {t0}, [{high2}, {at}]",
+        $mac!(17 += 0 * 4[3]), "ldr d5, [{weights}], #8",
+        $mac!(9 += 1 * 4[0]), "ldr {t1}, [{weights}], #8",
+        $mac!(12 += 1 * 4[1]), "ins v2.d[1], {t0}",
+        $mac!(15 += 1 * 4[2]), "ldr {step}, [{steps}], #8",
+        $mac!(18 += 1 * 4[3]), "ins v5.d[1], {t1}",
+        $mac!(10 += 2 * 4[0]), "prfm pldl1keep, [{first_ahead}, {at}]",
+        $mac!(13 += 2 * 4[1]), "prfm pldl1keep, [{last_ahead}, {at}]",
+        $mac!(16 += 2 * 4[2]), "add {at}, {at}, {step}",
+        $mac!(19 += 2 * 4[3]), "ldr d4, [{weights}], #8",
+        $mac!(20 += 0 * 5[0]), "ldr {t0}, [{weights}], #8",
+        $mac!(23 += 0 * 5[1]), "subs {depth}, {depth}, #1",
+        $mac!(26 += 0 * 5[2]), "prfm pldl1keep, [{weights}, #256]",
+        $mac!(29 += 0 * 5[3]), "ldr d0, [{input0}, {at}]",
+        $mac!(21 += 1 * 5[0]), "ldr {t1}, [{high0}, {at}]",
+        $mac!(24 += 1 * 5[1]), "ins v4.d[1], {t0}",
+        $mac!(27 += 1 * 5[2]), "prfm pldl2keep, [{far}]",
+        $mac!(30 += 1 * 5[3]), "ins v0.d[1], {t1}",
+        $mac!(22 += 2 * 5[0]), "ldr d1, [{input1}, {at}]",
+        $mac!(25 += 2 * 5[1]), "ldr {t1}, [{high1}, {at}]",
+        $mac!(28 += 2 * 5[2]), "add {far}, {far}, {far_step}",
+        $mac!(31 += 2 * 5[3]), "b.ne 2b",
+    ) };
+}
+
+/// The same for the Cortex-A53, in 30 cycles a tap. Nothing enters a vector register beside a
+/// multiply-add, or four cycles after one. So a cycle without one opens a chain of five such cycles,
+/// four apart, that each move two halves. The inputs alternate between v0-v2 and v3, v6 and v7.
+#[rustfmt::skip]
+macro_rules! a53_8x3 {
+    (first) => { lines!(
+        "ldr q4, [{weights}], #16",
+        "ldr q0, [{input0}]",
+        "ldr q1, [{input1}]",
+        "ldr d2, [{input2}]",
+        "ldr {t1}, [{high2}]",
+    ) };
+    (taps $mac:ident) => { lines!(
+        "2:",
+        a53_8x3!(tap $mac, inputs: 0 1 2, next: 3 6 7),
+        "b.eq 3f",
+        a53_8x3!(tap $mac, inputs: 3 6 7, next: 0 1 2),
+        "b.ne 2b",
+        "3:",
+    ) };
+    (tap $mac:ident, inputs: $a:tt $b:tt $c:tt, next: $next_a:tt $next_b:tt $next_c:tt) => { lines!(
+        "ldr {step}, [{steps}], #8",
+        $mac!(8 += $a * 4[0]), "ldr {t0}, [{weights}, #8]",
+        $mac!(11 += $a * 4[1]),
+        $mac!(14 += $a * 4[2]), "add {at}, {at}, {step}",
+        pair!(5 from "{weights}", $c with "{t1}"),
+        $mac!(17 += $a * 4[3]),
+        $mac!(9 += $b * 4[0]), "ldr {t1}, [{high0}, {at}]",
+        $mac!(12 += $b * 4[1]),
+        pair!($next_a from "{input0}, {at}", 5 with "{t0}"),
+        $mac!(15 += $b * 4[2]), "ldr {t0}, [{high1}, {at}]",
+        $mac!(18 += $b * 4[3]),
+        $mac!(10 += $c * 4[0]),
+        pair!($next_b from "{input1}, {at}", $next_a with "{t1}"),
+        $mac!(13 += $c * 4[1]), "ldr {t1}, [{weights}, #24]",
+        $mac!(16 += $c * 4[2]),
+        $mac!(19 += $c * 4[3]),
+        pair!(4 from "{weights}, #16", $next_b with "{t0}"),
+        $mac!(20 += $a * 5[0]),
+        $mac!(23 += $a * 5[1]),
+        $mac!(26 += $a * 5[2]),
+        pair!($next_c from "{input2}, {at}", 4 with "{t1}"),
+        $mac!(29 += $a * 5[3]), "ldr {t1}, [{high2}, {at}]",
+        $mac!(21 += $b * 5[0]), "prfm pldl1keep, [{first_ahead}, {at}]",
+        $mac!(24 += $b * 5[1]), "prfm pldl1keep, [{last_ahead}, {at}]",
+        $mac!(27 += $b * 5[2]), "prfm pldl1keep, [{weights}, #256]",
+        $mac!(30 += $b * 5[3]), "prfm pldl2keep, [{far}]",
+        $mac!(22 += $c * 5[0]), "add {far}, {far}, {far_step}",
+        $mac!(25 += $c * 5[1]), "add {weights}, {weights}, #32",
+        $mac!(28 += $c * 5[2]), "subs {depth}, {depth}, #1",
+        $mac!(31 += $c * 5[3]),
+    ) };
+}
+
+/// 16 channels by 1 vector, from the panels at `weights` and `t1`.
+#[rustfmt::skip]
+macro_rules! wide_16x1 {
+    (first) => { lines!(
+        "add {t1}, {weights}, {panel_pitch}",
+        "ldp q4, q5, [{weights}], #32",
+        "ldp q6, q7, [{t1}], #32",
+        "ldr q0, [{input0}]",
+    ) };
+    (taps $mac:ident) => { lines!(
+        "2:",
+        $mac!(8 += 0 * 4[0]), "ldr {step}, [{steps}], #8",
+        $mac!(9 += 0 * 4[1]), "prfm pldl1keep, [{weights}, #256]",
+        $mac!(10 += 0 * 4[2]), "prfm pldl1keep, [{last_ahead}, {at}]",
+        $mac!(11 += 0 * 4[3]),
+        $mac!(12 += 0 * 5[0]), "add {at}, {at}, {step}",
+        $mac!(13 += 0 * 5[1]), "prfm pldl2keep, [{far}]",
+        $mac!(14 += 0 * 5[2]),
+        $mac!(15 += 0 * 5[3]), "ldp q4, q5, [{weights}], #32",
+        $mac!(16 += 0 * 6[0]), "prfm pldl1keep, [{t1}, #256]",
+        $mac!(17 += 0 * 6[1]), "prfm pldl2keep, [{far}, {panel_pitch}]",
+        $mac!(18 += 0 * 6[2]), "add {far}, {far}, {far_step}",
+        $mac!(19 += 0 * 6[3]), "subs {depth}, {depth}, #1",
+        $mac!(20 += 0 * 7[0]),
+        $mac!(21 += 0 * 7[1]),
+        $mac!(22 += 0 * 7[2]),
+        $mac!(23 += 0 * 7[3]), "ldr q0, [{input0}, {at}]",
+        "ldp q6, q7, [{t1}], #32",
+        "b.ne 2b",
+    ) };
+}
+
+/// Loads the low half of one register, and inserts the high half of another.
+#[rustfmt::skip]
+macro_rules! pair {
+    ($low:tt from $address:literal, $high:tt with $half:literal) => {
+        concat!("ldr d", $low, ", [", $address, "]\n", "ins v", $high, ".d[1], ", $half)
+    };
+}
+
+macro_rules! lines {
+    ($($line:expr,)+) => { concat!($($line, "\n",)+) };
+}

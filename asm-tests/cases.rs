@@ -29,6 +29,8 @@ fn problem(case: &Value, op: Op) -> Problem {
         stride: sizes(&case["stride"]).unwrap_or(default.stride),
         dilation: sizes(&case["dilation"]).unwrap_or(default.dilation),
         padding: sizes(&case["padding"]).unwrap_or(default.padding),
+        transposed: case["op"] == "conv_transpose",
+        output_padding: sizes(&case["output_padding"]).unwrap_or(default.output_padding),
         out_channels: count("out_channels", default.out_channels),
         groups: count("groups", 1),
         bias: case["bias"].is_array(),
@@ -58,7 +60,7 @@ fn run_case(case: &Value) {
             (Err(error), _) if error.kind() == ErrorKind::Unsupported && !auto => continue,
             (Err(error), Some(cause)) => {
                 let expected = match cause {
-                    "kernel_larger_than_padded_input" => ErrorKind::WrongShape,
+                    "kernel_larger_than_padded_input" | "empty_output" => ErrorKind::WrongShape,
                     "padding_not_smaller_than_kernel" => ErrorKind::InvalidSetting,
                     "size_overflow" => ErrorKind::Overflow,
                     other => panic!("{name} has the unknown error {other}"),
@@ -104,6 +106,11 @@ fn run_folder(folder: &Path) -> usize {
 fn reports() {
     // Tests start in their package's folder, under `cross` too.
     assert!(run_folder(Path::new("cases/reports")) >= 23);
+}
+
+#[test]
+fn transposed() {
+    assert!(run_folder(Path::new("cases/transposed")) >= 12);
 }
 
 #[test]

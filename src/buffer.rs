@@ -24,8 +24,9 @@ pub(crate) fn copied<T: Copy>(what: &str, source: &[T]) -> Result<Vec<T>> {
     Ok(items)
 }
 
-fn reserve<T>(what: &str, len: usize) -> Result<Vec<T>> {
-    let (mut items, bytes) = (Vec::new(), len * size_of::<T>());
+/// No items, and room for `len`.
+pub(crate) fn reserve<T>(what: &str, len: usize) -> Result<Vec<T>> {
+    let (mut items, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
     match items.try_reserve_exact(len) {
         Ok(()) => Ok(items),
         Err(_) => Err(error!(Resources, "cannot allocate {bytes} bytes for the {what}")),

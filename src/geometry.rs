@@ -65,17 +65,14 @@ impl Window {
     /// The padding around a plane of `[height, width]`.
     #[inline]
     fn padding_for(&self, input: [usize; 2]) -> Padding {
-        let lower = match self.auto_pad {
-            AutoPad::NotSet | AutoPad::Valid => return self.padding,
-            AutoPad::SameUpper => 0,
-            AutoPad::SameLower => 1,
-        };
-        let [rows, columns] = [0, 1].map(|axis| {
+        if matches!(self.auto_pad, AutoPad::NotSet | AutoPad::Valid) {
+            return self.padding;
+        }
+        let cells = [0, 1].map(|axis| {
             let last_window = (input[axis] - 1) % self.stride[axis] + 1;
             self.extent(axis).saturating_sub(last_window)
         });
-        let (top, left) = ((rows + lower) / 2, (columns + lower) / 2);
-        Padding::new(top, left, rows - top, columns - left)
+        Padding::halves(cells, self.auto_pad)
     }
 
     /// The cells from the first tap to the last along `axis`.
@@ -163,6 +160,14 @@ impl Padding {
         Self::same(AutoPad::SameLower, input, Window { stride, dilation, ..Window::new(kernel) })
     }
 
+    /// `[rows, columns]` shared between the sides, with an odd cell where `auto_pad` wants it.
+    #[inline]
+    pub(crate) fn halves([rows, columns]: [usize; 2], auto_pad: AutoPad) -> Self {
+        let lower = usize::from(auto_pad == AutoPad::SameLower);
+        let (top, left) = ((rows + lower) / 2, (columns + lower) / 2);
+        Self::new(top, left, rows - top, columns - left)
+    }
+
     fn same(auto_pad: AutoPad, input: [usize; 2], window: Window) -> Result<Self> {
         window.checked()?;
         ensure!(
@@ -172,6 +177,15 @@ impl Padding {
         );
         Ok(Window { auto_pad, ..window }.padding_for(input))
     }
+}
+
+/// The greatest common divisor.
+#[inline]
+pub(crate) fn common_divisor(mut divisor: usize, mut rest: usize) -> usize {
+    while rest > 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    divisor
 }
 
 /// `cells / step`. armv7 has no division instruction, and steps of 1 and 2 are most of the calls.

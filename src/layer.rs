@@ -1,10 +1,12 @@
 //! The checked settings of an operator, as the drivers and the references read them.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
 use crate::activation::Activation;
 use crate::geometry::Window;
+use crate::transposition::Transposition;
 use crate::weights::Weights;
 
 /// A convolution.
@@ -12,6 +14,8 @@ pub(crate) struct ConvLayer {
     pub in_channels: usize,
     pub out_channels: usize,
     pub groups: usize,
+    /// If it is transposed, the convolutions that make its sums and hold its weights.
+    pub transposed: Option<Box<Transposed>>,
     pub window: Window,
     /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
     pub weights: Weights,
@@ -51,6 +55,25 @@ impl ConvLayer {
     #[inline]
     pub fn scale_shift_of(&self, channel: usize) -> Option<[f32; 2]> {
         self.scale_shift.as_ref().map(|pairs| pairs[channel])
+    }
+}
+
+/// The sums of a transposed convolution.
+pub(crate) struct Transposed {
+    pub transposition: Transposition,
+    /// One for each pair of bundles, with output channels of `[channel][row phase][column phase]`.
+    pub layers: Vec<ConvLayer>,
+}
+
+impl Transposed {
+    /// The weight of an output channel for an input channel of its group, at a tap of the kernel.
+    pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> f32 {
+        let [y, x] = &self.transposition.axes;
+        let ([down, top, row], [across, left, column]) = (y.locate(tap[0]), x.locate(tap[1]));
+        let (rows, columns) = (&y.bundles[down], &x.bundles[across]);
+        let channel = (channel * rows.phases.len() + top) * columns.phases.len() + left;
+        let tap = (input * rows.taps + row) * columns.taps + column;
+        self.layers[down * x.bundles.len() + across].weights.get(channel, tap)
     }
 }
 

@@ -75,6 +75,7 @@ mod port;
 mod reference;
 mod shape;
 mod smooth;
+mod transposition;
 mod weights;
 
 pub use activation::Activation;

@@ -60,6 +60,7 @@ fn problems() -> Vec<(Problem, Data)> {
     let layers = [
         "1,32,6,6 out=16 pad=1,1,1,1",
         "1,40,1,1 kernel=1,1",
+        "1,8,3,4 out=300 kernel=3,4 stride=2,3 transposed",
         "1,64,3,3 groups=64 pad=1,1,1,1",
         "1,4,9,300 groups=4 pad=1,1,1,1",
     ];

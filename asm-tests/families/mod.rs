@@ -7,4 +7,5 @@ mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod transposed;
 mod winograd;

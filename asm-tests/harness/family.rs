@@ -39,7 +39,7 @@ pub struct Family {
     /// Whether x86-64 has AVX2 kernels for it.
     pub avx2: bool,
     /// The asm functions that the problems must reach, as paths below `kernel::aarch64`. Those of
-    /// the port start with `port::`.
+    /// the port start with `port::`, and those that both ISAs share with `neon::`.
     pub aarch64: &'static [&'static str],
     /// The same below `kernel::armv7`.
     pub armv7: &'static [&'static str],
@@ -191,6 +191,7 @@ impl Family {
             for path in _intended {
                 let path = match path.strip_prefix("port::") {
                     Some(path) => format!("neonconv::port::kernel::{isa}::{path}"),
+                    None if path.starts_with("neon::") => format!("neonconv::kernel::{path}"),
                     None => format!("neonconv::kernel::{isa}::{path}"),
                 };
                 assert!(ran.contains(&path.as_str()), "{path} is not among {ran:#?}");

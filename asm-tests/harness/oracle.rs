@@ -68,8 +68,61 @@ fn windows(problem: &Problem, axis: usize) -> Vec<Vec<Option<usize>>> {
     starts.map(window).collect()
 }
 
+/// The same for a transposed convolution, with the index of each tap: those that land on an output
+/// from any whole position, in or outside the input.
+fn landings(problem: &Problem, axis: usize) -> Vec<Vec<(usize, Option<usize>)>> {
+    let Problem { input, kernel, stride, dilation, padding, output_padding, .. } = *problem;
+    let [input, kernel, stride, dilation, before, after, extra] = [
+        input[2 + axis],
+        kernel[axis],
+        stride[axis],
+        dilation[axis],
+        padding[axis],
+        padding[axis + 2],
+        output_padding[axis],
+    ]
+    .map(|x| x as i128);
+    let end = (input - 1) * stride + (kernel - 1) * dilation + 1 + extra - after;
+    let taps = |cell: i128| {
+        let landing = (0..kernel).filter(|tap| (cell - tap * dilation) % stride == 0);
+        let placed = landing.map(|tap| (tap as usize, (cell - tap * dilation) / stride));
+        placed.map(|(tap, at)| (tap, (0..input).contains(&at).then_some(at as usize))).collect()
+    };
+    (before..end).map(taps).collect()
+}
+
+fn transposed_outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
+    let Problem { input: [_, channels, height, width], kernel, groups, .. } = *problem;
+    let (depth, outputs) = (channels / groups, problem.out_channels / groups);
+    let (rows, columns) = (landings(problem, 0), landings(problem, 1));
+    let mut truths = Vec::new();
+    for image in data.input.chunks(channels * height * width) {
+        for o in 0..problem.out_channels {
+            for (ys, xs) in rows.iter().flat_map(|ys| columns.iter().map(move |xs| (ys, xs))) {
+                let mut pairs = Vec::new();
+                for c in (o / outputs * depth..).take(depth) {
+                    for (&(row, y), &(column, x)) in
+                        ys.iter().flat_map(|y| xs.iter().map(move |x| (y, x)))
+                    {
+                        let value =
+                            y.zip(x).map_or(0.0, |(y, x)| image[(c * height + y) * width + x]);
+                        let weight =
+                            ((c * outputs + o % outputs) * kernel[0] + row) * kernel[1] + column;
+                        pairs.push((f64::from(value), f64::from(data.weights[weight])));
+                    }
+                }
+                truths.push(convolve(problem, data, o, truths.len(), pairs.into_iter()));
+            }
+        }
+    }
+    truths
+}
+
 /// Every output of the problem, in NCHW order.
 pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
+    if problem.transposed {
+        return transposed_outputs(problem, data);
+    }
     let [images, channels, height, width] = problem.input;
     let (rows, columns) = (windows(problem, 0), windows(problem, 1));
     let mut truths = Vec::new();
@@ -89,7 +142,8 @@ pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
                         let first = o / (problem.out_channels / problem.groups) * depth;
                         let inputs =
                             (first..first + depth).flat_map(cells).map(|x| x.unwrap_or(0.0));
-                        convolve(problem, data, o, truths.len(), inputs)
+                        let filter = data.weights[o * problem.taps()..].iter().map(|&w| w.into());
+                        convolve(problem, data, o, truths.len(), inputs.zip(filter))
                     }
                     Op::Max(_) => {
                         let greater = |a: f64, b| if a.is_nan() || a >= b { a } else { b };
@@ -111,22 +165,20 @@ pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
     truths
 }
 
-/// Output number `index`, of channel `o`, from the inputs under its filter.
+/// Output number `index`, of channel `o`, from each input and its weight.
 fn convolve(
     problem: &Problem,
     data: &Data,
     o: usize,
     index: usize,
-    inputs: impl Iterator<Item = f64>,
+    pairs: impl Iterator<Item = (f64, f64)> + Clone,
 ) -> Truth {
-    let len = data.weights.len() / problem.out_channels;
-    let filter = data.weights[o * len..][..len].iter().map(|&weight| f64::from(weight));
     let bias = problem.bias.then(|| f64::from(data.bias[o]));
-    let mut truth = sum(inputs.zip(filter.clone()).map(|(x, weight)| x * weight).chain(bias));
-    if problem.op == Op::Conv(ConvAlgorithm::FastMath) {
+    let mut truth = sum(pairs.clone().map(|(x, weight)| x * weight).chain(bias));
+    if problem.op == Op::Conv(ConvAlgorithm::FastMath) && !problem.transposed {
         // Winograd's error follows the whole tile, not the window.
         let peak = 0.7;
-        truth.slack += WINOGRAD_BOUND * peak * filter.map(f64::abs).sum::<f64>();
+        truth.slack += WINOGRAD_BOUND * peak * pairs.map(|(_, weight)| weight.abs()).sum::<f64>();
     }
     let mut step = |factor: f32, term: f32| {
         let (factor, term) = (f64::from(factor), f64::from(term));

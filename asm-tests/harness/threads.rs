@@ -84,6 +84,9 @@ fn work(problem: &Problem) -> usize {
     let [_, channels, height, width] = problem.input;
     let [rows, columns] = problem.kernel;
     let each = match (problem.op, problem.windows) {
+        (Op::Conv(_), _) if problem.transposed => {
+            problem.taps() / problem.stride[0] / problem.stride[1] + 16
+        }
         (Op::Conv(_), _) => channels / problem.groups * rows * columns + 16,
         (_, Windows::Sliding) => 2 * rows.min(height) * columns.min(width) + 8,
         (_, Windows::Global) => 2 * height * width + 8,

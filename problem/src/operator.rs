@@ -12,11 +12,13 @@ impl Problem {
         let padding = Padding::new(top, left, bottom, right);
         let (pool, algorithm) = match (self.op, self.windows) {
             (Op::Conv(algorithm), _) => {
-                let mut conv = Conv2d::builder(self.input[1], self.out_channels, self.kernel)
+                let start = if self.transposed { Conv2d::transposed } else { Conv2d::builder };
+                let mut conv = start(self.input[1], self.out_channels, self.kernel)
                     .stride(self.stride)
                     .dilation(self.dilation)
                     .groups(self.groups)
                     .padding(padding)
+                    .output_padding(self.output_padding)
                     .activation(self.activation)
                     .algorithm(algorithm);
                 if self.bias {

@@ -76,6 +76,8 @@ pub struct Problem {
     pub dilation: [usize; 2],
     /// Top, left, bottom, right.
     pub padding: [usize; 4],
+    pub transposed: bool,
+    pub output_padding: [usize; 2],
     pub out_channels: usize,
     pub groups: usize,
     pub bias: bool,
@@ -98,6 +100,8 @@ impl Problem {
             stride: [1, 1],
             dilation: [1, 1],
             padding: [0; 4],
+            transposed: false,
+            output_padding: [0, 0],
             out_channels: input[1],
             groups: 1,
             bias: false,
@@ -116,7 +120,7 @@ impl Problem {
     }
 
     /// The inputs that one output depends on, padding included. Adaptive windows vary, and count
-    /// as their share of the plane.
+    /// as their share of the plane. For a transposed convolution, the taps of all its phases.
     pub fn taps(&self) -> usize {
         let ([_, channels, height, width], [rows, columns]) = (self.input, self.kernel);
         match (self.op, self.windows) {

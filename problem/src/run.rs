@@ -81,7 +81,9 @@ impl Problem {
 
     /// The multiply-adds of a direct convolution, or the taps of a pooling.
     pub fn operations(&self) -> Result<u64> {
-        let factors = self.output()?.into_iter().chain([self.taps()]);
+        let [images, channels, height, width] = self.output()?;
+        let plane = if self.transposed { self.input[2] * self.input[3] } else { height * width };
+        let factors = [images, channels, plane, self.taps()].into_iter();
         Ok(factors.fold(1, |product, factor| product.saturating_mul(factor as u64)))
     }
 }

@@ -3,7 +3,7 @@
 //! The operation is `conv`, `max` or `avg`, and the shape is NCHW. The other words override the
 //! defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`, `pad=`, `out=`, `groups=`,
 //! `seed=`, `act=` (`relu`, `hardswish` or `MIN,MAX`), `global`, `adaptive`, `bias`, `scale`,
-//! `residual`, `ceil` and `include_pad`.
+//! `residual`, `ceil`, `include_pad`, `transposed` and `output_pad=`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -54,13 +54,14 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let default = Self::new(self.op, self.input);
         write!(f, "{} {}", self.op, commas(&self.input))?;
-        let settings: [(_, &[usize], &[usize]); 6] = [
+        let settings: [(_, &[usize], &[usize]); _] = [
             ("out", &[self.out_channels], &[default.out_channels]),
             ("groups", &[self.groups], &[default.groups]),
             ("kernel", &self.kernel, &default.kernel),
             ("stride", &self.stride, &default.stride),
             ("dilation", &self.dilation, &default.dilation),
             ("pad", &self.padding, &default.padding),
+            ("output_pad", &self.output_padding, &default.output_padding),
         ];
         for (key, value, _) in settings.into_iter().filter(|(_, value, default)| value != default) {
             write!(f, " {key}={}", commas(value))?;
@@ -68,6 +69,7 @@ impl fmt::Display for Problem {
         let switches = [
             ("global", self.windows == Windows::Global),
             ("adaptive", self.windows == Windows::Adaptive),
+            ("transposed", self.transposed),
             ("bias", self.bias),
             ("scale", self.scale_shift),
             ("residual", self.residual),
@@ -102,6 +104,8 @@ impl FromStr for Problem {
                 ("stride", value) => problem.stride = numbers(value)?,
                 ("dilation", value) => problem.dilation = numbers(value)?,
                 ("pad", value) => problem.padding = numbers(value)?,
+                ("output_pad", value) => problem.output_padding = numbers(value)?,
+                ("transposed", "") => problem.transposed = true,
                 ("seed", value) => [problem.seed] = numbers(value)?,
                 ("act", value) => problem.activation = activation(value)?,
                 ("global", "") => problem.windows = Windows::Global,

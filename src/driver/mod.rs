@@ -11,6 +11,7 @@ pub(crate) mod pool;
 pub(crate) mod scratch;
 mod split;
 pub(crate) mod stage;
+pub(crate) mod transposed;
 pub(crate) mod winograd;
 
 use alloc::boxed::Box;
@@ -98,7 +99,8 @@ impl<'a> Part<'a> {
     }
 
     /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
-    /// number `index`. For the ports, whose loops have none or only some of these steps.
+    /// number `index`. For the ports, whose loops have none or only some of these steps, and for
+    /// sums that a transposed convolution has interleaved.
     pub fn finish(
         &mut self,
         isa: impl CommonKernels,

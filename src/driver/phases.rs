@@ -3,7 +3,7 @@
 //! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
 //! neighbours. Taps that fall on the same phase share it at a shift.
 
-use crate::geometry::{Axis, divide};
+use crate::geometry::{Axis, common_divisor, divide};
 
 /// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
 #[derive(Clone, Copy)]
@@ -20,10 +20,7 @@ impl Phases {
 
     /// Shared phases, unless `outputs` outputs would stage more cells that way.
     pub fn best(axis: &Axis, outputs: usize) -> Self {
-        let (mut divisor, mut rest) = (axis.stride, axis.dilation);
-        while rest > 0 {
-            (divisor, rest) = (rest, divisor % rest);
-        }
+        let divisor = common_divisor(axis.stride, axis.dilation);
         let count = (axis.stride / divisor).min(axis.kernel);
         let shared = Self { count, shift: axis.dilation / divisor, kernel: axis.kernel };
         let cheaper =

@@ -12,7 +12,7 @@ use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
 use crate::shape::Shape;
 
-/// A dense, grouped or depthwise 2-D convolution with its weights packed.
+/// A dense, grouped or depthwise 2-D convolution, forward or transposed, with its weights packed.
 ///
 /// It is immutable, so threads can share it, and a clone shares its weights. Each output is the
 /// sum with its bias, then scale, shift, residual and activation, in that order.
@@ -40,12 +40,37 @@ impl Conv2d {
         Conv2dBuilder::new(in_channels, out_channels, kernel)
     }
 
+    /// Starts a transposed convolution, ONNX's `ConvTranspose`, with the same defaults. Each input
+    /// adds its kernel to the output, a stride after its neighbour's, and the padding is cropped
+    /// from the result. Along an axis that leaves
+    /// `(input - 1) * stride + (kernel - 1) * dilation + 1 + output_padding - padding` outputs.
+    ///
+    /// Its weights are in ONNX's order: input channel, output channel of the group, row, column.
+    ///
+    /// ```
+    /// use neonconv::{Context, Conv2d, Shape};
+    ///
+    /// // A signal is a plane of height 1.
+    /// let up = Conv2d::transposed(1, 1, [1, 3]).stride([1, 2]).build(&[0.5, 1.0, 0.5])?;
+    /// let mut output = [0.0; 5];
+    /// up.run(&mut Context::new(), Shape::new(1, 1, 1, 2)?, &[2.0, 4.0], &mut output)?;
+    /// assert_eq!(output, [1.0, 2.0, 3.0, 4.0, 2.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn transposed(
+        in_channels: usize,
+        out_channels: usize,
+        kernel: [usize; 2],
+    ) -> Conv2dBuilder {
+        Conv2dBuilder::new(in_channels, out_channels, kernel).transposed()
+    }
+
     /// The shape of the output for an input of `shape`.
     ///
     /// # Errors
     ///
     /// If the input has other channels than the convolution, the kernel is larger than the padded
-    /// input, or a size overflows.
+    /// input, a transposed convolution's padding leaves no output, or a size overflows.
     pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
         Ok(self.plan.shapes(shape)?.1)
     }
@@ -117,6 +142,7 @@ impl fmt::Debug for Conv2d {
             .field("out_channels", &layer.out_channels)
             .field("groups", &layer.groups)
             .field("window", &layer.window)
+            .field("transposed", &layer.transposed.is_some())
             .field("activation", &layer.activation)
             .field("prelu", &layer.slopes.is_some())
             .field("algorithm", &self.algorithm)
@@ -132,12 +158,19 @@ impl Layer for ConvLayer {
             WrongShape,
             "input shape {shape} has {in_channels} channels, but the convolution takes {expected}"
         );
-        let [y, x] = self.window.over([h, w], false)?;
+        let [y, x] = match &self.transposed {
+            None => self.window.over([h, w], false)?,
+            Some(transposed) => transposed.transposition.over([h, w])?,
+        };
         Ok(Geometry { in_channels, out_channels: self.out_channels, y, x })
     }
 
-    fn cost(&self, _: &Geometry) -> usize {
+    fn cost(&self, Geometry { y, x, .. }: &Geometry) -> usize {
+        let mut taps = self.weights.taps();
+        if self.transposed.is_some() {
+            taps = taps / y.stride / x.stride;
+        }
         // Loads and stores dominate a short sum.
-        self.weights.taps() + 16
+        taps + 16
     }
 }

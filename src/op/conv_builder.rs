@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::plan::check_len;
 use super::select::{self, Planner};
-use super::{Conv2d, ConvAlgorithm};
+use super::{Conv2d, ConvAlgorithm, transposed};
 use crate::activation::Activation;
 use crate::buffer;
 use crate::error::{Result, ensure, error};
@@ -40,7 +40,8 @@ impl PerChannel {
     }
 }
 
-/// The settings of a [`Conv2d`], from [`Conv2d::builder`]. [`build`](Self::build) checks them all.
+/// The settings of a [`Conv2d`], from [`Conv2d::builder`] or [`Conv2d::transposed`].
+/// [`build`](Self::build) checks them all.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Conv2dBuilder {
@@ -48,6 +49,8 @@ pub struct Conv2dBuilder {
     out_channels: usize,
     groups: usize,
     window: Window,
+    transposed: Option<transposed::Planner>,
+    output_padding: [usize; 2],
     bias: Option<PerChannel>,
     batch_norm: Option<([PerChannel; 4], f32)>,
     scale_shift: Option<[PerChannel; 2]>,
@@ -64,6 +67,8 @@ impl Conv2dBuilder {
             out_channels,
             groups: 1,
             window: Window::new(kernel),
+            transposed: None,
+            output_padding: [0, 0],
             bias: None,
             batch_norm: None,
             scale_shift: None,
@@ -72,6 +77,10 @@ impl Conv2dBuilder {
             algorithm: ConvAlgorithm::Auto,
             planner: select::standard_conv,
         }
+    }
+
+    pub(super) fn transposed(self) -> Self {
+        Self { transposed: Some(transposed::plan), ..self }
     }
 
     /// The step between windows, as `[height, width]`.
@@ -92,13 +101,16 @@ impl Conv2dBuilder {
         self
     }
 
-    /// The zeros around each input plane.
+    /// The zeros around each input plane, or the cells that a transposed convolution crops from
+    /// each output plane.
     pub fn padding(mut self, padding: Padding) -> Self {
         self.window.padding = padding;
         self
     }
 
     /// Padding that follows from each input's size, in place of [`padding`](Self::padding).
+    /// `SameUpper` and `SameLower` crop a transposed convolution to `input * stride` outputs. They
+    /// never add any, so a kernel that spans less than the stride gives fewer.
     ///
     /// ```
     /// use neonconv::{AutoPad, Conv2d, Shape};
@@ -109,6 +121,13 @@ impl Conv2dBuilder {
     /// ```
     pub fn auto_pad(mut self, auto_pad: AutoPad) -> Self {
         self.window.auto_pad = auto_pad;
+        self
+    }
+
+    /// The rows and the columns that a transposed convolution adds at the bottom and the right,
+    /// before its padding is cropped. Each must be less than its axis's stride or dilation.
+    pub fn output_padding(mut self, output_padding: [usize; 2]) -> Self {
+        self.output_padding = output_padding;
         self
     }
 
@@ -198,13 +217,15 @@ impl Conv2dBuilder {
     }
 
     /// Checks the settings and packs `weights`, which are OIHW with I = input channels / groups.
+    /// Those of a transposed convolution are IOHW with O = output channels / groups.
     ///
     /// # Errors
     ///
     /// If a count or a step is zero, the groups do not divide the channels, a slice has the wrong
     /// length, a size overflows, a clamp's bounds are out of order, an activation's `alpha` or
     /// `beta` is not finite, a batch norm's variance plus epsilon is not positive, memory cannot be
-    /// had, or the algorithm has no code for the layer.
+    /// had, or the algorithm has no code for the layer. Also if the output padding is too large,
+    /// or set for a forward convolution.
     pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
         let Self { in_channels, out_channels, groups, window, algorithm, .. } = *self;
         ensure!(
@@ -217,20 +238,34 @@ impl Conv2dBuilder {
             InvalidSetting,
             "{groups} groups do not divide both {in_channels} input and {out_channels} output channels"
         );
-        let window = window.checked()?;
-        let dims = [out_channels, in_channels / groups, window.kernel[0], window.kernel[1]];
+        let (checked, [height, width]) = (window.checked()?, window.kernel);
+        let (window, order, dims) = match self.transposed {
+            None => (checked, "OIHW", [out_channels, in_channels / groups, height, width]),
+            Some(_) => (window, "IOHW", [in_channels, out_channels / groups, height, width]),
+        };
+        ensure!(
+            self.transposed.is_some() || self.output_padding == [0, 0],
+            InvalidSetting,
+            "output padding {:?} needs a transposed convolution",
+            self.output_padding
+        );
         let len = checked_len(&dims).ok_or_else(|| {
             error!(
                 Overflow,
-                "the size of OIHW weights {dims:?} overflows the limit of {MAX_LEN} floats"
+                "the size of {order} weights {dims:?} overflows the limit of {MAX_LEN} floats"
             )
         })?;
-        check_len("slice of weights", weights.len(), len, format_args!("OIHW {dims:?}"))?;
+        check_len("slice of weights", weights.len(), len, format_args!("{order} {dims:?}"))?;
 
+        let weights = match self.transposed {
+            None => buffer::copied("weights", weights)?,
+            Some(_) => transposed::oihw(weights, dims, groups)?,
+        };
         let mut layer = ConvLayer {
             in_channels,
             out_channels,
             groups,
+            transposed: None,
             window,
             activation: self.activation.checked()?,
             slopes: self.slopes.as_ref().map(|slopes| slopes.copied(out_channels)).transpose()?,
@@ -248,12 +283,15 @@ impl Conv2dBuilder {
                 }
                 None => None,
             },
-            weights: Weights::plain(buffer::copied("weights", weights)?, len / out_channels),
+            weights: Weights::plain(weights, len / out_channels),
         };
         if let Some((values, epsilon)) = &self.batch_norm {
             fold_batch_norm(&mut layer, values, *epsilon)?;
         }
-        let plan = Arc::new((self.planner)(layer, Cpu::detect())?);
+        let plan = Arc::new(match self.transposed {
+            None => (self.planner)(layer, Cpu::detect())?,
+            Some(plan) => plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+        });
         Ok(Conv2d { plan, algorithm })
     }
 }

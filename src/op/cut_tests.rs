@@ -98,6 +98,23 @@ fn convolutions() {
 }
 
 #[test]
+fn transposed_convolutions() {
+    for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
+        for [inputs, outputs, groups] in [[2, 17, 1], [2, 9, 1], [4, 6, 2], [3, 3, 3]] {
+            let conv = Conv2d::transposed(inputs, outputs, [side; 2])
+                .stride([stride; 2])
+                .dilation([dilation; 2])
+                .padding(Padding::new(top, left, bottom, right))
+                .groups(groups)
+                .scale_shift(&noise(outputs), &noise(outputs))
+                .build(&noise(outputs * inputs / groups * side * side))
+                .unwrap();
+            assert_eq!(compare(&conv.plan, inputs, true), [true; 2], "{conv:?}");
+        }
+    }
+}
+
+#[test]
 fn poolings() {
     use PoolAlgorithm::*;
     for algorithm in [Auto, Basic, Rows, Tiles] {

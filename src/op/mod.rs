@@ -8,6 +8,7 @@ mod cut_tests;
 mod plan;
 mod pool;
 mod select;
+mod transposed;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
 pub use conv::Conv2d;

@@ -3,6 +3,7 @@
 
 pub(crate) mod conv;
 pub(crate) mod pool;
+pub(crate) mod transposed;
 pub(crate) mod winograd;
 
 use crate::geometry::Geometry;

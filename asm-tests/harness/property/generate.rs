@@ -80,7 +80,7 @@ impl Source<'_> {
             Op::Max(algorithm) | Op::Average(algorithm) => self.pool(&mut problem, algorithm),
         }
         // Most planes are made to hold a window.
-        if problem.windows == Windows::Sliding && self.below(8) < 7 {
+        if problem.windows == Windows::Sliding && !problem.transposed && self.below(8) < 7 {
             let Problem { kernel, dilation, padding, .. } = problem;
             for axis in 0..2 {
                 let reach = (kernel[axis] - 1) * dilation[axis];
@@ -128,6 +128,12 @@ impl Source<'_> {
         (problem.input[1], problem.out_channels) = (groups * depth, groups * outputs);
         [problem.bias, problem.scale_shift, problem.residual] = [(); 3].map(|()| self.flag());
         problem.activation = self.activation();
+        if matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath) && self.below(3) == 2
+        {
+            problem.transposed = true;
+            let most = [0, 1].map(|axis| problem.stride[axis].max(problem.dilation[axis]));
+            problem.output_padding = most.map(|most| self.below(most));
+        }
     }
 
     fn pool(&mut self, problem: &mut Problem, algorithm: PoolAlgorithm) {
@@ -159,6 +165,7 @@ impl Source<'_> {
         let (axis, wild, change) = (self.below(2), self.wild(), self.below(8));
         let Problem { input, kernel, stride, dilation, padding, out_channels, groups, .. } =
             problem;
+        let (transposed, output_padding) = (problem.transposed, &mut problem.output_padding);
         let mut pad = |before: usize, after: usize| {
             padding[axis] = padding[axis].saturating_add(before);
             padding[axis + 2] = padding[axis + 2].saturating_add(after);
@@ -169,6 +176,13 @@ impl Source<'_> {
                 let gaps = kernel[axis].saturating_sub(1);
                 let before = self.below(gaps + 1);
                 dilation[axis] = wild;
+                pad(before.saturating_mul(wild), (gaps - before).saturating_mul(wild));
+            }
+            // Inputs that land far apart, with all but one cropped.
+            1 if transposed => {
+                let gaps = input[2 + axis].saturating_sub(1);
+                let before = self.below(gaps.min(255) + 1);
+                stride[axis] = wild;
                 pad(before.saturating_mul(wild), (gaps - before).saturating_mul(wild));
             }
             // Windows far apart, most of them in the padding.
@@ -189,7 +203,7 @@ impl Source<'_> {
             // An empty batch needs no memory, whatever its planes.
             4 => (input[0], input[2 + axis]) = (0, wild),
             _ => {
-                let lists = [&mut input[..], kernel, stride, dilation, padding];
+                let lists = [&mut input[..], kernel, stride, dilation, padding, output_padding];
                 let mut numbers: Vec<_> =
                     lists.into_iter().flatten().chain([out_channels, groups]).collect();
                 let index = self.below(numbers.len());

@@ -40,14 +40,18 @@ pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
         ),
         _ => (c, (stride, dilation, padding) == ([1; 2], [1; 2], [0; 4])),
     };
+    let stray = matches!(problem.op, Op::Conv(_))
+        && !problem.transposed
+        && problem.output_padding != [0; 2];
     let [h, w] = match problem.windows {
+        Windows::Sliding if problem.transposed => [spread(problem, 0)?, spread(problem, 1)?],
         Windows::Sliding => [windows(problem, 0)?, windows(problem, 1)?],
         Windows::Global => [1, 1],
         Windows::Adaptive => kernel,
     };
     let fits = |[n, c, h, w]: [usize; 4]| (1..=MAX_LEN).contains(&product(&[n.max(1), c, h, w]));
     let output = [n, channels, h, w];
-    (settings_hold && fits(problem.input) && fits(output)).then_some(output)
+    (settings_hold && !stray && fits(problem.input) && fits(output)).then_some(output)
 }
 
 /// The number of sliding windows along an axis, by ONNX's formula.
@@ -72,4 +76,16 @@ fn windows(problem: &Problem, axis: usize) -> Option<usize> {
         last += 1;
     }
     Some(usize::try_from(last).ok()? + 1)
+}
+
+/// The outputs of a transposed convolution along an axis, by ONNX's formula.
+fn spread(problem: &Problem, axis: usize) -> Option<usize> {
+    let [stride, dilation, extra] =
+        [problem.stride, problem.dilation, problem.output_padding].map(|pair| pair[axis]);
+    let [gaps, steps] = [problem.kernel[axis], problem.input[2 + axis]].map(|n| n.checked_sub(1));
+    let cells = [product(&[steps?, stride]), product(&[gaps?, dilation]), extra];
+    let full = cells.into_iter().try_fold(1, usize::checked_add)?;
+    let valid = (1..=MAX_LEN).contains(&stride) && dilation > 0 && extra < stride.max(dilation);
+    let left = full.checked_sub(problem.padding[axis])?.checked_sub(problem.padding[axis + 2]);
+    left.filter(|_| valid && full <= MAX_LEN)
 }

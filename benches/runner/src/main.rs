@@ -26,7 +26,7 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
         ("originals", originals),
         ("line", &problem.to_string()),
         ("fast_line", &fast.to_string()),
-        ("op", &problem.op.name()),
+        ("op", &if problem.transposed { "deconv" } else { problem.op.name() }),
         ("algorithm", &problem.op.algorithm()),
         ("element", &"f32"),
         ("input", &problem.input),

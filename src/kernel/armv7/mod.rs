@@ -30,6 +30,8 @@ macro_rules! neon_asm {
 #[macro_use]
 mod epilogue;
 #[macro_use]
+mod interleave;
+#[macro_use]
 mod ways;
 
 mod common;

@@ -5,5 +5,6 @@ pub(crate) mod common;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
 pub(crate) mod epilogue;
+pub(crate) mod interleave;
 pub(crate) mod pool;
 pub(crate) mod winograd;

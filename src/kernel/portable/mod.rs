@@ -5,6 +5,7 @@ mod activation;
 pub(super) mod common;
 pub(super) mod dense;
 mod depthwise;
+mod interleave;
 mod pool;
 mod winograd;
 

@@ -4,6 +4,7 @@ mod activation;
 mod common;
 mod dense;
 mod depthwise;
+mod interleave;
 mod pool;
 mod winograd;
 

@@ -1,0 +1,150 @@
+//! Transposed convolutions, on the drivers of ordinary ones.
+//!
+//! The output is cut into blocks of whole strides. For each, every bundle of phases is convolved
+//! into scratch, and the sums are interleaved into the output and finished there.
+
+mod block;
+mod join;
+mod source;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use self::block::{Block, Tiling};
+use super::cuts::pieces;
+use super::{Built, Driver, Grain, Part, scratch};
+use crate::geometry::{Geometry, common_divisor};
+use crate::kernel::MatrixMut;
+use crate::kernel::contract::interleave::InterleaveKernels;
+use crate::layer::{ConvLayer, Transposed};
+
+struct Phased<K> {
+    isa: K,
+    /// One for each of [`Transposed::layers`].
+    drivers: Vec<Box<dyn Driver<ConvLayer>>>,
+    /// The fewest output channels whose phases fill whole grains of every driver.
+    grain: usize,
+}
+
+pub(crate) fn driver<K: InterleaveKernels>(
+    isa: K,
+    layer: &ConvLayer,
+    drivers: Vec<Box<dyn Driver<ConvLayer>>>,
+) -> Built<ConvLayer> {
+    let mut grain = 1;
+    for (inner, driver) in parts_of(layer).layers.iter().zip(&drivers) {
+        let channels = driver.grain(inner, &source::staged(inner, [1, 1])).channels;
+        let own = channels / common_divisor(channels, inner.out_channels / layer.out_channels);
+        grain *= own / common_divisor(own, grain);
+    }
+    Ok(Box::new(Phased { isa, drivers, grain }))
+}
+
+fn parts_of(layer: &ConvLayer) -> &Transposed {
+    layer.transposed.as_deref().expect("only a transposed layer has this driver")
+}
+
+impl<K: InterleaveKernels> Phased<K> {
+    /// The bytes of scratch for the drivers, in whole cache lines.
+    fn inner_scratch(&self, layer: &ConvLayer, geometry: &Geometry, tiling: &Tiling) -> usize {
+        let Transposed { transposition, layers } = parts_of(layer);
+        let mut most = 0;
+        for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
+            for columns in tiling.widths() {
+                let staged = source::staged(inner, tiling.sums_size(bundles, columns));
+                most = most.max(driver.scratch(inner, &staged));
+            }
+            if let Some(whole) = source::in_place(inner, bundles, geometry, tiling) {
+                most = most.max(driver.scratch(inner, &whole));
+            }
+        }
+        most.checked_next_multiple_of(64).unwrap_or(usize::MAX)
+    }
+
+    /// Fills `sums` with every phase of a block.
+    fn sum(
+        &self,
+        block: &Block<'_>,
+        part: &Part<'_>,
+        [staged, sums]: [&mut [f32]; 2],
+        scratch: &mut [u8],
+    ) {
+        let Block { layer, geometry, tiling, channels, rows, .. } = block;
+        let Transposed { transposition, layers } = parts_of(layer);
+        for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
+            let (input, geometry, rows) = match source::in_place(inner, bundles, geometry, tiling) {
+                Some(whole) => (part.input, whole, rows.clone()),
+                None => {
+                    let size = tiling.sums_size(bundles, block.columns.len());
+                    let geometry = source::staged(inner, size);
+                    let staged = &mut staged[..geometry.in_channels * geometry.in_plane()];
+                    source::stage(self.isa, block, bundles, part.input, &geometry, staged);
+                    (&*staged, geometry, 0..rows.len() + bundles[0].spare)
+                }
+            };
+            let phases = bundles[0].phases.len() * bundles[1].phases.len();
+            let pixels = rows.len() * geometry.x.output;
+            let sums = &mut sums[block.first_sum(bundles)..];
+            let own = Part {
+                input,
+                channels: channels.start * phases..channels.end * phases,
+                rows,
+                output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
+                residual: None,
+                core: part.core,
+            };
+            driver.run(inner, &geometry, own, &mut scratch[..driver.scratch(inner, &geometry)]);
+        }
+    }
+}
+
+impl<K: InterleaveKernels> Driver<ConvLayer> for Phased<K> {
+    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+        [K::NAME, "transposed"]
+    }
+
+    fn grain(&self, layer: &ConvLayer, geometry: &Geometry) -> Grain {
+        Grain {
+            channels: self.grain,
+            rows: geometry.y.stride,
+            rows_first: layer.groups == 1 && geometry.in_plane() > layer.out_channels,
+        }
+    }
+
+    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
+        let tiling = Tiling::new(layer, &parts_of(layer).transposition, geometry, self.grain);
+        let floats =
+            tiling.staged_len.saturating_add(tiling.sums_len).saturating_add(tiling.columns);
+        scratch::bytes::<f32>(floats).saturating_add(self.inner_scratch(layer, geometry, &tiling))
+    }
+
+    fn run(
+        &self,
+        layer: &ConvLayer,
+        geometry: &Geometry,
+        mut part: Part<'_>,
+        mut scratch: &mut [u8],
+    ) {
+        let transposition = &parts_of(layer).transposition;
+        let tiling = &Tiling::new(layer, transposition, geometry, self.grain);
+        let inner = scratch::take(&mut scratch, self.inner_scratch(layer, geometry, tiling));
+        let sums = scratch::take(&mut scratch, tiling.sums_len);
+        let staged = scratch::take(&mut scratch, tiling.staged_len);
+        let gap = scratch::take(&mut scratch, tiling.columns);
+
+        let Range { start, end } = part.rows;
+        for rows in pieces(start / geometry.y.stride..end.div_ceil(geometry.y.stride), tiling.rows)
+        {
+            for columns in pieces(0..tiling.width, tiling.columns) {
+                for channels in pieces(part.channels.clone(), tiling.channels) {
+                    let (rows, columns) = (rows.clone(), columns.clone());
+                    let block =
+                        Block { layer, transposition, geometry, tiling, channels, rows, columns };
+                    self.sum(&block, &part, [staged, sums], inner);
+                    join::block(self.isa, &block, sums, gap, &mut part);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Joining the phases of a transposed convolution.
+
+use super::common::CommonKernels;
+
+pub(crate) trait InterleaveKernels: CommonKernels {
+    /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such float.
+    fn interleave<const N: usize>(self, to: &mut [f32], from: [&[f32]; N], step: usize);
+}
+
+/// Panics unless the rows of `from` have one length, and `to` just the room for them. Returns the
+/// length.
+#[inline]
+pub(in crate::kernel) fn check_interleave<const N: usize>(
+    to: &[f32],
+    from: [&[f32]; N],
+    step: usize,
+) -> usize {
+    let columns = from[0].len();
+    assert!(columns > 0 && from.iter().all(|row| row.len() == columns));
+    assert!(N <= step && N <= to.len() && (columns - 1).checked_mul(step) == Some(to.len() - N));
+    columns
+}
+
+/// Copies the columns from `first` on, float by float.
+#[inline]
+pub(in crate::kernel) fn interleave_from<const N: usize>(
+    first: usize,
+    to: &mut [f32],
+    from: [&[f32]; N],
+    step: usize,
+) {
+    for column in first..from[0].len() {
+        to[column * step..][..N].copy_from_slice(&from.map(|row| row[column]));
+    }
+}

@@ -1,0 +1,97 @@
+//! Building a transposed convolution out of ordinary ones.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use super::plan::Plan;
+use super::{ConvAlgorithm, select};
+use crate::activation::Activation;
+use crate::error::{Result, ensure};
+use crate::geometry::Window;
+use crate::kernel::Cpu;
+use crate::layer::{ConvLayer, Transposed};
+use crate::transposition::{Bundle, Transposition};
+use crate::weights::Weights;
+use crate::{buffer, driver, reference};
+
+/// The type of [`plan`]. A builder holds this pointer, so that only programs that use it link it.
+pub(super) type Planner = fn(ConvLayer, [usize; 2], ConvAlgorithm, Cpu) -> Result<Plan<ConvLayer>>;
+
+/// ONNX's weights of `[input channels, outputs of a group, height, width]`, as OIHW.
+pub(super) fn oihw(weights: &[f32], dims: [usize; 4], groups: usize) -> Result<Vec<f32>> {
+    let (depth, outputs, area) = (dims[0] / groups, dims[1], dims[2] * dims[3]);
+    let mut turned = buffer::filled("weights", &dims, 0.0)?;
+    for (index, kernel) in turned.chunks_mut(area).enumerate() {
+        let (channel, input) = (index / depth, index % depth);
+        let from = (channel / outputs * depth + input) * outputs + channel % outputs;
+        kernel.copy_from_slice(&weights[from * area..][..area]);
+    }
+    Ok(turned)
+}
+
+/// Deals the OIHW weights of `layer` to one convolution for each pair of bundles.
+pub(super) fn plan(
+    mut layer: ConvLayer,
+    output_padding: [usize; 2],
+    algorithm: ConvAlgorithm,
+    cpu: Cpu,
+) -> Result<Plan<ConvLayer>> {
+    let transposition = Transposition::new(layer.window, output_padding, layer.group_outputs())?;
+    ensure!(
+        matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath),
+        Unsupported,
+        "{algorithm:?} has no transposed convolution"
+    );
+    let count = transposition.axes.iter().map(|axis| axis.bundles.len()).product();
+    let mut layers = buffer::reserve("phases", count)?;
+    let mut drivers = buffer::reserve("phases", count)?;
+    for bundles in transposition.bundles() {
+        let plan = select::standard_conv(ordinary(&layer, &transposition, bundles)?, cpu)?;
+        layers.push(plan.layer);
+        drivers.push(plan.driver);
+    }
+    layer.weights = Weights::plain(Vec::new(), layer.weights.taps());
+    layer.transposed = Some(Box::new(Transposed { transposition, layers }));
+    let driver = with_isa!(cpu, |isa| driver::transposed::driver(isa, &layer, drivers))?;
+    Ok(Plan { layer, driver, reference: reference::transposed::plane, cpu })
+}
+
+/// The convolution that sums a pair of bundles, as [`Transposed::weight`] reads it.
+fn ordinary(
+    layer: &ConvLayer,
+    Transposition { axes: [y, x], .. }: &Transposition,
+    [rows, columns]: [&Bundle; 2],
+) -> Result<ConvLayer> {
+    let [height, width] = layer.window.kernel;
+    let phases = rows.phases.len() * columns.phases.len();
+    let (out_channels, kernel) = (layer.out_channels * phases, [rows.taps, columns.taps]);
+    let mut bias = buffer::reserve("bias", out_channels)?;
+    let len = out_channels * layer.depth() * rows.taps * columns.taps;
+    let mut weights = buffer::reserve("weights", len)?;
+    let taps = |lowest, count, step| (0..count).rev().map(move |tap: usize| lowest + tap * step);
+    for channel in 0..layer.out_channels {
+        for phase in 0..phases {
+            let top = rows.phases.start + phase / columns.phases.len();
+            let left = columns.phases.start + phase % columns.phases.len();
+            bias.push(layer.bias[channel]);
+            for kernel in layer.weights.filter(channel).chunks(height * width) {
+                for row in taps(top, rows.taps, y.tap_step) {
+                    let columns = taps(left, columns.taps, x.tap_step);
+                    weights.extend(columns.map(|column: usize| kernel[row * width + column]));
+                }
+            }
+        }
+    }
+    Ok(ConvLayer {
+        in_channels: layer.in_channels,
+        out_channels,
+        groups: layer.groups,
+        window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
+        weights: Weights::plain(weights, len / out_channels),
+        bias,
+        scale_shift: None,
+        activation: Activation::None,
+        slopes: None,
+        transposed: None,
+    })
+}

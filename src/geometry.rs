@@ -224,6 +224,11 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// An axis that has sizes but no window.
+    pub fn plain(input: usize, output: usize) -> Self {
+        Self { input, output, kernel: 1, stride: 1, dilation: 1, before: 0, after: 0 }
+    }
+
     /// The input that a tap reads, or `None` in the padding.
     #[inline]
     pub fn position(&self, output: usize, tap: usize) -> Option<usize> {

@@ -113,3 +113,20 @@ pub(crate) struct PoolLayer {
     pub ceil_mode: bool,
     pub count_include_pad: bool,
 }
+
+/// Where a resize reads its input. `docs/numerics.md` has the positions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sampling {
+    Nearest,
+    /// Bilinear, where the centres of the cells match.
+    HalfPixel,
+    /// Bilinear, where the first and the last cells match.
+    Corners,
+}
+
+/// A resize to `[height, width]`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ResizeLayer {
+    pub sampling: Sampling,
+    pub size: [usize; 2],
+}

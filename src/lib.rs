@@ -84,6 +84,9 @@ pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "__trace")]
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
-pub use op::{Conv2d, Conv2dBuilder, ConvAlgorithm, Pool2d, Pool2dBuilder, PoolAlgorithm};
+pub use op::{
+    Conv2d, Conv2dBuilder, ConvAlgorithm, Pool2d, Pool2dBuilder, PoolAlgorithm, Resize2d,
+    elementwise, layout,
+};
 pub use padding::{AutoPad, Padding};
 pub use shape::Shape;

@@ -6,8 +6,11 @@
 pub(crate) mod cuts;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
+pub(crate) mod elementwise;
+pub(crate) mod layout;
 mod phases;
 pub(crate) mod pool;
+pub(crate) mod resize;
 pub(crate) mod scratch;
 mod split;
 pub(crate) mod stage;
@@ -18,7 +21,7 @@ use alloc::boxed::Box;
 use core::ops::Range;
 use core::panic::RefUnwindSafe;
 
-pub(crate) use split::{Grain, Split};
+pub(crate) use split::{Grain, Piece, Split};
 
 use crate::error::Result;
 use crate::geometry::Geometry;

@@ -49,6 +49,15 @@ impl Cut {
     }
 }
 
+/// Some rows of some channels of one image of an output.
+pub(crate) struct Piece<'a> {
+    pub image: usize,
+    pub channels: Range<usize>,
+    pub rows: Range<usize>,
+    /// One matrix row for each of `channels`, holding its `rows` back to back.
+    pub output: MatrixMut<'a>,
+}
+
 /// How each image of a problem is cut, and how many threads take the parts.
 pub(crate) struct Split {
     pub workers: usize,
@@ -65,6 +74,16 @@ impl Split {
         work: usize,
         threads: usize,
     ) -> Self {
+        Self::of([images, geometry.out_channels, geometry.y.output], grain, work, threads)
+    }
+
+    /// The same for any output of so many images, channels and rows.
+    pub fn of(
+        [images, planes, height]: [usize; 3],
+        grain: Grain,
+        work: usize,
+        threads: usize,
+    ) -> Self {
         let affordable = (work / WORK_PER_PART).max(1);
         let threads = threads.min(affordable);
         let wanted = match threads {
@@ -77,8 +96,8 @@ impl Split {
             }
             _ => (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images),
         };
-        let channels = |wanted| Cut::new(geometry.out_channels, grain.channels, wanted);
-        let rows = |wanted| Cut::new(geometry.y.output, grain.rows, wanted);
+        let channels = |wanted| Cut::new(planes, grain.channels, wanted);
+        let rows = |wanted| Cut::new(height, grain.rows, wanted);
         let (channels, rows) = if grain.rows_first {
             (channels(wanted.div_ceil(rows(wanted).pieces)), rows(wanted))
         } else {
@@ -96,34 +115,46 @@ impl Split {
         residual: Option<&'a [f32]>,
         output: &'a mut [f32],
     ) -> impl Iterator<Item = Part<'a>> + Send {
-        let Self { channels, rows, .. } = *self;
         let (plane, width) = (geometry.out_plane(), geometry.x.output);
-        let inputs = input.chunks(geometry.in_channels * geometry.in_plane());
-        let outputs = output.chunks_mut(channels.total * plane);
-        inputs.zip(outputs).enumerate().flat_map(move |(image, (input, mut output))| {
-            channels.ranges().flat_map(move |range| {
-                let first = (image * channels.total + range.start) * plane;
-                let planes = output
-                    .split_off_mut(..range.len() * plane)
-                    .expect("a cut lies within its image");
-                let mut planes = MatrixMut::new(planes, range.len(), plane, plane);
-                rows.ranges().map(move |rows| Part {
-                    input,
-                    output: planes.split_off_columns(rows.len() * width),
-                    residual: residual.map(|residual| {
-                        Matrix::new(
-                            &residual[first + rows.start * width..],
-                            range.len(),
-                            rows.len() * width,
-                            plane,
-                        )
-                    }),
-                    channels: range.clone(),
-                    rows,
-                    core: Core::DEFAULT,
-                })
-            })
+        let (image_len, planes) = (geometry.in_channels * geometry.in_plane(), self.channels.total);
+        self.pieces(width, output).map(move |Piece { image, channels, rows, output }| {
+            let first = (image * planes + channels.start) * plane + rows.start * width;
+            Part {
+                input: &input[image * image_len..][..image_len],
+                residual: residual
+                    .map(|all| Matrix::new(&all[first..], channels.len(), output.columns(), plane)),
+                output,
+                channels,
+                rows,
+                core: Core::DEFAULT,
+            }
         })
+    }
+
+    /// The pieces of an output whose rows are `width` long. Together they hold each float once.
+    pub fn pieces<'a>(
+        &self,
+        width: usize,
+        output: &'a mut [f32],
+    ) -> impl Iterator<Item = Piece<'a>> + Send + use<'a> {
+        let Self { channels, rows, .. } = *self;
+        let plane = rows.total * width;
+        output.chunks_mut(channels.total * plane).enumerate().flat_map(
+            move |(image, mut output)| {
+                channels.ranges().flat_map(move |range| {
+                    let planes = output
+                        .split_off_mut(..range.len() * plane)
+                        .expect("a cut lies within its image");
+                    let mut planes = MatrixMut::new(planes, range.len(), plane, plane);
+                    rows.ranges().map(move |rows| Piece {
+                        image,
+                        channels: range.clone(),
+                        output: planes.split_off_columns(rows.len() * width),
+                        rows,
+                    })
+                })
+            },
+        )
     }
 }
 

@@ -34,6 +34,12 @@ impl Cpu {
         }
     }
 
+    /// As `detect().without_cores()`, and cheap enough for every call.
+    #[inline]
+    pub fn detect_vectors() -> Self {
+        Self { vectors: Vectors::detect(), core: Core::DEFAULT, moves: false }.without_cores()
+    }
+
     /// For kernels that are the same on every core.
     pub fn without_cores(self) -> Self {
         Self { core: Core { suffix: "", ..Core::DEFAULT }, moves: false, ..self }

@@ -1,16 +1,22 @@
 //! The public operators: they check their arguments, choose a driver and hand the work to it.
 
+mod activation;
 mod algorithm;
 mod conv;
 mod conv_builder;
 #[cfg(test)]
 mod cut_tests;
+pub mod elementwise;
+pub mod layout;
 mod plan;
 mod pool;
+mod resize;
 mod select;
+mod spread;
 mod transposed;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
 pub use conv::Conv2d;
 pub use conv_builder::Conv2dBuilder;
 pub use pool::{Pool2d, Pool2dBuilder};
+pub use resize::Resize2d;

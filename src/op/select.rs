@@ -2,10 +2,10 @@
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::driver::{dense, depthwise, pool, winograd};
+use crate::driver::{dense, depthwise, pool, resize, winograd};
 use crate::error::Result;
 use crate::kernel::Cpu;
-use crate::layer::{ConvLayer, PoolLayer};
+use crate::layer::{ConvLayer, PoolLayer, ResizeLayer};
 use crate::{port, reference};
 
 /// Plans a layer under one algorithm. A builder holds this pointer, so that a program links only the
@@ -72,6 +72,10 @@ fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
 
 pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer>> {
     tuned!(layer, cpu, pool::driver, reference::pool::standard)
+}
+
+pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> {
+    tuned!(layer, cpu, resize::driver, reference::resize::plane)
 }
 
 /// With fewer channels the transforms cost more than they save. The rule must not depend on the

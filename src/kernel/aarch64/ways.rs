@@ -1,7 +1,4 @@
 //! How aarch64 spells the kernels of `kernel/neon`, which take each step on four vectors in turn.
-//!
-//! `x`, `r`, `m` and `t` name one register for each way. `c0` to `c7` are constants, and `[n]` is
-//! their float number `n`.
 
 impl super::Neon {
     pub(in crate::kernel) const WAYS: usize = 4;
@@ -27,21 +24,66 @@ macro_rules! operand {
     ($text:literal $($_:tt)+) => { $text };
 }
 
-/// The text of one step on every way. `select` picks by the mask in its first operand, and `insert`
-/// copies the bits that its last operand masks.
+/// The text of one step on one way. `kernel/neon/mod.rs` lists the steps.
 #[rustfmt::skip]
-macro_rules! all {
-    (negative $($operand:tt),+) => { all!("fcmlt" ".4s" $($operand,)+ "#0.0") };
-    (to_exponent $($operand:tt),+) => { all!("shl" ".4s" $($operand,)+ "#23") };
-    (select $($operand:tt),+) => { all!("bsl" ".16b" $($operand),+) };
-    (insert $($operand:tt),+) => { all!("bit" ".16b" $($operand),+) };
-    (splat $($operand:tt),+) => { all!("dup" ".4s" $($operand),+) };
-    ($float:ident $($operand:tt),+) => { all!((concat!("f", stringify!($float))) ".4s" $($operand),+) };
-    (@$way:tt ($op:expr) $form:tt $to:tt $(, $from:tt)+) => {
+macro_rules! step {
+    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "fcmlt", ".4s" $($operand)+ "#0.0") };
+    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "fcmeq", ".4s" $($operand)+ "#0.0") };
+    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "shl", ".4s" $($operand)+ "#23") };
+    ($way:tt (to_float $($operand:tt),+)) => { step!(@$way "ucvtf", ".4s" $($operand)+) };
+    ($way:tt (select $($operand:tt),+)) => { step!(@$way "bsl", ".16b" $($operand)+) };
+    ($way:tt (insert $($operand:tt),+)) => { step!(@$way "bit", ".16b" $($operand)+) };
+    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", ".4s" $($operand)+) };
+    ($way:tt (lookup)) => {
+        concat!("tbl ", register!(t $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
+    };
+    ($way:tt (load $($rest:tt)+)) => { step!(move $way "ld1" $($rest)+) };
+    ($way:tt (load_bytes $to:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{", register!($to $way), ".16b}}, [", $at, "], ", $by, "\n")
+    };
+    ($way:tt (store $($rest:tt)+)) => { step!(move $way "st1" $($rest)+) };
+    ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{", register!(t $way), ".s}}[", $lane, "], [", $at, "], ", $by, "\n")
+    };
+    ($way:tt (store_zipped $even:tt, $odd:tt, $at:tt)) => {
+        concat!(
+            step!(@$way "zip1", ".4s" x $even $odd),
+            step!(@$way "zip2", ".4s" r $even $odd),
+            step!($way (store x, $at)),
+            step!($way (store r, $at)),
+        )
+    };
+    ($way:tt (split 2)) => {
+        "ld2 {{v0.4s, v1.4s}}, [{pixels}], #32\n str q0, [{a}], #16\n str q1, [{b}], #16\n"
+    };
+    ($way:tt (split 3)) => {
+        "ld3 {{v0.4s-v2.4s}}, [{pixels}], #48
+         str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n"
+    };
+    ($way:tt (merge 2)) => {
+        "ldr q0, [{a}], #16\n ldr q1, [{b}], #16\n st2 {{v0.4s, v1.4s}}, [{pixels}], #32\n"
+    };
+    ($way:tt (merge 3)) => {
+        "ldr q0, [{a}], #16\n ldr q1, [{b}], #16\n ldr q2, [{c}], #16
+         st3 {{v0.4s-v2.4s}}, [{pixels}], #48\n"
+    };
+    ($way:tt ($float:ident $($operand:tt),+)) => {
+        step!(@$way concat!("f", stringify!($float)), ".4s" $($operand)+)
+    };
+    (move $way:tt $op:tt $vector:tt, $at:tt) => { step!(move $way $op $vector, $at, "#16") };
+    (move $way:tt $op:tt $vector:tt, $at:tt, $by:tt) => {
+        concat!($op, " {{", register!($vector $way), ".4s}}, [", $at, "], ", $by, "\n")
+    };
+    (@$way:tt $op:expr, $form:tt $to:tt $($from:tt)+) => {
         concat!($op, " ", operand!($to $way $form), $(", ", operand!($from $way $form),)+ "\n")
     };
-    ($op:literal $($rest:tt)+) => { all!(($op) $($rest)+) };
-    ($($step:tt)+) => { concat!(all!(@0 $($step)+), all!(@1 $($step)+), all!(@2 $($step)+), all!(@3 $($step)+)) };
+}
+
+/// The text of one step on every way.
+macro_rules! all {
+    ($($step:tt)+) => {
+        concat!(step!(0 ($($step)+)), step!(1 ($($step)+)), step!(2 ($($step)+)), step!(3 ($($step)+)))
+    };
 }
 
 /// `t` over `m`, as `arith::fraction`.
@@ -51,14 +93,17 @@ macro_rules! fraction {
     };
 }
 
-/// Loads one constant float for each way.
-macro_rules! load_lanes {
-    () => {
+/// Loads the first floats of the constants, such as one for each way, or their first vectors.
+macro_rules! load_constants {
+    (2 floats) => {
+        "ldr d24, [{constants}]"
+    };
+    (4 floats) => {
         "ldr q24, [{constants}]"
     };
-}
-
-macro_rules! load_constants {
+    (way floats) => {
+        load_constants!(4 floats)
+    };
     (4) => {
         "ld1 {{v24.4s-v27.4s}}, [{constants}]"
     };
@@ -68,9 +113,24 @@ macro_rules! load_constants {
 }
 
 /// Replaces each tile of a `Walk`, which `$step`s find in `x`, by what they leave in `t`. `$load`
-/// reads the `$constants`.
+/// reads the `$constants`. Or the steps find in `r` the same tile of `$other`, whose vectors are `$gap`
+/// bytes apart.
 macro_rules! walk_asm {
     ($walk:ident, $load:expr, $constants:expr, [$($step:expr,)+]) => {
+        walk_asm!(@$walk, $load, [$($step,)+], constants = in(reg) $constants,)
+    };
+    ($walk:ident, other: $other:expr, gap: $gap:expr, [$($step:expr,)+]) => {
+        walk_asm!(
+            @$walk,
+            "",
+            ["ldr q4, [{o0}, {at}]", "ldr q5, [{o1}, {at}]", "ldr q6, [{o2}, {at}]", "ldr q7, [{o3}, {at}]", $($step,)+],
+            o0 = in(reg) $other,
+            o1 = in(reg) $other.wrapping_byte_add($gap),
+            o2 = in(reg) $other.wrapping_byte_add(2 * $gap),
+            o3 = in(reg) $other.wrapping_byte_add(3 * $gap),
+        )
+    };
+    (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
         neon_asm!(
             "ldr q0, [{p0}]",
             "ldr q1, [{p1}]",
@@ -99,7 +159,7 @@ macro_rules! walk_asm {
             p3 = in(reg) $walk.first.wrapping_byte_add(3 * $walk.gap),
             step = in(reg) $walk.step,
             last = in(reg) $walk.last,
-            constants = in(reg) $constants,
+            $($operands)+
             at = inout(reg) 0usize => _,
             next = out(reg) _,
         )

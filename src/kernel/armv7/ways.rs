@@ -1,7 +1,4 @@
 //! How armv7 spells the kernels of `kernel/neon`, which take each step on two vectors in turn.
-//!
-//! `x`, `r`, `m` and `t` name one register for each way. `c0` to `c7` are constants, and `[n]` is
-//! their float number `n`.
 
 impl super::Neon {
     pub(in crate::kernel) const WAYS: usize = 2;
@@ -20,20 +17,71 @@ macro_rules! operand {
     ($text:literal $_:tt) => { $text };
 }
 
-/// The text of one step on every way. `select` picks by the mask in its first operand, and `insert`
-/// copies the bits that its last operand masks.
+/// The text of one step on one way. `kernel/neon/mod.rs` lists the steps.
 #[rustfmt::skip]
-macro_rules! all {
-    (negative $($operand:tt),+) => { all!(("vclt.f32") $($operand,)+ "#0") };
-    (to_exponent $($operand:tt),+) => { all!(("vshl.i32") $($operand,)+ "#23") };
-    (select $($operand:tt),+) => { all!(("vbsl") $($operand),+) };
-    (insert $($operand:tt),+) => { all!(("vbit") $($operand),+) };
-    (splat $($operand:tt),+) => { all!(("vdup.32") $($operand),+) };
-    ($float:ident $($operand:tt),+) => { all!((concat!("v", stringify!($float), ".f32")) $($operand),+) };
-    (@$way:tt ($op:expr) $to:tt $(, $from:tt)+) => {
+macro_rules! step {
+    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "vclt.f32", $($operand)+ "#0") };
+    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "vceq.f32", $($operand)+ "#0") };
+    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "vshl.i32", $($operand)+ "#23") };
+    ($way:tt (to_float $($operand:tt),+)) => { step!(@$way "vcvt.f32.u32", $($operand)+) };
+    ($way:tt (select $($operand:tt),+)) => { step!(@$way "vbsl", $($operand)+) };
+    ($way:tt (insert $($operand:tt),+)) => { step!(@$way "vbit", $($operand)+) };
+    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "vdup.32", $($operand)+) };
+    (0 (lookup)) => { "vtbl.8 d28, {{d16, d17}}, d0\n vtbl.8 d29, {{d16, d17}}, d1\n" };
+    (1 (lookup)) => { "vtbl.8 d30, {{d18, d19}}, d0\n vtbl.8 d31, {{d18, d19}}, d1\n" };
+    ($way:tt (load $($rest:tt)+)) => { step!(move $way "vld1.32" $($rest)+) };
+    ($way:tt (load_bytes $($rest:tt)+)) => { step!(move $way "vld1.8" $($rest)+) };
+    ($way:tt (store $($rest:tt)+)) => { step!(move $way "vst1.32" $($rest)+) };
+    ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
+        concat!("vld1.32 {{", lane_of_t!($way $lane), "}}, [", $at, "], ", $by, "\n")
+    };
+    ($way:tt (store_zipped $even:tt, $odd:tt, $at:tt)) => {
+        concat!(
+            step!(@$way "vmov", x $even),
+            step!(@$way "vzip.32", x $odd),
+            step!($way (store x, $at)),
+            step!($way (store $odd, $at)),
+        )
+    };
+    ($way:tt (split 2)) => {
+        "vld2.32 {{d0-d3}}, [{pixels}]!\n vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n"
+    };
+    ($way:tt (split 3)) => {
+        "vld3.32 {{d0, d2, d4}}, [{pixels}]!\n vld3.32 {{d1, d3, d5}}, [{pixels}]!
+         vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n vst1.32 {{q2}}, [{c}]!\n"
+    };
+    ($way:tt (merge 2)) => {
+        "vld1.32 {{q0}}, [{a}]!\n vld1.32 {{q1}}, [{b}]!\n vst2.32 {{d0-d3}}, [{pixels}]!\n"
+    };
+    ($way:tt (merge 3)) => {
+        "vld1.32 {{q0}}, [{a}]!\n vld1.32 {{q1}}, [{b}]!\n vld1.32 {{q2}}, [{c}]!
+         vst3.32 {{d0, d2, d4}}, [{pixels}]!\n vst3.32 {{d1, d3, d5}}, [{pixels}]!\n"
+    };
+    ($way:tt ($float:ident $($operand:tt),+)) => {
+        step!(@$way concat!("v", stringify!($float), ".f32"), $($operand)+)
+    };
+    (move $way:tt $op:tt $vector:tt, $at:tt) => {
+        concat!($op, " {{", operand!($vector $way), "}}, [", $at, "]!\n")
+    };
+    (move $way:tt $op:tt $vector:tt, $at:tt, $by:tt) => {
+        concat!($op, " {{", operand!($vector $way), "}}, [", $at, "], ", $by, "\n")
+    };
+    (@$way:tt $op:expr, $to:tt $($from:tt)+) => {
         concat!($op, " ", operand!($to $way), $(", ", operand!($from $way),)+ "\n")
     };
-    ($($step:tt)+) => { concat!(all!(@0 $($step)+), all!(@1 $($step)+)) };
+}
+
+#[rustfmt::skip]
+macro_rules! lane_of_t {
+    (0 0) => { "d28[0]" }; (0 1) => { "d28[1]" }; (0 2) => { "d29[0]" }; (0 3) => { "d29[1]" };
+    (1 0) => { "d30[0]" }; (1 1) => { "d30[1]" }; (1 2) => { "d31[0]" }; (1 3) => { "d31[1]" };
+}
+
+/// The text of one step on every way.
+macro_rules! all {
+    ($($step:tt)+) => {
+        concat!(step!(0 ($($step)+)), step!(1 ($($step)+)))
+    };
 }
 
 /// `t` over `m`, as `arith::fraction`. It overwrites `r` and `m`.
@@ -53,14 +101,17 @@ macro_rules! fraction {
     };
 }
 
-/// Loads one constant float for each way.
-macro_rules! load_lanes {
-    () => {
+/// Loads the first floats of the constants, such as one for each way, or their first vectors.
+macro_rules! load_constants {
+    (2 floats) => {
         "vld1.32 {{d0}}, [{constants}]"
     };
-}
-
-macro_rules! load_constants {
+    (4 floats) => {
+        "vld1.32 {{d0-d1}}, [{constants}]"
+    };
+    (way floats) => {
+        load_constants!(2 floats)
+    };
     (4) => {
         "vldm {constants}, {{d0-d7}}"
     };
@@ -70,9 +121,23 @@ macro_rules! load_constants {
 }
 
 /// Replaces each tile of a `Walk`, which `$step`s find in `x`, by what they leave in `t`. `$load`
-/// reads the `$constants`.
+/// reads the `$constants`. Or the steps find in `r` the same tile of `$other`, whose vectors are `$gap`
+/// bytes apart.
 macro_rules! walk_asm {
     ($walk:ident, $load:expr, $constants:expr, [$($step:expr,)+]) => {
+        walk_asm!(@$walk, $load, [$($step,)+], constants = in(reg) $constants,)
+    };
+    ($walk:ident, other: $other:expr, gap: $gap:expr, [$($step:expr,)+]) => {
+        walk_asm!(
+            @$walk,
+            "",
+            ["add {other}, {at}, {distance}", all!(load r, "{other}", "{other_gap}"), $($step,)+],
+            distance = in(reg) $other.expose_provenance().wrapping_sub($walk.first.addr()),
+            other_gap = in(reg) $gap,
+            other = out(reg) _,
+        )
+    };
+    (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
         neon_asm!(
             "add {second}, {at}, {gap}",
             "vld1.32 {{d16-d17}}, [{at}]",
@@ -96,7 +161,7 @@ macro_rules! walk_asm {
             gap = in(reg) $walk.gap,
             step = in(reg) $walk.step,
             last = in(reg) $walk.first.wrapping_byte_add($walk.last),
-            constants = in(reg) $constants,
+            $($operands)+
             next = out(reg) _,
             second = out(reg) _,
         )

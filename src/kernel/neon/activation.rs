@@ -16,10 +16,7 @@ impl ActivationKernels for Neon {
     fn activate(self, outputs: MatrixMut<'_>, curve: Curve<'_>) {
         match curve {
             Curve::LeakyRelu(alpha) => leaky_relu(outputs, |_| [alpha; Neon::WAYS]),
-            Curve::Prelu(slopes) => leaky_relu(outputs, |walk| match walk.down {
-                true => *slopes[walk.row..].first_chunk().expect("a slope for each row"),
-                false => [slopes[walk.row]; Neon::WAYS],
-            }),
+            Curve::Prelu(slopes) => leaky_relu(outputs, |walk| walk.of_rows(slopes)),
             Curve::HardSigmoid(alpha, beta) => hard_sigmoid(outputs, alpha, beta),
             Curve::Sigmoid => sigmoid(outputs),
             Curve::Silu => silu(outputs),
@@ -34,7 +31,7 @@ fn leaky_relu(mut outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::
     walks(&mut outputs, #[inline(always)] |walk| {
         // SAFETY: the walk lies within the outputs, and there is a slope for each way.
         unsafe {
-            walk_asm!(walk, load_lanes!(), &slopes(&walk), [
+            walk_asm!(walk, load_constants!(way floats), &slopes(&walk), [
                 all!(mul m, x, [way]),
                 all!(negative t, x),
                 all!(select t, m, x),

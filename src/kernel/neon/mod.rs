@@ -1,5 +1,28 @@
 //! Kernels that are the same instructions on aarch64 and armv7, which each spell them in `ways.rs`.
+//!
+//! They take each step on [`WAYS`](super::Neon::WAYS) vectors in turn, which hides its latency. `x`,
+//! `r`, `m` and `t` name one register for each way. `c0` to `c7` are constants, `[n]` is their float
+//! number `n`, and `[way]` that of the way. A step's result comes first.
+//!
+//! | Step | Does |
+//! |---|---|
+//! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs`, `to_float` | Arithmetic |
+//! | `negative`, `is_zero` | Make a mask |
+//! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
+//! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
+//! | `splat`, `to_exponent` | As in [`Lanes`](crate::smooth::Lanes) |
+//! | `lookup` | Gives `t` the bytes of `x` that `c0` numbers, and zeros for numbers above 15 |
+//! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
+//! | `load_bytes`, `load_lane` | The same at any alignment, and for one lane of `t` |
+//! | `store_zipped a, b` | Stores the lanes of both in turn, and overwrites `x`, `r` and `b` |
+//! | `split`, `merge` | Move four interleaved `{pixels}` to or from the planes `{a}`, `{b}`, `{c}` |
+
+#[macro_use]
+mod stream;
 
 mod activation;
+mod elementwise;
+mod layout;
+mod resize;
 mod walk;
 mod interleave;

@@ -17,6 +17,17 @@ pub(super) struct Walk {
     pub down: bool,
 }
 
+impl Walk {
+    /// For each vector of a tile, the one of `values` that belongs to its row.
+    #[inline(always)]
+    pub fn of_rows(&self, values: &[f32]) -> [f32; Neon::WAYS] {
+        match self.down {
+            true => *values[self.row..].first_chunk().expect("a value for each row"),
+            false => [values[self.row]; Neon::WAYS],
+        }
+    }
+}
+
 /// Calls `visit` with walks that lie within `outputs` and cover it, and of which no two overlap.
 /// Panics if the rows are shorter than a vector.
 #[inline(always)]

@@ -5,8 +5,11 @@ mod activation;
 pub(super) mod common;
 pub(super) mod dense;
 mod depthwise;
+mod elementwise;
 mod interleave;
+mod layout;
 mod pool;
+mod resize;
 mod winograd;
 
 use super::Isa;

@@ -20,10 +20,7 @@ impl ActivationKernels for Avx2 {
 
 #[target_feature(enable = "avx2,fma")]
 fn activate(outputs: MatrixMut<'_>, curve: Curve<'_>) {
-    let leaky = |x: Vector, slope| {
-        let negative = _mm256_cmp_ps::<_CMP_LT_OQ>(x.0, _mm256_setzero_ps());
-        Vector(_mm256_blendv_ps(x.0, x.mul(x.splat(slope)).0, negative))
-    };
+    let leaky = |x: Vector, slope| Vector(leaky(x.0, _mm256_set1_ps(slope)));
     match curve {
         Curve::LeakyRelu(alpha) => map(outputs, |x, _| leaky(x, alpha)),
         Curve::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row])),
@@ -38,19 +35,32 @@ fn activate(outputs: MatrixMut<'_>, curve: Curve<'_>) {
     }
 }
 
-/// Replaces each vector by `curve` of it and its row. A row's last vector overlaps the one before,
-/// so it is loaded first.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn leaky(x: __m256, slopes: __m256) -> __m256 {
+    let negative = _mm256_cmp_ps::<_CMP_LT_OQ>(x, _mm256_setzero_ps());
+    _mm256_blendv_ps(x, _mm256_mul_ps(x, slopes), negative)
+}
+
+/// Replaces each vector by `curve` of it and its row.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn map(mut outputs: MatrixMut<'_>, curve: impl Fn(Vector, usize) -> Vector) {
-    for index in 0..outputs.rows() {
-        let row = outputs.row(index);
-        let (last, before) = (load(row.last_chunk().expect("a whole vector")), row.len() - 1);
-        for floats in row[..before].as_chunks_mut().0 {
-            store(floats, curve(Vector(load(floats)), index).0);
-        }
-        store(row.last_chunk_mut().expect("a whole vector"), curve(Vector(last), index).0);
+    for row in 0..outputs.rows() {
+        map_row(outputs.row(row), |x, _| curve(Vector(x), row).0);
     }
+}
+
+/// Replaces each vector by `function` of it and its column. The last vector overlaps the one before,
+/// so it is loaded first.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn map_row(row: &mut [f32], function: impl Fn(__m256, usize) -> __m256) {
+    let (last, len) = (load(row.last_chunk().expect("a whole vector")), row.len());
+    for (index, floats) in row[..len - 1].as_chunks_mut().0.iter_mut().enumerate() {
+        store(floats, function(load(floats), 8 * index));
+    }
+    store(row.last_chunk_mut().expect("a whole vector"), function(last, len - 8));
 }
 
 /// Eight floats. Only code with AVX2 and FMA makes one.

@@ -5,7 +5,10 @@ mod common;
 mod dense;
 mod depthwise;
 mod interleave;
+mod elementwise;
+mod layout;
 mod pool;
+mod resize;
 mod winograd;
 
 use super::Isa;
@@ -25,6 +28,23 @@ impl Isa for Avx2 {
 }
 
 impl Avx2 {
+    /// Calls `work`, which is inlined here, with the start of each vector that covers `len` floats,
+    /// at least eight. The last overlaps the one before.
+    #[inline(always)]
+    fn cover(self, len: usize, mut work: impl FnMut(usize)) {
+        let last = len.checked_sub(8).expect("a whole vector");
+        self.enabled(move || {
+            let mut x = 0;
+            loop {
+                work(x.min(last));
+                if x >= last {
+                    break;
+                }
+                x += 8;
+            }
+        });
+    }
+
     /// Runs `work`, which is inlined here, with AVX2 and FMA enabled.
     #[inline(always)]
     fn enabled(self, work: impl FnOnce()) {

@@ -1,0 +1,51 @@
+//! Changing the layout in blocks, whose interleaved side stays in L1 while the planes are walked.
+
+use super::cuts::pieces;
+use crate::kernel::contract::layout::{Channel, LayoutKernels};
+use crate::kernel::{Matrix, MatrixMut};
+
+/// The floats in a block: half of a 32 KiB L1 cache.
+const BLOCK: usize = 4096;
+
+/// Deals `pixels`, which have a channel for each row of `planes`, to those rows.
+pub(crate) fn to_planes(isa: impl LayoutKernels, planes: MatrixMut<'_>, pixels: &[f32]) {
+    let (channels, len) = (planes.rows(), planes.columns());
+    match channels {
+        1 => isa.gather(planes, Matrix::new(pixels, 1, len, len), 1),
+        2 | 3 => isa.split(planes, pixels),
+        _ => turn(isa, planes, Matrix::new(pixels, len, channels, channels)),
+    }
+}
+
+/// The reverse of [`to_planes`].
+pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Matrix<'_>) {
+    let (channels, len) = (planes.rows(), planes.columns());
+    match channels {
+        1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
+        2 | 3 => isa.merge(pixels, planes),
+        _ => turn(isa, MatrixMut::new(pixels, len, channels, channels), planes),
+    }
+}
+
+fn turn(isa: impl LayoutKernels, mut to: MatrixMut<'_>, from: Matrix<'_>) {
+    for rows in pieces(0..from.rows(), 64) {
+        for columns in pieces(0..from.columns(), 64) {
+            isa.turn(to.block(columns.clone(), rows.clone()), from.block(rows.clone(), columns));
+        }
+    }
+}
+
+/// Fills each row of `planes` from its one of `channels` of the first of `pixels`.
+pub(crate) fn normalize(
+    isa: impl LayoutKernels,
+    mut planes: MatrixMut<'_>,
+    pixels: &[u8],
+    channels: &[Channel],
+) {
+    for block in pieces(0..planes.columns(), BLOCK) {
+        for (row, &channel) in channels.iter().enumerate() {
+            let pixels = &pixels[block.start * channel.step..];
+            isa.normalize(&mut planes.row(row)[block.clone()], pixels, channel);
+        }
+    }
+}

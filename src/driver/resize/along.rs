@@ -1,0 +1,119 @@
+//! Bringing a block of input rows to the output's width.
+
+use super::samples::samples;
+use crate::driver::scratch;
+use crate::geometry::Axis;
+use crate::kernel::contract::resize::ResizeKernels;
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Sampling;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Along {
+    /// The width stays.
+    Same,
+    /// Nearest, to twice the width.
+    Double,
+    /// Bilinear by half pixels, to twice the width.
+    Stretch,
+    /// Nearest, to any width.
+    Pick,
+    /// Bilinear, to any width.
+    Blend,
+}
+
+/// The scratch of [`Along`]: for each column its two sources and their weights, and two blocks of
+/// those sources. What it does not need is empty.
+pub(super) struct Columns<'a> {
+    cells: [&'a [u32]; 2],
+    weights: [&'a [f32]; 2],
+    picked: [&'a mut [f32]; 2],
+    /// Whether the sources are every other cell.
+    halves: bool,
+}
+
+impl Along {
+    pub fn new(sampling: Sampling, x: &Axis) -> Self {
+        match sampling {
+            _ if x.output == x.input => Self::Same,
+            Sampling::Nearest if x.output == 2 * x.input => Self::Double,
+            Sampling::HalfPixel if x.output == 2 * x.input => Self::Stretch,
+            Sampling::Nearest => Self::Pick,
+            _ => Self::Blend,
+        }
+    }
+
+    /// The floats of [`columns`](Self::columns) for each column, with blocks of `rows`.
+    pub fn floats(self, rows: usize) -> usize {
+        match self {
+            Self::Pick => 1,
+            Self::Blend => 4 + 2 * rows,
+            _ => 0,
+        }
+    }
+
+    pub fn columns<'a>(
+        self,
+        sampling: Sampling,
+        x: &Axis,
+        rows: usize,
+        scratch: &mut &'a mut [u8],
+    ) -> Columns<'a> {
+        let picks = if let Self::Pick | Self::Blend = self { x.output } else { 0 };
+        let blends = if self == Self::Blend { x.output } else { 0 };
+        let (first, last) = (scratch::take(scratch, picks), scratch::take(scratch, blends));
+        let (of_first, of_last) = (scratch::take(scratch, blends), scratch::take(scratch, blends));
+        for (index, sample) in samples(sampling, x).take(picks).enumerate() {
+            first[index] = sample.first;
+            if self == Self::Blend {
+                last[index] = sample.last();
+                [of_first[index], of_last[index]] = sample.weights();
+            }
+        }
+        let picked = [scratch::take(scratch, rows * blends), scratch::take(scratch, rows * blends)];
+        let halves = x.input == 2 * x.output && sampling != Sampling::Corners;
+        Columns { cells: [first, last], weights: [of_first, of_last], picked, halves }
+    }
+
+    /// Resizes the whole rows `from` to the start of `to`.
+    #[inline]
+    pub fn run(
+        self,
+        isa: impl ResizeKernels,
+        x: &Axis,
+        columns: &mut Columns<'_>,
+        (from, rows): (&[f32], usize),
+        to: &mut [f32],
+    ) {
+        let (to, width) = (&mut to[..rows * x.output], x.output);
+        let halves = columns.halves;
+        let pick = |to: &mut [f32], cells: &[u32]| {
+            let to = MatrixMut::new(to, rows, width, width);
+            if halves {
+                let cells = Matrix::new(&from[cells[0] as usize..], rows, x.input - 1, x.input);
+                return isa.gather(to, cells, 2);
+            }
+            isa.pick(to, Matrix::new(from, rows, x.input, x.input), cells);
+        };
+        match self {
+            Self::Same | Self::Double => unreachable!("they go straight to the output"),
+            Self::Stretch => {
+                // As one long row. What falls between two rows lands on their ends, which are copies.
+                isa.stretch(&mut to[1..rows * width - 1], from);
+                for (to, from) in to.chunks_mut(width).zip(from.chunks(x.input)) {
+                    (to[0], to[width - 1]) = (from[0], from[x.input - 1]);
+                }
+            }
+            Self::Pick => pick(to, columns.cells[0]),
+            Self::Blend => {
+                let [first, last] = &mut columns.picked;
+                pick(first, columns.cells[0]);
+                pick(last, columns.cells[1]);
+                for (to, (a, b)) in
+                    to.chunks_mut(width).zip(first.chunks(width).zip(last.chunks(width)))
+                {
+                    isa.blend_columns(to, [a, b], columns.weights);
+                }
+            }
+        }
+    }
+}

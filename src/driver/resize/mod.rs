@@ -1,0 +1,144 @@
+//! Resizing planes.
+//!
+//! A block of input rows is brought to the output's width in L1. Each output row is then a copy of
+//! one of them or a blend of two, so the output is written once, from its start to its end.
+
+mod along;
+mod samples;
+
+use alloc::boxed::Box;
+
+use self::along::Along;
+use self::samples::samples;
+use super::{Built, Driver, Grain, Part, scratch};
+use crate::geometry::Geometry;
+use crate::kernel::contract::resize::ResizeKernels;
+use crate::layer::{ResizeLayer, Sampling};
+
+/// The floats in a block of rows: a quarter of a 32 KiB L1 cache.
+const BLOCK: usize = 2048;
+
+/// An output row's first and last input row, and the bits of their weights.
+type Row = [[u32; 2]; 2];
+
+struct Resize<K>(K);
+
+pub(crate) fn driver<K: ResizeKernels>(isa: K, _: &ResizeLayer) -> Built<ResizeLayer> {
+    Ok(Box::new(Resize(isa)))
+}
+
+/// The most input rows in a block. Two blocks may share a row, so a block has several.
+fn block_rows(geometry: &Geometry) -> usize {
+    (BLOCK / geometry.x.output).max(8).min(geometry.y.input).min(2 * geometry.y.output)
+}
+
+/// How many of `rows` make a block: it skips no input row, and has at most `most` of them.
+fn block_len(rows: &[Row], most: usize) -> usize {
+    let [top, mut bottom] = rows[0][0];
+    let fits = |[[first, last], _]: &&Row| {
+        *first <= core::mem::replace(&mut bottom, *last) + 1 && ((last - top) as usize) < most
+    };
+    rows.iter().take_while(fits).count()
+}
+
+impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
+    fn name(&self, layer: &ResizeLayer, geometry: &Geometry) -> [&'static str; 2] {
+        let name = match (layer.sampling, Along::new(layer.sampling, &geometry.x)) {
+            (_, Along::Double) => "resize_nearest_x2",
+            (_, Along::Stretch) => "resize_bilinear_x2",
+            (Sampling::Nearest, _) => "resize_nearest",
+            _ => "resize_bilinear",
+        };
+        [K::NAME, name]
+    }
+
+    fn grain(&self, _: &ResizeLayer, _: &Geometry) -> Grain {
+        Grain { channels: 1, rows: 1, rows_first: false }
+    }
+
+    fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry) -> usize {
+        let (Geometry { y, x, .. }, rows) = (geometry, block_rows(geometry));
+        // The tables have 32 bits, so a longer side must end in an error.
+        if u32::try_from(y.input.max(x.input)).is_err() {
+            return usize::MAX;
+        }
+        let floats = x.output.saturating_mul(rows + Along::new(layer.sampling, x).floats(rows));
+        scratch::bytes::<f32>(floats).saturating_add(scratch::bytes::<Row>(y.output))
+    }
+
+    fn run(
+        &self,
+        layer: &ResizeLayer,
+        geometry: &Geometry,
+        mut part: Part<'_>,
+        mut scratch: &mut [u8],
+    ) {
+        let (Geometry { y, x, .. }, isa, most) = (geometry, self.0, block_rows(geometry));
+        let (along, width) = (Along::new(layer.sampling, x), x.output);
+        let block = scratch::take::<f32>(&mut scratch, most * width);
+        let columns = &mut along.columns(layer.sampling, x, most, &mut scratch);
+        let table = scratch::take::<Row>(&mut scratch, part.rows.len());
+        for (row, sample) in table.iter_mut().zip(samples(layer.sampling, y).skip(part.rows.start))
+        {
+            *row = [[sample.first, sample.last()], sample.weights().map(f32::to_bits)];
+        }
+
+        let mut done = 0;
+        while done < table.len() {
+            // These read the input as it lies, so they need no blocks.
+            let direct = matches!(along, Along::Same | Along::Double);
+            let len = if direct { table.len() } else { block_len(&table[done..], most) };
+            let rows = &table[done..][..len];
+            let (top, end) = (rows[0][0][0] as usize, rows[len - 1][0][1] as usize + 1);
+            for (index, channel) in part.channels.clone().enumerate() {
+                let input = &geometry.plane(part.input, channel)[top * x.input..end * x.input];
+                let output = &mut part.output.row(index)[done * width..][..len * width];
+                match along {
+                    Along::Same => between_rows(isa, rows, input, output, width),
+                    Along::Double => double_rows(isa, rows, input, output, x.input),
+                    _ => {
+                        along.run(isa, x, columns, (input, end - top), block);
+                        between_rows(isa, rows, block, output, width);
+                    }
+                }
+            }
+            done += len;
+        }
+    }
+}
+
+/// Makes `rows` of the output from `block`, which starts at their first input row.
+#[inline(never)]
+fn between_rows(
+    isa: impl ResizeKernels,
+    rows: &[Row],
+    block: &[f32],
+    mut output: &mut [f32],
+    width: usize,
+) {
+    let top = rows[0][0][0];
+    for [[first, last], weights] in rows {
+        let to = output.split_off_mut(..width).expect("a row of the output");
+        let (a, rest) = block[(first - top) as usize * width..].split_at(width);
+        match first == last {
+            true => isa.copy(to, a),
+            false => isa.blend_rows(to, [a, &rest[..width]], bytemuck::cast_ref(weights)),
+        }
+    }
+}
+
+/// As [`between_rows`] for the nearest rows, whose `width` floats are each written twice.
+#[inline(never)]
+fn double_rows(
+    isa: impl ResizeKernels,
+    rows: &[Row],
+    block: &[f32],
+    mut output: &mut [f32],
+    width: usize,
+) {
+    let top = rows[0][0][0];
+    for [[first, _], _] in rows {
+        let to = output.split_off_mut(..2 * width).expect("a row of the output");
+        isa.double(to, &block[(first - top) as usize * width..][..width]);
+    }
+}

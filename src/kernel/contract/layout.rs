@@ -1,0 +1,50 @@
+//! Moving between interleaved pixels and planes.
+
+use super::common::CommonKernels;
+use super::pool::PoolKernels;
+use crate::kernel::{Matrix, MatrixMut};
+
+/// One channel of 8-bit pixels, and what becomes of it: a rounded product, then a rounded sum.
+#[derive(Clone, Copy)]
+pub(crate) struct Channel {
+    /// The bytes of a pixel, at most 4, and which of them is the channel's.
+    pub step: usize,
+    pub byte: usize,
+    pub scale: f32,
+    pub shift: f32,
+}
+
+/// Four channels and more are a [`turn`](PoolKernels::turn).
+pub(crate) trait LayoutKernels: CommonKernels + PoolKernels {
+    /// Deals `pixels` to the two or three rows of `planes`.
+    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]);
+
+    /// The reverse of [`split`](Self::split).
+    fn merge(self, pixels: &mut [f32], planes: Matrix<'_>);
+
+    /// Fills `plane` from the first of `pixels`. It is faster if 16 more bytes follow them.
+    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel);
+}
+
+/// Panics unless there are two or three planes, and `pixels` has just their floats.
+#[inline]
+pub(in crate::kernel) fn check_interleaved(pixels: &[f32], [rows, columns]: [usize; 2]) {
+    assert!((2..=3).contains(&rows) && columns.checked_mul(rows) == Some(pixels.len()));
+}
+
+#[allow(dead_code, reason = "only vector kernels need them")]
+impl Channel {
+    /// How many of `len` outputs lie in whole fours of which each can load 16 bytes of `pixels`.
+    #[inline]
+    pub(in crate::kernel) fn loadable(self, len: usize, pixels: &[u8]) -> usize {
+        assert!(self.step <= 4 && self.byte < self.step);
+        let fours = pixels.len().checked_sub(16).map_or(0, |last| last / (4 * self.step) + 1);
+        4 * fours.min(len / 4)
+    }
+
+    /// The shuffle of those bytes that widens the channel of four pixels to 32 bits.
+    #[inline]
+    pub(in crate::kernel) fn widening(self) -> [u32; 4] {
+        [0, 1, 2, 3].map(|pixel| 0xffff_ff00 | (pixel * self.step + self.byte) as u32)
+    }
+}

@@ -1,0 +1,72 @@
+//! Moving between interleaved pixels and planes.
+
+use crate::kernel::contract::layout::{Channel, LayoutKernels, check_interleaved};
+use crate::kernel::{Matrix, MatrixMut, Neon, Portable};
+
+impl LayoutKernels for Neon {
+    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
+        match (planes.columns(), planes.rows()) {
+            (..4, _) => Portable.split(planes, pixels),
+            (_, 2) => split_2(planes, pixels),
+            _ => split_3(planes, pixels),
+        }
+    }
+
+    fn merge(self, pixels: &mut [f32], planes: Matrix<'_>) {
+        match (planes.columns(), planes.rows()) {
+            (..4, _) => Portable.merge(pixels, planes),
+            (_, 2) => merge_2(planes, pixels),
+            _ => merge_3(planes, pixels),
+        }
+    }
+
+    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
+        let done = normalize(plane, pixels, channel);
+        Portable.normalize(&mut plane[done..], &pixels[done * channel.step..], channel);
+    }
+}
+
+macro_rules! interleaved {
+    ($name:ident($matrix:ty, $slice:ty: $pointer:ident), $way:ident $count:tt, $($plane:ident $row:tt),+) => {
+        fn $name(planes: $matrix, pixels: $slice) {
+            check_interleaved(pixels, [$count, planes.columns()]);
+            assert!(planes.rows() == $count);
+            // SAFETY: by the checks, the run lies within each plane, and its pixels within `pixels`.
+            for_runs!(planes.columns(), |first, count| unsafe {
+                stream_asm!(count, "", [($way $count)],
+                    pixels = inout(reg) pixels.$pointer().add($count * first) => _,
+                    $($plane = inout(reg) planes.row_ptr($row).add(first) => _,)+
+                )
+            });
+        }
+    };
+}
+
+interleaved!(split_2(MatrixMut<'_>, &[f32]: as_ptr), split 2, a 0, b 1);
+interleaved!(split_3(MatrixMut<'_>, &[f32]: as_ptr), split 3, a 0, b 1, c 2);
+interleaved!(merge_2(Matrix<'_>, &mut [f32]: as_mut_ptr), merge 2, a 0, b 1);
+interleaved!(merge_3(Matrix<'_>, &mut [f32]: as_mut_ptr), merge 3, a 0, b 1, c 2);
+
+/// Returns how many it did.
+fn normalize(plane: &mut [f32], pixels: &[u8], channel: Channel) -> usize {
+    let len = channel.loadable(plane.len(), pixels);
+    let [scale, shift] = [channel.scale, channel.shift].map(|number| [number.to_bits(); 4]);
+    // SAFETY: the plane has `len` floats, whose fours are loadable. There are four constant vectors.
+    unsafe {
+        stream_asm!(len / 4, load_constants!(4),
+            [
+                (load_bytes x, "{from}", "{step}"),
+                (lookup),
+                (to_float t, t),
+                (mul t, t, c1),
+                (add t, t, c2),
+                (store t, "{to}"),
+            ],
+            from = inout(reg) pixels.as_ptr() => _,
+            to = inout(reg) plane.as_mut_ptr() => _,
+            step = in(reg) 4 * channel.step,
+            constants = in(reg) &[channel.widening(), scale, shift, [0; 4]],
+        );
+    }
+    len
+}

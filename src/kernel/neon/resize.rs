@@ -1,0 +1,177 @@
+//! The kernels of a resize. Rows shorter than a vector go to the portable ones.
+
+use crate::kernel::contract::common::tiles;
+use crate::kernel::contract::resize::{ResizeKernels, check_alike, check_pick, window};
+use crate::kernel::{Matrix, MatrixMut, Neon, Portable};
+
+impl ResizeKernels for Neon {
+    #[inline(always)]
+    fn copy(self, to: &mut [f32], from: &[f32]) {
+        if to.len() < 4 { Portable.copy(to, from) } else { copy(to, from) }
+    }
+
+    #[inline(always)]
+    fn double(self, to: &mut [f32], from: &[f32]) {
+        if from.len() < 4 { Portable.double(to, from) } else { double(to, from) }
+    }
+
+    #[inline(always)]
+    fn stretch(self, to: &mut [f32], from: &[f32]) {
+        if from.len() < 5 { Portable.stretch(to, from) } else { stretch(to, from) }
+    }
+
+    #[inline(always)]
+    fn blend_rows(self, to: &mut [f32], from: [&[f32]; 2], weights: &[f32; 2]) {
+        match to.len() {
+            4.. => blend_rows(to, from, weights),
+            _ => Portable.blend_rows(to, from, weights),
+        }
+    }
+
+    #[inline(always)]
+    fn blend_columns(self, to: &mut [f32], from: [&[f32]; 2], weights: [&[f32]; 2]) {
+        match to.len() {
+            4.. => blend_columns(to, from, weights),
+            _ => Portable.blend_columns(to, from, weights),
+        }
+    }
+
+    #[inline]
+    fn pick(self, to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+        if columns.len() < 4 { Portable.pick(to, from, columns) } else { pick(to, from, columns) }
+    }
+}
+
+#[inline(always)]
+fn copy(to: &mut [f32], from: &[f32]) {
+    check_alike(to, [from]);
+    // SAFETY: the run lies within both rows.
+    for_runs!(to.len(), |first, count| unsafe {
+        stream_asm!(count, "", [(load x, "{from}"), (store x, "{to}")],
+            from = inout(reg) from.as_ptr().add(first) => _,
+            to = inout(reg) to.as_mut_ptr().add(first) => _,
+        )
+    });
+}
+
+#[inline(always)]
+fn double(to: &mut [f32], from: &[f32]) {
+    assert!(to.len() == 2 * from.len());
+    // SAFETY: the run lies within `from`, and twice it within `to`.
+    for_runs!(from.len(), |first, count| unsafe {
+        stream_asm!(count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
+            from = inout(reg) from.as_ptr().add(first) => _,
+            to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+        )
+    });
+}
+
+#[inline(always)]
+fn stretch(to: &mut [f32], from: &[f32]) {
+    assert!(to.len() + 2 == 2 * from.len());
+    // SAFETY: the run and the float after it lie within `from`, and twice the run within `to`.
+    for_runs!(from.len() - 1, |first, count| unsafe {
+        stream_asm!(count, load_constants!(2 floats),
+            [
+                (load x, "{left}"),
+                (load r, "{right}"),
+                (mul m, x, [0]),
+                (mul t, x, [1]),
+                (mla m, r, [1]),
+                (mla t, r, [0]),
+                (store_zipped m, t, "{to}"),
+            ],
+            left = inout(reg) from.as_ptr().add(first) => _,
+            right = inout(reg) from.as_ptr().add(first + 1) => _,
+            to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+            constants = in(reg) &[0.75f32, 0.25],
+        )
+    });
+}
+
+#[inline(always)]
+fn blend_rows(to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
+    check_alike(to, [a, b]);
+    // SAFETY: the run lies within all three rows.
+    for_runs!(to.len(), |first, count| unsafe {
+        stream_asm!(count, load_constants!(2 floats),
+            [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
+            a = inout(reg) a.as_ptr().add(first) => _,
+            b = inout(reg) b.as_ptr().add(first) => _,
+            to = inout(reg) to.as_mut_ptr().add(first) => _,
+            constants = in(reg) weights,
+        )
+    });
+}
+
+#[inline(always)]
+fn blend_columns(to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2]) {
+    check_alike(to, [a, b, of_a, of_b]);
+    // SAFETY: the run lies within all five rows.
+    for_runs!(to.len(), |first, count| unsafe {
+        stream_asm!(count, "",
+            [
+                (load x, "{a}"),
+                (load t, "{of_a}"),
+                (mul t, x, t),
+                (load r, "{b}"),
+                (load m, "{of_b}"),
+                (mla t, r, m),
+                (is_zero m, m),
+                (insert t, x, m),
+                (store t, "{to}"),
+            ],
+            a = inout(reg) a.as_ptr().add(first) => _,
+            b = inout(reg) b.as_ptr().add(first) => _,
+            of_a = inout(reg) of_a.as_ptr().add(first) => _,
+            of_b = inout(reg) of_b.as_ptr().add(first) => _,
+            to = inout(reg) to.as_mut_ptr().add(first) => _,
+        )
+    });
+}
+
+/// Goes down the rows with four columns at a time. If one vector holds their sources, as it does in
+/// any enlargement, it is shuffled. If not, they are loaded one by one.
+#[inline(never)]
+fn pick(to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+    check_pick(&to, &from, columns);
+    for x in tiles(columns.len(), 4) {
+        let four = columns[x..].first_chunk::<4>().expect("a whole tile");
+        let (target, source) = (to.row_ptr(0).wrapping_add(x), from.row_ptr(0));
+        let at = |column: u32| source.wrapping_add(column as usize);
+        if let Some(first) = window(four, from.columns()) {
+            let bytes = four.map(|column| (column - first) * 0x0404_0404 + 0x0302_0100);
+            // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
+            unsafe {
+                stream_asm!(to.rows(), load_constants!(4 floats),
+                    [(load x, "{from}", "{from_pitch}"), (lookup), (store t, "{to}", "{to_pitch}")],
+                    from = inout(reg) at(first) => _,
+                    to = inout(reg) target => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    constants = in(reg) &bytes,
+                );
+            }
+            continue;
+        }
+        // SAFETY: the tile lies within each row of `to`, and `window` has checked the columns.
+        unsafe {
+            stream_asm!(to.rows(), "",
+                [
+                    (load_lane 0, "{a}", "{from_pitch}"),
+                    (load_lane 1, "{b}", "{from_pitch}"),
+                    (load_lane 2, "{c}", "{from_pitch}"),
+                    (load_lane 3, "{d}", "{from_pitch}"),
+                    (store t, "{to}", "{to_pitch}"),
+                ],
+                a = inout(reg) at(four[0]) => _,
+                b = inout(reg) at(four[1]) => _,
+                c = inout(reg) at(four[2]) => _,
+                d = inout(reg) at(four[3]) => _,
+                to = inout(reg) target => _,
+                from_pitch = in(reg) from.pitch_bytes(),
+                to_pitch = in(reg) to.pitch_bytes(),
+            );
+        }
+    }
+}

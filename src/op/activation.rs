@@ -1,0 +1,45 @@
+//! An activation as a step of its own.
+
+use super::spread::{BY_CHANNELS, MOVE_COST, spread};
+use crate::activation::Activation;
+use crate::context::Context;
+use crate::error::Result;
+use crate::kernel::Cpu;
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::epilogue::Epilogue;
+
+impl Activation {
+    /// Applies the activation to each of `data`, in place, with the bits that it has in a
+    /// convolution. There it costs less, since the outputs are still in the cache.
+    ///
+    /// ```
+    /// use neonconv::{Activation, Context};
+    ///
+    /// let mut data = [f32::NEG_INFINITY, 0.0, f32::INFINITY];
+    /// Activation::Sigmoid.run(&mut Context::new(), &mut data)?;
+    /// assert_eq!(data, [0.0, 0.5, 1.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a clamp's bounds are out of order, or an `alpha` or `beta` is not finite. The data is then
+    /// untouched.
+    pub fn run(self, context: &mut Context, data: &mut [f32]) -> Result<()> {
+        let (activation, cpu) = (self.checked()?, Cpu::detect_vectors());
+        let cost = match activation {
+            Self::None => return Ok(()),
+            Self::Sigmoid | Self::Silu | Self::Gelu | Self::Tanh => 3 * MOVE_COST,
+            _ => MOVE_COST,
+        };
+        spread(context, ([1, 1, data.len(), 1], data), BY_CHANNELS, cost, |mut piece| {
+            let epilogue = Epilogue::only(activation);
+            with_isa!(cpu, |isa| {
+                if !epilogue.is_idle() {
+                    isa.finish(piece.output.row(0), &epilogue);
+                }
+                epilogue.second_pass(isa, piece.output);
+            });
+        })
+    }
+}

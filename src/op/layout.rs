@@ -1,0 +1,162 @@
+//! The way into and out of NCHW. Every `shape` here is NCHW, whichever way the floats go.
+//!
+//! ```
+//! use neonconv::{Context, Shape, layout};
+//!
+//! let (context, shape) = (&mut Context::new(), Shape::new(1, 3, 1, 2)?);
+//! let (pixels, mut planes, mut back) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [0.0; 6], [0.0; 6]);
+//! layout::nhwc_to_nchw(context, shape, &pixels, &mut planes)?;
+//! assert_eq!(planes, [1.0, 4.0, 2.0, 5.0, 3.0, 6.0]);
+//! layout::nchw_to_nhwc(context, shape, &planes, &mut back)?;
+//! assert_eq!(back, pixels);
+//! # Ok::<(), neonconv::Error>(())
+//! ```
+
+use super::plan::check_len;
+use super::spread::{MOVE_COST, spread};
+use crate::context::Context;
+use crate::driver::{Grain, layout};
+use crate::error::{Result, ensure};
+use crate::kernel::contract::layout::Channel;
+use crate::kernel::{Cpu, Matrix};
+use crate::shape::Shape;
+
+/// Threads take pixels with all their channels.
+const BY_PIXELS: Grain = Grain { channels: usize::MAX, rows: 16, rows_first: true };
+
+/// The bytes of an 8-bit pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PixelFormat {
+    /// One byte, for one plane or for each of three.
+    Grey,
+    /// Red, green and blue, for three planes.
+    Rgb,
+    /// Red, green, blue and alpha, for four planes or for the first three.
+    Rgba,
+    /// Blue, green and red, for three planes with red first. So it also turns RGB pixels into the
+    /// planes of a model that wants blue first.
+    Bgr,
+}
+
+impl PixelFormat {
+    /// The size of a pixel, the byte for each plane, and the fewest planes.
+    fn bytes(self) -> (usize, &'static [usize], usize) {
+        match self {
+            Self::Grey => (1, &[0, 0, 0], 1),
+            Self::Rgb => (3, &[0, 1, 2], 3),
+            Self::Rgba => (4, &[0, 1, 2, 3], 3),
+            Self::Bgr => (3, &[2, 1, 0], 3),
+        }
+    }
+}
+
+/// Copies `input`, in NHWC order, to `output`, in NCHW order.
+///
+/// # Errors
+///
+/// If a slice's length is not the shape's. The output is then untouched.
+pub fn nhwc_to_nchw(
+    context: &mut Context,
+    shape: Shape,
+    input: &[f32],
+    output: &mut [f32],
+) -> Result<()> {
+    let ([images, channels, plane], cpu) = (check(shape, input, output)?, Cpu::detect_vectors());
+    spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
+        let first = (piece.image * plane + piece.rows.start) * channels;
+        let pixels = &input[first..][..piece.rows.len() * channels];
+        with_isa!(cpu, |isa| layout::to_planes(isa, piece.output, pixels));
+    })
+}
+
+/// Copies `input`, in NCHW order, to `output`, in NHWC order.
+///
+/// # Errors
+///
+/// As [`nhwc_to_nchw`].
+pub fn nchw_to_nhwc(
+    context: &mut Context,
+    shape: Shape,
+    input: &[f32],
+    output: &mut [f32],
+) -> Result<()> {
+    let ([images, channels, plane], cpu) = (check(shape, input, output)?, Cpu::detect_vectors());
+    spread(context, ([images, 1, plane, channels], output), BY_PIXELS, MOVE_COST, |mut piece| {
+        let first = piece.image * channels * plane + piece.rows.start;
+        let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
+        with_isa!(cpu, |isa| layout::to_pixels(isa, piece.output.row(0), planes));
+    })
+}
+
+/// The images, their channels and their pixels. Planes of one pixel are the same in both layouts, so
+/// they count as one plane.
+fn check(shape: Shape, input: &[f32], output: &[f32]) -> Result<[usize; 3]> {
+    for (what, slice) in [("input", input), ("output", output)] {
+        check_len(what, slice.len(), shape.len(), format_args!("shape {shape}"))?;
+    }
+    let [n, c, h, w] = shape.dims();
+    Ok(if c == 1 || h * w == 1 { [1, 1, shape.len()] } else { [n, c, h * w] })
+}
+
+/// Turns interleaved 8-bit `pixels`, whose rows have no gaps, into the planes of `shape` in one pass.
+///
+/// A byte becomes `(byte / 255 - mean) / deviation`, with the mean and the deviation of its plane. A
+/// deviation of `1.0 / 255.0` keeps the range of 0 to 255.
+///
+/// ```
+/// use neonconv::layout::{self, PixelFormat};
+/// use neonconv::{Context, Shape};
+///
+/// let (red_and_blue, shape) = ([255, 0, 0, 0, 0, 255], Shape::new(1, 3, 1, 2)?);
+/// let (context, mut planes) = (&mut Context::new(), [0.0; 6]);
+/// layout::pixels_to_nchw(context, shape, PixelFormat::Rgb, &red_and_blue, &[0.5; 3], &[0.5; 3], &mut planes)?;
+/// assert_eq!(planes, [1.0, -1.0, -1.0, -1.0, -1.0, 1.0]);
+/// # Ok::<(), neonconv::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the format does not give the shape's channels, a slice has the wrong length, a mean or a
+/// deviation is not finite, or a deviation is zero or so small that the results overflow. The output
+/// is then untouched.
+pub fn pixels_to_nchw(
+    context: &mut Context,
+    shape: Shape,
+    format: PixelFormat,
+    pixels: &[u8],
+    mean: &[f32],
+    deviation: &[f32],
+    output: &mut [f32],
+) -> Result<()> {
+    let ([images, planes, height, width], (step, bytes, fewest)) = (shape.dims(), format.bytes());
+    ensure!(
+        planes == fewest || planes == bytes.len(),
+        WrongShape,
+        "{format:?} pixels do not give the {planes} channels of shape {shape}"
+    );
+    let (plane, owner) = (height * width, format_args!("shape {shape}"));
+    let in_format = format_args!("{owner} in {format:?}");
+    check_len("slice of pixels", pixels.len(), images * plane * step, in_format)?;
+    check_len("mean", mean.len(), planes, owner)?;
+    check_len("deviation", deviation.len(), planes, owner)?;
+    check_len("output", output.len(), shape.len(), owner)?;
+
+    let channels = &mut [Channel { step, byte: 0, scale: 0.0, shift: 0.0 }; 4][..planes];
+    for (index, channel) in channels.iter_mut().enumerate() {
+        let (mean, deviation) = (mean[index], deviation[index]);
+        let scale = (1.0 / (255.0 * f64::from(deviation))) as f32;
+        let shift = -mean / deviation;
+        ensure!(
+            deviation.is_finite() && (255.0 * scale + shift).is_finite(),
+            InvalidSetting,
+            "mean {mean} and deviation {deviation} of channel {index} do not give finite floats"
+        );
+        *channel = Channel { step, byte: bytes[index], scale, shift };
+    }
+    let (channels, cpu) = (&*channels, Cpu::detect_vectors());
+    spread(context, ([images, planes, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
+        let pixels = &pixels[(piece.image * plane + piece.rows.start) * step..];
+        with_isa!(cpu, |isa| layout::normalize(isa, piece.output, pixels, channels));
+    })
+}

@@ -1,0 +1,131 @@
+//! The resize operator.
+
+use alloc::string::String;
+use alloc::sync::Arc;
+use core::fmt;
+
+use super::plan::{Layer, Plan};
+use super::select;
+use super::spread::MOVE_COST;
+use crate::context::Context;
+use crate::error::{Result, ensure};
+use crate::geometry::{Axis, Geometry};
+use crate::kernel::Cpu;
+use crate::layer::{ResizeLayer, Sampling};
+use crate::shape::{MAX_LEN, Shape, checked_len};
+
+/// Resizes each plane to a fixed size, up or down, without antialiasing.
+///
+/// It is immutable, so threads can share it. A side of the input has less than 2^32 cells.
+///
+/// ```
+/// use neonconv::{Context, Resize2d, Shape};
+///
+/// let (context, shape, mut output) = (&mut Context::new(), Shape::new(1, 1, 1, 2)?, [0.0; 4]);
+/// Resize2d::nearest([1, 4])?.run(context, shape, &[0.0, 12.0], &mut output)?;
+/// assert_eq!(output, [0.0, 0.0, 12.0, 12.0]);
+/// Resize2d::bilinear([1, 4], false)?.run(context, shape, &[0.0, 12.0], &mut output)?;
+/// assert_eq!(output, [0.0, 3.0, 9.0, 12.0]);
+/// Resize2d::bilinear([1, 4], true)?.run(context, shape, &[0.0, 12.0], &mut output)?;
+/// assert_eq!(output, [0.0, 4.0, 8.0, 12.0]);
+/// # Ok::<(), neonconv::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Resize2d {
+    pub(super) plan: Arc<Plan<ResizeLayer>>,
+}
+
+impl Resize2d {
+    /// To `[height, width]`, where output `i` of an axis copies the cell `floor(i * in / out)`. This
+    /// is PyTorch's `nearest`, and ONNX's with `asymmetric` and `floor`.
+    ///
+    /// # Errors
+    ///
+    /// If a side is zero, or no slice could hold a plane.
+    pub fn nearest(size: [usize; 2]) -> Result<Self> {
+        Self::new(Sampling::Nearest, size)
+    }
+
+    /// To `[height, width]`, where output `i` of an axis lies at `(i + 0.5) * in / out - 0.5`, held
+    /// within the input: ONNX's `half_pixel`. With `align_corners` it lies at
+    /// `i * (in - 1) / (out - 1)`, and a lone output at 0.
+    ///
+    /// # Errors
+    ///
+    /// As [`nearest`](Self::nearest).
+    pub fn bilinear(size: [usize; 2], align_corners: bool) -> Result<Self> {
+        Self::new(if align_corners { Sampling::Corners } else { Sampling::HalfPixel }, size)
+    }
+
+    fn new(sampling: Sampling, size: [usize; 2]) -> Result<Self> {
+        ensure!(
+            !size.contains(&0),
+            InvalidSetting,
+            "output size {size:?} must be at least 1 on both axes"
+        );
+        ensure!(
+            checked_len(&size).is_some(),
+            Overflow,
+            "output size {size:?} overflows the limit of {MAX_LEN} floats"
+        );
+        let plan = select::resize(ResizeLayer { sampling, size }, Cpu::detect_vectors())?;
+        Ok(Self { plan: Arc::new(plan) })
+    }
+
+    /// The shape of the output for an input of `shape`.
+    ///
+    /// # Errors
+    ///
+    /// If its size overflows.
+    pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
+        Ok(self.plan.shapes(shape)?.1)
+    }
+
+    /// Resizes `input`, of `shape`, into `output`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Conv2d::run`](crate::Conv2d::run).
+    pub fn run(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[f32],
+        output: &mut [f32],
+    ) -> Result<()> {
+        self.plan.run(context, shape, input, None, output)
+    }
+
+    /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
+    ///
+    /// # Errors
+    ///
+    /// As `run`.
+    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
+        self.plan.run_reference(shape, input, output)
+    }
+
+    /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name).
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        self.plan.kernel_name(shape)
+    }
+}
+
+impl fmt::Debug for Resize2d {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ResizeLayer { sampling, size } = &self.plan.layer;
+        f.debug_struct("Resize2d").field("sampling", sampling).field("size", size).finish()
+    }
+}
+
+impl Layer for ResizeLayer {
+    fn geometry(&self, shape: Shape) -> Result<Geometry> {
+        let ([_, channels, h, w], [height, width]) = (shape.dims(), self.size);
+        let (y, x) = (Axis::plain(h, height), Axis::plain(w, width));
+        Ok(Geometry { in_channels: channels, out_channels: channels, y, x })
+    }
+
+    fn cost(&self, _: &Geometry) -> usize {
+        MOVE_COST
+    }
+}

@@ -75,7 +75,8 @@ def described(ask: Ask, lines: Sequence[str]) -> list[Layer]:
 
 def select(ask: Ask, wishes: Sequence[str], words: str = "") -> list[Layer]:
     """For each wish, the problem that it is or the listed layers whose names contain it."""
-    known, chosen = listed(ask), {}
+    known = listed(ask)
+    chosen: dict[str, Layer] = {}
     for wish in wishes:
         found = described(ask, [wish]) if ":" in wish else [x for x in known if wish in x.name]
         if not found:

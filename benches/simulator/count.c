@@ -7,7 +7,7 @@ static void started(unsigned cpu, void *counts) {
   ((struct counts *)counts)->runs++;
 }
 
-void at_entry(void) {}
+void at_entry(bool skips_set_up) {}
 
 void instrument(uint64_t plugin, void *tb) {
   qemu_plugin_register_vcpu_tb_exec_cb(tb, started, 0, spans_tally(tb));

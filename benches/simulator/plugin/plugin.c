@@ -57,7 +57,10 @@ static void accessed(unsigned cpu, uint32_t info, uint64_t address, void *step) 
   if (step != accessing) (accessing = step)->address = address;
 }
 
-void at_entry(void) { addresses_enter(); }
+void at_entry(bool skips_set_up) {
+  addresses_enter();
+  if (skips_set_up) caches_occupy();
+}
 
 void instrument(uint64_t plugin, void *tb) {
   const int length = qemu_plugin_tb_n_insns(tb);

@@ -47,7 +47,7 @@ static void write_counts(void) {
 
 static void translated(uint64_t plugin, void *tb) {
   static bool entered;
-  if (!entered) at_entry(), entered = true;
+  if (!entered) at_entry(skipping), entered = true;
   if (!skipping) instrument(plugin, tb);
 }
 

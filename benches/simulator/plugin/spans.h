@@ -27,5 +27,5 @@ void spans_refuse_thread(unsigned cpu);
 bool spans_install(uint64_t plugin, char **argv);
 
 // Each plugin defines these: what to do at the program's entry, and for each translated block.
-void at_entry(void);
+void at_entry(bool skips_set_up);
 void instrument(uint64_t plugin, void *tb);

@@ -1,6 +1,6 @@
-//! Operations with known results: `cases/reports` holds inputs for faults reported in other
-//! libraries, and `NEONCONV_ONNX_CASES` may name a folder of ONNX's backend tests in the same form.
-//! Each runs under every algorithm that takes it.
+//! Operations with known results: `cases` holds our own, many of them inputs for faults reported in
+//! other libraries. `NEONCONV_ONNX_CASES` may name a folder with ONNX's backend tests in the same
+//! form. Each runs under every algorithm that takes it.
 
 use std::path::Path;
 
@@ -20,8 +20,38 @@ fn floats(value: &Value) -> Vec<f32> {
     value.as_array().map_or(Vec::new(), |all| all.iter().map(float).collect())
 }
 
+fn activation(case: &Value) -> Activation {
+    let number = |key: &str| case[key].as_f64().unwrap() as f32;
+    match case["activation"].as_str() {
+        None if case["relu"] == true => Activation::Relu,
+        None | Some("prelu") => Activation::None,
+        Some("leaky_relu") => Activation::LeakyRelu { alpha: number("alpha") },
+        Some("hard_sigmoid") => {
+            Activation::HardSigmoid { alpha: number("alpha"), beta: number("beta") }
+        }
+        Some("sigmoid") => Activation::Sigmoid,
+        Some("silu") => Activation::Silu,
+        Some("gelu") => Activation::Gelu,
+        Some("tanh") => Activation::Tanh,
+        Some(other) => panic!("{} has the unknown activation {other}", case["name"]),
+    }
+}
+
+/// What the name of the case's operation starts with.
+fn kind(case: &Value) -> &str {
+    match case["op"].as_str().unwrap().trim_start_matches("global_") {
+        "resize" if case["align_corners"] == true => "corners",
+        "resize" => case["mode"].as_str().unwrap(),
+        other => other,
+    }
+}
+
 fn problem(case: &Value, op: Op) -> Problem {
     let default = Problem::new(op, sizes(&case["input_shape"]).unwrap());
+    if case["op"] == "resize" {
+        let [_, _, height, width] = sizes(&case["output_shape"]).unwrap();
+        return Problem { kernel: [height, width], ..default };
+    }
     let count = |key: &str, default| case[key].as_u64().map_or(default, |count| count as usize);
     Problem {
         windows: if case["kernel"].is_null() { Windows::Global } else { Windows::Sliding },
@@ -34,7 +64,8 @@ fn problem(case: &Value, op: Op) -> Problem {
         out_channels: count("out_channels", default.out_channels),
         groups: count("groups", 1),
         bias: case["bias"].is_array(),
-        activation: if case["relu"] == true { Activation::Relu } else { Activation::None },
+        activation: activation(case),
+        prelu: case["slopes"].is_array(),
         ceil_mode: case["ceil_mode"] == true,
         count_include_pad: case["count_include_pad"] == true,
         ..default
@@ -42,10 +73,10 @@ fn problem(case: &Value, op: Op) -> Problem {
 }
 
 fn run_case(case: &Value) {
-    let (name, kind) = (&case["name"], case["op"].as_str().unwrap().trim_start_matches("global_"));
-    let [input, weights, bias, want] =
-        ["input", "weights", "bias", "output"].map(|key| floats(&case[key]));
-    let data = Data { input, weights, bias, ..Data::default() };
+    let (name, kind) = (&case["name"], kind(case));
+    let [input, weights, bias, slopes, want] =
+        ["input", "weights", "bias", "slopes", "output"].map(|key| floats(&case[key]));
+    let data = Data { input, weights, bias, slopes, ..Data::default() };
     let ops = Op::all().filter(|op| kind.starts_with(op.to_string().split(':').next().unwrap()));
     let mut ran = 0;
     for op in ops {
@@ -91,32 +122,43 @@ fn run_case(case: &Value) {
     assert!(ran > 0, "{name} has the unknown operation {kind}");
 }
 
-/// Returns the number of cases.
-fn run_folder(folder: &Path) -> usize {
-    let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    let files = entries
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|e| e == "json"));
-    files
-        .map(|path| run_case(&serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()))
-        .count()
+/// Runs the cases at or below `path` that `chosen` takes, and returns their number.
+fn run_all(path: &Path, chosen: fn(&Value) -> bool) -> usize {
+    if path.is_dir() {
+        return path.read_dir().unwrap().map(|entry| run_all(&entry.unwrap().path(), chosen)).sum();
+    }
+    let json = path.extension().is_some_and(|extension| extension == "json");
+    let case = json.then(|| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap());
+    case.into_iter().filter(chosen).map(|case| run_case(&case)).count()
+}
+
+fn run_own(folder: &str) -> usize {
+    // Tests start in their package's folder, under `cross` too.
+    run_all(&Path::new("cases").join(folder), |_| true)
 }
 
 #[test]
 fn reports() {
-    // Tests start in their package's folder, under `cross` too.
-    assert!(run_folder(Path::new("cases/reports")) >= 23);
+    assert!(run_own("reports") >= 23);
+}
+
+#[test]
+fn steps() {
+    assert!(run_own("steps") >= 36);
 }
 
 #[test]
 fn transposed() {
-    assert!(run_folder(Path::new("cases/transposed")) >= 12);
+    assert!(run_own("transposed") >= 12);
 }
 
 #[test]
 #[cfg_attr(not(onnx_cases), ignore = "NEONCONV_ONNX_CASES is not set")]
 fn onnx() {
     let folder = std::env::var_os("NEONCONV_ONNX_CASES").expect("NEONCONV_ONNX_CASES is not set");
+    let from_onnx = |case: &Value| case["source"].as_str().unwrap().starts_with("ONNX");
     // A relative path starts at the repository.
-    assert!(run_folder(&Path::new("..").join(&folder)) > 0, "no cases in {folder:?}");
+    let count = run_all(&Path::new("..").join(&folder), from_onnx);
+    println!("{count} cases");
+    assert!(count > 0, "no cases in {folder:?}");
 }

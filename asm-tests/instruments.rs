@@ -20,7 +20,10 @@ fn a_guard_page_lies_against_the_chosen_side() {
 #[cfg(feature = "threads")]
 #[test]
 fn one_thread_does_not_pass_for_two() {
-    assert_eq!(harness::meeting::meet(5000, 1, |output| output.fill(1.0)), (vec![1.0; 5000], 1));
+    assert_eq!(
+        harness::meeting::meet(&[f32::NAN; 5000], 1, |output| output.fill(1.0)),
+        (vec![1.0; 5000], 1)
+    );
 }
 
 #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]

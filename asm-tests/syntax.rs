@@ -8,7 +8,13 @@ fn every_word_is_read_and_written() {
     let sizes = "2,4,9,8 out=6 groups=2 kernel=1,2 stride=3,4 dilation=5,6 pad=7,8,9,10";
     let switches = ["global", "adaptive", "bias scale residual ceil include_pad"];
     for op in Op::all() {
-        for words in switches.into_iter().chain(["act=relu", "act=hardswish", "act=-1.5,6"]) {
+        let activations =
+            ["act=relu", "act=silu", "act=-1.5,6", "act=leaky:0.1", "act=hardsigmoid:0.2,0.5"];
+        for words in switches
+            .into_iter()
+            .chain(activations)
+            .chain(["operand=2,1,9,1 prelu", "act=hardswish"])
+        {
             let line = format!("{op} {sizes} {words} seed=7");
             assert_eq!(line.parse::<Problem>().unwrap().to_string(), line);
         }

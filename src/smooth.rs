@@ -35,14 +35,14 @@ pub(crate) const ROUNDER: f32 = (3 << 22) as f32 + 127.0;
 pub(crate) const B: f32 = 6.01046;
 
 /// `x` times this polynomial in `x * x`, highest power first, is a minimax fit to the logit of the
-/// normal distribution, weighted by its effect on GELU, which is 6.8e-8.
+/// normal distribution. It costs GELU 4.4e-7, and 1.1e-8 beyond ±5.
 pub(crate) const GELU: [f32; 7] =
-    [3.6112275e-9, -2.668926e-7, 7.938216e-6, -1.104803e-4, -6.626003e-5, 0.07266857, 1.5957685];
+    [2.4934945e-9, -2.106847e-7, 6.939467e-6, -1.02722384e-4, -9.3126866e-5, 0.07270601, 1.5957534];
 
 /// The ranges that arguments are held to. At the lower end the denominator overflows, which gives
 /// exactly 0, and at the upper end the quotient is exactly 1, on armv7 too.
 pub(crate) const SIGMOID_RANGE: [f32; 2] = [-88.0, 20.0];
-pub(crate) const GELU_RANGE: [f32; 2] = [-7.0, 6.0];
+pub(crate) const GELU_RANGE: [f32; 2] = [-7.29, 6.0];
 pub(crate) const TANH_LIMIT: f32 = 10.0;
 
 /// `r`, `D(r)` and `2^n * D(r)`.

@@ -100,7 +100,7 @@ mod threads {
         if threads == 1 {
             return assert_runs(&boxes(), context, SIDE);
         }
-        let output = written_by_two(OUTPUTS, format!("{context:?}"), |output| {
+        let output = written_by_two(&vec![f32::NAN; OUTPUTS], format!("{context:?}"), |output| {
             boxes().run(context, shape([1, 1, SIDE, SIDE]), &ramp(SIDE * SIDE), output).unwrap();
         });
         assert_boxes(&output, SIDE);

@@ -4,6 +4,7 @@
 mod algorithms;
 mod calls;
 mod settings;
+mod steps;
 mod transposed;
 
 use std::fmt::Debug;

@@ -7,5 +7,6 @@ mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
+mod steps;
 mod transposed;
 mod winograd;

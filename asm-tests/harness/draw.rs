@@ -3,9 +3,19 @@
 use std::ops::RangeInclusive;
 
 use neonconv::{Activation, ConvAlgorithm};
-use problem::{Op, Problem};
+use problem::{Op, Problem, Step};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
+
+/// The activations that run as a pass of their own.
+pub const SECOND_PASS: [Activation; 6] = [
+    Activation::LeakyRelu { alpha: 0.1 },
+    Activation::HardSigmoid { alpha: 0.2, beta: 0.5 },
+    Activation::Sigmoid,
+    Activation::Silu,
+    Activation::Gelu,
+    Activation::Tanh,
+];
 
 /// Seeded choices.
 pub struct Draw(SmallRng);
@@ -46,7 +56,7 @@ impl Draw {
     ) -> Problem {
         let clamp = |min, max| Activation::Clamp { min, max };
         let (none, relu) = (Activation::None, Activation::Relu);
-        Problem {
+        let problem = Problem {
             out_channels: channels[1],
             bias: !self.one_in(3),
             scale_shift: self.one_in(4),
@@ -61,7 +71,19 @@ impl Draw {
                 Activation::HardSwish,
             ]),
             ..self.problem(Op::Conv(algorithm), channels[0], size)
+        };
+        // To a tile these look like no activation, so they take most of its share.
+        match problem.seed as usize % 12 {
+            _ if problem.activation != none => problem,
+            index @ ..6 => Problem { activation: SECOND_PASS[index], ..problem },
+            index => Problem { prelu: index < 9, ..problem },
         }
+    }
+
+    /// One of `steps` on a small batch.
+    pub fn step(&mut self, steps: &[Step], channels: usize, size: [usize; 2]) -> Problem {
+        let op = Op::Step(self.pick(steps));
+        self.problem(op, channels, size)
     }
 
     /// Unpadded 3x3 pooling on a small batch, in either mode and with either divisor.

@@ -16,23 +16,23 @@ static BYTES: AtomicUsize = AtomicUsize::new(0);
 static ARRIVED: AtomicUsize = AtomicUsize::new(0);
 static PATIENCE: AtomicUsize = AtomicUsize::new(0);
 
-/// The `len` floats that `run` writes. Panics unless at least two threads write them.
+/// The floats that `run` writes over `start`. Panics unless at least two threads write them.
 #[track_caller]
 pub fn written_by_two(
-    len: usize,
+    start: &[f32],
     what: impl std::fmt::Display,
     run: impl FnOnce(&mut [f32]),
 ) -> Vec<f32> {
-    let (output, writers) = meet(len, 30_000, run);
+    let (output, writers) = meet(start, 30_000, run);
     assert!(writers >= 2, "no second thread wrote: {what}");
     output
 }
 
 /// The floats, and how many threads came while the first waited `patience` milliseconds or more.
-pub fn meet(len: usize, patience: usize, run: impl FnOnce(&mut [f32])) -> (Vec<f32>, usize) {
+pub fn meet(start: &[f32], patience: usize, run: impl FnOnce(&mut [f32])) -> (Vec<f32>, usize) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut output = guarded(Side::Start, || vec![f32::NAN; len]);
+    let mut output = guarded(Side::Start, || start.to_vec());
     START.store(output.as_mut_ptr().cast(), SeqCst);
     BYTES.store(size_of_val(&output[..]), SeqCst);
     ARRIVED.store(0, SeqCst);

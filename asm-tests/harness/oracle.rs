@@ -1,5 +1,7 @@
 //! The right values in f64, straight from the conventions of ONNX and PyTorch.
 
+mod steps;
+
 use neonconv::{Activation, ConvAlgorithm};
 use problem::{Data, Op, Problem, Windows};
 
@@ -120,6 +122,9 @@ fn transposed_outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
 
 /// Every output of the problem, in NCHW order.
 pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
+    if let Op::Step(step) = problem.op {
+        return steps::outputs(step, problem, data);
+    }
     if problem.transposed {
         return transposed_outputs(problem, data);
     }
@@ -145,6 +150,7 @@ pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
                         let filter = data.weights[o * problem.taps()..].iter().map(|&w| w.into());
                         convolve(problem, data, o, truths.len(), inputs.zip(filter))
                     }
+                    Op::Step(_) => unreachable!("a step has no windows"),
                     Op::Max(_) => {
                         let greater = |a: f64, b| if a.is_nan() || a >= b { a } else { b };
                         Truth {
@@ -191,15 +197,6 @@ fn convolve(
     if let Some(residual) = &data.residual {
         step(1.0, residual[index]);
     }
-    let Truth { value: x, slack } = truth;
-    match problem.activation {
-        Activation::None => truth,
-        Activation::Relu => Truth { value: x.clamp(0.0, f64::INFINITY), slack },
-        Activation::Clamp { min, max } => Truth { value: x.clamp(min.into(), max.into()), slack },
-        Activation::HardSwish => Truth {
-            value: x * (x / 6.0 + 0.5).clamp(0.0, 1.0),
-            slack: 1.5 * slack + 8.0 * ROUNDING * x.abs() + UNDERFLOW,
-        },
-        other => panic!("the oracle lacks {other:?}"),
-    }
+    let leaky = problem.prelu.then(|| Activation::LeakyRelu { alpha: data.slopes[o] });
+    steps::activate(leaky.unwrap_or(problem.activation), truth)
 }

@@ -1,7 +1,7 @@
 //! Growing a small problem until it is worth threads, and running it on them.
 
 use neonconv::Context;
-use problem::{Data, Op, Problem, Windows};
+use problem::{Data, Op, Problem, Step, Windows};
 
 use super::check::assert_bits;
 use super::meeting::written_by_two;
@@ -48,16 +48,23 @@ pub fn check_some(mut problems: Vec<Problem>) {
 /// Panics unless the grown problem runs on two threads or more, with the bits of one thread.
 pub fn check(mut problem: Problem, Case { axis, images, threads }: Case) {
     problem.input[0] = images;
+    let varies = problem.operand.map(|size| size > 1);
     while work(&problem) < threads * WORK_PER_THREAD {
         grow(&mut problem, axis);
     }
+    problem.operand =
+        std::array::from_fn(|axis| if varies[axis] { problem.input[axis] } else { 1 });
     let data = Data::seeded(&problem).unwrap();
     let want = problem.run(&mut Context::new(), &data).unwrap();
     let (operator, shape) = (problem.build(&data).unwrap(), problem.shape().unwrap());
     let context = &mut Context::with_threads(threads).unwrap();
     let what = format!("{problem}, on {threads} threads");
-    let got = written_by_two(want.len(), &what, |output| {
-        operator.run(context, shape, &data.input, data.residual.as_deref(), output).unwrap();
+    let mut start = vec![f32::NAN; want.len()];
+    operator.prepare(&data.input, &mut start);
+    let got = written_by_two(&start, &what, |output| {
+        operator
+            .run_prepared(context, shape, &data.input, data.residual.as_deref(), output)
+            .unwrap();
     });
     assert_bits(&got, &want, what);
 }
@@ -75,6 +82,11 @@ fn grow(problem: &mut Problem, axis: usize) {
             problem.input[1] = problem.input[1] / problem.groups * groups;
             (problem.groups, problem.out_channels) = (groups, per_group * groups);
         }
+        (1, Op::Step(Step::Pixels(_))) => problem.input[2] = more(problem.input[2]),
+        (2 | 3, Op::Step(step)) if step.resizes() => {
+            problem.input[axis] = more(problem.input[axis]);
+            problem.kernel[axis - 2] = more(problem.kernel[axis - 2]);
+        }
         _ => problem.input[axis] = more(problem.input[axis]),
     }
 }
@@ -84,6 +96,7 @@ fn work(problem: &Problem) -> usize {
     let [_, channels, height, width] = problem.input;
     let [rows, columns] = problem.kernel;
     let each = match (problem.op, problem.windows) {
+        (Op::Step(_), _) => return 8 * problem.output().unwrap().iter().product::<usize>(),
         (Op::Conv(_), _) if problem.transposed => {
             problem.taps() / problem.stride[0] / problem.stride[1] + 16
         }

@@ -6,8 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use harness::property::verify::{Outcome, verify};
 use harness::property::{generate, model};
+use neonconv::layout::PixelFormat;
 use neonconv::{Context, ConvAlgorithm, PoolAlgorithm};
-use problem::{Op, Problem};
+use problem::{Op, Problem, Step};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -81,6 +82,19 @@ properties! {
     average_basic: 150 of Op::Average(PoolAlgorithm::Basic);
     average_rows: 100 of Op::Average(PoolAlgorithm::Rows);
     average_tiles: 100 of Op::Average(PoolAlgorithm::Tiles);
+    activate: 100 of Op::Step(Step::Activate);
+    add: 100 of Op::Step(Step::Add);
+    mul: 60 of Op::Step(Step::Mul);
+    prelu: 60 of Op::Step(Step::Prelu);
+    nearest: 150 of Op::Step(Step::Nearest);
+    bilinear: 150 of Op::Step(Step::Bilinear);
+    corners: 100 of Op::Step(Step::Corners);
+    to_nchw: 80 of Op::Step(Step::ToNchw);
+    to_nhwc: 80 of Op::Step(Step::ToNhwc);
+    grey: 50 of Op::Step(Step::Pixels(PixelFormat::Grey));
+    rgb: 50 of Op::Step(Step::Pixels(PixelFormat::Rgb));
+    rgba: 50 of Op::Step(Step::Pixels(PixelFormat::Rgba));
+    bgr: 50 of Op::Step(Step::Pixels(PixelFormat::Bgr));
 }
 
 #[test]

@@ -18,12 +18,12 @@ pub struct Kernel {
     pub failures: Vec<String>,
 }
 
-/// Small problems of every common geometry under every algorithm, to reach kernels that the digests
+/// Small windows of every common geometry under every algorithm, to reach kernels that the digests
 /// miss. Many are ones that their algorithm refuses.
 fn sweep() -> Vec<Problem> {
     let mut problems = Vec::new();
     for input in [[1, 19, 13, 22], [2, 32, 7, 7], [1, 3, 30, 29], [1, 37, 1, 1]] {
-        for op in Op::all() {
+        for op in Op::all().filter(|op| !matches!(op, Op::Step(_))) {
             let plain = Problem::new(op, input);
             for (size, pad) in [(1, 0), (2, 0), (3, 0), (3, 1), (5, 2), (7, 3)] {
                 for stride in [1, 2] {

@@ -11,6 +11,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "dense.txt",
     "depthwise.txt",
     "pool.txt",
+    "steps.txt",
     "transposed.txt",
     "winograd.txt",
     "originals/2x2s2_avg.txt",

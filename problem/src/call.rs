@@ -21,7 +21,8 @@ impl Call {
     pub fn new(problem: &Problem) -> Result<Self> {
         let data = Data::seeded(problem)?;
         let (operator, shape) = (problem.build(&data)?, problem.shape()?);
-        let output = vec![0.0; operator.output_shape(shape)?.len()];
+        let mut output = vec![0.0; operator.output_shape(shape)?.len()];
+        operator.prepare(&data.input, &mut output);
         Ok(Self { operator, shape, input: data.input, residual: data.residual, output })
     }
 
@@ -32,6 +33,6 @@ impl Call {
 
     pub fn run(&mut self, context: &mut Context) -> Result<()> {
         let Self { operator, shape, input, residual, output } = black_box(self);
-        operator.run(context, *shape, input, residual.as_deref(), output)
+        operator.run_prepared(context, *shape, input, residual.as_deref(), output)
     }
 }

@@ -7,6 +7,7 @@ pub struct Data {
     pub bias: Vec<f32>,
     pub scale: Vec<f32>,
     pub shift: Vec<f32>,
+    pub slopes: Vec<f32>,
     pub residual: Option<Vec<f32>>,
 }
 

@@ -1,14 +1,15 @@
 //! The settings of one operation.
 
-use std::mem::discriminant;
-
 use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm, Result, Shape};
+
+use crate::step::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
     Conv(ConvAlgorithm),
     Max(PoolAlgorithm),
     Average(PoolAlgorithm),
+    Step(Step),
 }
 
 impl Op {
@@ -26,12 +27,16 @@ impl Op {
         ];
         let pool =
             [PoolAlgorithm::Auto, PoolAlgorithm::Basic, PoolAlgorithm::Rows, PoolAlgorithm::Tiles];
-        conv.map(Self::Conv).into_iter().chain(pool.map(Self::Max)).chain(pool.map(Self::Average))
+        let pools = pool.map(Self::Max).into_iter().chain(pool.map(Self::Average));
+        conv.map(Self::Conv)
+            .into_iter()
+            .chain(pools)
+            .chain(Step::ALL.map(|step| Self::Step(step.0)))
     }
 
     /// This operation under every algorithm. Building fails under those that have no code for it.
     pub fn variants(self) -> impl Iterator<Item = Self> {
-        Self::all().filter(move |other| discriminant(other) == discriminant(&self))
+        Self::all().filter(move |other| other.name() == self.name())
     }
 
     /// This operation under the algorithm of that name, if it has one.
@@ -44,6 +49,7 @@ impl Op {
             Self::Conv(_) => "conv",
             Self::Max(_) => "max",
             Self::Average(_) => "avg",
+            Self::Step(step) => step.name(),
         }
     }
 
@@ -51,6 +57,7 @@ impl Op {
         match self {
             Self::Conv(algorithm) => format!("{algorithm:?}"),
             Self::Max(algorithm) | Self::Average(algorithm) => format!("{algorithm:?}"),
+            Self::Step(_) => "Auto".into(),
         }
     }
 }
@@ -84,6 +91,10 @@ pub struct Problem {
     pub scale_shift: bool,
     pub residual: bool,
     pub activation: Activation,
+    /// In place of the activation.
+    pub prelu: bool,
+    /// The NCHW of a step's second operand.
+    pub operand: [usize; 4],
     pub ceil_mode: bool,
     pub count_include_pad: bool,
     pub seed: u32,
@@ -108,6 +119,8 @@ impl Problem {
             scale_shift: false,
             residual: false,
             activation: Activation::None,
+            prelu: false,
+            operand: [1; 4],
             ceil_mode: false,
             count_include_pad: false,
             seed: 1,
@@ -125,6 +138,7 @@ impl Problem {
         let ([_, channels, height, width], [rows, columns]) = (self.input, self.kernel);
         match (self.op, self.windows) {
             (Op::Conv(_), _) => channels / self.groups.max(1) * rows * columns,
+            (Op::Step(_), _) => 1,
             (_, Windows::Sliding) => rows * columns,
             (_, Windows::Global) => height * width,
             (_, Windows::Adaptive) => height.div_ceil(rows.max(1)) * width.div_ceil(columns.max(1)),

@@ -1,9 +1,11 @@
 //! What takes an operator to know of a problem: its seeded data, its outputs and its work.
 
-use neonconv::{Activation, Context, ConvAlgorithm, Result};
+use neonconv::{Activation, Context, ConvAlgorithm, Result, Shape};
 
 use crate::data::{Data, noise};
+use crate::plain::{leaky, position};
 use crate::problem::{Op, Problem};
+use crate::step::Step;
 
 impl Data {
     /// The data that the problem's seed stands for. The digests depend on it, so it never changes.
@@ -11,7 +13,15 @@ impl Data {
         let stream = |stream, len| noise(problem.seed, stream, len);
         let shape = problem.shape()?;
         // Sums of raw noise are exact up to 2, which would hide a wrong order.
-        let input = stream(0, shape.len()).iter().map(|x| x * 0.7).collect();
+        let range = if problem.op == Op::Step(Step::Activate) { 9.7 } else { 0.7 };
+        let input = stream(0, shape.len()).iter().map(|x| x * range).collect();
+        if let Op::Step(step) = problem.op {
+            let ([n, c, h, w], planes) = (problem.operand, problem.input[1].min(4));
+            let len = if step.has_operand() { Shape::new(n, c, h, w)?.len() } else { 0 };
+            let scale = stream(3, planes).iter().map(|x| 0.6 + 0.4 * x).collect();
+            let (weights, bias) = (stream(1, len), stream(2, planes));
+            return Ok(Self { input, weights, bias, scale, ..Self::default() });
+        }
         let Op::Conv(_) = problem.op else {
             return Ok(Self { input, ..Self::default() });
         };
@@ -22,6 +32,7 @@ impl Data {
             bias: stream(2, channels),
             scale: stream(3, channels),
             shift: stream(4, channels),
+            slopes: if problem.prelu { stream(6, channels) } else { Vec::new() },
             residual: None,
         };
         if problem.residual {
@@ -45,9 +56,10 @@ impl Problem {
     /// That takes no residual, so the last two steps then come from the reference of a 1x1 layer
     /// that changes nothing else: `-0 + x * 1 + residual * 1` is the rounded sum.
     pub fn reference(&self, data: &Data) -> Result<Vec<f32>> {
-        let activation = if data.residual.is_some() { Activation::None } else { self.activation };
-        let (operator, shape) = (Self { activation, ..*self }.build(data)?, self.shape()?);
-        let mut output = vec![f32::NAN; operator.output_shape(shape)?.len()];
+        let linear = Self { activation: Activation::None, prelu: false, ..*self };
+        let operator = if data.residual.is_some() { &linear } else { self }.build(data)?;
+        let (shape, out) = (self.shape()?, operator.output_shape(self.shape()?)?);
+        let mut output = vec![f32::NAN; out.len()];
         operator.run_reference(shape, &data.input, &mut output)?;
         let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
             return Ok(output);
@@ -56,21 +68,29 @@ impl Problem {
             kernel: [1, 1],
             out_channels: 1,
             bias: true,
-            activation: self.activation,
+            activation: if self.prelu { Activation::None } else { self.activation },
             ..Self::new(Op::Conv(ConvAlgorithm::Auto), [1, 2, 1, output.len()])
         };
         output.extend(residual);
-        add.reference(&Data {
+        let mut output = add.reference(&Data {
             input: output,
             weights: vec![1.0; 2],
             bias: vec![-0.0],
             ..Data::default()
-        })
+        })?;
+        for (index, x) in output.iter_mut().enumerate().filter(|_| self.prelu) {
+            *x = leaky(*x, data.slopes[position(out.dims(), index)[1]]);
+        }
+        Ok(output)
     }
 
     /// The output's NCHW, from an operator of one channel, which has next to no weights to pack.
     pub fn output(&self) -> Result<[usize; 4]> {
-        let [images, _, height, width] = self.input;
+        let [images, channels, height, width] = self.input;
+        if let Op::Step(step) = self.op {
+            let [height, width] = if step.resizes() { self.kernel } else { [height, width] };
+            return Ok([images, channels, height, width]);
+        }
         let op = self.op.under("Auto").unwrap_or(self.op);
         let input = [0, 1, height, width];
         let thin = Self { op, input, out_channels: 1, groups: 1, ..*self };

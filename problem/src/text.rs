@@ -1,9 +1,10 @@
 //! A problem as one line, such as `conv:Auto 1,3,8,8 out=4 stride=2,2 pad=1,1,1,1 bias act=relu`.
 //!
-//! The operation is `conv`, `max` or `avg`, and the shape is NCHW. The other words override the
-//! defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`, `pad=`, `out=`, `groups=`,
-//! `seed=`, `act=` (`relu`, `hardswish` or `MIN,MAX`), `global`, `adaptive`, `bias`, `scale`,
-//! `residual`, `ceil`, `include_pad`, `transposed` and `output_pad=`.
+//! The operation is `conv`, `max`, `avg` or the name of a [`Step`](crate::Step), and the shape is
+//! NCHW. The other words override the defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`,
+//! `pad=`, `out=`, `groups=`, `operand=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
+//! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
+//! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,13 +14,21 @@ use neonconv::Activation;
 use crate::problem::{Op, Problem, Windows};
 
 /// The activations that have no parameters.
-const ACTIVATIONS: &[(&str, Activation)] =
-    &[("relu", Activation::Relu), ("hardswish", Activation::HardSwish)];
+const ACTIVATIONS: &[(&str, Activation)] = &[
+    ("relu", Activation::Relu),
+    ("hardswish", Activation::HardSwish),
+    ("sigmoid", Activation::Sigmoid),
+    ("silu", Activation::Silu),
+    ("gelu", Activation::Gelu),
+    ("tanh", Activation::Tanh),
+];
 
 fn activation_word(activation: Activation) -> Option<String> {
     match activation {
         Activation::None => None,
         Activation::Clamp { min, max } => Some(format!("{min},{max}")),
+        Activation::LeakyRelu { alpha } => Some(format!("leaky:{alpha}")),
+        Activation::HardSigmoid { alpha, beta } => Some(format!("hardsigmoid:{alpha},{beta}")),
         _ => {
             let entry = ACTIVATIONS.iter().find(|entry| entry.1 == activation);
             Some(entry.unwrap_or_else(|| panic!("no word for {activation:?}")).0.into())
@@ -31,8 +40,14 @@ fn activation(word: &str) -> Result<Activation, String> {
     if let Some(entry) = ACTIVATIONS.iter().find(|entry| entry.0 == word) {
         return Ok(entry.1);
     }
-    let [min, max] = numbers(word).map_err(|_| format!("no activation `{word}`"))?;
-    Ok(Activation::Clamp { min, max })
+    let parsed = match word.split_once(':') {
+        Some(("leaky", rest)) => numbers(rest).map(|[alpha]| Activation::LeakyRelu { alpha }),
+        Some(("hardsigmoid", rest)) => {
+            numbers(rest).map(|[alpha, beta]| Activation::HardSigmoid { alpha, beta })
+        }
+        _ => numbers(word).map(|[min, max]| Activation::Clamp { min, max }),
+    };
+    parsed.map_err(|_| format!("no activation `{word}`"))
 }
 
 impl fmt::Display for Op {
@@ -62,6 +77,7 @@ impl fmt::Display for Problem {
             ("dilation", &self.dilation, &default.dilation),
             ("pad", &self.padding, &default.padding),
             ("output_pad", &self.output_padding, &default.output_padding),
+            ("operand", &self.operand, &default.operand),
         ];
         for (key, value, _) in settings.into_iter().filter(|(_, value, default)| value != default) {
             write!(f, " {key}={}", commas(value))?;
@@ -73,6 +89,7 @@ impl fmt::Display for Problem {
             ("bias", self.bias),
             ("scale", self.scale_shift),
             ("residual", self.residual),
+            ("prelu", self.prelu),
             ("ceil", self.ceil_mode),
             ("include_pad", self.count_include_pad),
         ];
@@ -113,6 +130,8 @@ impl FromStr for Problem {
                 ("bias", "") => problem.bias = true,
                 ("scale", "") => problem.scale_shift = true,
                 ("residual", "") => problem.residual = true,
+                ("prelu", "") => problem.prelu = true,
+                ("operand", value) => problem.operand = numbers(value)?,
                 ("ceil", "") => problem.ceil_mode = true,
                 ("include_pad", "") => problem.count_include_pad = true,
                 _ => return Err(format!("no setting `{word}`")),

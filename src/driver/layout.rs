@@ -22,7 +22,8 @@ pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Mat
     let (channels, len) = (planes.rows(), planes.columns());
     match channels {
         1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
-        2 | 3 => isa.merge(pixels, planes),
+        2 => isa.interleave(pixels, [planes.row(0), planes.row(1)], 2),
+        3 => isa.interleave(pixels, [planes.row(0), planes.row(1), planes.row(2)], 3),
         _ => turn(isa, MatrixMut::new(pixels, len, channels, channels), planes),
     }
 }

@@ -1,14 +1,19 @@
 //! Turns any bytes into a problem: a tame one that suits the algorithm, then up to three changes
 //! that make it wild.
 
+use neonconv::layout::PixelFormat;
 use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
-use problem::{Op, Problem, Windows};
+use problem::{Op, Problem, Step, Windows};
 
 use super::model::MAX_LEN;
+use crate::draw::SECOND_PASS;
 
 /// The problem that `bytes` stand for. Missing bytes count as zeros.
 pub fn problem(op: Op, bytes: &[u8]) -> Problem {
     let mut source = Source(bytes.iter());
+    if let Op::Step(step) = op {
+        return source.step(step);
+    }
     let mut problem = source.tame(op);
     for _ in 0..source.pick(&[0, 0, 0, 1, 1, 1, 2, 3]) {
         source.disturb(&mut problem);
@@ -60,7 +65,46 @@ impl Source<'_> {
         let min = self.pick(&[0.0, -0.0, -0.5, -tiny, tiny, -infinity]);
         let max = self.pick(&[6.0, 0.25, 0.25, tiny, infinity, infinity, -0.0, f32::NAN]);
         let clamp = Activation::Clamp { min, max };
-        self.pick(&[Activation::None, Activation::Relu, Activation::HardSwish, clamp])
+        let numbers = [0.2, 0.5, -3.0, 0.0, -0.0, tiny, infinity, f32::NAN];
+        let (alpha, beta) = (self.pick(&numbers), self.pick(&numbers));
+        let lines = [Activation::LeakyRelu { alpha }, Activation::HardSigmoid { alpha, beta }];
+        let (line, curve) = (self.pick(&lines), self.pick(&SECOND_PASS));
+        self.pick(&[Activation::None, Activation::Relu, Activation::HardSwish, clamp, line, curve])
+    }
+
+    /// A tame step, with up to two wild numbers.
+    fn step(&mut self, step: Step) -> Problem {
+        let planes = match step {
+            Step::Pixels(PixelFormat::Grey) => self.pick(&[1, 1, 3, 2]),
+            Step::Pixels(_) => self.pick(&[3, 3, 3, 4]),
+            _ => self.size(),
+        };
+        let input = [self.pick(&[1, 1, 1, 2, 3, 0]), planes, self.size(), self.size()];
+        let mut problem = Problem {
+            seed: u16::from_le_bytes([self.byte(), self.byte()]).into(),
+            ..Problem::new(Op::Step(step), input)
+        };
+        if step == Step::Activate {
+            problem.activation = self.activation();
+        } else if step.has_operand() {
+            problem.operand = input.map(|size| self.pick(&[1, size]));
+        } else if step.resizes() {
+            problem.kernel = [input[2], input[3]].map(|side| {
+                let any = self.size();
+                self.pick(&[side, 2 * side, 4 * side, side / 2, any, any])
+            });
+        }
+        for _ in 0..self.pick(&[0, 0, 1, 1, 2]) {
+            let own = match step {
+                _ if step.resizes() => &mut problem.kernel[..],
+                _ if step.has_operand() => &mut problem.operand,
+                _ => &mut [],
+            };
+            let mut numbers: Vec<_> = problem.input.iter_mut().chain(own).collect();
+            let index = self.below(numbers.len());
+            *numbers[index] = self.wild();
+        }
+        problem
     }
 
     fn tame(&mut self, op: Op) -> Problem {
@@ -78,6 +122,7 @@ impl Source<'_> {
         match op {
             Op::Conv(algorithm) => self.conv(&mut problem, algorithm),
             Op::Max(algorithm) | Op::Average(algorithm) => self.pool(&mut problem, algorithm),
+            Op::Step(_) => unreachable!("a step has no windows"),
         }
         // Most planes are made to hold a window.
         if problem.windows == Windows::Sliding && !problem.transposed && self.below(8) < 7 {
@@ -128,6 +173,7 @@ impl Source<'_> {
         (problem.input[1], problem.out_channels) = (groups * depth, groups * outputs);
         [problem.bias, problem.scale_shift, problem.residual] = [(); 3].map(|()| self.flag());
         problem.activation = self.activation();
+        problem.prelu = self.below(8) == 7;
         if matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath) && self.below(3) == 2
         {
             problem.transposed = true;

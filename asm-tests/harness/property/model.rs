@@ -1,7 +1,8 @@
 //! Which problems are valid, and their output shapes, in integers too wide to overflow.
 
 use neonconv::Activation;
-use problem::{Op, Problem, Windows};
+use neonconv::layout::PixelFormat;
+use problem::{Op, Problem, Step, Windows};
 
 /// The most floats in a slice. It also limits a padded side and a dilated kernel.
 pub const MAX_LEN: usize = isize::MAX as usize / 4;
@@ -11,9 +12,9 @@ pub fn product(factors: &[usize]) -> usize {
     factors.iter().fold(1, |product, &factor| product.saturating_mul(factor))
 }
 
-/// The number of weights, with a zero dimension taken as one.
+/// The number of weights or of an operand's floats, with a zero dimension taken as one.
 pub fn weights(problem: &Problem) -> usize {
-    let Op::Conv(_) = problem.op else { return 0 };
+    let Op::Conv(_) = problem.op else { return product(&problem.operand.map(|size| size.max(1))) };
     let (depth, [rows, columns]) = (problem.input[1] / problem.groups.max(1), problem.kernel);
     product(&[problem.out_channels, depth, rows, columns].map(|size| size.max(1)))
 }
@@ -22,12 +23,10 @@ pub fn weights(problem: &Problem) -> usize {
 pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
     let Problem { input: [n, c, ..], kernel, stride, dilation, padding, groups, .. } = *problem;
     let (channels, settings_hold) = match problem.op {
+        Op::Step(step) => return step_output(step, problem),
         Op::Conv(_) => {
             let divides = |count: usize| count.checked_rem(groups) == Some(0);
-            let bounds_hold = match problem.activation {
-                Activation::Clamp { min, max } => min <= max,
-                _ => true,
-            };
+            let bounds_hold = problem.prelu || activation_holds(problem.activation);
             (problem.out_channels, divides(c) && divides(problem.out_channels) && bounds_hold)
         }
         _ if problem.windows == Windows::Sliding => (
@@ -49,9 +48,34 @@ pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
         Windows::Global => [1, 1],
         Windows::Adaptive => kernel,
     };
-    let fits = |[n, c, h, w]: [usize; 4]| (1..=MAX_LEN).contains(&product(&[n.max(1), c, h, w]));
     let output = [n, channels, h, w];
     (settings_hold && !stray && fits(problem.input) && fits(output)).then_some(output)
+}
+
+fn fits([n, c, h, w]: [usize; 4]) -> bool {
+    (1..=MAX_LEN).contains(&product(&[n.max(1), c, h, w]))
+}
+
+fn activation_holds(activation: Activation) -> bool {
+    match activation {
+        Activation::Clamp { min, max } => min <= max,
+        Activation::LeakyRelu { alpha } => alpha.is_finite(),
+        Activation::HardSigmoid { alpha, beta } => alpha.is_finite() && beta.is_finite(),
+        _ => true,
+    }
+}
+
+fn step_output(step: Step, problem: &Problem) -> Option<[usize; 4]> {
+    let Problem { input: input @ [n, c, ..], kernel: [h, w], operand, .. } = *problem;
+    let settings_hold = match step {
+        Step::Activate => activation_holds(problem.activation),
+        Step::Pixels(PixelFormat::Grey) => c == 1 || c == 3,
+        Step::Pixels(PixelFormat::Rgba) => c == 3 || c == 4,
+        Step::Pixels(_) => c == 3,
+        _ => (0..4).all(|axis| [1, input[axis]].contains(&operand[axis])),
+    };
+    let output = if step.resizes() { [n, c, h, w] } else { input };
+    (settings_hold && fits(input) && fits(output)).then_some(output)
 }
 
 /// The number of sliding windows along an axis, by ONNX's formula.

@@ -47,7 +47,10 @@ pub fn verify(problem: &Problem, shared: &mut Context) -> Outcome {
             _ => panic!("a valid problem is refused: {error}"),
         },
     };
-    refuses_wrong_lengths(&operator, shape, output);
+    // The functions' slices pass through the tests' own code, so `errors/steps.rs` tries theirs.
+    if !matches!(operator, Operator::Function(_)) {
+        refuses_wrong_lengths(&operator, shape, output);
+    }
     let taps = product(&[output.len(), taps_per_output(problem)]);
     if shape.len().max(output.len()) > MOST_FLOATS || taps > MOST_TAPS {
         return Outcome::TooLarge;
@@ -62,6 +65,7 @@ fn is_port(op: Op) -> bool {
         Op::Conv(ConvAlgorithm::Auto | ConvAlgorithm::FastMath)
             | Op::Max(PoolAlgorithm::Auto)
             | Op::Average(PoolAlgorithm::Auto)
+            | Op::Step(_)
     )
 }
 
@@ -70,6 +74,7 @@ fn taps_per_output(problem: &Problem) -> usize {
     let ([_, _, h, w], [rows, columns]) = (problem.input, problem.kernel);
     match (problem.op, problem.windows) {
         (Op::Conv(_), _) => model::weights(problem) / problem.out_channels,
+        (Op::Step(_), _) => 1,
         (_, Windows::Sliding) => rows.min(h) * columns.min(w),
         (_, Windows::Global) => h * w,
         (_, Windows::Adaptive) => product(&[h / rows + 2, w / columns + 2]),
@@ -120,9 +125,10 @@ fn add_special_values(data: &mut Data, choice: usize) {
         &[tiny / 4.0, -1.5 * tiny, tiny, -tiny / 2.0],
         &[f32::MAX, f32::MIN, f32::MAX],
     ];
-    let Data { input, weights, bias, scale, shift, residual } = data;
+    let Data { input, weights, bias, scale, shift, slopes, residual } = data;
     let slice = match (choice / 4 % 8, residual) {
         _ if weights.is_empty() => input,
+        (6, _) if !slopes.is_empty() => slopes,
         (0 | 1, _) => weights,
         (2, _) => bias,
         (3, _) => scale,

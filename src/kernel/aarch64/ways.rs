@@ -60,13 +60,6 @@ macro_rules! step {
         "ld3 {{v0.4s-v2.4s}}, [{pixels}], #48
          str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n"
     };
-    ($way:tt (merge 2)) => {
-        "ldr q0, [{a}], #16\n ldr q1, [{b}], #16\n st2 {{v0.4s, v1.4s}}, [{pixels}], #32\n"
-    };
-    ($way:tt (merge 3)) => {
-        "ldr q0, [{a}], #16\n ldr q1, [{b}], #16\n ldr q2, [{c}], #16
-         st3 {{v0.4s-v2.4s}}, [{pixels}], #48\n"
-    };
     ($way:tt ($float:ident $($operand:tt),+)) => {
         step!(@$way concat!("f", stringify!($float)), ".4s" $($operand)+)
     };

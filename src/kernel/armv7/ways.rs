@@ -50,13 +50,6 @@ macro_rules! step {
         "vld3.32 {{d0, d2, d4}}, [{pixels}]!\n vld3.32 {{d1, d3, d5}}, [{pixels}]!
          vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n vst1.32 {{q2}}, [{c}]!\n"
     };
-    ($way:tt (merge 2)) => {
-        "vld1.32 {{q0}}, [{a}]!\n vld1.32 {{q1}}, [{b}]!\n vst2.32 {{d0-d3}}, [{pixels}]!\n"
-    };
-    ($way:tt (merge 3)) => {
-        "vld1.32 {{q0}}, [{a}]!\n vld1.32 {{q1}}, [{b}]!\n vld1.32 {{q2}}, [{c}]!
-         vst3.32 {{d0, d2, d4}}, [{pixels}]!\n vst3.32 {{d1, d3, d5}}, [{pixels}]!\n"
-    };
     ($way:tt ($float:ident $($operand:tt),+)) => {
         step!(@$way concat!("v", stringify!($float), ".f32"), $($operand)+)
     };

@@ -1,8 +1,8 @@
 //! Moving between interleaved pixels and planes.
 
-use super::common::CommonKernels;
+use super::interleave::InterleaveKernels;
 use super::pool::PoolKernels;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::MatrixMut;
 
 /// One channel of 8-bit pixels, and what becomes of it: a rounded product, then a rounded sum.
 #[derive(Clone, Copy)]
@@ -15,12 +15,9 @@ pub(crate) struct Channel {
 }
 
 /// Four channels and more are a [`turn`](PoolKernels::turn).
-pub(crate) trait LayoutKernels: CommonKernels + PoolKernels {
+pub(crate) trait LayoutKernels: InterleaveKernels + PoolKernels {
     /// Deals `pixels` to the two or three rows of `planes`.
     fn split(self, planes: MatrixMut<'_>, pixels: &[f32]);
-
-    /// The reverse of [`split`](Self::split).
-    fn merge(self, pixels: &mut [f32], planes: Matrix<'_>);
 
     /// Fills `plane` from the first of `pixels`. It is faster if 16 more bytes follow them.
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel);
@@ -28,8 +25,8 @@ pub(crate) trait LayoutKernels: CommonKernels + PoolKernels {
 
 /// Panics unless there are two or three planes, and `pixels` has just their floats.
 #[inline]
-pub(in crate::kernel) fn check_interleaved(pixels: &[f32], [rows, columns]: [usize; 2]) {
-    assert!((2..=3).contains(&rows) && columns.checked_mul(rows) == Some(pixels.len()));
+pub(in crate::kernel) fn check_split(planes: &MatrixMut<'_>, pixels: &[f32]) {
+    assert!((2..=3).contains(&planes.rows()) && planes.rows() * planes.columns() == pixels.len());
 }
 
 #[allow(dead_code, reason = "only vector kernels need them")]

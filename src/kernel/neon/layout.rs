@@ -1,7 +1,7 @@
 //! Moving between interleaved pixels and planes.
 
-use crate::kernel::contract::layout::{Channel, LayoutKernels, check_interleaved};
-use crate::kernel::{Matrix, MatrixMut, Neon, Portable};
+use crate::kernel::contract::layout::{Channel, LayoutKernels, check_split};
+use crate::kernel::{MatrixMut, Neon, Portable};
 
 impl LayoutKernels for Neon {
     fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
@@ -12,29 +12,21 @@ impl LayoutKernels for Neon {
         }
     }
 
-    fn merge(self, pixels: &mut [f32], planes: Matrix<'_>) {
-        match (planes.columns(), planes.rows()) {
-            (..4, _) => Portable.merge(pixels, planes),
-            (_, 2) => merge_2(planes, pixels),
-            _ => merge_3(planes, pixels),
-        }
-    }
-
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
         let done = normalize(plane, pixels, channel);
         Portable.normalize(&mut plane[done..], &pixels[done * channel.step..], channel);
     }
 }
 
-macro_rules! interleaved {
-    ($name:ident($matrix:ty, $slice:ty: $pointer:ident), $way:ident $count:tt, $($plane:ident $row:tt),+) => {
-        fn $name(planes: $matrix, pixels: $slice) {
-            check_interleaved(pixels, [$count, planes.columns()]);
+macro_rules! split {
+    ($name:ident, $count:tt, $($plane:ident: $row:tt),+) => {
+        fn $name(planes: MatrixMut<'_>, pixels: &[f32]) {
+            check_split(&planes, pixels);
             assert!(planes.rows() == $count);
             // SAFETY: by the checks, the run lies within each plane, and its pixels within `pixels`.
             for_runs!(planes.columns(), |first, count| unsafe {
-                stream_asm!(count, "", [($way $count)],
-                    pixels = inout(reg) pixels.$pointer().add($count * first) => _,
+                stream_asm!(count, "", [(split $count)],
+                    pixels = inout(reg) pixels.as_ptr().add($count * first) => _,
                     $($plane = inout(reg) planes.row_ptr($row).add(first) => _,)+
                 )
             });
@@ -42,10 +34,8 @@ macro_rules! interleaved {
     };
 }
 
-interleaved!(split_2(MatrixMut<'_>, &[f32]: as_ptr), split 2, a 0, b 1);
-interleaved!(split_3(MatrixMut<'_>, &[f32]: as_ptr), split 3, a 0, b 1, c 2);
-interleaved!(merge_2(Matrix<'_>, &mut [f32]: as_mut_ptr), merge 2, a 0, b 1);
-interleaved!(merge_3(Matrix<'_>, &mut [f32]: as_mut_ptr), merge 3, a 0, b 1, c 2);
+split!(split_2, 2, a: 0, b: 1);
+split!(split_3, 3, a: 0, b: 1, c: 2);
 
 /// Returns how many it did.
 fn normalize(plane: &mut [f32], pixels: &[u8], channel: Channel) -> usize {

@@ -15,7 +15,7 @@
 //! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
 //! | `load_bytes`, `load_lane` | The same at any alignment, and for one lane of `t` |
 //! | `store_zipped a, b` | Stores the lanes of both in turn, and overwrites `x`, `r` and `b` |
-//! | `split`, `merge` | Move four interleaved `{pixels}` to or from the planes `{a}`, `{b}`, `{c}` |
+//! | `split` | Deals four interleaved `{pixels}` to the planes `{a}`, `{b}`, `{c}` |
 
 #[macro_use]
 mod stream;

@@ -4,15 +4,11 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
-use crate::kernel::{Matrix, MatrixMut, Portable};
+use crate::kernel::{MatrixMut, Portable};
 
 impl LayoutKernels for Avx2 {
     fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
         self.enabled(#[inline(always)] || Portable.split(planes, pixels));
-    }
-
-    fn merge(self, pixels: &mut [f32], planes: Matrix<'_>) {
-        self.enabled(#[inline(always)] || Portable.merge(pixels, planes));
     }
 
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {

@@ -1,0 +1,115 @@
+//! The steps between layers refuse bad settings and calls.
+
+use neonconv::ErrorKind::{InvalidSetting, Overflow, WrongLength, WrongShape};
+use neonconv::layout::{self, PixelFormat};
+use neonconv::{Activation, Context, Conv2d, Resize2d, Shape, elementwise};
+
+use super::{LIMIT, assert_refused};
+
+fn shape([n, c, h, w]: [usize; 4]) -> Shape {
+    Shape::new(n, c, h, w).unwrap()
+}
+
+#[test]
+fn activations() {
+    let (nan, inf, conv) = (f32::NAN, f32::INFINITY, Conv2d::builder(1, 3, [1, 1]));
+    for (activation, parts) in [
+        (Activation::LeakyRelu { alpha: nan }, ["leaky ReLU", "alpha", "NaN"]),
+        (Activation::LeakyRelu { alpha: -inf }, ["leaky ReLU", "alpha", "-inf"]),
+        (
+            Activation::HardSigmoid { alpha: nan, beta: 0.5 },
+            ["hard sigmoid", "alpha NaN", "beta 0.5"],
+        ),
+        (
+            Activation::HardSigmoid { alpha: 0.2, beta: inf },
+            ["hard sigmoid", "alpha 0.2", "beta inf"],
+        ),
+        (Activation::Clamp { min: 2.0, max: 1.0 }, ["clamp", "min 2", "max 1"]),
+    ] {
+        assert_refused(
+            conv.clone().activation(activation).build(&[1.0; 3]),
+            InvalidSetting,
+            &parts,
+        );
+        let mut data = [-7.0; 5];
+        assert_refused(activation.run(&mut Context::new(), &mut data), InvalidSetting, &parts);
+        assert_eq!(data, [-7.0; 5]);
+    }
+    let short = conv.prelu(&[0.5; 2]);
+    assert_refused(short.build(&[1.0; 3]), WrongLength, &["slopes", "length 2", "needs 3"]);
+    assert!(short.activation(Activation::Relu).build(&[1.0; 3]).is_ok(), "the later call holds");
+}
+
+#[test]
+fn broadcasts() {
+    let (context, own) = (&mut Context::new(), shape([1, 2, 1, 3]));
+    for function in [elementwise::add, elementwise::mul, elementwise::prelu] {
+        for (len, operand, operand_len, kind, parts) in [
+            (6, [1, 3, 1, 1], 3, WrongShape, ["1x3x1x1", "broadcast", "1x2x1x3"]),
+            (6, [2, 2, 1, 3], 12, WrongShape, ["2x2x1x3", "broadcast", "1x2x1x3"]),
+            (6, [0, 1, 1, 1], 0, WrongShape, ["0x1x1x1", "broadcast", "1x2x1x3"]),
+            (5, [1, 2, 1, 1], 2, WrongLength, ["data", "length 5", "needs 6"]),
+            (6, [1, 2, 1, 1], 3, WrongLength, ["1x2x1x1", "length 3", "needs 2"]),
+        ] {
+            let (mut data, floats) = (vec![-7.0; len], vec![2.0; operand_len]);
+            assert_refused(
+                function(context, own, &mut data, shape(operand), &floats),
+                kind,
+                &parts,
+            );
+            assert_eq!(data, vec![-7.0; len]);
+        }
+    }
+}
+
+#[test]
+fn resizes() {
+    assert_refused(Resize2d::nearest([0, 4]), InvalidSetting, &["output size [0, 4]"]);
+    assert_refused(Resize2d::bilinear([4, 0], true), InvalidSetting, &["output size [4, 0]"]);
+    assert_refused(Resize2d::nearest([2, LIMIT]), Overflow, &["output size", &LIMIT.to_string()]);
+    let wide = Resize2d::bilinear([1, LIMIT], false).unwrap();
+    assert_refused(wide.output_shape(shape([1, 2, 1, 1])), Overflow, &["output shape 1x2x1x"]);
+}
+
+#[test]
+fn layouts() {
+    let (context, own) = (&mut Context::new(), shape([1, 2, 1, 3]));
+    for function in [layout::nhwc_to_nchw, layout::nchw_to_nhwc] {
+        for (input, len, what) in [(5, 6, "input has length 5"), (6, 7, "output has length 7")] {
+            let mut output = vec![7.0; len];
+            let result = function(context, own, &vec![1.0; input], &mut output);
+            assert_refused(result, WrongLength, &[what, "1x2x1x3 needs 6"]);
+            assert_eq!(output, vec![7.0; len]);
+        }
+    }
+}
+
+#[test]
+fn pixels() {
+    let (ones, context) = (&[1.0; 3][..], &mut Context::new());
+    for (planes, bytes, mean, deviation, len, kind, part) in [
+        (2, 8, ones, ones, 4, WrongShape, "Rgba pixels do not give the 2 channels"),
+        (3, 6, ones, ones, 6, WrongLength, "length 6, but shape 1x3x1x2 in Rgba needs 8"),
+        (3, 8, &ones[1..], ones, 6, WrongLength, "mean has length 2"),
+        (3, 8, ones, &ones[2..], 6, WrongLength, "deviation has length 1"),
+        (3, 8, ones, ones, 8, WrongLength, "output has length 8"),
+        (
+            3,
+            8,
+            &[0.0, f32::NAN, 0.0],
+            ones,
+            6,
+            InvalidSetting,
+            "mean NaN and deviation 1 of channel 1",
+        ),
+        (3, 8, ones, &[1.0, 1.0, 0.0], 6, InvalidSetting, "deviation 0 of channel 2"),
+        (3, 8, ones, &[f32::INFINITY; 3], 6, InvalidSetting, "deviation inf of channel 0"),
+    ] {
+        let (own, pixels, mut output) = (shape([1, planes, 1, 2]), vec![0; bytes], vec![7.0; len]);
+        let format = PixelFormat::Rgba;
+        let result =
+            layout::pixels_to_nchw(context, own, format, &pixels, mean, deviation, &mut output);
+        assert_refused(result, kind, &[part]);
+        assert_eq!(output, vec![7.0; len]);
+    }
+}

@@ -27,8 +27,8 @@ impl ActivationKernels for Neon {
 }
 
 #[inline(never)]
-fn leaky_relu(mut outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::WAYS]) {
-    walks(&mut outputs, #[inline(always)] |walk| {
+fn leaky_relu(outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::WAYS]) {
+    for walk in walks(outputs) {
         // SAFETY: the walk lies within the outputs, and there is a slope for each way.
         unsafe {
             walk_asm!(walk, load_constants!(way floats), &slopes(&walk), [
@@ -37,13 +37,13 @@ fn leaky_relu(mut outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::
                 all!(select t, m, x),
             ]);
         }
-    });
+    }
 }
 
 #[inline(never)]
-fn hard_sigmoid(mut outputs: MatrixMut<'_>, alpha: f32, beta: f32) {
+fn hard_sigmoid(outputs: MatrixMut<'_>, alpha: f32, beta: f32) {
     let constants = [[alpha; 4], [beta; 4], [0.0; 4], [1.0; 4]];
-    walks(&mut outputs, #[inline(always)] |walk| {
+    for walk in walks(outputs) {
         // SAFETY: the walk lies within the outputs, and there are four vectors of constants.
         unsafe {
             walk_asm!(walk, load_constants!(4), &constants, [
@@ -53,7 +53,7 @@ fn hard_sigmoid(mut outputs: MatrixMut<'_>, alpha: f32, beta: f32) {
                 all!(min t, t, c3),
             ]);
         }
-    });
+    }
 }
 
 /// The registers `c0` to `c7` of a smooth activation.
@@ -74,13 +74,13 @@ const fn constants([lower, upper]: [f32; 2]) -> [[f32; 4]; 8] {
 macro_rules! smooth {
     ($name:ident, $range:expr, [$($step:expr,)+]) => {
         #[inline(never)]
-        fn $name(mut outputs: MatrixMut<'_>) {
-            walks(&mut outputs, #[inline(always)] |walk| {
+        fn $name(outputs: MatrixMut<'_>) {
+            for walk in walks(outputs) {
                 // SAFETY: the walk lies within the outputs, and there are eight vectors of constants.
                 unsafe {
                     walk_asm!(walk, load_constants!(8), &const { constants($range) }, [$($step,)+]);
                 }
-            });
+            }
         }
     };
 }

@@ -23,13 +23,13 @@ impl ElementwiseKernels for Neon {
 macro_rules! with_rows {
     ($name:ident, [$($step:expr),+]) => {
         #[inline(never)]
-        fn $name(mut data: MatrixMut<'_>, rows: Matrix<'_>) {
+        fn $name(data: MatrixMut<'_>, rows: Matrix<'_>) {
             Operand::Rows(rows).check(&data);
-            walks(&mut data, #[inline(always)] |walk| {
+            for walk in walks(data) {
                 let gap = if walk.down { rows.pitch_bytes() } else { walk.gap };
                 // SAFETY: the walk lies within the data, and by the check its twin within the rows.
                 unsafe { walk_asm!(walk, other: rows.row_ptr(walk.row), gap: gap, [$($step,)+]) };
-            });
+            }
         }
     };
 }
@@ -41,8 +41,8 @@ with_rows!(prelu_rows, [all!(negative t, x), all!(mul m, x, r), all!(select t, m
 macro_rules! with_scalars {
     ($name:ident, $setup:expr, $step:expr) => {
         #[inline(never)]
-        fn $name(mut data: MatrixMut<'_>, scalars: &[f32]) {
-            walks(&mut data, #[inline(always)] |walk| {
+        fn $name(data: MatrixMut<'_>, scalars: &[f32]) {
+            for walk in walks(data) {
                 // SAFETY: the walk lies within the data, and there is a scalar for each way.
                 unsafe {
                     walk_asm!(
@@ -52,7 +52,7 @@ macro_rules! with_scalars {
                         [$step,]
                     );
                 }
-            });
+            }
         }
     };
 }

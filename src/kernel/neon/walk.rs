@@ -28,10 +28,10 @@ impl Walk {
     }
 }
 
-/// Calls `visit` with walks that lie within `outputs` and cover it, and of which no two overlap.
+/// Walks that lie within `outputs` and cover it, and of which no two overlap.
 /// Panics if the rows are shorter than a vector.
 #[inline(always)]
-pub(super) fn walks(outputs: &mut MatrixMut<'_>, mut visit: impl FnMut(Walk)) {
+pub(super) fn walks(outputs: MatrixMut<'_>) -> impl Iterator<Item = Walk> {
     const TILE: usize = 4 * Neon::WAYS;
     let (rows, columns) = (outputs.rows(), outputs.columns());
     assert!(columns >= 4);
@@ -39,7 +39,10 @@ pub(super) fn walks(outputs: &mut MatrixMut<'_>, mut visit: impl FnMut(Walk)) {
     let waste = columns.wrapping_neg() % TILE / 4 * 4;
     let along = columns >= 64 + 32 * waste;
     let mut row = 0;
-    while row < rows {
+    core::iter::from_fn(move || {
+        if row >= rows {
+            return None;
+        }
         let down = !along && rows - row >= Neon::WAYS;
         let (gap, width) = match down {
             true => (outputs.pitch_bytes(), 4),
@@ -47,7 +50,8 @@ pub(super) fn walks(outputs: &mut MatrixMut<'_>, mut visit: impl FnMut(Walk)) {
             false => (0, 4),
         };
         let (first, last) = (outputs.row_ptr(row), 4 * (columns - width));
-        visit(Walk { first, gap, step: 4 * width, last, row, down });
+        let walk = Walk { first, gap, step: 4 * width, last, row, down };
         row += if down { Neon::WAYS } else { 1 };
-    }
+        Some(walk)
+    })
 }

@@ -13,6 +13,8 @@ NETWORKS = {
     "resnet18": "ResNet-18",
 }
 
+CONVOLUTIONS = ("conv", "deconv")
+
 Ask = Callable[..., str]  # a runner's output for some arguments
 
 
@@ -43,12 +45,14 @@ class Layer:
 
     @property
     def multiply_adds(self) -> int:
-        return 0 if self.op in ("max", "avg") else self.operations
+        return self.operations if self.op in CONVOLUTIONS else 0
 
     @property
     def peer_key(self) -> str | None:
         """The layer as the peers' drivers take it, if they take its sizes."""
         (batch, channels, height, width), op = self.input, self.op
+        if op not in (*CONVOLUTIONS, "max", "avg"):
+            return None
         kernel = [height, width] if self.is_global else self.kernel
         if self.is_global:
             op = "global" if op == "avg" else ""

@@ -84,6 +84,14 @@ pub(crate) enum Reduction {
     Average,
 }
 
+/// An average of more cells than this is summed in blocks, whose sums are added in f64.
+pub(crate) const LARGE_WINDOW: usize = 1 << 16;
+
+/// The terms of such a block, down a column or across the columns, and in a whole plane. No running
+/// sum in f32 then takes more than 512 terms, which bounds the error by 4e-5.
+pub(crate) const LINE_BLOCK: usize = 256;
+pub(crate) const PLANE_BLOCK: usize = 4096;
+
 /// How pooling lays its windows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Windows {

@@ -49,12 +49,14 @@ by_target! {
     aarch64: {
         #[macro_use]
         mod aarch64;
+        mod neon_pool;
         mod neon;
         pub(crate) use aarch64::Neon;
     }
     armv7: {
         #[macro_use]
         mod armv7;
+        mod neon_pool;
         mod neon;
         pub(crate) use armv7::Neon;
     }
@@ -67,7 +69,7 @@ by_target! {
 
 use core::panic::RefUnwindSafe;
 
-pub(crate) use cores::Core;
+pub(crate) use cores::{Core, Schedule};
 pub(crate) use cpu::Cpu;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use portable::Portable;

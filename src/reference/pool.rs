@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::fill;
 use crate::arith;
 use crate::geometry::{Axis, Geometry};
-use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::layer::{LARGE_WINDOW, LINE_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows};
 
 /// The inputs under one output along one axis, and what they count for in a divisor.
 pub(super) fn span(
@@ -26,7 +26,8 @@ pub(super) fn span(
 }
 
 /// An average is the sum times the reciprocal of the divisor. Each column is summed downwards, and
-/// then the columns from the left, unless the plane's only window holds all of it.
+/// then the columns from the left, unless the plane's only window holds all of it. A large window
+/// takes each of these sums in blocks.
 pub(crate) fn standard(
     layer: &PoolLayer,
     geometry: &Geometry,
@@ -38,11 +39,16 @@ pub(crate) fn standard(
     fill(geometry, plane, |y, x| {
         let ((rows, height), (columns, width)) =
             (span(layer, &geometry.y, y), span(layer, &geometry.x, x));
+        let large = rows.len() * columns.len() > LARGE_WINDOW;
         let whole = geometry.out_plane() == 1 && rows.len() * columns.len() == input.len();
         let columns = columns
             .map(|column| rows.clone().map(move |row| input[row * geometry.x.input + column]));
         let total = match layer.reduction {
             Reduction::Max => return columns.flatten().fold(f32::NEG_INFINITY, arith::max),
+            Reduction::Average if whole && large => {
+                wide_sum(input.chunks(PLANE_BLOCK).map(plane_sum))
+            }
+            Reduction::Average if large => blocked_sum(columns.map(blocked_sum)),
             Reduction::Average if whole => plane_sum(input),
             Reduction::Average => sum(columns.map(sum)),
         };
@@ -52,6 +58,18 @@ pub(crate) fn standard(
 
 fn sum(terms: impl Iterator<Item = f32>) -> f32 {
     terms.reduce(arith::add).unwrap_or(0.0)
+}
+
+/// Sums in f64, and rounds once.
+fn wide_sum(terms: impl Iterator<Item = f32>) -> f32 {
+    terms.fold(-0.0, |total, term| total + f64::from(term)) as f32
+}
+
+fn blocked_sum(mut terms: impl Iterator<Item = f32>) -> f32 {
+    wide_sum(core::iter::from_fn(|| {
+        let first = arith::flush(terms.next()?);
+        Some(terms.by_ref().take(LINE_BLOCK - 1).fold(first, arith::add))
+    }))
 }
 
 /// Eight running sums over the whole groups of eight cells, a tree of those, and the other cells.

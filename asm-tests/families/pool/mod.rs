@@ -2,6 +2,8 @@
 
 use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check, check_bits, check_line};
+mod large;
+
 use neonconv::Context;
 use neonconv::PoolAlgorithm::Auto;
 use problem::{Data, Op, Problem, Windows};
@@ -47,6 +49,15 @@ fn any(draw: &mut Draw, size: [usize; 2]) -> Problem {
     Problem { kernel, stride, dilation, padding, ..either(draw, channels, size) }
 }
 
+/// Undilated windows that no sweep takes, on rows of four outputs at least.
+fn undilated(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
+    let kernel = draw.pick(&[[5, 5], [1, 4], [1, 5], [4, 1], [2, 1], [1, 1], [4, 3], [2, 7]]);
+    let stride = if draw.one_in(2) { [1, 1] } else { draw.ints(1..=4) };
+    let padding = if draw.one_in(2) { [0; 4] } else { padding(draw, kernel) };
+    let width = w + 3 * stride[1] + kernel[1] - 1;
+    Problem { kernel, stride, padding, ..either(draw, 3, [h, width]) }
+}
+
 fn adaptive(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let kernel = size.map(|input| if draw.one_in(4) { input.div_ceil(2) } else { draw.int(1..=9) });
     Problem { windows: Windows::Adaptive, kernel, ..either(draw, 6, size) }
@@ -86,6 +97,7 @@ const GENERAL: &[&str] = &[
 
 sweeps!(k2s1: 2 1, k2s2: 2 2, k3s1: 3 1, k3s2: 3 2);
 family!(planes, family(global, "pool_global", &["pool::planes::max", "pool::planes::average"]));
+family!(flat, family(undilated, "pool_flat", GENERAL.split_at(4).0));
 family!(any_window, family(any, "pool_", GENERAL));
 family!(adaptive_windows, family(adaptive, "pool_", GENERAL));
 
@@ -107,6 +119,9 @@ fn large_planes_go_in_blocks() {
             // Blocks of rows, of channels and of columns, and windows wider than a block.
             "1,1,37,150 kernel=2,4 pad=1,3,1,2",
             "1,35,2,135 kernel=2,5 stride=1,3 dilation=1,2 pad=0,4,1,4 ceil",
+            "1,1,37,150 kernel=2,4 dilation=2,1 pad=1,3,1,2",
+            "1,2,60,400 kernel=5,5 stride=2,1 pad=2,2,2,2 ceil",
+            "1,2,1,5000 kernel=1,4 stride=1,3 pad=0,1,0,2 ceil",
             "1,1,9,2000 kernel=2,3 dilation=1,450 stride=1,7",
             "1,2,5,301 adaptive kernel=3,140",
             "1,1,3,50 adaptive kernel=35,170",
@@ -137,7 +152,7 @@ fn wild_settings_need_little_scratch() {
 
 #[test]
 fn scratch_does_not_grow_with_the_image() {
-    for settings in ["pad=1,1,1,1", "kernel=2,4 stride=2,3"] {
+    for settings in ["pad=1,1,1,1", "kernel=2,4 stride=2,3", "kernel=2,4 stride=2,5"] {
         let scratch = |size| {
             let problem: Problem = format!("max:Auto 1,1,{size} {settings}").parse().unwrap();
             let mut context = Context::new();

@@ -86,7 +86,37 @@ impl<'a> General<'a> {
     }
 
     /// Fills `to` with the output `columns` of some lines. `line` gives each one's plane and rows.
+    #[inline]
     fn block<'p>(
+        &self,
+        isa: impl PoolKernels,
+        mut to: MatrixMut<'_>,
+        columns: Range<usize>,
+        line: impl Fn(usize) -> (&'p [f32], Span),
+        scratch: &mut [f32],
+    ) {
+        let Pooling { y, x, .. } = self.pooling;
+        if !self.pooling.is_large(y.extent(), x.extent()) {
+            return self.alike::<false>(isa, to, columns, line, scratch);
+        }
+        // Large windows sum their columns in another order, so they share none with the others.
+        for lines in runs(0..to.rows(), |index| line(index).1.taps) {
+            let height = line(lines.start).1.taps;
+            let is_large = |column| self.pooling.is_large(height, x.at(column).taps);
+            for run in runs(columns.clone(), is_large) {
+                let to =
+                    to.block(lines.clone(), run.start - columns.start..run.end - columns.start);
+                let line = |index| line(lines.start + index);
+                match is_large(run.start) {
+                    true => self.alike::<true>(isa, to, run, line, scratch),
+                    false => self.alike::<false>(isa, to, run, line, scratch),
+                }
+            }
+        }
+    }
+
+    /// [`block`](Self::block), where all the windows are large or none is.
+    fn alike<'p, const LARGE: bool>(
         &self,
         isa: impl PoolKernels,
         to: MatrixMut<'_>,
@@ -97,14 +127,9 @@ impl<'a> General<'a> {
         let &Pooling { reduction, geometry, ref x, .. } = self.pooling;
         let (lines, inputs) = (to.rows(), x.under(columns.clone()));
         let (folded, turned) = scratch.split_at_mut(self.width * self.lines);
-        // What a window that misses the input reduces to.
-        let empty: &[f32; LINES] = match reduction {
-            Reduction::Max => &[f32::NEG_INFINITY; LINES],
-            Reduction::Average => &[0.0; LINES],
-        };
+        let empty = &[self.pooling.empty(); LINES];
 
         let (width, mut heights) = (inputs.len(), [0.0; LINES]);
-        let pitch = geometry.y.dilation.min(geometry.y.input) * geometry.x.input;
         for (index, height) in heights[..lines].iter_mut().enumerate() {
             let (plane, rows) = line(index);
             let folded = &mut folded[index * width..][..width];
@@ -114,7 +139,7 @@ impl<'a> General<'a> {
                 continue;
             }
             let cells = &plane[rows.first * geometry.x.input + inputs.start..];
-            isa.fold(reduction, folded, Matrix::new(cells, rows.taps, width, pitch), &[]);
+            self.pooling.fold(isa, LARGE, folded, self.pooling.rows(cells, rows.taps, width), &[]);
         }
         if width > 0 {
             let turned = MatrixMut::new(turned, width, lines, lines);
@@ -136,10 +161,23 @@ impl<'a> General<'a> {
                     Matrix::new(&turned[(span.first - inputs.start) * lines..], taps, lines, pitch)
                 }
             };
-            isa.fold(reduction, results, cells, scales);
+            self.pooling.fold(isa, LARGE, results, cells, scales);
         }
         isa.turn(to, Matrix::new(folded, columns.len(), lines, lines));
     }
+}
+
+/// `range` in runs of neighbours that have the same key.
+fn runs<K: PartialEq>(
+    mut range: Range<usize>,
+    key: impl Fn(usize) -> K,
+) -> impl Iterator<Item = Range<usize>> {
+    core::iter::from_fn(move || {
+        let start = range.next()?;
+        let first = key(start);
+        range.start = range.clone().find(|&index| key(index) != first).unwrap_or(range.end);
+        Some(start..range.start)
+    })
 }
 
 /// The scale of each line for windows of `width`. Neighbours mostly share it, and division is slow.

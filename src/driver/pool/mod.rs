@@ -1,23 +1,32 @@
 //! Pooling under `PoolAlgorithm::Auto`: whole planes, sweeps of small windows, and all the rest.
 
+mod flat;
 mod general;
+mod large;
 mod span;
 mod sweep;
+mod wide;
 
 use alloc::boxed::Box;
 
+use self::flat::Flat;
 use self::general::General;
 use self::span::Spans;
 use self::sweep::Sweeps;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::arith;
 use crate::geometry::Geometry;
-use crate::kernel::Matrix;
+use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::pool::PoolKernels;
-use crate::layer::{PoolLayer, Reduction};
+use crate::kernel::{Matrix, Schedule};
+use crate::layer::{LARGE_WINDOW, PoolLayer, Reduction};
+
+/// The widest window of the general path, whose scratch holds up to 64 bytes for each of its columns.
+const WIDEST: usize = 1 << 14;
 
 struct Tuned<K>(K);
 
-pub(crate) fn driver<K: PoolKernels>(isa: K, _: &PoolLayer) -> Built<PoolLayer> {
+pub(crate) fn driver<K: PoolKernels + CommonKernels>(isa: K, _: &PoolLayer) -> Built<PoolLayer> {
     Ok(Box::new(Tuned(isa)))
 }
 
@@ -32,7 +41,9 @@ struct Pooling<'a> {
 enum Path {
     Global,
     Sweeps(Sweeps),
+    Flat(Flat),
     General,
+    Wide,
 }
 
 impl<'a> Pooling<'a> {
@@ -45,7 +56,70 @@ impl<'a> Pooling<'a> {
         if self.y.is_whole() && self.x.is_whole() {
             return Path::Global;
         }
-        Sweeps::new(self).map_or(Path::General, Path::Sweeps)
+        if let Some(sweeps) = Sweeps::new(self) {
+            return Path::Sweeps(sweeps);
+        }
+        match Flat::new(self) {
+            Some(flat) => Path::Flat(flat),
+            None if self.x.extent().min(self.geometry.x.input) > WIDEST => Path::Wide,
+            None => Path::General,
+        }
+    }
+
+    /// Whether a window with so many rows and columns inside the input is summed in blocks.
+    #[inline]
+    fn is_large(&self, rows: usize, columns: usize) -> bool {
+        self.reduction == Reduction::Average && rows.saturating_mul(columns) > LARGE_WINDOW
+    }
+
+    /// What a window that misses the input reduces to.
+    fn empty(&self) -> f32 {
+        if self.reduction == Reduction::Max { f32::NEG_INFINITY } else { 0.0 }
+    }
+
+    /// `width` columns of the rows under a window's `taps`, from the first of `cells`.
+    #[inline]
+    fn rows<'p>(&self, cells: &'p [f32], taps: usize, width: usize) -> Matrix<'p> {
+        let Geometry { y, x, .. } = self.geometry;
+        Matrix::new(cells, taps, width, y.dilation.min(y.input) * x.input)
+    }
+
+    /// `PoolKernels::fold`, in blocks for a `large` window.
+    #[inline(always)]
+    fn fold(
+        &self,
+        isa: impl PoolKernels,
+        large: bool,
+        to: &mut [f32],
+        from: Matrix<'_>,
+        scales: &[f32],
+    ) {
+        if large {
+            large::fold(isa, to, from, scales)
+        } else {
+            isa.fold(self.reduction, to, from, scales)
+        }
+    }
+
+    /// Reduces each plane of `part` to its one output.
+    fn whole_planes(&self, isa: impl PoolKernels, mut part: Part<'_>) {
+        let len = self.geometry.in_plane();
+        let planes = &part.input[part.channels.start * len..];
+        let planes = Matrix::new(planes, part.channels.len(), len, len);
+        let scale = scale(self.y.at(0).counted, self.x.at(0).counted);
+        if self.is_large(1, len) {
+            for index in 0..planes.rows() {
+                let sum = large::plane_sum(isa, planes.row(index));
+                part.output.row(index)[0] = arith::mul(sum, scale);
+            }
+            return;
+        }
+        // Older cores do not follow four streams by themselves. Short planes end before a prefetch
+        // within them pays, so they fetch the next four.
+        let bytes = planes.pitch_bytes();
+        let ahead = if bytes <= 1024 { 4 * bytes } else { 256 };
+        let ahead = (arith::ARMV7 || part.core.schedule != Schedule::Wide).then_some(ahead);
+        isa.planes(self.reduction, part.output, planes, scale, ahead);
     }
 }
 
@@ -54,12 +128,14 @@ fn scale(rows: f32, columns: f32) -> f32 {
     1.0 / (rows * columns)
 }
 
-impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {
+impl<K: PoolKernels + CommonKernels> Driver<PoolLayer> for Tuned<K> {
     fn name(&self, layer: &PoolLayer, geometry: &Geometry) -> [&'static str; 2] {
         let kernel = match Pooling::new(layer, geometry).path() {
             Path::Global => "pool_global",
             Path::Sweeps(sweeps) => sweeps.name(),
+            Path::Flat(_) => "pool_flat",
             Path::General => "pool_general",
+            Path::Wide => "pool_wide",
         };
         [K::NAME, kernel]
     }
@@ -77,7 +153,9 @@ impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {
             Path::Global => 0,
             Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
             Path::Sweeps(sweeps) => sweeps.scratch().max(General::new(&pooling).scratch()),
+            Path::Flat(flat) => flat.scratch(),
             Path::General => General::new(&pooling).scratch(),
+            Path::Wide => wide::SCRATCH,
         })
     }
 
@@ -85,18 +163,14 @@ impl<K: PoolKernels> Driver<PoolLayer> for Tuned<K> {
         let scratch = scratch::all::<f32>(scratch);
         let (isa, pooling) = (self.0, Pooling::new(layer, geometry));
         let swept = match pooling.path() {
-            Path::Global => {
-                let len = geometry.in_plane();
-                let planes = &part.input[part.channels.start * len..];
-                let planes = Matrix::new(planes, part.channels.len(), len, len);
-                let scale = scale(pooling.y.at(0).counted, pooling.x.at(0).counted);
-                return isa.planes(layer.reduction, part.output, planes, scale);
-            }
+            Path::Global => return pooling.whole_planes(isa, part),
             Path::Sweeps(sweeps) => {
                 sweeps.run(isa, &pooling, &mut part, scratch);
                 sweeps.columns
             }
+            Path::Flat(flat) => return flat.run(isa, &pooling, &mut part, scratch),
             Path::General => 0..0,
+            Path::Wide => return wide::run(isa, &pooling, &mut part, scratch),
         };
         for columns in [0..swept.start, swept.end..geometry.x.output] {
             if !columns.is_empty() {

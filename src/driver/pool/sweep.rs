@@ -7,17 +7,17 @@ use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
-use crate::kernel::contract::pool::{Band, PoolKernels, Sweep, Taps};
+use crate::kernel::contract::pool::{Band, PoolKernels, Sweep, SweepWindow};
 use crate::layer::Reduction;
 
-/// The most output columns in a strip, so that the rows which two windows share stay in L1.
-const STRIP: usize = 512;
+/// The most output columns in a swath, so that the rows which two windows share stay in L1.
+const SWATH: usize = 512;
 
 /// The most bands in a call: enough for two rows of padding above and below.
 const BANDS: usize = 5;
 
 pub(super) struct Sweeps {
-    taps: Taps,
+    window: SweepWindow,
     /// The output columns that the kernels take: they allow only one column of padding.
     pub columns: Range<usize>,
 }
@@ -35,17 +35,17 @@ impl Sweeps {
         let columns = start..end;
         let fits =
             columns.len() >= Sweep::TILE && pooling.x.under(columns.clone()).len() >= Sweep::TILE;
-        fits.then_some(Self { taps: Taps { size, stride }, columns })
+        fits.then_some(Self { window: SweepWindow { size, stride }, columns })
     }
 
     pub fn name(&self) -> &'static str {
-        [["pool_2x2s1", "pool_2x2s2"], ["pool_3x3s1", "pool_3x3s2"]][self.taps.size - 2]
-            [self.taps.stride - 1]
+        [["pool_2x2s1", "pool_2x2s2"], ["pool_3x3s1", "pool_3x3s2"]][self.window.size - 2]
+            [self.window.stride - 1]
     }
 
-    /// A strip's scales for each of three heights, and its input's width of identities.
+    /// A swath's scales for each of three heights, and its input's width of identities.
     pub fn scratch(&self) -> usize {
-        5 * self.columns.len().min(STRIP) + 2
+        5 * self.columns.len().min(SWATH) + 2
     }
 
     pub fn run(
@@ -55,16 +55,16 @@ impl Sweeps {
         part: &mut Part<'_>,
         scratch: &mut [f32],
     ) {
-        for Range { start, end } in pieces(self.columns.clone(), STRIP) {
+        for Range { start, end } in pieces(self.columns.clone(), SWATH) {
             let columns = start.min(end - Sweep::TILE)..end;
-            Strip::new(self.taps, pooling, columns, scratch).run(isa, part);
+            Swath::new(self.window, pooling, columns, scratch).run(isa, part);
         }
     }
 }
 
 /// Some output columns, with what their kernel needs.
-struct Strip<'a> {
-    taps: Taps,
+struct Swath<'a> {
+    window: SweepWindow,
     pooling: &'a Pooling<'a>,
     columns: Range<usize>,
     inputs: Range<usize>,
@@ -75,9 +75,9 @@ struct Strip<'a> {
     identities: &'a [f32],
 }
 
-impl<'a> Strip<'a> {
+impl<'a> Swath<'a> {
     fn new(
-        taps: Taps,
+        window: SweepWindow,
         pooling: &'a Pooling<'a>,
         columns: Range<usize>,
         scratch: &'a mut [f32],
@@ -89,13 +89,13 @@ impl<'a> Strip<'a> {
         identities.fill(pooling.reduction.identity());
         if pooling.reduction == Reduction::Average {
             for (scales, height) in scales.chunks_exact_mut(width).zip([1.0, 2.0, 3.0]) {
-                scales.fill(scale(height, taps.size as f32));
+                scales.fill(scale(height, window.size as f32));
                 [scales[0], scales[width - 1]] = ends.map(|end| scale(height, end.counted));
             }
         }
         let (padded, scales) =
-            (ends.map(|end| end.taps < taps.size), Matrix::new(scales, 3, width, width));
-        Self { taps, pooling, columns, inputs, padded, scales, identities }
+            (ends.map(|end| end.taps < window.size), Matrix::new(scales, 3, width, width));
+        Self { window, pooling, columns, inputs, padded, scales, identities }
     }
 
     fn run(&self, isa: impl PoolKernels, part: &mut Part<'_>) {
@@ -113,7 +113,7 @@ impl<'a> Strip<'a> {
                 count += 1;
             }
             let sweep = Sweep {
-                taps: self.taps,
+                window: self.window,
                 from,
                 inputs: self.inputs.len(),
                 pitch: y.stride.min(y.input) * x.input,
@@ -130,7 +130,7 @@ impl<'a> Strip<'a> {
 
     /// The band that starts the output `rows`.
     fn band(&self, rows: Range<usize>) -> Band<'a> {
-        let (Geometry { y, x, .. }, size) = (self.pooling.geometry, self.taps.size);
+        let (Geometry { y, x, .. }, size) = (self.pooling.geometry, self.window.size);
         let span = self.pooling.y.at(rows.start);
         let start = |tap| (span.first + tap) * x.input + self.inputs.start;
         let row = |tap| (tap < span.taps).then(|| start(tap));

@@ -1,7 +1,7 @@
 //! The two steps of the general path: reducing columns, and transposing.
 
 use crate::kernel::contract::common::tiles;
-use crate::kernel::contract::pool::neon::{if_add, reduction};
+use crate::kernel::neon_pool::if_add;
 use crate::kernel::contract::pool::{check_fold, check_turn};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -18,13 +18,14 @@ macro_rules! fold {
                 unsafe {
                     neon_asm!(
                         "/* A maximum leaves out {scales} and {scaled}. */",
-                        "ld1r {{v4.4s}}, [{identity}]",
-                        $(concat!("mov v", $total, ".16b, v4.16b"),)+
+                        concat!("ld1 {{", $totals, "}}, [{from}], {pitch}"),
+                        "cbz {rows}, 4f",
                         "2:",
                         concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
                         "subs {rows}, {rows}, #1",
                         op!($op, $($total = $total $cell),+),
                         "b.ne 2b",
+                        "4:",
                         if_add!(
                             $op,
                             "cbz {scaled}, 3f\n",
@@ -34,12 +35,11 @@ macro_rules! fold {
                         ),
                         concat!("st1 {{", $totals, "}}, [{to}]"),
                         from = inout(reg) from.row_ptr(0).add(column) => _,
-                        rows = inout(reg) from.rows() => _,
+                        rows = inout(reg) from.rows() - 1 => _,
                         pitch = in(reg) from.pitch_bytes(),
                         to = in(reg) to.as_mut_ptr().add(column),
                         scales = in(reg) scales.as_ptr().wrapping_add(column),
                         scaled = in(reg) scales.len(),
-                        identity = in(reg) &const { reduction!($op).identity() },
                     );
                 }
             }

@@ -1,14 +1,25 @@
 //! Whole planes, four at a time.
 
-use crate::kernel::contract::pool::neon::{if_add, reduction};
+use crate::kernel::neon_pool::{if_add, reduction};
 
-/// Reduces four planes in the order of `PoolKernels::planes`.
+macro_rules! prefetch {
+    ($plane:ident) => {
+        concat!(".if {PREFETCH}\nprfm pldl1keep, [{", stringify!($plane), "}, {ahead}]\n.endif")
+    };
+}
+
+/// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
+/// `ahead` bytes further on in each.
 ///
 /// v0-v7 eight cells of each plane; v16-v23 their lanes; then v16 one result for each plane.
 macro_rules! planes {
     ($name:ident, $op:tt) => {
         #[inline(always)]
-        pub(super) fn $name(planes: [&[f32]; 4], scale: f32) -> [f32; 4] {
+        pub(super) fn $name<const PREFETCH: u8>(
+            planes: [&[f32]; 4],
+            scale: f32,
+            ahead: usize,
+        ) -> [f32; 4] {
             let len = planes[0].len();
             assert!(planes.iter().all(|plane| plane.len() == len));
             let mut results = [0.0; 4];
@@ -31,8 +42,14 @@ macro_rules! planes {
                     "ld1 {{v4.4s, v5.4s}}, [{c}], #32",
                     "ld1 {{v6.4s, v7.4s}}, [{d}], #32",
                     "subs {groups}, {groups}, #1",
-                    op!($op, 16 = 16 0, 17 = 17 1, 18 = 18 2, 19 = 19 3),
-                    op!($op, 20 = 20 4, 21 = 21 5, 22 = 22 6, 23 = 23 7),
+                    op!($op, 16 = 16 0, 17 = 17 1),
+                    prefetch!(a),
+                    op!($op, 18 = 18 2, 19 = 19 3),
+                    prefetch!(b),
+                    op!($op, 20 = 20 4, 21 = 21 5),
+                    prefetch!(c),
+                    op!($op, 22 = 22 6, 23 = 23 7),
+                    prefetch!(d),
                     "b.ne 2b",
                     "3:",
                     op!($op, 16 = 16 17, 18 = 18 19, 20 = 20 21, 22 = 22 23),
@@ -61,6 +78,8 @@ macro_rules! planes {
                     results = in(reg) results.as_mut_ptr(),
                     identity = in(reg) &const { reduction!($op).identity() },
                     scale = in(reg) &raw const scale,
+                    ahead = in(reg) ahead,
+                    PREFETCH = const PREFETCH,
                 );
             }
             results

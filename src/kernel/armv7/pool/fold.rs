@@ -1,7 +1,7 @@
 //! The two steps of the general path: reducing columns, and transposing.
 
 use crate::kernel::contract::common::tiles;
-use crate::kernel::contract::pool::neon::{if_add, reduction};
+use crate::kernel::neon_pool::{if_add, reduction};
 use crate::kernel::contract::pool::{check_fold, check_turn};
 use crate::kernel::{Matrix, MatrixMut};
 

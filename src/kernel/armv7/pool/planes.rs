@@ -1,14 +1,19 @@
 //! Whole planes, four at a time.
 
-use crate::kernel::contract::pool::neon::{if_add, reduction};
+use crate::kernel::neon_pool::{if_add, reduction};
 
-/// Reduces four planes in the order of `PoolKernels::planes`.
+/// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
+/// `ahead` bytes further on in each.
 ///
 /// q0-q7 eight cells of each plane; q8-q15 their lanes; then q8 one result for each plane.
 macro_rules! planes {
     ($name:ident, $op:tt) => {
         #[inline(always)]
-        pub(super) fn $name(planes: [&[f32]; 4], scale: f32) -> [f32; 4] {
+        pub(super) fn $name<const PREFETCH: u8>(
+            planes: [&[f32]; 4],
+            scale: f32,
+            ahead: usize,
+        ) -> [f32; 4] {
             let len = planes[0].len();
             assert!(planes.iter().all(|plane| plane.len() == len));
             let mut results = [0.0; 4];
@@ -31,11 +36,12 @@ macro_rules! planes {
                     "vld1.32 {{q2, q3}}, [{b}]!",
                     "vld1.32 {{q4, q5}}, [{c}]!",
                     "vld1.32 {{q6, q7}}, [{d}]!",
-                    // Older cores do not follow four streams by themselves.
-                    "pld [{a}, #128]",
-                    "pld [{b}, #128]",
-                    "pld [{c}, #128]",
-                    "pld [{d}, #128]",
+                    ".if {PREFETCH}",
+                    "pld [{a}, {ahead}]",
+                    "pld [{b}, {ahead}]",
+                    "pld [{c}, {ahead}]",
+                    "pld [{d}, {ahead}]",
+                    ".endif",
                     "subs {groups}, {groups}, #1",
                     op!($op, 8 = 8 0, 9 = 9 1, 10 = 10 2, 11 = 11 3),
                     op!($op, 12 = 12 4, 13 = 13 5, 14 = 14 6, 15 = 15 7),
@@ -70,6 +76,8 @@ macro_rules! planes {
                     results = in(reg) results.as_mut_ptr(),
                     identity = in(reg) &const { reduction!($op).identity() },
                     scale = in(reg) &raw const scale,
+                    ahead = in(reg) ahead,
+                    PREFETCH = const PREFETCH,
                 );
             }
             results

@@ -9,8 +9,8 @@
 
 use core::mem::offset_of;
 
-use crate::kernel::contract::pool::neon::{Walk, back, for_each_sweep, if_3, if_add, reduction};
-use crate::kernel::contract::pool::{Sweep, Taps};
+use crate::kernel::neon_pool::{Walk, back, for_each_sweep, if_3, if_add, reduction};
+use crate::kernel::contract::pool::{Sweep, SweepWindow};
 
 /// Loads from each row with `$load`, into the three lists.
 macro_rules! rows {
@@ -122,7 +122,7 @@ macro_rules! store {
 macro_rules! sweep {
     ($name:ident, $op:tt, $size:tt, $stride:tt, $lead:tt, $padded:tt) => {
         pub(super) fn $name(sweep: Sweep<'_>) {
-            let walk = Walk::new(&sweep, reduction!($op), Taps { size: $size, stride: $stride });
+            let walk = Walk::new(&sweep, reduction!($op), SweepWindow { size: $size, stride: $stride });
             for plane in 0..sweep.from.rows() {
                 for start in sweep.starts(plane) {
                     // SAFETY: `Walk::new` checks that each row lies within its plane and has

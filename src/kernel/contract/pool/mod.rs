@@ -1,13 +1,10 @@
 //! The kernels of `PoolAlgorithm::Auto`.
 //!
-//! Every result passes through at least one operation, so armv7 flushes even a lone subnormal.
+//! On armv7 every result passes through at least one operation, which flushes even a lone subnormal.
 
-#[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
-#[allow(unused, reason = "some Arm targets have only portable kernels")]
-pub(in crate::kernel) mod neon;
 mod sweep;
 
-pub(crate) use sweep::{Band, Sweep, Taps};
+pub(crate) use sweep::{Band, Sweep, SweepWindow};
 
 use crate::arith;
 use crate::kernel::{Isa, Matrix, MatrixMut};
@@ -28,7 +25,16 @@ pub(crate) trait PoolKernels: Isa {
     ///
     /// Eight lanes take the whole groups of eight cells and are joined as
     /// `((0 + 4) + (1 + 5)) + ((2 + 6) + (3 + 7))`. The other cells follow one by one.
-    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32);
+    ///
+    /// With `ahead`, the cells that lie so many bytes further on are worth a prefetch.
+    fn planes(
+        self,
+        reduction: Reduction,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        scale: f32,
+        ahead: Option<usize>,
+    );
 }
 
 impl Reduction {

@@ -5,14 +5,14 @@ use crate::layer::Reduction;
 
 /// The width of a window and its stride along a row.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Taps {
+pub(crate) struct SweepWindow {
     pub size: usize,
     pub stride: usize,
 }
 
 /// The same output rows of several planes, whose windows are 2 or 3 columns wide and 1 or 2 apart.
 pub(crate) struct Sweep<'a> {
-    pub taps: Taps,
+    pub window: SweepWindow,
     /// One row for each plane.
     pub from: Matrix<'a>,
     /// The input columns that the windows of a row hold, and the distance to the next row's.
@@ -56,19 +56,19 @@ impl Sweep<'_> {
     /// The fewest columns, of the output and of the input.
     pub const TILE: usize = 4;
 
-    /// Panics unless a row is a tile at least, and just the columns of its windows under `taps`,
+    /// Panics unless a row is a tile at least, and just the columns of its windows under `window`,
     /// and every row of every band lies within its plane.
-    pub(in crate::kernel) fn check(&self, reduction: Reduction, taps: Taps) {
+    pub(in crate::kernel) fn check(&self, reduction: Reduction, window: SweepWindow) {
         let Self { inputs, outputs, .. } = *self;
         let fits = |start: usize, rows: usize, pitch: usize, columns: usize, len: usize| {
             (rows - 1).saturating_mul(pitch).saturating_add(start).saturating_add(columns) <= len
         };
         let [left, right] = self.padded.map(usize::from);
-        assert!(self.taps == taps && left <= taps.size - taps.stride);
+        assert!(self.window == window && left <= window.size - window.stride);
         assert!(self.from.rows() == self.to.rows());
         assert!((Self::TILE..=self.identities.len()).contains(&inputs));
         assert!((Self::TILE..=self.to.columns()).contains(&outputs));
-        assert!(left + inputs + right == (outputs - 1) * taps.stride + taps.size);
+        assert!(left + inputs + right == (outputs - 1) * window.stride + window.size);
         let mut total: usize = 0;
         for &Band { rows, starts, scales } in self.bands {
             let inside = |start| fits(start, rows, self.pitch, inputs, self.from.columns());

@@ -2,20 +2,22 @@
 
 use super::Portable;
 use crate::arith;
-use crate::kernel::contract::pool::{PoolKernels, Sweep, Taps, check_fold, check_turn, in_fours};
+use crate::kernel::contract::pool::{
+    PoolKernels, Sweep, SweepWindow, check_fold, check_turn, in_fours,
+};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
 impl PoolKernels for Portable {
     fn sweep(self, reduction: Reduction, mut sweep: Sweep<'_>) {
-        sweep.check(reduction, sweep.taps);
-        let Sweep { taps, from, inputs, pitch, padded, identities, bands, .. } = sweep;
+        sweep.check(reduction, sweep.window);
+        let Sweep { window, from, inputs, pitch, padded, identities, bands, .. } = sweep;
         for plane in 0..from.rows() {
             let rows = bands.iter().flat_map(|band| (0..band.rows).map(move |row| (band, row)));
             for ((band, row), to) in rows.zip(sweep.to.row(plane).chunks_mut(sweep.to_pitch)) {
                 let cells = |at| &from.row(plane)[at + row * pitch..][..inputs];
                 let cells = band.starts.map(|start| start.map_or(&identities[..inputs], cells));
-                sweep_row(reduction, taps, &mut to[..sweep.outputs], cells, padded[0]);
+                sweep_row(reduction, window, &mut to[..sweep.outputs], cells, padded[0]);
                 scale(reduction, to, band.scales);
             }
         }
@@ -39,7 +41,14 @@ impl PoolKernels for Portable {
         }
     }
 
-    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, factor: f32) {
+    fn planes(
+        self,
+        reduction: Reduction,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        factor: f32,
+        _: Option<usize>,
+    ) {
         let join = |a, b| reduction.join(a, b);
         let total = |plane: &[f32]| {
             let (groups, rest) = plane.as_chunks::<8>();
@@ -60,7 +69,7 @@ impl PoolKernels for Portable {
 /// Reduces the windows over three rows, or at size 2 over the first and last.
 fn sweep_row(
     reduction: Reduction,
-    Taps { size, stride }: Taps,
+    SweepWindow { size, stride }: SweepWindow,
     to: &mut [f32],
     [top, middle, bottom]: [&[f32]; 3],
     left_padding: bool,

@@ -17,7 +17,7 @@ use crate::layer::Reduction::{self, Average, Max};
 impl PoolKernels for Avx2 {
     #[inline]
     fn sweep(self, reduction: Reduction, sweep: Sweep<'_>) {
-        let kernel = match (reduction, sweep.taps.size, sweep.taps.stride) {
+        let kernel = match (reduction, sweep.window.size, sweep.window.stride) {
             (Max, 2, 1) => sweep::rows::<true, 2, 1>,
             (Max, 2, _) => sweep::rows::<true, 2, 2>,
             (Max, _, 1) => sweep::rows::<true, 3, 1>,
@@ -53,7 +53,7 @@ impl PoolKernels for Avx2 {
         }
     }
 
-    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
+    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32, _: Option<usize>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match reduction {

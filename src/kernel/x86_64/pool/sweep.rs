@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::{enter, identity, join, leave};
-use crate::kernel::contract::pool::{Sweep, Taps};
+use crate::kernel::contract::pool::{Sweep, SweepWindow};
 use crate::layer::Reduction;
 
 /// Eight columns of the input, some of which may lie outside it.
@@ -63,7 +63,7 @@ fn windows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(
 #[target_feature(enable = "avx2,fma")]
 pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(sweep: Sweep<'_>) {
     let reduction = if MAX { Reduction::Max } else { Reduction::Average };
-    sweep.check(reduction, Taps { size: SIZE, stride: STRIDE });
+    sweep.check(reduction, SweepWindow { size: SIZE, stride: STRIDE });
     let Sweep { outputs, inputs, pitch, to_pitch, .. } = sweep;
     let (body, last) = ((outputs - 1) / 8, outputs.saturating_sub(8));
     // The first column that a tile does not share with the windows before it.

@@ -1,6 +1,6 @@
-//! What the asm of aarch64 and armv7 shares.
+//! What the pooling asm of aarch64 and armv7 shares.
 
-use super::{Sweep, Taps};
+use super::contract::pool::{Sweep, SweepWindow};
 use crate::layer::Reduction;
 
 /// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
@@ -13,7 +13,7 @@ macro_rules! neon_pool_kernels {
         impl PoolKernels for super::Neon {
             #[inline(always)]
             fn sweep(self, reduction: Reduction, sweep: Sweep<'_>) {
-                match (reduction, sweep.taps.size, sweep.taps.stride) {
+                match (reduction, sweep.window.size, sweep.window.stride) {
                     (Max, 2, 1) => sweep::max_2x2s1(sweep),
                     (Max, 2, _) => sweep::max_2x2s2(sweep),
                     (Max, _, 1) => sweep::max_3x3s1(sweep),
@@ -43,10 +43,23 @@ macro_rules! neon_pool_kernels {
                 }
             }
 
-            fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
-                match reduction {
-                    Max => in_fours(to, from, |four| planes::max(four, scale)),
-                    Average => in_fours(to, from, |four| planes::average(four, scale)),
+            fn planes(
+                self,
+                reduction: Reduction,
+                to: MatrixMut<'_>,
+                from: Matrix<'_>,
+                scale: f32,
+                ahead: Option<usize>,
+            ) {
+                match (reduction, ahead) {
+                    (Max, None) => in_fours(to, from, |four| planes::max::<0>(four, scale, 0)),
+                    (Max, Some(by)) => in_fours(to, from, |four| planes::max::<1>(four, scale, by)),
+                    (Average, None) => {
+                        in_fours(to, from, |four| planes::average::<0>(four, scale, 0))
+                    }
+                    (Average, Some(by)) => {
+                        in_fours(to, from, |four| planes::average::<1>(four, scale, by))
+                    }
                 }
             }
         }
@@ -122,14 +135,14 @@ pub(in crate::kernel) struct Walk {
 }
 
 impl Walk {
-    pub fn new(sweep: &Sweep<'_>, reduction: Reduction, taps: Taps) -> Self {
-        sweep.check(reduction, taps);
+    pub fn new(sweep: &Sweep<'_>, reduction: Reduction, window: SweepWindow) -> Self {
+        sweep.check(reduction, window);
         let (outputs, read) = (sweep.outputs, 4 * sweep.inputs);
         let overlap = 4 * (outputs.wrapping_neg() % Sweep::TILE);
         Self {
             body: (outputs - 1) / Sweep::TILE,
             overlap,
-            rewind: overlap * taps.stride + 4 * (taps.size - taps.stride),
+            rewind: overlap * window.stride + 4 * (window.size - window.stride),
             skip: sweep.pitch.wrapping_mul(4).wrapping_sub(read),
             to_skip: sweep.to_pitch.wrapping_sub(outputs).wrapping_mul(4),
             width: 4 * outputs,

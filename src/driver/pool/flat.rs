@@ -1,0 +1,174 @@
+//! Undilated windows at short strides. A block of padded rows is one flat run of cells, so a fold
+//! at the rows' pitch reduces every column, and a fold at a pitch of one every window of those.
+//! The outputs are then picked from among them.
+
+use core::ops::Range;
+
+use super::{Pooling, scale};
+use crate::driver::Part;
+use crate::driver::cuts::pieces;
+use crate::driver::stage::{Lattice, Patch};
+use crate::geometry::{Axis, Geometry};
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::pool::PoolKernels;
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction;
+
+/// The cells that a block is sized for. Four such lie in the L1 cache.
+const BLOCK: usize = 1536;
+
+/// The most cells in a block, which a large window makes larger.
+const LARGEST: usize = 1 << 16;
+
+/// Beyond this stride too few of the windows are outputs.
+const LONGEST_STRIDE: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Flat {
+    /// The output rows and columns of a block.
+    size: [usize; 2],
+    /// The padded cells under them.
+    cells: usize,
+}
+
+/// The padded cells under some neighbouring outputs.
+fn reach(axis: &Axis, outputs: usize) -> usize {
+    (outputs - 1) * axis.stride + axis.kernel
+}
+
+impl Flat {
+    pub fn new(pooling: &Pooling<'_>) -> Option<Self> {
+        let Geometry { y, x, .. } = pooling.geometry;
+        let suits = pooling.y.is_plain()
+            && pooling.x.is_plain()
+            && x.stride <= LONGEST_STRIDE
+            && y.stride <= y.kernel.max(LONGEST_STRIDE)
+            // With few outputs to a row, most of a run would lie between them.
+            && x.output >= 4
+            && x.kernel <= 2 * x.output * x.stride
+            && !pooling.is_large(y.kernel, x.kernel);
+        if !suits {
+            return None;
+        }
+        // A block advances by a window at least, so no more than two hold the same cell.
+        let outputs = |axis: &Axis, cells: usize| {
+            let most = cells.saturating_sub(axis.kernel).max(axis.kernel) / axis.stride + 1;
+            most.min(axis.output)
+        };
+        let columns = outputs(x, (BLOCK / y.kernel.saturating_mul(2).min(y.input)).max(64));
+        let rows = outputs(y, BLOCK / reach(x, columns));
+        let cells = reach(y, rows).saturating_mul(reach(x, columns));
+        (cells <= LARGEST).then_some(Self { size: [rows, columns], cells })
+    }
+
+    /// The padded cells, their columns, their windows, and the scales of those.
+    pub fn scratch(&self) -> usize {
+        4 * self.cells
+    }
+
+    pub fn run(
+        &self,
+        isa: impl PoolKernels + CommonKernels,
+        pooling: &Pooling<'_>,
+        part: &mut Part<'_>,
+        scratch: &mut [f32],
+    ) {
+        for rows in pieces(part.rows.clone(), self.size[0]) {
+            for columns in pieces(0..pooling.geometry.x.output, self.size[1]) {
+                self.block(isa, pooling, part, [rows.clone(), columns], scratch);
+            }
+        }
+    }
+
+    /// Writes some output rows and columns of every plane of `part`.
+    fn block(
+        &self,
+        isa: impl PoolKernels + CommonKernels,
+        pooling: &Pooling<'_>,
+        part: &mut Part<'_>,
+        [rows, columns]: [Range<usize>; 2],
+        scratch: &mut [f32],
+    ) {
+        let &Pooling { reduction, geometry, .. } = pooling;
+        let Geometry { y, x, .. } = geometry;
+        let (staged, scratch) = scratch.split_at_mut(self.cells);
+        let (folded, scratch) = scratch.split_at_mut(self.cells);
+        let (windows, scales) = scratch.split_at_mut(self.cells);
+
+        let [height, pitch] = [reach(y, rows.len()), reach(x, columns.len())];
+        let (count, starts) = (rows.len(), pitch - x.kernel + 1);
+        let len = (count - 1) * pitch + starts;
+        let scales = match reduction {
+            Reduction::Max => &[][..],
+            Reduction::Average => {
+                fill_scales(pooling, &mut scales[..len], pitch, [rows.clone(), columns.clone()]);
+                &scales[..len]
+            }
+        };
+
+        let origin = [rows.start * y.stride, columns.start * x.stride];
+        let patch = Patch::new(geometry, Lattice { origin, step: [1, 1] }, [height, pitch]);
+        let inside = [pooling.y.under(rows.clone()), pooling.x.under(columns.clone())];
+        let in_place = (inside[0].len(), inside[1].len()) == (height, pitch)
+            && (height == 1 || pitch == x.input);
+        if !in_place {
+            staged[..height * pitch].fill(reduction.identity());
+        }
+        let first = (rows.start - part.rows.start) * x.output + columns.start;
+        let all_outputs = x.stride == 1 && (count == 1 || pitch == x.output && starts == pitch);
+
+        for (index, channel) in part.channels.clone().enumerate() {
+            let plane = geometry.plane(part.input, channel);
+            let mut cells = if in_place {
+                &plane[inside[0].start * x.input + inside[1].start..]
+            } else {
+                patch.copy(isa, plane, staged, pitch);
+                &*staged
+            };
+            let output = &mut part.output.row(index)[first..];
+            let results = if all_outputs { &mut output[..len] } else { &mut windows[..len] };
+            let down = |to: &mut [f32], scales: &[f32]| {
+                let run = if y.stride == 1 { to.len() } else { pitch };
+                for (row, to) in to.chunks_mut(run).enumerate() {
+                    let from = Matrix::new(&cells[row * y.stride * pitch..], y.kernel, run, pitch);
+                    let scales = scales.get(row * run..(row + 1) * run).unwrap_or_default();
+                    isa.fold(reduction, to, from, scales);
+                }
+            };
+            if x.kernel == 1 {
+                down(results, scales);
+            } else {
+                if height > count {
+                    down(&mut folded[..count * pitch], &[]);
+                    cells = folded;
+                }
+                isa.fold(reduction, results, Matrix::new(cells, x.kernel, len, 1), scales);
+            }
+            if !all_outputs {
+                let to = MatrixMut::new(output, count, columns.len(), x.output);
+                isa.gather(to, Matrix::new(windows, count, starts, pitch), x.stride);
+            }
+        }
+    }
+}
+
+/// Puts each output's scale where its window starts. Neighbours mostly share it, and division is slow.
+fn fill_scales(
+    pooling: &Pooling<'_>,
+    scales: &mut [f32],
+    pitch: usize,
+    [rows, columns]: [Range<usize>; 2],
+) {
+    let x = &pooling.geometry.x;
+    let whole = x.whole();
+    let edges = (columns.start..whole.start.min(columns.end))
+        .chain(whole.end.max(columns.start)..columns.end);
+    for (row, scales) in rows.zip(scales.chunks_mut(pitch)) {
+        let height = pooling.y.at(row).counted;
+        scales.fill(scale(height, x.kernel as f32));
+        for column in edges.clone() {
+            let at = (column - columns.start) * x.stride;
+            scales[at] = scale(height, pooling.x.at(column).counted);
+        }
+    }
+}

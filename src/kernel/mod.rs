@@ -49,14 +49,12 @@ by_target! {
     aarch64: {
         #[macro_use]
         mod aarch64;
-        mod neon_pool;
         mod neon;
         pub(crate) use aarch64::Neon;
     }
     armv7: {
         #[macro_use]
         mod armv7;
-        mod neon_pool;
         mod neon;
         pub(crate) use armv7::Neon;
     }

@@ -15,10 +15,12 @@ fn depthwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
 /// Mostly what the tiles take; the smallest planes are staged.
 fn tiled(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     let (size, stride) = (draw.pick(&[3, 3, 5]), draw.int(1..=2));
+    let down = if size == 3 && draw.one_in(4) { 3 - stride } else { stride };
+    let height = if draw.one_in(3) { height + 6 * down } else { height };
     let padding = if draw.one_in(2) { [size / 2; 4] } else { draw.ints(0..=size / 2) };
-    let problem = depthwise(draw, [height + 2 * stride, width + stride]);
+    let problem = depthwise(draw, [height + 2 * down, width + stride]);
     let input = [1, problem.input[1], problem.input[2], problem.input[3]];
-    Problem { input, kernel: [size; 2], stride: [stride; 2], padding, ..problem }
+    Problem { input, kernel: [size; 2], stride: [down, stride], padding, ..problem }
 }
 
 fn staged(draw: &mut Draw, size: [usize; 2]) -> Problem {
@@ -31,21 +33,42 @@ fn staged(draw: &mut Draw, size: [usize; 2]) -> Problem {
     }
 }
 
-const TILES: &[&str] = &[
+/// Eight channels or more, on rows that are short or strided.
+fn turned(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+    let groups = draw.pick(&[8, 8, 9, 17]);
+    let problem = draw.conv(Auto, [groups; 2], [height.div_ceil(3), width.div_ceil(3)]);
+    let (stride, dilation) = (draw.ints(1..=2), draw.ints(1..=2));
+    let kernel = [draw.int(2..=3), draw.pick(&[2, 4])];
+    Problem { groups, kernel, stride, dilation, padding: draw.padding(2), ..problem }
+}
+
+const TALL_TILES: &[&str] = &[
+    "depthwise::tiles::k3s1_tall::{{closure}}",
+    "depthwise::tiles::k3s2_tall::{{closure}}",
+    "depthwise::tiles::k3s1x2::{{closure}}",
+    "depthwise::tiles::k3s2x1::{{closure}}",
     "depthwise::tiles::k3s1::{{closure}}",
     "depthwise::tiles::k3s2::{{closure}}",
     "depthwise::tiles::k5s1::{{closure}}",
     "depthwise::tiles::k5s2::{{closure}}",
 ];
+/// armv7 has no tall ones.
+const TILES: &[&str] = TALL_TILES.split_at(2).1;
+const LANES: &[&str] = &["depthwise::lanes::any::{{closure}}"];
 const RUNS: &[&str] = &["depthwise::runs::any::{{closure}}"];
 
 family!(
     tiles,
-    Family { draw: tiled, kernel: "depthwise_", avx2: true, aarch64: TILES, armv7: TILES }
+    Family { draw: tiled, kernel: "depthwise_", avx2: true, aarch64: TALL_TILES, armv7: TILES }
 );
 family!(
     runs,
     Family { draw: staged, kernel: "depthwise_staged", avx2: true, aarch64: RUNS, armv7: RUNS }
+);
+
+family!(
+    lanes,
+    Family { draw: turned, kernel: "depthwise_turned", avx2: true, aarch64: LANES, armv7: LANES }
 );
 
 #[test]
@@ -92,11 +115,56 @@ fn wild_strides_dilations_and_padding_need_little_scratch() {
 }
 
 #[test]
+fn turned_planes_and_signals() {
+    for settings in [
+        "1,1 pad=1,1,1,1",
+        "1,3 pad=1,1,1,1",
+        "3,3 pad=1,1,1,1",
+        "5,5 pad=1,1,1,1",
+        "6,6 stride=2,2 pad=1,1,1,1",
+        "7,7 kernel=7,7 pad=3,3,3,3",
+        "5,33 dilation=2,2 pad=2,2,2,2",
+        // Pieces of a signal, of which some are all padding.
+        "1,1300 kernel=1,9 stride=1,4 pad=0,4,0,4",
+        "1,1030 kernel=1,3 stride=1,3",
+        "1,5 kernel=1,4 stride=1,3 pad=0,1200,0,0",
+    ] {
+        let line = format!("conv:Auto 1,9,{settings} groups=9 bias scale residual act=hardswish");
+        let (problem, data) = parse(&line);
+        let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
+        assert!(name.contains("/depthwise_turned"), "{name}: {line}");
+        check_bits(&line);
+    }
+}
+
+#[test]
+fn long_signals_and_wide_images_need_little_scratch() {
+    for settings in [
+        "1,1,48001 kernel=1,1024 stride=1,64",
+        "1,1,3001 kernel=1,1024",
+        "8,1,48001 groups=8 kernel=1,1024 stride=1,512",
+        "1,1,48020 kernel=1,48000",
+        "1,2,48020 kernel=1,48000",
+        "1,1,1500000 kernel=1,20000 dilation=1,70 stride=1,2501",
+        "1,4,100001 kernel=3,4 dilation=1,30000",
+        "1,5,100001 pad=1,1,1,1",
+    ] {
+        let ((problem, data), mut context) =
+            (parse(&format!("conv:Auto 1,{settings}")), Context::new());
+        problem.run(&mut context, &data).unwrap();
+        assert!(context.scratch_bytes() <= 2 << 20, "{context:?}: {settings}");
+    }
+    check_bits("conv:Auto 1,1,2,9020 kernel=1,9000 bias");
+    check_bits("conv:Auto 1,1,1,700000 kernel=1,9000 dilation=1,70 stride=1,2001 bias");
+}
+
+#[test]
 fn staged_planes_go_in_blocks() {
     // Blocks of rows and of columns, of narrow rows, of channels, and a kernel beyond the budget.
     check_bits("conv:Auto 1,1,37,301 kernel=2,2 dilation=2,3 pad=1,2,3,4 bias residual act=relu");
     check_bits("conv:Auto 1,2,150,19 groups=2 kernel=2,3 pad=1,1,0,1 scale residual");
     check_bits("conv:Auto 1,45,7,7 out=90 groups=45 kernel=1,3 pad=0,1,0,1 bias");
+    check_bits("conv:Auto 1,7,7,7 out=21 groups=7 kernel=1,3 pad=0,1,0,1 bias");
     check_bits("conv:Auto 1,1,70,140 kernel=70,2 pad=0,1,1,0 bias");
     check_bits("conv:Auto 1,2,9,14 groups=2 kernel=21,21 pad=10,10,10,10 bias residual");
     check_bits("conv:Auto 1,1,66,130 kernel=65,65 stride=65,65 bias");

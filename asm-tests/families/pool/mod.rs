@@ -92,7 +92,7 @@ const GENERAL: &[&str] = &[
     "pool::fold::max_4",
     "pool::fold::average_16",
     "pool::fold::average_4",
-    "pool::fold::turn",
+    "turn::fours",
 ];
 
 sweeps!(k2s1: 2 1, k2s2: 2 2, k3s1: 3 1, k3s2: 3 2);

@@ -1,45 +1,42 @@
 //! Convolutions with one input channel to a group.
 //!
-//! 3x3 and 5x5 kernels at stride 1 and 2 run in tiles straight from the input. Everything else is
-//! staged, and so are the few rows whose tiles would reach outside the caller's slices.
+//! 3x3 and 5x5 kernels at strides of 1 and 2 run in tiles straight from the input. Tiny planes, and
+//! rows that would leave vectors part empty, are turned. Everything else is staged, and so are the
+//! few rows whose tiles would reach outside the caller's slices. No weights are packed.
 
 mod staged;
+mod turned;
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
 use core::ops::Range;
 
+use self::turned::Turned;
 use super::{Built, Driver, Grain, Part};
-use crate::buffer;
 use crate::geometry::Geometry;
-use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Planes, TILE_COLUMNS, WEIGHTS, filter_len,
-};
+use crate::kernel::contract::depthwise::{DepthwiseKernels, LANES, Planes, TILE_COLUMNS};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::layer::ConvLayer;
 
+/// A plane of fewer outputs leaves most of its tiles empty.
+const FEWEST_TILED: usize = 30;
+
 struct Depthwise<K> {
     isa: K,
-    /// A packed filter for each output channel.
-    filters: Vec<f32>,
     multiplier: usize,
 }
 
 pub(crate) fn driver<K: DepthwiseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    let taps = layer.filter(0).len();
-    let len = filter_len(taps);
-    let mut filters = buffer::filled("packed weights", &[layer.out_channels, len], 0.0)?;
-    for (channel, filter) in filters.chunks_mut(len).enumerate() {
-        filter[..WEIGHTS].fill(layer.bias[channel]);
-        filter[WEIGHTS..][..taps].copy_from_slice(layer.filter(channel));
-        filter[len - 2..].copy_from_slice(&layer.scale_shift_of(channel).unwrap_or_default());
-    }
-    Ok(Box::new(Depthwise { isa, filters, multiplier: layer.group_outputs() }))
+    Ok(Box::new(Depthwise { isa, multiplier: layer.group_outputs() }))
 }
 
 impl<K: DepthwiseKernels> Depthwise<K> {
     fn has_tiles(geometry: &Geometry) -> bool {
         Planes::fit(geometry) && geometry.y.output >= K::tile_rows(geometry.y.kernel)
+    }
+
+    fn turned(geometry: &Geometry) -> Option<Turned> {
+        let tiled = Self::has_tiles(geometry) && geometry.out_plane() >= FEWEST_TILED;
+        if tiled { None } else { Turned::new(geometry) }
     }
 
     /// The rows of one channel of a part whose tiles stay inside the input and the part.
@@ -64,7 +61,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     /// Runs channels that have the same [`tiled_rows`](Self::tiled_rows).
     fn run_alike(
         &self,
-        geometry: &Geometry,
+        (layer, geometry): (&ConvLayer, &Geometry),
         part: &mut Part<'_>,
         epilogue: &Epilogue<'_>,
         channels: Range<usize>,
@@ -72,7 +69,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     ) {
         let (all, rows) = (part.rows.clone(), self.tiled_rows(geometry, part, channels.start));
         if rows.len() < K::tile_rows(geometry.y.kernel) {
-            return self.run_staged(geometry, part, epilogue, channels, all, scratch);
+            return self.run_staged((layer, geometry), part, epilogue, channels, all, scratch);
         }
         let planes = channels.start - part.channels.start..part.channels.len();
         let pixels = 0..part.output.columns();
@@ -80,7 +77,9 @@ impl<K: DepthwiseKernels> Depthwise<K> {
             geometry,
             input: part.input,
             multiplier: self.multiplier,
-            filters: &self.filters,
+            filters: layer.weights.all(),
+            bias: &layer.bias,
+            core: part.core,
             channels: channels.clone(),
             rows: rows.clone(),
             epilogue: epilogue.block(planes.clone(), pixels.clone()),
@@ -92,7 +91,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
         epilogue.second_pass_over(self.isa, &mut part.output, planes, first..end);
         for rest in [all.start..rows.start, rows.end..all.end] {
             if !rest.is_empty() {
-                self.run_staged(geometry, part, epilogue, channels.clone(), rest, scratch);
+                self.run_staged((layer, geometry), part, epilogue, channels.clone(), rest, scratch);
             }
         }
     }
@@ -100,34 +99,48 @@ impl<K: DepthwiseKernels> Depthwise<K> {
 
 impl<K: DepthwiseKernels> Driver<ConvLayer> for Depthwise<K> {
     fn name(&self, _: &ConvLayer, geometry: &Geometry) -> [&'static str; 2] {
-        let name = match (geometry.x.kernel, geometry.x.stride) {
+        let name = match (geometry.x.kernel, geometry.y.stride, geometry.x.stride) {
+            _ if Self::turned(geometry).is_some() => "depthwise_turned",
             _ if !Self::has_tiles(geometry) => "depthwise_staged",
-            (3, 1) => "depthwise_3x3s1",
-            (3, _) => "depthwise_3x3s2",
-            (_, 1) => "depthwise_5x5s1",
+            (3, 1, 1) => "depthwise_3x3s1",
+            (3, 1, _) => "depthwise_3x3s1x2",
+            (3, _, 1) => "depthwise_3x3s2x1",
+            (3, _, _) => "depthwise_3x3s2",
+            (_, 1, _) => "depthwise_5x5s1",
             _ => "depthwise_5x5s2",
         };
         [K::NAME, name]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
-        Grain { channels: 1, rows: 4, rows_first: false }
+    fn grain(&self, _: &ConvLayer, geometry: &Geometry) -> Grain {
+        let channels = if Self::turned(geometry).is_some() { LANES } else { 1 };
+        Grain { channels, rows: 4, rows_first: false }
     }
 
     fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
-        staged::scratch(geometry)
+        staged::scratch(geometry).max(Self::turned(geometry).map_or(0, |turned| turned.scratch()))
     }
 
     fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+        if let Some(turned) = Self::turned(geometry).filter(|_| part.channels.len() >= LANES) {
+            return self.run_turned(turned, layer, geometry, &mut part, scratch);
+        }
         let (Range { mut start, end }, rows) = (part.channels.clone(), part.rows.clone());
         let epilogue = &part.epilogue(layer);
         if !Self::has_tiles(geometry) {
-            return self.run_staged(geometry, &mut part, epilogue, start..end, rows, scratch);
+            return self.run_staged(
+                (layer, geometry),
+                &mut part,
+                epilogue,
+                start..end,
+                rows,
+                scratch,
+            );
         }
         let cuts = [self.multiplier, geometry.out_channels - self.multiplier, end - 1];
         while start < end {
             let cut = cuts.into_iter().filter(|&cut| cut > start).fold(end, usize::min);
-            self.run_alike(geometry, &mut part, epilogue, start..cut, scratch);
+            self.run_alike((layer, geometry), &mut part, epilogue, start..cut, scratch);
             start = cut;
         }
     }

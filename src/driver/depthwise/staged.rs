@@ -5,22 +5,27 @@
 use core::ops::Range;
 
 use super::Depthwise;
+use crate::driver::cuts::even_share;
 use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
 use crate::driver::{Part, scratch};
 use crate::geometry::Geometry;
-use crate::kernel::contract::depthwise::{DepthwiseKernels, RUN_TILE, Runs, Taps, filter_len};
+use crate::kernel::contract::depthwise::{CellOffsets, DepthwiseKernels, RUN_TILE, Runs};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ConvLayer;
 
 /// The staged floats that a block is sized for: half of a 32 KiB L1 cache.
 const BUDGET: usize = 16 * 1024 / size_of::<f32>();
+
+/// The staged floats beyond which a block gives up whole tiles: 1 MiB.
+const LIMIT: usize = 1 << 18;
 
 /// The widest block, which leaves room for several rows.
 const WIDEST: usize = 256;
 
 /// A block of outputs. One channel's input is staged as `[y lattice][x lattice][row][column]`.
-struct Block {
+struct Staging {
     rows: usize,
     columns: usize,
     y: Phases,
@@ -29,25 +34,27 @@ struct Block {
     size: [usize; 2],
 }
 
-impl Block {
+impl Staging {
     /// The block for up to `most` rows. Fewer rows never stage more floats.
     fn new(geometry: &Geometry, most: usize) -> Self {
         let Geometry { y, x, .. } = geometry;
         let sized = |rows, columns| {
             // Narrow rows are staged without a gap between them, to make one run of them all.
-            let x =
-                if x.output < RUN_TILE { Phases::separate(x) } else { Phases::best(x, columns) };
+            let gapless = x.output < RUN_TILE && y.output > 1 && x.kernel <= BUDGET / RUN_TILE;
+            let x = if gapless { Phases::separate(x) } else { Phases::best(x, columns) };
             let y = Phases::best(y, rows);
             Self { rows, columns, y, x, size: [rows + y.halo(0), columns + x.halo(0)] }
         };
-        let columns = x.output.div_ceil(x.output.div_ceil(WIDEST));
+        let columns = even_share(x.output, WIDEST).next_multiple_of(RUN_TILE).min(x.output);
         let mut block = sized(y.output.min(BUDGET / columns), columns);
         while block.len() > BUDGET {
             block = match (block.rows, block.columns) {
                 // A large kernel outgrows the budget rather than leave tiles part empty.
-                (rows, columns) if rows * columns < 2 * RUN_TILE => break,
+                (rows, columns) if rows * columns < 2 * RUN_TILE && block.len() <= LIMIT => break,
+                (1, 1) => break,
                 (rows @ 2.., columns) => sized(rows.div_ceil(2), columns),
-                (_, columns) => sized(1, columns.div_ceil(2)),
+                (_, columns @ ..=RUN_TILE) => sized(1, columns.div_ceil(2)),
+                (_, columns) => sized(1, (columns / 2).next_multiple_of(RUN_TILE)),
             };
         }
         if most < block.rows { sized(most, block.columns) } else { block }
@@ -63,10 +70,10 @@ impl Block {
         self.len() * channels.min(BUDGET / self.len()).max(1)
     }
 
-    fn taps<'a>(&self, table: &'a mut [u32]) -> Taps<'a> {
+    fn taps<'a>(&self, table: &'a mut [u32]) -> CellOffsets<'a> {
         let (y, x, [rows, columns]) = (self.y, self.x, self.size);
         let row = |row| x.offsets(rows * columns, 1).map(move |column| row + column);
-        Taps::new(table, y.offsets(x.count * rows * columns, columns).flat_map(row))
+        CellOffsets::new(table, y.offsets(x.count * rows * columns, columns).flat_map(row))
     }
 
     /// Stages `planes` for the block whose first output is `[top, left]`. Padding is not written.
@@ -97,7 +104,7 @@ impl Block {
 
 /// The offsets of the taps, then the staged channels, then room to read ahead.
 pub(super) fn scratch(geometry: &Geometry) -> usize {
-    let staged = Block::new(geometry, usize::MAX).group_len(geometry.in_channels);
+    let staged = Staging::new(geometry, usize::MAX).group_len(geometry.in_channels);
     // The offsets have 32 bits, so a larger block must end in an error.
     let staged = if u32::try_from(staged).is_ok() { staged } else { usize::MAX };
     let table = scratch::bytes::<u32>(geometry.y.kernel * geometry.x.kernel + 1);
@@ -108,17 +115,17 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     /// Computes some rows of some channels of a part.
     pub(super) fn run_staged(
         &self,
-        geometry: &Geometry,
+        (layer, geometry): (&ConvLayer, &Geometry),
         part: &mut Part<'_>,
         epilogue: &Epilogue<'_>,
         channels: Range<usize>,
         rows: Range<usize>,
         mut scratch: &mut [u8],
     ) {
-        let (block, width) = (Block::new(geometry, rows.len()), geometry.x.output);
+        let (block, width) = (Staging::new(geometry, rows.len()), geometry.x.output);
         let table = scratch::take(&mut scratch, geometry.y.kernel * geometry.x.kernel + 1);
         let staged = scratch::all::<f32>(scratch);
-        let (filter_len, taps) = (filter_len(table.len() - 1), block.taps(table));
+        let taps = block.taps(table);
         let sources = channels.start / self.multiplier..channels.end.div_ceil(self.multiplier);
         let (len, pitch) = (block.len(), block.size[1]);
         let group = block.group_len(sources.len()).min(staged.len() - RUN_TILE) / len;
@@ -146,7 +153,8 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                         self.isa.runs(Runs {
                             input: Matrix::new(&staged[source * len..], count, reach, pitch),
                             taps,
-                            filter: &self.filters[channel * filter_len..][..filter_len],
+                            filter: layer.filter(channel),
+                            bias: &[layer.bias[channel]; 4],
                             output: MatrixMut::new(
                                 &mut part.output.row(index)[pixel..],
                                 count,
@@ -171,14 +179,14 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_pointer_width = "64"))]
 mod tests {
     use super::*;
     use crate::geometry::Window;
 
     #[test]
     fn a_block_beyond_its_offsets_asks_for_more_than_a_context_gives() {
-        let [y, x] = Window::new([1, 1 << 28]).over([1, (1 << 28) + 30], false).unwrap();
+        let [y, x] = Window::new([1 << 16, 1 << 16]).over([1 << 16; 2], false).unwrap();
         assert_eq!(scratch(&Geometry { in_channels: 1, out_channels: 1, y, x }), usize::MAX);
     }
 }

@@ -33,6 +33,7 @@ mod common;
 mod dense;
 mod depthwise;
 mod pool;
+mod turn;
 mod winograd;
 
 use super::Isa;

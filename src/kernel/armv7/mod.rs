@@ -38,6 +38,7 @@ mod common;
 mod dense;
 mod depthwise;
 mod pool;
+mod turn;
 mod winograd;
 
 use super::Isa;

@@ -10,4 +10,5 @@ pub(crate) mod interleave;
 pub(crate) mod layout;
 pub(crate) mod pool;
 pub(crate) mod resize;
+pub(crate) mod turn;
 pub(crate) mod winograd;

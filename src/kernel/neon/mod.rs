@@ -24,5 +24,6 @@ mod activation;
 mod elementwise;
 mod layout;
 mod resize;
+pub(super) mod pool;
 mod walk;
 mod interleave;

@@ -10,6 +10,7 @@ mod interleave;
 mod layout;
 mod pool;
 mod resize;
+mod turn;
 mod winograd;
 
 use super::Isa;

@@ -41,7 +41,7 @@ pub(super) fn store(to: &mut [f32; 8], vector: __m256) {
 /// zeros. Bounds are never -0, so only -0 against a lower bound of +0 needs its sign cleared.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn activate(vectors: &mut [__m256], activation: Activation) {
+pub(super) fn activate(vectors: &mut [__m256], activation: Activation) {
     let raise = |x, min: f32| {
         let sign = _mm256_set1_ps(if min == 0.0 { -0.0 } else { 0.0 });
         _mm256_andnot_ps(sign, _mm256_max_ps(_mm256_set1_ps(min), x))

@@ -9,6 +9,7 @@ mod elementwise;
 mod layout;
 mod pool;
 mod resize;
+mod turn;
 mod winograd;
 
 use super::Isa;

@@ -1,9 +1,9 @@
-//! The two steps of the general path: reducing columns, and transposing.
+//! Reducing columns.
 
 use crate::kernel::contract::common::tiles;
-use crate::kernel::neon_pool::if_add;
-use crate::kernel::contract::pool::{check_fold, check_turn};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::neon::pool::if_add;
+use crate::kernel::contract::pool::check_fold;
+use crate::kernel::Matrix;
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
@@ -52,37 +52,3 @@ fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
 fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
 fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);
 
-/// Transposes in tiles of 4x4. v0-v3 rows, then columns; v4-v7 between the two.
-#[inline]
-pub(super) fn turn(to: MatrixMut<'_>, from: Matrix<'_>) {
-    check_turn(&to, &from, 4);
-    for row in tiles(from.rows(), 4) {
-        for column in tiles(from.columns(), 4) {
-            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-            unsafe {
-                neon_asm!(
-                    "ld1 {{v0.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v1.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v2.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v3.4s}}, [{from}]",
-                    "trn1 v4.4s, v0.4s, v1.4s",
-                    "trn2 v5.4s, v0.4s, v1.4s",
-                    "trn1 v6.4s, v2.4s, v3.4s",
-                    "trn2 v7.4s, v2.4s, v3.4s",
-                    "trn1 v0.2d, v4.2d, v6.2d",
-                    "trn1 v1.2d, v5.2d, v7.2d",
-                    "trn2 v2.2d, v4.2d, v6.2d",
-                    "trn2 v3.2d, v5.2d, v7.2d",
-                    "st1 {{v0.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v1.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v2.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v3.4s}}, [{to}]",
-                    from = inout(reg) from.row_ptr(row).add(column) => _,
-                    to = inout(reg) to.row_ptr(column).add(row) => _,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                );
-            }
-        }
-    }
-}

@@ -1,6 +1,6 @@
 //! Whole planes, four at a time.
 
-use crate::kernel::neon_pool::{if_add, reduction};
+use crate::kernel::neon::pool::{if_add, reduction};
 
 macro_rules! prefetch {
     ($plane:ident) => {

@@ -6,7 +6,7 @@
 //! v0-v3 top row, then columns; v4-v7 middle row; v16-v19 bottom row; v20 and v21 shifted columns;
 //! v22 and v23 results; v24 carry, in its last lanes; v26 and v27 scales; v31 identity.
 
-use crate::kernel::neon_pool::{Walk, back, for_each_sweep, if_3, if_add, reduction};
+use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 use crate::kernel::contract::pool::{Sweep, SweepWindow};
 
 /// Loads `$bytes` of each row with the three instructions, and joins the middle row to the top one.
@@ -131,10 +131,10 @@ macro_rules! store {
 macro_rules! sweep {
     ($name:ident, $op:tt, $size:tt, $stride:tt, $lead:tt, $padded:tt) => {
         pub(super) fn $name(sweep: Sweep<'_>) {
-            let walk = Walk::new(&sweep, reduction!($op), SweepWindow { size: $size, stride: $stride });
+            let walk = SweepWalk::new(&sweep, reduction!($op), SweepWindow { size: $size, stride: $stride });
             for plane in 0..sweep.from.rows() {
                 for start in sweep.starts(plane) {
-                    // SAFETY: `Walk::new` checks that each row lies within its plane and has
+                    // SAFETY: `SweepWalk::new` checks that each row lies within its plane and has
                     // the columns of its windows, four at least. Only the first and last
                     // windows hold padding, which `lead` and `short` do not load. A last tile
                     // that steps back starts after the first window.

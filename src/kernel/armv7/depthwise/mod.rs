@@ -22,11 +22,12 @@ macro_rules! finish_rows {
     };
 }
 
+mod lanes;
 mod runs;
 mod tiles;
 
 use super::Neon;
-use crate::kernel::contract::depthwise::{DepthwiseKernels, Planes, Runs};
+use crate::kernel::contract::depthwise::{DepthwiseKernels, Lanes, Planes, Runs};
 
 impl DepthwiseKernels for Neon {
     fn tile_rows(size: usize) -> usize {
@@ -34,15 +35,21 @@ impl DepthwiseKernels for Neon {
     }
 
     fn tiles(self, planes: Planes<'_>) {
-        match (planes.geometry.x.kernel, planes.geometry.x.stride) {
-            (3, 1) => tiles::k3s1(planes),
-            (3, _) => tiles::k3s2(planes),
-            (_, 1) => tiles::k5s1(planes),
+        match planes.window() {
+(3, 1, 1) => tiles::k3s1(planes),
+(3, 1, _) => tiles::k3s1x2(planes),
+(3, _, 1) => tiles::k3s2x1(planes),
+(3, _, _) => tiles::k3s2(planes),
+(_, 1, _) => tiles::k5s1(planes),
             _ => tiles::k5s2(planes),
         }
     }
 
     fn runs(self, runs: Runs<'_>) {
         runs::any(runs);
+    }
+
+    fn lanes(self, lanes: Lanes<'_>) {
+        lanes::any(lanes);
     }
 }

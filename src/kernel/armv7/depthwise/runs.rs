@@ -6,16 +6,17 @@ use crate::kernel::contract::depthwise::Runs;
 ///
 /// q8-q15 sums, q2-q7 inputs, d0 weight.
 pub(super) fn any(runs: Runs<'_>) {
-    let Runs { taps, filter, epilogue, .. } = runs;
-    // SAFETY: `for_each` checks that the filter has a weight for each offset, and the input a tile
-    // at each. The last trip loads the table's spare offset.
+    let Runs { taps, filter, bias, epilogue, .. } = runs;
+    let pair = epilogue.pair_ptr(0);
+    // SAFETY: `for_each` checks the epilogue, that the filter has a weight for each offset, and the
+    // input a tile at each. The last trip loads the table's spare offset.
     runs.for_each(|input, output, residual| unsafe {
         finishing_asm!(
+            "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]",
+            "vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]",
+            "vld4.32 {{d24[], d25[], d26[], d27[]}}, [{at}]",
+            "vld4.32 {{d28[], d29[], d30[], d31[]}}, [{at}]",
             "ldr {at}, [{offsets}], #4",
-            "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{filter}]",
-            "vld4.32 {{d20[], d21[], d22[], d23[]}}, [{filter}]",
-            "vld4.32 {{d24[], d25[], d26[], d27[]}}, [{filter}]",
-            "vld4.32 {{d28[], d29[], d30[], d31[]}}, [{filter}]!",
             "2:",
             "add {at}, {input}, {at}, lsl #2",
             "vld1.32 {{d0[]}}, [{filter}]!",
@@ -32,17 +33,18 @@ pub(super) fn any(runs: Runs<'_>) {
             "vmla.f32 q14, q2, d0[0]",
             "vmla.f32 q15, q3, d0[0]",
             "bne 2b",
-            finish_rows!(pair: "[{filter}, #4]", step: "!", sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]),
+            finish_rows!(pair: "[{pair}]", step: "!", sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]),
             "vstm {output}, {{q8-q15}}",
             input = in(reg) input.as_ptr(),
             offsets = inout(reg) taps.table().as_ptr() => _,
             taps = inout(reg) taps.count() => _,
             filter = inout(reg) filter.as_ptr() => _,
+            pair = in(reg) pair,
             output = in(reg) output.as_mut_ptr(),
             residual = inout(reg) residual.as_ptr() => _,
             constants = in(reg) epilogue.constants(),
             flags = in(reg) epilogue.flags(),
-            at = out(reg) _,
+            at = inout(reg) bias => _,
         );
     });
 }

@@ -1,4 +1,4 @@
-//! 3x3 in tiles of 4 rows by 8 columns, and 5x5 in tiles of 2 by 8, at stride 1 and 2.
+//! 3x3 in tiles of 4 rows by 8 columns, and 5x5 in tiles of 2 by 8, at strides of 1 and 2.
 //!
 //! Each input row is loaded once and added to every output row that it feeds, tap by tap, so each
 //! sum takes its taps row by row. Tiles with no padding at their sides skip the masks.
@@ -10,7 +10,9 @@
 //! | inputs | q4-q7 | q12-q15 |
 //! | sums, two to a row | q8-q15 | q8-q11 |
 
-use crate::kernel::contract::depthwise::Planes;
+use core::mem::offset_of;
+
+use crate::kernel::contract::depthwise::{Edges, PlaneTile, Planes};
 
 /// The instructions, if the tile is `masked`.
 #[rustfmt::skip]
@@ -19,32 +21,33 @@ macro_rules! mask {
     (masked $($line:literal)+) => { concat!($($line, "\n",)+) };
 }
 
-/// Loads the sums with the bias, then the weights and the masks of a kernel of this size.
+/// Loads the sums with the bias at `at`, then the weights and the masks of a kernel of this size.
 #[rustfmt::skip]
 macro_rules! start {
     ($sides:tt 3) => { concat!(
-        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{filter}]
-         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{filter}]
-         vld4.32 {{d24[], d25[], d26[], d27[]}}, [{filter}]
-         vld4.32 {{d28[], d29[], d30[], d31[]}}, [{filter}]!
-         vldm {filter}!, {{d0-d4}}\n",
+        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]
+         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]
+         vld4.32 {{d24[], d25[], d26[], d27[]}}, [{at}]
+         vld4.32 {{d28[], d29[], d30[], d31[]}}, [{at}]
+         vldm {filter}, {{d0-d3}}
+         vldr s8, [{filter}, #32]\n",
         mask!($sides
-            "vldr d5, [{constants}, #64]"
-            "vldr d6, [{constants}, #112]"
-            "vldr d7, [{constants}, #120]"
+            "vldr d5, [{constants}, #{FIRST_MASK}]"
+            "vldr d6, [{constants}, #{LAST_MASK}]"
+            "vldr d7, [{constants}, #{LAST_MASK} + 8]"
         ),
     ) };
     ($sides:tt 5) => { concat!(
-        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{filter}]
-         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{filter}]!
+        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]
+         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]
          vldm {filter}!, {{d0-d7}}\n",
         mask!($sides
-            "vldr d8, [{constants}, #64]"
-            "vldr d9, [{constants}, #96]"
-            "vldr d12, [{constants}, #144]"
-            "vldr d13, [{constants}, #152]"
-            "vldr d14, [{constants}, #176]"
-            "vldr d15, [{constants}, #184]"
+            "vldr d8, [{constants}, #{FIRST_MASK}]"
+            "vldr d9, [{constants}, #{SECOND_MASK}]"
+            "vldr d12, [{constants}, #{FOURTH_MASK}]"
+            "vldr d13, [{constants}, #{FOURTH_MASK} + 8]"
+            "vldr d14, [{constants}, #{LAST_MASK}]"
+            "vldr d15, [{constants}, #{LAST_MASK} + 8]"
         ),
     ) };
 }
@@ -150,9 +153,9 @@ macro_rules! row {
     (top $row:tt $sides:tt $size:tt $stride:tt $feeds:tt) => { concat!(
         "mov {at}, {input}
          add {input}, {input}, {pitch}
-         tst {flags}, #256 << ", $row, "
+         tst {flags}, #{PADDING} << ", $row, "
          it ne
-         addne {at}, {constants}, #192\n",
+         addne {at}, {constants}, #{ZEROS}\n",
         taps!($sides $size $stride "[{at}], {step}" $feeds),
     ) };
     (inner $row:tt $sides:tt $size:tt $stride:tt $feeds:tt) => { concat!(
@@ -165,85 +168,125 @@ macro_rules! row {
     };
 }
 
-/// A kernel, from the sums of its output rows with their spares, and the list of its input rows:
-/// what each feeds, and the weights to load before it.
-macro_rules! kernel {
-    ($name:ident, $size:tt, $stride:tt, $rows:tt, $($rest:tt)+) => {
-        pub(super) fn $name(planes: Planes<'_>) {
-            // SAFETY: `for_each` checks the planes, and the blocks touch only what a `Tile`
-            // promises. A prefetch cannot fault.
-            planes.for_each::<$size, $stride, $rows>(#[inline(always)] |tile| unsafe {
-                if tile.masked {
-                    kernel!(tile masked $size $stride $rows $($rest)+)
-                } else {
-                    kernel!(tile plain $size $stride $rows $($rest)+)
-                }
-            });
-        }
-    };
+/// One tile. `sums` has a bracket for each output row: its two sums, and two spares for the
+/// epilogue. `rows` has each input row's place, its number, what it feeds, and any weights to load
+/// before it.
+macro_rules! tile {
     (
-        $tile:ident $sides:tt $size:tt $stride:tt $rows:tt $([$a:tt $b:tt: $c:tt $d:tt])+,
-        $($place:ident $row:tt $feeds:tt $($weights:literal)?,)+
+        tile: $tile:ident, size: $size:tt, stride: [$down:tt, $across:tt], sides: $sides:tt,
+        sums: [$([$a:tt $b:tt: $c:tt $d:tt])+],
+        rows: [$($place:ident $row:tt $feeds:tt $($weights:literal)?,)+]
     ) => {
         finishing_asm!(
+            "/* Some tiles leave out {FIRST_MASK} {SECOND_MASK} {FOURTH_MASK} {LAST_MASK}. */",
             start!($sides $size),
+            $($($weights,)? row!($place $row $sides $size $across $feeds),)+
+            "pld [{filter}, #256]",
+            finish_rows!(pair: "[{pair}]", step: ", {out_pitch}", sums: $([$a $b: $c $d])+),
             $(
-                $(concat!("vldm {filter}!, {{", $weights, "}}"),)?
-                row!($place $row $sides $size $stride $feeds),
+                "pld [{output}, {out_pitch}, lsl #{outputs_ahead}]",
+                concat!("vst1.32 {{q", $a, ", q", $b, "}}, [{output}], {out_pitch}"),
             )+
-            finish_rows!(pair: "[{filter}]", step: ", {out_pitch}", sums: $([$a $b: $c $d])+),
-            $(concat!("vst1.32 {{q", $a, ", q", $b, "}}, [{output}], {out_pitch}"),)+
             input = inout(reg) $tile.input => _,
             pitch = in(reg) $tile.pitch,
-            step = in(reg) if $stride == 1 { 4 } else { 32 },
-            ahead = const usize::ilog2($rows * $stride),
+            step = in(reg) if $across == 1 { 4 } else { 32 },
             filter = inout(reg) $tile.filter => _,
-            constants = in(reg) $tile.strip,
+            pair = in(reg) $tile.pair,
+            constants = in(reg) $tile.edges,
             flags = in(reg) $tile.flags,
             output = inout(reg) $tile.output => _,
             residual = inout(reg) $tile.residual => _,
             out_pitch = in(reg) $tile.out_pitch,
-            at = out(reg) _,
+            at = inout(reg) $tile.bias => _,
+            ahead = const ([$($a),+].len() * $down).ilog2(),
+            outputs_ahead = const [$($a),+].len().ilog2(),
+            PADDING = const PlaneTile::PADDING,
+            ZEROS = const offset_of!(Edges, zeros),
+            FIRST_MASK = const Edges::mask_offset($size, 0),
+            SECOND_MASK = const Edges::mask_offset($size, 1),
+            FOURTH_MASK = const Edges::mask_offset($size, $size - 2),
+            LAST_MASK = const Edges::mask_offset($size, $size - 1),
         )
     };
 }
 
-kernel!(k3s1, 3, 1, 4, [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7],
-    top    0 [(8 9: 0)],
-    inner  1 [(8 9: 1) (10 11: 0)],
-    inner  2 [(8 9: 2) (10 11: 1) (12 13: 0)],
-    inner  3 [         (10 11: 2) (12 13: 1) (14 15: 0)],
-    inner  4 [                    (12 13: 2) (14 15: 1)],
-    bottom 5 [                               (14 15: 2)],
+/// The kernels that share a tile's rows, and differ in the stride along them.
+macro_rules! kernels {
+    (
+        $($name:ident: [$down:tt, $across:tt]),+;
+        size: $size:tt, height: $height:tt, sums: $sums:tt, rows: $rows:tt $(,)?
+    ) => {$(
+        pub(super) fn $name(planes: Planes<'_>) {
+            // SAFETY: `for_each` checks the planes, and the blocks touch only what a `PlaneTile`
+            // promises. A prefetch cannot fault.
+            planes.for_each::<$size, $down, $across, $height>(#[inline(always)] |tile| unsafe {
+                if tile.masked {
+                    tile!(tile: tile, size: $size, stride: [$down, $across], sides: masked, sums: $sums, rows: $rows)
+                } else {
+                    tile!(tile: tile, size: $size, stride: [$down, $across], sides: plain, sums: $sums, rows: $rows)
+                }
+            });
+        }
+    )+};
+}
+
+kernels!(k3s1: [1, 1], k3s1x2: [1, 2];
+    size: 3,
+    height: 4,
+    sums: [[8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]],
+    rows: [
+        top    0 [(8 9: 0)],
+        inner  1 [(8 9: 1) (10 11: 0)],
+        inner  2 [(8 9: 2) (10 11: 1) (12 13: 0)],
+        inner  3 [         (10 11: 2) (12 13: 1) (14 15: 0)],
+        inner  4 [                    (12 13: 2) (14 15: 1)],
+        bottom 5 [                               (14 15: 2)],
+    ],
 );
 
-kernel!(k3s2, 3, 2, 4, [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7],
-    top    0 [(8 9: 0)],
-    inner  1 [(8 9: 1)],
-    inner  2 [(8 9: 2) (10 11: 0)],
-    inner  3 [         (10 11: 1)],
-    inner  4 [         (10 11: 2) (12 13: 0)],
-    inner  5 [                    (12 13: 1)],
-    inner  6 [                    (12 13: 2) (14 15: 0)],
-    inner  7 [                               (14 15: 1)],
-    bottom 8 [                               (14 15: 2)],
+kernels!(k3s2: [2, 2], k3s2x1: [2, 1];
+    size: 3,
+    height: 4,
+    sums: [[8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]],
+    rows: [
+        top    0 [(8 9: 0)],
+        inner  1 [(8 9: 1)],
+        inner  2 [(8 9: 2) (10 11: 0)],
+        inner  3 [         (10 11: 1)],
+        inner  4 [         (10 11: 2) (12 13: 0)],
+        inner  5 [                    (12 13: 1)],
+        inner  6 [                    (12 13: 2) (14 15: 0)],
+        inner  7 [                               (14 15: 1)],
+        bottom 8 [                               (14 15: 2)],
+    ],
 );
 
-kernel!(k5s1, 5, 1, 2, [8 9: 4 5] [10 11: 6 7],
-    top    0 [(8 9: 0)],
-    top    1 [(8 9: 1) (10 11: 0)],
-    inner  2 [(8 9: 2) (10 11: 1)],
-    inner  3 [(8 9: 3) (10 11: 2)] "d0-d1",
-    bottom 4 [(8 9: 4) (10 11: 3)] "d2-d4",
-    bottom 5 [         (10 11: 4)],
+kernels!(k5s1: [1, 1];
+    size: 5,
+    height: 2,
+    sums: [[8 9: 4 5] [10 11: 6 7]],
+    rows: [
+        top    0 [(8 9: 0)],
+        top    1 [(8 9: 1) (10 11: 0)],
+        inner  2 [(8 9: 2) (10 11: 1)],
+        inner  3 [(8 9: 3) (10 11: 2)] "vldm {filter}!, {{d0-d1}}",
+        bottom 4 [(8 9: 4) (10 11: 3)] "vldm {filter}, {{d2-d3}}\nvldr s8, [{filter}, #16]",
+        bottom 5 [         (10 11: 4)],
+    ],
 );
 
-kernel!(k5s2, 5, 2, 2, [8 9: 4 5] [10 11: 6 7],
-    top    0 [(8 9: 0)],
-    top    1 [(8 9: 1)],
-    inner  2 [(8 9: 2) (10 11: 0)],
-    inner  3 [(8 9: 3) (10 11: 1)] "d0-d1",
-    inner  4 [(8 9: 4) (10 11: 2)] "d2-d4",
-    bottom 5 [         (10 11: 3)],
-    bottom 6 [         (10 11: 4)],
+kernels!(k5s2: [2, 2];
+    size: 5,
+    height: 2,
+    sums: [[8 9: 4 5] [10 11: 6 7]],
+    rows: [
+        top    0 [(8 9: 0)],
+        top    1 [(8 9: 1)],
+        inner  2 [(8 9: 2) (10 11: 0)],
+        inner  3 [(8 9: 3) (10 11: 1)] "vldm {filter}!, {{d0-d1}}",
+        inner  4 [(8 9: 4) (10 11: 2)] "vldm {filter}, {{d2-d3}}\nvldr s8, [{filter}, #16]",
+        bottom 5 [         (10 11: 3)],
+        bottom 6 [         (10 11: 4)],
+    ],
 );
+

@@ -1,9 +1,9 @@
-//! The two steps of the general path: reducing columns, and transposing.
+//! Reducing columns.
 
 use crate::kernel::contract::common::tiles;
-use crate::kernel::neon_pool::{if_add, reduction};
-use crate::kernel::contract::pool::{check_fold, check_turn};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::neon::pool::{if_add, reduction};
+use crate::kernel::contract::pool::check_fold;
+use crate::kernel::Matrix;
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
@@ -54,33 +54,3 @@ fold!(max_4, max, 4, "d0-d1", "d16-d17", 8: 0);
 fold!(average_16, add, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
 fold!(average_4, add, 4, "d0-d1", "d16-d17", 8: 0);
 
-/// Transposes in tiles of 4x4. q0-q3 rows, then columns.
-#[inline]
-pub(super) fn turn(to: MatrixMut<'_>, from: Matrix<'_>) {
-    check_turn(&to, &from, 4);
-    for row in tiles(from.rows(), 4) {
-        for column in tiles(from.columns(), 4) {
-            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-            unsafe {
-                neon_asm!(
-                    "vld1.32 {{q0}}, [{from}], {from_pitch}",
-                    "vld1.32 {{q1}}, [{from}], {from_pitch}",
-                    "vld1.32 {{q2}}, [{from}], {from_pitch}",
-                    "vld1.32 {{q3}}, [{from}]",
-                    "vtrn.32 q0, q1",
-                    "vtrn.32 q2, q3",
-                    "vswp d1, d4",
-                    "vswp d3, d6",
-                    "vst1.32 {{q0}}, [{to}], {to_pitch}",
-                    "vst1.32 {{q1}}, [{to}], {to_pitch}",
-                    "vst1.32 {{q2}}, [{to}], {to_pitch}",
-                    "vst1.32 {{q3}}, [{to}]",
-                    from = inout(reg) from.row_ptr(row).add(column) => _,
-                    to = inout(reg) to.row_ptr(column).add(row) => _,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                );
-            }
-        }
-    }
-}

@@ -12,4 +12,4 @@ mod fold;
 mod planes;
 mod sweep;
 
-crate::kernel::neon_pool::neon_pool_kernels!();
+crate::kernel::neon::pool::neon_pool_kernels!();

@@ -1,6 +1,6 @@
 //! Whole planes, four at a time.
 
-use crate::kernel::neon_pool::{if_add, reduction};
+use crate::kernel::neon::pool::{if_add, reduction};
 
 /// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
 /// `ahead` bytes further on in each.

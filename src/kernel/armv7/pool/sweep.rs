@@ -9,7 +9,7 @@
 
 use core::mem::offset_of;
 
-use crate::kernel::neon_pool::{Walk, back, for_each_sweep, if_3, if_add, reduction};
+use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 use crate::kernel::contract::pool::{Sweep, SweepWindow};
 
 /// Loads from each row with `$load`, into the three lists.
@@ -122,10 +122,10 @@ macro_rules! store {
 macro_rules! sweep {
     ($name:ident, $op:tt, $size:tt, $stride:tt, $lead:tt, $padded:tt) => {
         pub(super) fn $name(sweep: Sweep<'_>) {
-            let walk = Walk::new(&sweep, reduction!($op), SweepWindow { size: $size, stride: $stride });
+            let walk = SweepWalk::new(&sweep, reduction!($op), SweepWindow { size: $size, stride: $stride });
             for plane in 0..sweep.from.rows() {
                 for start in sweep.starts(plane) {
-                    // SAFETY: `Walk::new` checks that each row lies within its plane and has
+                    // SAFETY: `SweepWalk::new` checks that each row lies within its plane and has
                     // the columns of its windows, four at least. Only the first and last
                     // windows hold padding, which `lead` and `short` do not load. A last tile
                     // that steps back starts after the first window.
@@ -200,11 +200,11 @@ macro_rules! sweep {
                             overlap = in(reg) walk.overlap,
                             padded = in(reg) walk.padded,
                             walk = in(reg) &raw const walk,
-                            body = const offset_of!(Walk, body),
-                            rewind = const offset_of!(Walk, rewind),
-                            skip = const offset_of!(Walk, skip),
-                            to_skip = const offset_of!(Walk, to_skip),
-                            width = const offset_of!(Walk, width),
+                            body = const offset_of!(SweepWalk, body),
+                            rewind = const offset_of!(SweepWalk, rewind),
+                            skip = const offset_of!(SweepWalk, skip),
+                            to_skip = const offset_of!(SweepWalk, to_skip),
+                            width = const offset_of!(SweepWalk, width),
                         );
                     }
                 }

@@ -1,6 +1,6 @@
 //! The walk over runs of outputs whose inputs, tap by tap, lie side by side in the scratch.
 
-use super::filter_len;
+use super::CellOffsets;
 use crate::kernel::contract::common::tiles;
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
@@ -8,44 +8,15 @@ use crate::kernel::{Matrix, MatrixMut};
 /// The outputs of a tile. A shorter run is still read as a whole tile.
 pub(crate) const RUN_TILE: usize = 32;
 
-/// For each tap, the distance in floats from an output's place in the staged input to its input.
-#[derive(Clone, Copy)]
-pub(crate) struct Taps<'a> {
-    /// The offsets, and a spare one.
-    table: &'a [u32],
-    /// The largest offset.
-    reach: usize,
-}
-
-impl<'a> Taps<'a> {
-    /// Fills `table` with the offset of each tap in turn. It needs room for one more.
-    pub fn new(table: &'a mut [u32], offsets: impl IntoIterator<Item = usize>) -> Self {
-        let (mut count, mut reach) = (0, 0);
-        for offset in offsets {
-            table[count] = offset as u32;
-            (count, reach) = (count + 1, reach.max(offset));
-        }
-        assert!(count > 0 && u32::try_from(reach).is_ok());
-        Self { table: &table[..=count], reach }
-    }
-
-    /// The offsets, then a spare one to load ahead. There is at least one tap.
-    pub(in crate::kernel) fn table(&self) -> &'a [u32] {
-        self.table
-    }
-
-    pub(in crate::kernel) fn count(&self) -> usize {
-        self.table.len() - 1
-    }
-}
-
 /// Runs of outputs of one channel.
 pub(crate) struct Runs<'a> {
     /// A row for each run, which reaches to the last tap of its last output or of a whole tile.
     pub input: Matrix<'a>,
-    pub taps: Taps<'a>,
-    /// One packed filter.
+    pub taps: CellOffsets<'a>,
+    /// A weight for each tap.
     pub filter: &'a [f32],
+    /// The bias, as a whole vector.
+    pub bias: &'a [f32; 4],
     pub output: MatrixMut<'a>,
     pub epilogue: Epilogue<'a>,
 }
@@ -58,8 +29,10 @@ impl Runs<'_> {
         mut self,
         kernel: impl Fn(&[f32], &mut [f32; RUN_TILE], &[f32; RUN_TILE]),
     ) {
-        assert!(self.filter.len() == filter_len(self.taps.count()));
-        let (len, reach) = (self.output.columns(), self.taps.reach);
+        assert!(self.filter.len() == self.taps.count());
+        self.epilogue.check(&self.output);
+        assert!(self.output.rows() > 0);
+        let (len, reach) = (self.output.columns(), self.taps.reach());
         for row in 0..self.output.rows() {
             let (input, output) = (self.input.row(row), self.output.row(row));
             let residual = self.epilogue.residual(row);

@@ -3,15 +3,18 @@
 //! A row of padding is read from zeros. A column of padding is read from the end of the
 //! neighbouring row, and masked to zero. The last tile of a row or a column overlaps the one before.
 
+use core::mem::offset_of;
 use core::ops::Range;
 
-use super::filter_len;
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::MatrixMut;
 use crate::kernel::contract::epilogue::{Constants, Epilogue};
+use crate::kernel::{Core, MatrixMut};
 
 /// The output columns of a tile.
 pub(crate) const TILE_COLUMNS: usize = 8;
+
+/// The floats by which prefetches lead the next row of tiles, since a small plane has few tiles.
+const LEAD: usize = 128;
 
 /// Some rows of some output channels.
 ///
@@ -24,31 +27,42 @@ pub(crate) struct Planes<'a> {
     pub input: &'a [f32],
     /// The output channels that read each input channel.
     pub multiplier: usize,
-    /// The packed filters of every channel.
+    /// The weights and the bias of every channel.
     pub filters: &'a [f32],
+    pub bias: &'a [f32],
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each channel from the first, which starts at output row `top`.
     pub output: MatrixMut<'a>,
     pub epilogue: Epilogue<'a>,
     pub top: usize,
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    pub core: Core,
 }
 
-/// What the tiles at one place in the row share. Asm reads it at fixed offsets.
+/// What the tiles at one place in the row share.
 #[repr(C, align(32))]
-pub(crate) struct Strip {
-    /// At byte 0.
+pub(crate) struct Edges {
+    /// First, so that one address serves the epilogue too.
     constants: Constants,
-    /// At byte 64: for each column of taps but the middle one, all ones for the outputs whose tap
+    /// For each column of taps but the middle one, all ones for the outputs whose tap
     /// lies inside the row. Taps to the left can mask only the first two outputs, and taps to the
     /// right only the last four.
     masks: [[u32; TILE_COLUMNS]; 4],
-    /// At byte 192: a row of padding.
+    /// A row of padding.
     pub zeros: [f32; 20],
 }
 
-impl Strip {
-    /// The strip that starts at output `column`.
+impl Edges {
+    /// Where asm finds the mask under column `tap` of a kernel of `size` columns: that of the left
+    /// four outputs for a tap to the left, and else that of the right four.
+    #[allow(dead_code, reason = "only asm reads it")]
+    pub const fn mask_offset(size: usize, tap: usize) -> usize {
+        let lane = if tap > size / 2 { (tap - 1) * TILE_COLUMNS + 4 } else { tap * TILE_COLUMNS };
+        offset_of!(Self, masks) + lane * size_of::<u32>()
+    }
+
+    /// Those of the tiles that start at output `column`.
     fn new(epilogue: &Epilogue<'_>, x: &Axis, column: usize) -> Self {
         let mut masks = [[0; TILE_COLUMNS]; 4];
         for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
@@ -58,17 +72,21 @@ impl Strip {
     }
 }
 
-/// One tile of `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel at `STRIDE`.
-pub(crate) struct Tile<'a> {
-    /// The first tap. Each of the `(ROWS - 1) * STRIDE + SIZE` rows from here has
-    /// `7 * STRIDE + SIZE` readable floats, unless it is padding.
+/// One tile of `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel at strides `DOWN` and `ACROSS`.
+pub(crate) struct PlaneTile<'a> {
+    /// The first tap. Each of the `(ROWS - 1) * DOWN + SIZE` rows from here has
+    /// `7 * ACROSS + SIZE` readable floats, unless it is padding.
     pub input: *const f32,
     /// The bytes from one input row to the next.
     pub pitch: usize,
-    /// A whole packed filter.
+    /// `SIZE * SIZE` weights, with nothing readable after them.
     pub filter: *const f32,
-    pub strip: &'a Strip,
-    /// Whether to apply the strip's masks. It is a constant at each call of the kernel.
+    /// The bias, as a whole vector.
+    pub bias: &'a [f32; 4],
+    /// The scale and the shift, readable if their flag is set.
+    pub pair: *const [f32; 2],
+    pub edges: &'a Edges,
+    /// Whether to apply the masks. It is a constant at each call of the kernel.
     pub masked: bool,
     /// Those of the [`Epilogue`], and bit `8 + row` for each input row that is padding. Only the first and
     /// the last `SIZE / 2` rows can be.
@@ -79,9 +97,13 @@ pub(crate) struct Tile<'a> {
     pub residual: *const f32,
     /// The bytes from one output row to the next.
     pub out_pitch: usize,
+    /// Where to prefetch as many bytes as a tile takes from the input and gives to the output. Tile
+    /// by tile these run straight through the next rows, which memory serves best.
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    pub ahead: [*const f32; 2],
 }
 
-impl Tile<'_> {
+impl PlaneTile<'_> {
     /// The bit of the first input row.
     pub const PADDING: u32 = 1 << 8;
 
@@ -89,7 +111,7 @@ impl Tile<'_> {
     #[inline]
     pub fn mask(&self, size: usize, tap: usize) -> Option<&[u32; TILE_COLUMNS]> {
         let index = tap - usize::from(tap > size / 2);
-        (self.masked && tap != size / 2).then(|| &self.strip.masks[index])
+        (self.masked && tap != size / 2).then(|| &self.edges.masks[index])
     }
 }
 
@@ -99,22 +121,29 @@ impl Planes<'_> {
     pub fn fit(Geometry { y, x, .. }: &Geometry) -> bool {
         let (size, stride) = (x.kernel, x.stride);
         let fits = |axis: &Axis| {
-            (axis.kernel, axis.stride, axis.dilation) == (size, stride, 1)
-                && axis.before.max(axis.after) <= size / 2
+            (axis.kernel, axis.dilation) == (size, 1) && axis.before.max(axis.after) <= size / 2
         };
-        matches!((size, stride), (3 | 5, 1 | 2))
+        matches!((size, y.stride, stride), (3, 1 | 2, 1 | 2) | (5, 1, 1) | (5, 2, 2))
             && fits(y)
             && fits(x)
             && 3 * stride + size <= x.before + x.input
     }
 
-    /// Panics unless every tile of `tile_rows` rows keeps the promises of [`Tile`].
-    fn check(&self, size: usize, stride: usize, tile_rows: usize) {
+    /// The kernel's size, and its strides down and across.
+    #[inline]
+    pub(in crate::kernel) fn window(&self) -> (usize, usize, usize) {
+        let Geometry { y, x, .. } = self.geometry;
+        (x.kernel, y.stride, x.stride)
+    }
+
+    /// Panics unless every tile of `tile_rows` rows keeps the promises of [`PlaneTile`].
+    fn check(&self, (size, down, across): (usize, usize, usize), tile_rows: usize) {
         let Self { geometry, channels, rows, output, .. } = self;
         let Geometry { y, x, .. } = geometry;
-        assert!(Self::fit(geometry) && (x.kernel, x.stride) == (size, stride));
+        assert!(Self::fit(geometry) && self.window() == (size, down, across));
         assert!(
-            !channels.is_empty() && channels.end <= self.filters.len() / filter_len(size * size)
+            !channels.is_empty()
+                && channels.end <= self.bias.len().min(self.filters.len() / (size * size))
         );
         assert!(self.top <= rows.start && rows.len() >= tile_rows && rows.end <= y.output);
 
@@ -125,9 +154,9 @@ impl Planes<'_> {
                 .saturating_add(row * x.input)
         };
         let width = x.output.max(TILE_COLUMNS);
-        let last = row_start(channels.end - 1, (rows.end - 1) * stride + size - 1);
-        assert!(row_start(channels.start, rows.start * stride) >= x.before);
-        assert!(last.saturating_add((width - 1) * stride + size - x.before) <= self.input.len());
+        let last = row_start(channels.end - 1, (rows.end - 1) * down + size - 1);
+        assert!(row_start(channels.start, rows.start * down) >= x.before);
+        assert!(last.saturating_add((width - 1) * across + size - x.before) <= self.input.len());
 
         // Past its columns a matrix owns only its next row, and only if there is no gap.
         let (pixels, spill) = ((rows.end - self.top) * x.output, width - x.output);
@@ -140,26 +169,31 @@ impl Planes<'_> {
 
     /// Checks the planes, then calls `kernel` on each tile.
     #[inline(always)]
-    pub(in crate::kernel) fn for_each<const SIZE: usize, const STRIDE: usize, const ROWS: usize>(
+    pub(in crate::kernel) fn for_each<
+        const SIZE: usize,
+        const DOWN: usize,
+        const ACROSS: usize,
+        const ROWS: usize,
+    >(
         self,
-        kernel: impl Fn(Tile<'_>),
+        kernel: impl Fn(PlaneTile<'_>),
     ) {
-        self.check(SIZE, STRIDE, ROWS);
+        self.check((SIZE, DOWN, ACROSS), ROWS);
         let Geometry { y, x, .. } = *self.geometry;
         let epilogue = &self.epilogue;
         let (last_row, last_column) = (self.rows.end - ROWS, x.output.saturating_sub(TILE_COLUMNS));
-        let first = Strip::new(epilogue, &x, 0);
-        let last = Strip::new(epilogue, &x, last_column);
-        // An inner strip may reach the padding too, but only in outputs that the last one rewrites.
+        let first = Edges::new(epilogue, &x, 0);
+        let last = Edges::new(epilogue, &x, last_column);
+        // An inner tile may reach the padding too, but only in outputs that the last one rewrites.
         let padded = (0..SIZE)
             .any(|tap| x.position(last_column, tap).and(x.position(x.output - 1, tap)).is_none());
         let mask_last = padded && last_column > 0;
         let plain_end = if mask_last { last_column } else { x.output };
 
         let flags_at = |row: usize| {
-            let above = y.before.saturating_sub(row * STRIDE);
-            let below = (y.before + y.input - row * STRIDE).min(16);
-            epilogue.flags() | ((((1 << above) - 1) | (!0 << below)) << Tile::PADDING.ilog2())
+            let above = y.before.saturating_sub(row * DOWN);
+            let below = (y.before + y.input - row * DOWN).min(16);
+            epilogue.flags() | ((((1 << above) - 1) | (!0 << below)) << PlaneTile::PADDING.ilog2())
         };
         let (first_flags, last_flags) = (flags_at(self.rows.start), flags_at(last_row));
 
@@ -167,24 +201,33 @@ impl Planes<'_> {
             (self.channels.start / self.multiplier, self.channels.start % self.multiplier);
         let mut corner = (self.input.as_ptr().wrapping_add(source * y.input * x.input))
             .wrapping_sub(y.before * x.input + x.before);
-        for (index, channel) in self.channels.enumerate() {
-            let filter = self.filters.as_ptr().wrapping_add(channel * filter_len(SIZE * SIZE));
-            let output = self.output.row_ptr(index);
-            let residual = epilogue.residual_ptr(index);
+        let mut filter = self.filters.as_ptr().wrapping_add(self.channels.start * SIZE * SIZE);
+        let (mut output, mut residual) = (self.output.row_ptr(0), epilogue.residual_ptr(0));
+        let mut pair = epilogue.pair_ptr(0);
+        let pair_pitch = epilogue.pair_ptr(1).addr().wrapping_sub(pair.addr());
+        let leads = [((ROWS - 1) * DOWN + SIZE) * x.input + LEAD, ROWS * x.output + LEAD / 2];
+        for &bias in &self.bias[self.channels.clone()] {
+            let bias = &[bias; 4];
             let (mut row, mut flags) = (self.rows.start, first_flags);
             loop {
-                let input = corner.wrapping_add(row * STRIDE * x.input);
+                let input = corner.wrapping_add(row * DOWN * x.input);
                 let pixel = (row - self.top) * x.output;
-                let tile = |column: usize, strip, masked| Tile {
-                    input: input.wrapping_add(column * STRIDE),
+                let tile = |column: usize, edges, masked| PlaneTile {
+                    input: input.wrapping_add(column * ACROSS),
                     pitch: 4 * x.input,
                     filter,
-                    strip,
+                    bias,
+                    pair,
+                    edges,
                     masked,
                     flags,
                     output: output.wrapping_add(pixel + column),
                     residual: residual.wrapping_add(pixel + column),
                     out_pitch: 4 * x.output,
+                    ahead: [
+                        input.wrapping_add(leads[0] + column * ROWS * DOWN * ACROSS),
+                        output.wrapping_add(pixel + leads[1] + column * ROWS),
+                    ],
                 };
                 kernel(tile(0, &first, true));
                 let mut column = TILE_COLUMNS;
@@ -202,10 +245,14 @@ impl Planes<'_> {
                 (row, flags) = match row < last_row {
                     false => (last_row, last_flags),
                     // Only padding deeper than the stride reaches the tiles above the last.
-                    true if SIZE / 2 > STRIDE => (row, flags_at(row)),
+                    true if SIZE / 2 > DOWN => (row, flags_at(row)),
                     true => (row, epilogue.flags()),
                 };
             }
+            filter = filter.wrapping_add(SIZE * SIZE);
+            pair = pair.wrapping_byte_add(pair_pitch);
+            output = output.wrapping_byte_add(self.output.pitch_bytes());
+            residual = residual.wrapping_byte_add(self.output.pitch_bytes());
             readers += 1;
             if readers == self.multiplier {
                 (corner, readers) = (corner.wrapping_add(y.input * x.input), 0);

@@ -6,20 +6,18 @@ mod sweep;
 
 pub(crate) use sweep::{Band, Sweep, SweepWindow};
 
+use super::turn::TurnKernel;
 use crate::arith;
-use crate::kernel::{Isa, Matrix, MatrixMut};
+use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
-pub(crate) trait PoolKernels: Isa {
+pub(crate) trait PoolKernels: TurnKernel {
     /// Reduces rows of 2x2 or 3x3 windows: each column downwards, then the columns from the left.
     fn sweep(self, reduction: Reduction, sweep: Sweep<'_>);
 
     /// Reduces each column of `from` downwards into `to`. An average is then multiplied by its
     /// column's scale, if there are any.
     fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]);
-
-    /// Copies each column of `from` to a row of `to`.
-    fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>);
 
     /// Reduces each row of `from` to the one column of `to`, and multiplies an average by `scale`.
     ///
@@ -61,13 +59,6 @@ impl Reduction {
 pub(in crate::kernel) fn check_fold(to: &[f32], from: &Matrix<'_>, scales: &[f32], tile: usize) {
     assert!(from.rows() > 0 && from.columns() == to.len() && to.len() >= tile);
     assert!(scales.is_empty() || scales.len() == to.len());
-}
-
-/// Panics unless each matrix has as many rows as the other has columns, and at least `tile`.
-#[inline]
-pub(in crate::kernel) fn check_turn(to: &MatrixMut<'_>, from: &Matrix<'_>, tile: usize) {
-    assert!(to.rows() == from.columns() && to.columns() == from.rows());
-    assert!(from.rows() >= tile && from.columns() >= tile);
 }
 
 /// Fills the column `to` from four rows of `from` at a time. The last row repeats to make up four.

@@ -3,31 +3,54 @@
 use super::Portable;
 use crate::arith;
 use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Planes, RUN_TILE, Runs, TILE_COLUMNS, Tile, WEIGHTS, filter_len,
+    DepthwiseKernels, LANE_PIXELS, LANES, Lanes, PlaneTile, Planes, RUN_TILE, Runs, TILE_COLUMNS,
 };
 use crate::kernel::contract::epilogue::Epilogue;
 
 impl DepthwiseKernels for Portable {
     fn tiles(self, planes: Planes<'_>) {
-        match (planes.geometry.x.kernel, planes.geometry.x.stride) {
-            (3, 1) => tiles::<3, 1>(planes),
-            (3, _) => tiles::<3, 2>(planes),
-            (_, 1) => tiles::<5, 1>(planes),
-            _ => tiles::<5, 2>(planes),
+        match planes.window() {
+            (3, 1, 1) => tiles::<3, 1, 1>(planes),
+            (3, 1, _) => tiles::<3, 1, 2>(planes),
+            (3, _, 1) => tiles::<3, 2, 1>(planes),
+            (3, _, _) => tiles::<3, 2, 2>(planes),
+            (_, 1, _) => tiles::<5, 1, 1>(planes),
+            _ => tiles::<5, 2, 2>(planes),
         }
     }
 
     fn runs(self, runs: Runs<'_>) {
-        let Runs { taps, filter, epilogue, .. } = runs;
+        let Runs { taps, filter, bias, epilogue, .. } = runs;
+        let pair = || epilogue.pair(0).unwrap_or_default();
         runs.for_each(|input, output, residual| {
-            let mut sums = [filter[0]; RUN_TILE];
-            for (offset, &weight) in taps.table().iter().zip(&filter[WEIGHTS..][..taps.count()]) {
+            let mut sums = [bias[0]; RUN_TILE];
+            for (offset, &weight) in taps.table().iter().zip(filter) {
                 let input = &input[*offset as usize..][..RUN_TILE];
                 for (sum, &value) in sums.iter_mut().zip(input) {
                     *sum = arith::mla(*sum, value, weight);
                 }
             }
-            *output = finish(sums, filter, &epilogue, |x| residual[x]);
+            *output = finish(sums, pair, &epilogue, |x| residual[x]);
+        });
+    }
+
+    fn lanes(self, lanes: Lanes<'_>) {
+        let Lanes { taps, weights, epilogue, .. } = lanes;
+        // SAFETY: every access is to floats that a `LaneTile` promises.
+        lanes.for_each(|tile| unsafe {
+            let mut sums = [*tile.bias; LANE_PIXELS];
+            for (&offset, weights) in taps.table().iter().zip(weights.as_chunks::<LANES>().0) {
+                for (sums, cells) in sums.iter_mut().zip(tile.inputs) {
+                    let cell = &*cells.add(offset as usize).cast::<[f32; LANES]>();
+                    *sums = core::array::from_fn(|at| arith::mla(sums[at], cell[at], weights[at]));
+                }
+            }
+            for (channel, &pair) in tile.pairs.iter().enumerate() {
+                let at = channel * tile.out_pitch;
+                let residual = |x| *tile.residual.byte_add(at).add(x);
+                let outputs = finish(sums.map(|sums| sums[channel]), || pair, epilogue, residual);
+                core::ptr::write(tile.output.byte_add(at).cast(), outputs);
+            }
         });
     }
 }
@@ -35,40 +58,39 @@ impl DepthwiseKernels for Portable {
 #[inline]
 fn finish<const N: usize>(
     sums: [f32; N],
-    filter: &[f32],
+    pair: impl Fn() -> [f32; 2],
     epilogue: &Epilogue<'_>,
     residual: impl Fn(usize) -> f32,
 ) -> [f32; N] {
-    let pair = || filter.last_chunk().copied().unwrap_or_default();
     core::array::from_fn(|x| {
-        epilogue.activation().apply(epilogue.adjust(sums[x], pair, || residual(x)))
+        epilogue.activation().apply(epilogue.adjust(sums[x], &pair, || residual(x)))
     })
 }
 
-fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
+fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Planes<'_>) {
     let epilogue = planes.epilogue;
-    // SAFETY: each slice is one that a `Tile` promises.
-    planes.for_each::<SIZE, STRIDE, 4>(|tile| unsafe {
-        let filter = core::slice::from_raw_parts(tile.filter, filter_len(SIZE * SIZE));
+    // SAFETY: each slice is one that a `PlaneTile` promises.
+    planes.for_each::<SIZE, DOWN, ACROSS, 4>(|tile| unsafe {
+        let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
         for y in 0..4 {
-            let mut sums = [filter[0]; TILE_COLUMNS];
-            for (row, weights) in (y * STRIDE..).zip(filter[WEIGHTS..].chunks(SIZE).take(SIZE)) {
-                let first = match tile.flags & (Tile::PADDING << row) {
+            let mut sums = [tile.bias[0]; TILE_COLUMNS];
+            for (row, weights) in (y * DOWN..).zip(filter.chunks(SIZE)) {
+                let first = match tile.flags & (PlaneTile::PADDING << row) {
                     0 => tile.input.wrapping_byte_add(row * tile.pitch),
-                    _ => tile.strip.zeros.as_ptr(),
+                    _ => tile.edges.zeros.as_ptr(),
                 };
-                let input = core::slice::from_raw_parts(first, 7 * STRIDE + SIZE);
+                let input = core::slice::from_raw_parts(first, 7 * ACROSS + SIZE);
                 for (tap, &weight) in weights.iter().enumerate() {
                     let mask = tile.mask(SIZE, tap).unwrap_or(&[!0; TILE_COLUMNS]);
                     for (x, sum) in sums.iter_mut().enumerate() {
-                        let value = f32::from_bits(input[x * STRIDE + tap].to_bits() & mask[x]);
+                        let value = f32::from_bits(input[x * ACROSS + tap].to_bits() & mask[x]);
                         *sum = arith::mla(*sum, value, weight);
                     }
                 }
             }
             let residual = |x| *tile.residual.byte_add(y * tile.out_pitch).add(x);
             let output = tile.output.byte_add(y * tile.out_pitch).cast();
-            core::ptr::write(output, finish(sums, filter, &epilogue, residual));
+            core::ptr::write(output, finish(sums, || *tile.pair, &epilogue, residual));
         }
     });
 }

@@ -2,9 +2,7 @@
 
 use super::Portable;
 use crate::arith;
-use crate::kernel::contract::pool::{
-    PoolKernels, Sweep, SweepWindow, check_fold, check_turn, in_fours,
-};
+use crate::kernel::contract::pool::{PoolKernels, Sweep, SweepWindow, check_fold, in_fours};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
@@ -30,15 +28,6 @@ impl PoolKernels for Portable {
             join_into(reduction, to, from.row(row));
         }
         scale(reduction, to, scales);
-    }
-
-    fn turn(self, mut to: MatrixMut<'_>, from: Matrix<'_>) {
-        check_turn(&to, &from, 1);
-        for column in 0..from.columns() {
-            for (row, to) in to.row(column).iter_mut().enumerate() {
-                *to = from.row(row)[column];
-            }
-        }
     }
 
     fn planes(

@@ -1,22 +1,26 @@
 //! Depthwise kernels.
 
+mod lanes;
+
 use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{finish, load, store};
 use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Planes, Runs, Tile, WEIGHTS, filter_len,
+    DepthwiseKernels, Planes, Runs, PlaneTile, Lanes,
 };
 
 impl DepthwiseKernels for Avx2 {
     fn tiles(self, planes: Planes<'_>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
-            match (planes.geometry.x.kernel, planes.geometry.x.stride) {
-                (3, 1) => tiles::<3, 1>(planes),
-                (3, _) => tiles::<3, 2>(planes),
-                (_, 1) => tiles::<5, 1>(planes),
-                _ => tiles::<5, 2>(planes),
+            match planes.window() {
+(3, 1, 1) => tiles::<3, 1, 1>(planes),
+(3, 1, _) => tiles::<3, 1, 2>(planes),
+(3, _, 1) => tiles::<3, 2, 1>(planes),
+(3, _, _) => tiles::<3, 2, 2>(planes),
+(_, 1, _) => tiles::<5, 1, 1>(planes),
+_ => tiles::<5, 2, 2>(planes),
             }
         }
     }
@@ -24,6 +28,11 @@ impl DepthwiseKernels for Avx2 {
     fn runs(self, runs: Runs<'_>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { runs_32(runs) }
+    }
+
+    fn lanes(self, lanes: Lanes<'_>) {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { lanes::any(lanes) }
     }
 }
 
@@ -61,39 +70,39 @@ unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: u
 
 /// Tiles of 4 rows of one vector. Each input row is loaded once, for all the sums that it feeds.
 #[target_feature(enable = "avx2,fma")]
-fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
+fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Planes<'_>) {
     let epilogue = planes.epilogue;
-    // SAFETY: every access is to floats that a `Tile` promises.
-    planes.for_each::<SIZE, STRIDE, 4>(
+    // SAFETY: every access is to floats that a `PlaneTile` promises.
+    planes.for_each::<SIZE, DOWN, ACROSS, 4>(
         #[inline(always)]
         |tile| unsafe {
-            let filter = core::slice::from_raw_parts(tile.filter, filter_len(SIZE * SIZE));
-            let mut sums = [_mm256_set1_ps(filter[0]); 4];
-            let rows = 3 * STRIDE + SIZE;
+            let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
+            let mut sums = [_mm256_set1_ps(tile.bias[0]); 4];
+            let rows = 3 * DOWN + SIZE;
             // The compiler keeps the sums in registers only if the rows are spelt out.
             macro_rules! add_rows {
             ($($row:literal)+) => {$(
                 let row: usize = $row;
                 if row < rows {
                     let mut input = tile.input.wrapping_byte_add(row * tile.pitch);
-                    if row >= SIZE - STRIDE {
-                        let ahead = input.wrapping_byte_add(4 * STRIDE * tile.pitch);
+                    if row >= SIZE - DOWN {
+                        let ahead = input.wrapping_byte_add(4 * DOWN * tile.pitch);
                         _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
                     }
                     let outer = row < SIZE / 2 || row >= rows - SIZE / 2;
-                    if outer && tile.flags & (Tile::PADDING << row) != 0 {
-                        input = tile.strip.zeros.as_ptr();
+                    if outer && tile.flags & (PlaneTile::PADDING << row) != 0 {
+                        input = tile.edges.zeros.as_ptr();
                     }
                     for tap in 0..SIZE {
-                        let mut values = inputs::<SIZE, STRIDE>(input, tap);
+                        let mut values = inputs::<SIZE, ACROSS>(input, tap);
                         if let Some(mask) = tile.mask(SIZE, tap) {
                             let mask = _mm256_loadu_ps(mask.as_ptr().cast());
-                            values = _mm256_and_ps(values, reorder::<STRIDE>(mask));
+                            values = _mm256_and_ps(values, reorder::<ACROSS>(mask));
                         }
                         for (y, sum) in sums.iter_mut().enumerate() {
-                            let kernel_row = row.wrapping_sub(y * STRIDE);
+                            let kernel_row = row.wrapping_sub(y * DOWN);
                             if kernel_row < SIZE {
-                                let weight = filter[WEIGHTS + kernel_row * SIZE + tap];
+                                let weight = filter[kernel_row * SIZE + tap];
                                 *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);
                             }
                         }
@@ -104,9 +113,9 @@ fn tiles<const SIZE: usize, const STRIDE: usize>(planes: Planes<'_>) {
             add_rows!(0 1 2 3 4 5 6 7 8 9 10);
 
             for sum in &mut sums {
-                *sum = reorder::<STRIDE>(*sum);
+                *sum = reorder::<ACROSS>(*sum);
             }
-            let pair = |_| [filter[filter.len() - 2], filter[filter.len() - 1]];
+            let pair = |_| *tile.pair;
 let residual = |y: usize| _mm256_loadu_ps(tile.residual.byte_add(y * tile.out_pitch));
 finish(&mut sums, &epilogue, pair, residual);
             for (y, sum) in sums.into_iter().enumerate() {
@@ -121,10 +130,10 @@ finish(&mut sums, &epilogue, pair, residual);
 fn runs_32(runs: Runs<'_>) {
     let (offsets, filter, epilogue) =
         (&runs.taps.table()[..runs.taps.count()], runs.filter, runs.epilogue);
-let pair = epilogue.pair(0).unwrap_or_default();
+let (bias, pair) = (runs.bias[0], epilogue.pair(0).unwrap_or_default());
     runs.for_each(|input, output, residual| {
-        let mut sums = [_mm256_set1_ps(filter[0]); 4];
-        for (offset, &weight) in offsets.iter().zip(&filter[WEIGHTS..]) {
+        let mut sums = [_mm256_set1_ps(bias); 4];
+        for (offset, &weight) in offsets.iter().zip(filter) {
             for (index, sum) in sums.iter_mut().enumerate() {
                 let at = *offset as usize + 8 * index;
                 // SAFETY: the input holds a tile at each tap's offset.

@@ -10,7 +10,7 @@ use core::arch::x86_64::*;
 use super::Avx2;
 use super::common::{load, store};
 use crate::kernel::contract::common::tiles;
-use crate::kernel::contract::pool::{PoolKernels, Sweep, check_fold, check_turn, in_fours};
+use crate::kernel::contract::pool::{PoolKernels, Sweep, check_fold, in_fours};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 use crate::layer::Reduction::{self, Average, Max};
 
@@ -42,14 +42,6 @@ impl PoolKernels for Avx2 {
                 (Average, 8..) => fold::<false, 1>(to, from, scales),
                 _ => Portable.fold(reduction, to, from, scales),
             }
-        }
-    }
-
-    fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>) {
-        match from.rows().min(from.columns()) {
-            // SAFETY: the token proves AVX2 and FMA.
-            4.. => unsafe { turn(to, from) },
-            _ => Portable.turn(to, from),
         }
     }
 
@@ -112,25 +104,6 @@ fn fold<const MAX: bool, const N: usize>(to: &mut [f32], from: Matrix<'_>, scale
                     _ => _mm256_loadu_ps(scales.as_ptr().add(at)),
                 };
                 _mm256_storeu_ps(to.as_mut_ptr().add(at), leave::<MAX>(total, scales));
-            }
-        }
-    }
-}
-
-/// Transposes in tiles of 4x4.
-#[target_feature(enable = "avx2,fma")]
-fn turn(to: MatrixMut<'_>, from: Matrix<'_>) {
-    check_turn(&to, &from, 4);
-    for row in tiles(from.rows(), 4) {
-        for column in tiles(from.columns(), 4) {
-            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-            unsafe {
-                let cells = |below| _mm_loadu_ps(from.row_ptr(row + below).add(column));
-                let [mut a, mut b, mut c, mut d] = [cells(0), cells(1), cells(2), cells(3)];
-                _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
-                for (index, cells) in [a, b, c, d].into_iter().enumerate() {
-                    _mm_storeu_ps(to.row_ptr(column + index).add(row), cells);
-                }
             }
         }
     }

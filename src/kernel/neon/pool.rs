@@ -1,6 +1,6 @@
 //! What the pooling asm of aarch64 and armv7 shares.
 
-use super::contract::pool::{Sweep, SweepWindow};
+use crate::kernel::contract::pool::{Sweep, SweepWindow};
 use crate::layer::Reduction;
 
 /// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
@@ -33,13 +33,6 @@ macro_rules! neon_pool_kernels {
                     (Average, 16..) => fold::average_16(to, from, scales),
                     (Average, 4..) => fold::average_4(to, from, scales),
                     _ => Portable.fold(reduction, to, from, scales),
-                }
-            }
-
-            fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>) {
-                match from.rows().min(from.columns()) {
-                    4.. => fold::turn(to, from),
-                    _ => Portable.turn(to, from),
                 }
             }
 
@@ -119,7 +112,7 @@ pub(in crate::kernel) use {back, for_each_sweep, if_3, if_add, neon_pool_kernels
 /// How asm moves through a checked [`Sweep`], in bytes. A row is the lead (the first
 /// `size - stride` columns), the body's tiles, and a last tile that ends with the row.
 #[repr(C)]
-pub(in crate::kernel) struct Walk {
+pub(in crate::kernel) struct SweepWalk {
     /// The number of tiles before the last.
     pub body: usize,
     /// How far the last tile steps back in the output, and, if it does, in the input to its lead.
@@ -134,7 +127,7 @@ pub(in crate::kernel) struct Walk {
     pub padded: usize,
 }
 
-impl Walk {
+impl SweepWalk {
     pub fn new(sweep: &Sweep<'_>, reduction: Reduction, window: SweepWindow) -> Self {
         sweep.check(reduction, window);
         let (outputs, read) = (sweep.outputs, 4 * sweep.inputs);

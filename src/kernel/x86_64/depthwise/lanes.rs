@@ -1,0 +1,48 @@
+//! Any kernel, with a channel in each lane.
+
+use core::arch::x86_64::*;
+
+use crate::kernel::contract::depthwise::{LANE_PIXELS, Lanes};
+use crate::kernel::contract::epilogue::Step;
+use crate::kernel::x86_64::common::{activate, load};
+
+/// Tiles of a vector for each of four pixels. Turned, a vector holds one channel in its low half,
+/// and the channel four further on in its high half.
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn any(lanes: Lanes<'_>) {
+    let Lanes { taps, weights, epilogue, .. } = lanes;
+    // SAFETY: every access is to floats that a `LaneTile` promises.
+    lanes.for_each(|tile| unsafe {
+        let mut sums = [load(tile.bias); LANE_PIXELS];
+        for (&offset, weights) in taps.table().iter().zip(weights.as_chunks().0) {
+            for (sum, cells) in sums.iter_mut().zip(tile.inputs) {
+                let cell = _mm256_loadu_ps(cells.add(offset as usize));
+                *sum = _mm256_fmadd_ps(cell, load(weights), *sum);
+            }
+        }
+        if epilogue.has(Step::Scale) {
+            let [scale, shift] = [0, 1].map(|index| load(&tile.pairs.map(|pair| pair[index])));
+            sums = sums.map(|sum| _mm256_add_ps(_mm256_mul_ps(sum, scale), shift));
+        }
+        let [a, b, c, d] = sums;
+        let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
+        let high = [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)];
+        sums = [
+            _mm256_shuffle_ps::<0b01_00_01_00>(low[0], low[1]),
+            _mm256_shuffle_ps::<0b11_10_11_10>(low[0], low[1]),
+            _mm256_shuffle_ps::<0b01_00_01_00>(high[0], high[1]),
+            _mm256_shuffle_ps::<0b11_10_11_10>(high[0], high[1]),
+        ];
+        if epilogue.has(Step::Residual) {
+            let row = |channel: usize| tile.residual.byte_add(channel * tile.out_pitch);
+            for (channel, sum) in sums.iter_mut().enumerate() {
+                *sum = _mm256_add_ps(*sum, _mm256_loadu2_m128(row(channel + 4), row(channel)));
+            }
+        }
+        activate(&mut sums, epilogue.activation());
+        let row = |channel: usize| tile.output.byte_add(channel * tile.out_pitch);
+        for (channel, sum) in sums.into_iter().enumerate() {
+            _mm256_storeu2_m128(row(channel + 4), row(channel), sum);
+        }
+    });
+}

@@ -40,8 +40,8 @@ family!(
         kernel: "dense_pointwise",
         avx2: true,
         aarch64: &[
-            "dense::scatter",
             "dense::dot",
+            "dense::tiles::copying_8x12",
             "dense::tiles::tile_8x12",
             "dense::tiles::tile_4x12",
             "dense::tiles::tile_3x12",
@@ -72,6 +72,7 @@ const DIRECT: &[&str] = &[
     "common::copy_4",
     "common::evens_8",
     "common::evens_4",
+    "common::strided_4",
     "dense::tiles::tile_8x4",
 ];
 

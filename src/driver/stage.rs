@@ -59,6 +59,6 @@ impl Patch {
         let to = MatrixMut::new(staged, rows, columns, pitch);
         let from =
             Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
-        isa.gather(to, from, self.step);
+        isa.gather_before(to, from, self.step, plane.len());
     }
 }

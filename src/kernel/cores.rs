@@ -18,35 +18,34 @@ pub(crate) struct Core {
     /// What ends a kernel's name.
     pub suffix: &'static str,
     pub schedule: Schedule,
-    /// The bytes of the first and of the second level of cache that blocks are sized for.
+    /// The bytes of the first and of the second level of cache that blocks are sized for. A
+    /// cluster shares its L2, so one core counts on no more than 512 KiB.
     pub l1: usize,
     pub l2: usize,
     /// The most taps that a dense tile adds before it stores its sums. A core that pays for each
     /// line it fetches does best with few, so that several tiles' inputs stay in L1.
     pub depth: usize,
+    /// The most output channels for which a 1x1 layer reads its planes where they lie, unpacked. A
+    /// core that runs out of order can wait for them again and again.
+    pub in_place: usize,
 }
 
 impl Core {
-    /// Whether a load that crosses a boundary of eight bytes takes two turns.
-    #[inline]
-    pub fn splits_loads(&self) -> bool {
-        self.schedule != Schedule::Wide
-    }
-
     /// The largest `size` on any kind of core.
     #[inline]
     pub fn most(size: impl Fn(&Self) -> usize) -> usize {
         Self::ALL.iter().map(size).fold(0, usize::max)
     }
-}
 
-const fn core(
-    suffix: &'static str,
-    schedule: Schedule,
-    [l1, l2]: [usize; 2],
-    depth: usize,
-) -> Core {
-    Core { suffix, schedule, l1: l1 * 1024, l2: l2 * 1024, depth }
+    /// What most cores have in common.
+    const BASE: Self = Self {
+        suffix: "",
+        schedule: Schedule::Wide,
+        l1: 32 << 10,
+        l2: 512 << 10,
+        depth: 288,
+        in_place: 0,
+    };
 }
 
 /// For the targets whose cores are not told apart.
@@ -54,7 +53,7 @@ const fn core(
 macro_rules! one_kind {
     (depth: $depth:literal) => {
         impl Core {
-            pub const DEFAULT: Self = core("", Schedule::Wide, [32, 512], $depth);
+            pub const DEFAULT: Self = Self { depth: $depth, ..Self::BASE };
             pub const ALL: &[Self] = &[Self::DEFAULT];
         }
     };
@@ -64,10 +63,10 @@ by_target! {
     aarch64: {
         impl Core {
             /// Suits any core that is not known, and those since the Cortex-A76.
-            pub const DEFAULT: Self = core("@large", Schedule::Wide, [64, 512], 288);
-            const A53: Self = core("@a53", Schedule::A53, [32, 512], 112);
-            const A55: Self = core("@a55", Schedule::A55, [32, 512], 112);
-            const A72: Self = core("@a72", Schedule::Wide, [32, 1024], 288);
+            pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, in_place: 96, ..Self::BASE };
+            const A72: Self = Self { suffix: "@a72", in_place: 32, ..Self::BASE };
+            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, depth: 160, ..Self::BASE };
+            const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
             pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
 
             /// The kind that a value of the register `midr_el1` names.

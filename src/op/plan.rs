@@ -55,8 +55,9 @@ impl<L: Layer> Plan<L> {
     pub fn kernel_name(&self, shape: Shape) -> String {
         match self.shapes(shape) {
             Ok((geometry, _)) => {
-                self.driver.name(&self.layer, &geometry).join("/")
-                    + self.cpu.core(usize::MAX).suffix
+                let batch = self.driver.for_batch(&self.layer, &geometry, shape.dims()[0]);
+                let (driver, geometry) = batch.unwrap_or((&*self.driver, geometry));
+                driver.name(&self.layer, &geometry).join("/") + self.cpu.core(usize::MAX).suffix
             }
             Err(error) => format!("none ({error})"),
         }

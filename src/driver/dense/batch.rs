@@ -6,7 +6,7 @@ use crate::activation::Activation;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::dense::{DenseKernels, Offsets, Product};
+use crate::kernel::contract::dense::{DenseKernels, Offsets, Product, Source};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
@@ -106,7 +106,7 @@ impl<K: DenseKernels> Driver<ConvLayer> for Batch<K> {
                         MatrixMut::new(inputs, pass.len(), count, pitch),
                         batch.block(images.clone(), pass.clone()),
                     );
-                    offsets.set_strided(pass.len(), pitch);
+                    offsets.set_strided(pass.len(), [pitch, K::TILE]);
                     self.0.multiply(Product {
                         input: Matrix::new(inputs, 1, inputs.len(), 0),
                         run: pitch,
@@ -120,7 +120,7 @@ impl<K: DenseKernels> Driver<ConvLayer> for Batch<K> {
                             false => Epilogue::only(Activation::None),
                         },
                         core: &part.core,
-                        next: None,
+                        source: Source::Scratch,
                     });
                 }
                 turn(

@@ -1,14 +1,17 @@
 //! Staging for 1x1 convolutions, whose planes are one run of pixels.
 //!
 //! Planes lie at distances that can put all of a tile's inputs in a few cache sets, so a block is
-//! packed as `[tile][channel][pixel]`.
+//! packed as `[tile][channel][pixel]`. Where it can, the first panel's product does that on the way.
+
+use core::ops::Range;
 
 use super::sums::{Pass, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DenseKernels, Offsets, span_tiles};
+use crate::kernel::contract::dense::{DenseKernels, Offsets, Source, span_tiles};
 use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::weights::PANEL;
 
 pub(super) struct Pointwise {
     /// Input channels in a pass.
@@ -16,44 +19,39 @@ pub(super) struct Pointwise {
     /// The most whole tiles in a block. The last block also takes the pixels left over.
     tiles: usize,
     tile: usize,
-    /// Whether a block is packed straight into L1, while the product before it fetches its input.
-    in_l1: bool,
+    /// Whether the output channels are too few to repay packing.
+    in_place: bool,
+}
+
+/// The taps where they lie in the planes, and in a packed block.
+struct Tables {
+    planes: Offsets,
+    packed: Offsets,
 }
 
 impl Pointwise {
     pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
-        let (taps, floats) = (layer.weights.taps(), core.l2 / size_of::<f32>());
-        let depth = even_share(taps, core.depth);
-        // Each block reads all the weights, so small blocks need them to stay in L2.
-        let in_l1 = K::FETCHES_NEXT && taps * layer.group_outputs() <= floats / 2;
-        let tiles = match in_l1 {
-            true => span_tiles(core, K::TILE, depth).min(16),
-            false => floats / 4 / K::TILE / depth,
-        };
-        let tiles = tiles.min(geometry.out_plane() / K::TILE).max(1);
-        Self { depth, tiles, tile: K::TILE, in_l1 }
+        let (taps, outputs, plane) =
+            (layer.weights.taps(), layer.group_outputs(), geometry.in_plane());
+        // Planes that fall in the same few cache sets are always packed.
+        let in_place = outputs <= core.in_place && !plane.is_multiple_of(512);
+        // In the planes a tap takes up to two cache lines.
+        let depth =
+            even_share(taps, if in_place { core.depth.min(core.l1 / 340) } else { core.depth });
+        let mut tiles = core.l2 / 4 / size_of::<f32>() / K::TILE / depth;
+        if K::COPIES {
+            // Each block reads all the weights. Few of them repay a block that stays in L1, and short runs
+            // of many channels' stores spread the traffic to memory.
+            let least = if outputs > 4 * PANEL { core.l1 / 5120 } else { 16 };
+            let least = least.min(span_tiles(core, K::TILE, depth));
+            tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));
+        }
+        Self { depth, tiles: tiles.min(plane / K::TILE).max(1), tile: K::TILE, in_place }
     }
 
     /// The staged floats.
     pub fn len(&self) -> usize {
-        self.depth * (self.tiles + 1) * self.tile
-    }
-
-    /// Packs one row of `planes` per channel. The last tile may be short.
-    #[inline]
-    fn stage<K: DenseKernels>(isa: K, planes: Matrix<'_>, staged: &mut [f32]) {
-        let (channels, pitch) = (planes.rows(), planes.rows() * K::TILE);
-        let (tiles, rest) = (planes.columns() / K::TILE, planes.columns() % K::TILE);
-        if tiles > 0 {
-            isa.scatter(
-                &mut staged[..tiles * pitch],
-                planes.block(0..channels, 0..tiles * K::TILE),
-            );
-        }
-        if rest > 0 {
-            let to = MatrixMut::new(&mut staged[tiles * pitch..], channels, rest, K::TILE);
-            isa.gather(to, planes.skip_columns(tiles * K::TILE), 1);
-        }
+        if self.in_place { 0 } else { self.depth * (self.tiles + 1) * self.tile }
     }
 
     pub fn run<K: DenseKernels>(
@@ -66,33 +64,72 @@ impl Pointwise {
         let (image, total) = (sums.part.input, sums.part.output.columns());
         let image = &image[sums.part.rows.start * geometry.x.input..];
         let block = even_share((total / K::TILE).max(1), self.tiles) * K::TILE;
-        let block_at = |start: usize| {
-            start..if total - start < block + K::TILE { total } else { start + block }
-        };
-        let mut offsets = Offsets::EMPTY;
+        let tables = &mut Tables { planes: Offsets::EMPTY, packed: Offsets::EMPTY };
         for group in sums.groups() {
-            let planes = Matrix::new(&image[group * channels * plane..], channels, total, plane);
-            let mut pixels = block_at(0);
-            while !pixels.is_empty() {
-                let next_pixels = block_at(pixels.end);
+            let mut pixels = 0..0;
+            while pixels.end < total {
+                let last = total - pixels.end < block + K::TILE;
+                pixels = pixels.end..if last { total } else { pixels.end + block };
                 for taps in pieces(0..channels, self.depth) {
-                    Self::stage(sums.isa, planes.block(taps.clone(), pixels.clone()), staged);
-                    let next = self.in_l1.then(|| match taps.end < channels {
-                        true => planes.block(taps.end..channels, pixels.clone()),
-                        false => planes.block(0..channels, next_pixels.clone()),
-                    });
-                    let (pitch, whole) = (taps.len() * K::TILE, pixels.len() / K::LANES * K::LANES);
-                    let staged = Staged {
-                        vectors: Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch),
-                        run: K::TILE,
-                        tail: &staged[whole / K::TILE * pitch + whole % K::TILE..],
-                        next,
-                    };
-                    offsets.set_strided(taps.len(), K::TILE);
-                    sums.add(&Pass { group, taps, offsets: &offsets }, pixels.clone(), staged);
+                    let planes = &image[(group * channels + taps.start) * plane + pixels.start..];
+                    self.add(
+                        &mut sums,
+                        (group, taps),
+                        pixels.clone(),
+                        (planes, plane),
+                        staged,
+                        tables,
+                    );
                 }
-                pixels = next_pixels;
             }
         }
+    }
+
+    /// Adds one pass to one block, whose inputs start `planes` and are `plane` floats apart.
+    #[inline]
+    fn add<K: DenseKernels>(
+        &self,
+        sums: &mut Sums<'_, '_, K>,
+        (group, taps): (usize, Range<usize>),
+        pixels: Range<usize>,
+        (planes, plane): (&[f32], usize),
+        staged: &mut [f32],
+        tables: &mut Tables,
+    ) {
+        let (mut channels, depth) = (sums.channels(group), taps.len());
+        let (whole, tiled) = (pixels.len() / K::LANES * K::LANES, pixels.len() / K::TILE * K::TILE);
+        let input = Matrix::new(planes, depth, pixels.len(), plane);
+        let copies = K::COPIES && channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
+        if self.in_place || copies {
+            let (end, source) = match self.in_place {
+                true => (channels.end, Source::Planes),
+                false => (channels.start + PANEL, Source::PlanesTo(&mut *staged)),
+            };
+            tables.planes.set_strided(depth, [plane, K::TILE]);
+            let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
+            let vectors = Matrix::new(planes, 1, planes.len(), 0);
+            let input = Staged { vectors, run: whole, tail: &planes[whole..], source };
+            sums.add(&pass, channels.start..end, pixels.clone(), input);
+            channels.start = end;
+            if channels.is_empty() {
+                return;
+            }
+        } else if tiled > 0 {
+            sums.isa.scatter(&mut staged[..tiled * depth], input.block(0..depth, 0..tiled));
+        }
+        if tiled < pixels.len() {
+            let to =
+                MatrixMut::new(&mut staged[tiled * depth..], depth, pixels.len() - tiled, K::TILE);
+            sums.isa.gather(to, input.skip_columns(tiled), 1);
+        }
+        let pitch = depth * K::TILE;
+        tables.packed.set_strided(depth, [K::TILE, pitch]);
+        let input = Staged {
+            vectors: Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch),
+            run: K::TILE,
+            tail: &staged[tiled * depth + whole - tiled..],
+            source: Source::Scratch,
+        };
+        sums.add(&Pass { group, taps, offsets: &tables.packed }, channels, pixels, input);
     }
 }

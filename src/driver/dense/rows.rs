@@ -10,8 +10,8 @@ use crate::driver::cuts::{even_share, pieces, whole_vector_rows};
 use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::dense::{DenseKernels, Offsets};
-use crate::kernel::{Core, Matrix};
+use crate::kernel::contract::dense::{DenseKernels, Offsets, Source};
+use crate::kernel::{Core, Matrix, Schedule};
 use crate::layer::ConvLayer;
 
 /// The fewest pixels that a block aims for, to repay fetching the weights.
@@ -36,7 +36,7 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
-        // The staged inputs, the weights and the waiting sums may each take a quarter of L2.
+        // Staged inputs that take more than half of L2 are cut to a quarter.
         let budget = core.l2 / 4 / size_of::<f32>();
         let mut block = Self::of_width::<K>(layer, geometry, core, geometry.x.output);
         while block.len() > 2 * budget && block.columns > 2 * K::TILE {
@@ -53,14 +53,16 @@ impl Rows {
         core: &Core,
         columns: usize,
     ) -> Self {
-        let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / 4 / size_of::<f32>());
+        let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / size_of::<f32>());
+        // A block whose successor is fetched meanwhile leaves room for that.
+        let budget = budget / if K::COPIES { 16 } else { 4 };
         let (height, outputs) = (y.output, layer.group_outputs());
         let joined = !columns.is_multiple_of(K::LANES)
             && height > 1
             && columns <= JOINED[0]
             && x.kernel <= JOINED[1];
-        // Where a load across eight bytes stalls, several panels repay a copy that aligns it.
-        let aligns = core.splits_loads() && outputs >= 16;
+        // A load across eight bytes breaks the A53's schedule, so many panels repay a copy that aligns it.
+        let aligns = core.schedule == Schedule::A53 && outputs >= 64;
         let align =
             |phases: Phases, needed: bool| if aligns && needed { phases.even() } else { phases };
         let x = if joined { Phases::separate(x) } else { align(Phases::best(x, columns), true) };
@@ -68,8 +70,8 @@ impl Rows {
         let y = align(Phases::best(y, height.min(8)), row_pitch % 2 == 1);
 
         // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
-        let sparse = x.count == x.kernel && columns > 4 * K::LANES;
-        let depth = if sparse { core.depth.min(144) } else { core.depth };
+        let sparse = x.count == x.kernel && (columns > 4 * K::LANES || y.kernel == 1);
+        let depth = if sparse { core.depth.min(core.l1 / 224) } else { core.depth };
         let channels = even_share(layer.depth(), (depth / (y.kernel * x.kernel)).max(1));
 
         let phases = y.count * x.count;
@@ -125,6 +127,29 @@ impl Rows {
         }
     }
 
+    /// The cells of each of `planes` under the block that starts at `[row, column]`, if they adjoin.
+    fn under<'a>(
+        &self,
+        geometry: &Geometry,
+        planes: &'a [f32],
+        [row, column]: [usize; 2],
+    ) -> Option<Matrix<'a>> {
+        let (Geometry { y, x, .. }, plane) = (geometry, geometry.in_plane());
+        let cells = |axis: &Axis, first: usize, count: usize| {
+            let last = (first + count).min(axis.output) - 1;
+            let end = last * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+            let [start, end] = [first * axis.stride, end]
+                .map(|cell| cell.saturating_sub(axis.before).min(axis.input));
+            Some(start..end).filter(|cells| !cells.is_empty())
+        };
+        (column < x.output).then_some(())?;
+        let (rows, columns) = (cells(y, row, self.rows)?, cells(x, column, self.columns)?);
+        let (first, end) =
+            (rows.start * x.input + columns.start, (rows.end - 1) * x.input + columns.end);
+        let adjoin = rows.len() == 1 || 2 * columns.len() > x.input;
+        adjoin.then(|| Matrix::new(&planes[first..], planes.len() / plane, end - first, plane))
+    }
+
     /// The offsets of some taps of one channel, in the order of the weights.
     fn offsets(&self, taps: Range<usize>) -> impl Iterator<Item = usize> {
         let (width, row_phase) = (self.x.kernel, self.x.count * self.phase_pitch);
@@ -145,6 +170,7 @@ impl Rows {
         width: usize,
         [rows, columns]: [&Range<usize>; 2],
         staged: &[f32],
+        mut next: Option<Matrix<'_>>,
     ) {
         // One product takes all the rows if their outputs adjoin and no vector spans a gap.
         let joined = self.row_pitch == width;
@@ -163,8 +189,14 @@ impl Rows {
             );
             sums.add(
                 pass,
+                sums.channels(pass.group),
                 first..first + pixels,
-                Staged { vectors, run, tail: &staged[whole..], next: None },
+                Staged {
+                    vectors,
+                    run,
+                    tail: &staged[whole..],
+                    source: next.take().map_or(Source::Scratch, Source::ScratchBefore),
+                },
             );
         }
     }
@@ -196,12 +228,26 @@ impl Rows {
                         let planes = &image[(group * depth + channels.start) * plane..]
                             [..channels.len() * plane];
                         self.stage(sums.isa, geometry, planes, [&rows, &columns], staged);
+                        // The next channels of this block, or else the first of the block below or beside it.
+                        let (first, rows_next, columns_next) =
+                            match (channels.end < depth, rows.end < all_rows.end) {
+                                (true, _) => (channels.end, rows.start, columns.start),
+                                (_, true) => (0, rows.end, columns.start),
+                                _ => (0, all_rows.start, columns.end),
+                            };
+                        let planes = &image[(group * depth + first) * plane..]
+                            [..self.channels.min(depth - first) * plane];
+                        let mut next = if K::COPIES {
+                            self.under(geometry, planes, [rows_next, columns_next])
+                        } else {
+                            None
+                        };
                         // Only a kernel of more than a pass's taps needs several, and it has one channel.
                         let count = channels.len() * area;
                         for taps in pieces(0..count, even_share(count, sums.part.core.depth)) {
                             if taps != tabled {
                                 let own = self.offsets(taps.start..taps.end.min(area));
-                                offsets.set(own, channels.len(), self.channel_pitch);
+                                offsets.set(own, channels.len(), [self.channel_pitch, K::TILE]);
                                 tabled = taps.clone();
                             }
                             let first = channels.start * area;
@@ -210,7 +256,14 @@ impl Rows {
                                 taps: first + taps.start..first + taps.end,
                                 offsets: &offsets,
                             };
-                            self.add(&mut sums, &pass, x.output, [&rows, &columns], staged);
+                            self.add(
+                                &mut sums,
+                                &pass,
+                                x.output,
+                                [&rows, &columns],
+                                staged,
+                                next.take(),
+                            );
                         }
                     }
                 }

@@ -7,7 +7,7 @@ use crate::activation::Activation;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::Matrix;
-use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, Product};
+use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH, Offsets, Product, Source};
 use crate::kernel::contract::epilogue::{Epilogue, Step};
 use crate::layer::ConvLayer;
 use crate::weights::PANEL;
@@ -43,8 +43,7 @@ pub(super) struct Staged<'a> {
     pub run: usize,
     /// Starts with those of the other pixels.
     pub tail: &'a [f32],
-    /// The input that is staged next.
-    pub next: Option<Matrix<'a>>,
+    pub source: Source<'a>,
 }
 
 impl<K: DenseKernels> Sums<'_, '_, K> {
@@ -55,7 +54,7 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
     }
 
     /// The part's channels of a group.
-    fn channels(&self, group: usize) -> Range<usize> {
+    pub fn channels(&self, group: usize) -> Range<usize> {
         let (outputs, channels) = (self.outputs, &self.part.channels);
         channels.start.max(group * outputs)..channels.end.min((group + 1) * outputs)
     }
@@ -65,15 +64,20 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
         channels.start - self.part.channels.start..channels.end - self.part.channels.start
     }
 
-    /// Adds a pass to `pixels` of the part.
-    pub fn add(&mut self, pass: &Pass<'_>, pixels: Range<usize>, mut staged: Staged<'_>) {
+    /// Adds a pass to `pixels` of some of its group's `channels`.
+    pub fn add(
+        &mut self,
+        pass: &Pass<'_>,
+        channels: Range<usize>,
+        pixels: Range<usize>,
+        mut staged: Staged<'_>,
+    ) {
         let vectors = pixels.start..pixels.end - pixels.len() % K::LANES;
         // Every span, and the tail, finds these channels' weights in L2.
         let at_once = (self.part.core.l2 / 16 / pass.taps.len()).next_multiple_of(DOT);
-        for channels in pieces(self.channels(pass.group), at_once) {
+        for channels in pieces(channels, at_once) {
             if !vectors.is_empty() {
-                self.add_vectors(pass, channels.clone(), vectors.clone(), &staged);
-                staged.next = None;
+                self.add_vectors(pass, channels.clone(), vectors.clone(), &mut staged);
             }
             for (index, pixel) in (vectors.end..pixels.end).enumerate() {
                 let all = core::mem::take(&mut self.pixel);
@@ -101,7 +105,7 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
         pass: &Pass<'_>,
         channels: Range<usize>,
         pixels: Range<usize>,
-        staged: &Staged<'_>,
+        staged: &mut Staged<'_>,
     ) {
         let (layer, rows) = (self.layer, self.rows(&channels));
         self.isa.multiply(Product {
@@ -117,7 +121,7 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
                 false => Epilogue::only(Activation::None),
             },
             core: &self.part.core,
-            next: staged.next,
+            source: core::mem::replace(&mut staged.source, Source::Scratch),
         });
     }
 

@@ -9,7 +9,7 @@ use crate::driver::Part;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::dense::panels;
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product};
+use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product, Source};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{Lines, Outputs, WinogradKernels};
 use crate::kernel::{Core, Matrix, MatrixMut};
@@ -105,7 +105,7 @@ impl<K: WinogradKernels> Block<'_, K> {
                 sums[..count].fill(0.0);
             }
             for taps in pieces(0..weights.taps(), depth) {
-                offsets.set_strided(taps.len(), layout.pitch);
+                offsets.set_strided(taps.len(), [layout.pitch, K::TILE]);
                 let input = &inputs[taps.start * layout.pitch..];
                 let weights = panels::block(weights, &filters, &taps);
                 if vectors > 0 {
@@ -116,7 +116,7 @@ impl<K: WinogradKernels> Block<'_, K> {
                         weights,
                         lane: 0,
                         core: &self.core,
-                        next: None,
+                        source: Source::Scratch,
                         sums: products.block(0..count, 0..vectors),
                         bias: (taps.start == 0).then_some(zeros),
                         epilogue: Epilogue::only(Activation::None),
@@ -157,7 +157,11 @@ impl<K: WinogradKernels> Block<'_, K> {
             for point in 0..6 {
                 let from = points.block(6 * point..6 * point + 6, first..layout.product_pitch);
                 let to = MatrixMut::new(&mut buffers.spare[point * line..], count, line, 6 * line);
-                self.isa.outputs_along(from, Lines { count, pitch: layout.pitch }, to, tiles);
+                let next = match point {
+                    ..5 => 6 * layout.product_pitch,
+                    _ => (count * layout.pitch).wrapping_sub(30 * layout.product_pitch),
+                };
+                self.isa.outputs_along(from, next, Lines { count, pitch: layout.pitch }, to, tiles);
             }
             for (slot, channel) in batch.enumerate() {
                 let index = channel - part.channels.start;
@@ -169,6 +173,7 @@ impl<K: WinogradKernels> Block<'_, K> {
                         columns,
                         width,
                     ),
+                    plane: geometry.out_plane(),
                     bias: layer.bias[channel],
                     epilogue: epilogue.plane(index, corner, [height, columns], width),
                 };

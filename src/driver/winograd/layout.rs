@@ -48,7 +48,8 @@ impl Layout {
         let block = core.l2 / 16 * 7 / size_of::<f32>();
         let Geometry { in_channels, out_channels, y, x } = *geometry;
         let (wide, down) = (x.output.div_ceil(4), y.output.div_ceil(4));
-        let tiles = (block / 36 / in_channels).max(LEAST_TILES);
+        // With few input channels it is the products that fill the block.
+        let tiles = (block / 36 / in_channels.max(out_channels.min(64))).max(LEAST_TILES);
         let across = match wide <= tiles * 3 / 2 {
             true => wide,
             false => even_share(wide, tiles).next_multiple_of(K::TILE),

@@ -5,16 +5,17 @@ use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 /// The text that turns the inputs v0-v5 into six points and stores them from `at`, `pitch` apart.
-/// v31 holds 4.
+/// v31 holds 4. The arguments issue beside its first six steps.
+#[rustfmt::skip]
 macro_rules! store_points {
-    () => {
+    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
-            "fsub v16.4s, v4.4s, v2.4s\n",
-            "fsub v17.4s, v3.4s, v1.4s\n",
-            "fsub v0.4s, v0.4s, v2.4s\n",
-            "fsub v5.4s, v5.4s, v3.4s\n",
-            "fmls v4.4s, v2.4s, v31.4s\n",
-            "fmls v3.4s, v1.4s, v31.4s\n",
+            "fsub v16.4s, v4.4s, v2.4s\n", $a, "\n",
+            "fsub v17.4s, v3.4s, v1.4s\n", $b, "\n",
+            "fsub v0.4s, v0.4s, v2.4s\n", $c, "\n",
+            "fsub v5.4s, v5.4s, v3.4s\n", $d, "\n",
+            "fmls v4.4s, v2.4s, v31.4s\n", $e, "\n",
+            "fmls v3.4s, v1.4s, v31.4s\n", $f, "\n",
             "fadd v18.4s, v17.4s, v17.4s\n",
             "fmls v5.4s, v17.4s, v31.4s\n",
             "fadd v21.4s, v16.4s, v18.4s\n",
@@ -46,16 +47,18 @@ macro_rules! load_products {
     };
 }
 
-/// The text that turns those products into the outputs v16-v19. v31 holds [`FACTORS`].
+/// The text that turns those products into the outputs v16-v19. v31 holds [`FACTORS`]. The arguments
+/// issue beside its first six steps.
+#[rustfmt::skip]
 macro_rules! outputs {
-    () => {
+    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
-            "fadd v18.4s, v4.4s, v5.4s\n",
-            "fsub v17.4s, v4.4s, v5.4s\n",
-            "fadd v20.4s, v6.4s, v7.4s\n",
-            "fsub v21.4s, v6.4s, v7.4s\n",
-            "fadd v16.4s, v16.4s, v18.4s\n",
-            "fadd v19.4s, v19.4s, v17.4s\n",
+            "fadd v18.4s, v4.4s, v5.4s\n", $a, "\n",
+            "fsub v17.4s, v4.4s, v5.4s\n", $b, "\n",
+            "fadd v20.4s, v6.4s, v7.4s\n", $c, "\n",
+            "fsub v21.4s, v6.4s, v7.4s\n", $d, "\n",
+            "fadd v16.4s, v16.4s, v18.4s\n", $e, "\n",
+            "fadd v19.4s, v19.4s, v17.4s\n", $f, "\n",
             "fmla v18.4s, v20.4s, v31.s[1]\n",
             "fmla v17.4s, v21.4s, v31.s[0]\n",
             "fadd v16.4s, v16.4s, v20.4s\n",
@@ -64,13 +67,20 @@ macro_rules! outputs {
     };
 }
 
+/// The text that fetches the line at `far`, and steps to the next point.
+macro_rules! fetch_point {
+    ($kind:literal) => {
+        concat!("prfm ", $kind, ", [{far}]\n", "add {far}, {far}, {pitch}")
+    };
+}
+
 static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 impl LineKernels for Neon {
     #[inline(always)]
-    unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize) {
+    unsafe fn inputs_down(self, from: [*const f32; 6], ahead: usize, to: *mut f32, to_pitch: usize, len: usize) {
         // SAFETY: the caller's contract.
-        unsafe { inputs_down(from, to, to_pitch, len) }
+        unsafe { inputs_down(from, ahead, to, to_pitch, len) }
     }
 
     #[inline(always)]
@@ -80,9 +90,9 @@ impl LineKernels for Neon {
     }
 
     #[inline(always)]
-    unsafe fn outputs_along(self, from: *const f32, from_pitch: usize, to: *mut f32, tiles: usize) {
+    unsafe fn outputs_along(self, from: *const f32, [from_pitch, ahead]: [usize; 2], to: *mut f32, tiles: usize) {
         // SAFETY: the caller's contract.
-        unsafe { outputs_along(from, from_pitch, to, tiles) }
+        unsafe { outputs_along(from, [from_pitch, ahead], to, tiles) }
     }
 
     #[inline(always)]
@@ -94,7 +104,7 @@ impl LineKernels for Neon {
 
 /// Four columns a trip. `x` counts bytes up to `last`, where the final vector starts.
 #[inline(always)]
-unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: usize) {
+unsafe fn inputs_down(from: [*const f32; 6], ahead: usize, to: *mut f32, pitch: usize, len: usize) {
     // SAFETY: each vector starts at or before the rows' last four floats.
     unsafe {
         neon_asm!(
@@ -109,7 +119,12 @@ unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: us
             "add {at}, {to}, {x}",
             "cmp {x}, {last}",
             "add {x}, {x}, #16",
-            store_points!(),
+            "add {far}, {x}, {ahead}",
+            store_points!(
+                "prfm pldl1keep, [{row0}, {far}]", "prfm pldl1keep, [{row1}, {far}]",
+                "prfm pldl1keep, [{row2}, {far}]", "prfm pldl1keep, [{row3}, {far}]",
+                "prfm pldl1keep, [{row4}, {far}]", "prfm pldl1keep, [{row5}, {far}]",
+            ),
             "b.eq 3f",
             "cmp {x}, {last}",
             "csel {x}, {x}, {last}, lo",
@@ -124,6 +139,8 @@ unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: us
             to = in(reg) to,
             pitch = in(reg) pitch,
             last = in(reg) (len - 4) * 4,
+            ahead = in(reg) ahead.wrapping_sub(4),
+            far = out(reg) _,
             x = inout(reg) 0usize => _,
             at = out(reg) _,
         );
@@ -145,12 +162,17 @@ unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usiz
             "subs {tiles}, {tiles}, #4",
             "ext v4.16b, v0.16b, v4.16b, #4",
             "ext v5.16b, v1.16b, v5.16b, #4",
-            store_points!(),
+            "add {far}, {at}, #128",
+            store_points!(
+                fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
+                fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
+            ),
             "b.ne 2b",
             from = inout(reg) from => _,
             to = inout(reg) to => _,
             pitch = in(reg) pitch,
             tiles = inout(reg) tiles => _,
+            far = out(reg) _,
             at = out(reg) _,
         );
     }
@@ -158,7 +180,7 @@ unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usiz
 
 /// Four tiles a trip.
 #[inline(always)]
-unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usize) {
+unsafe fn outputs_along(from: *const f32, [pitch, ahead]: [usize; 2], to: *mut f32, tiles: usize) {
     // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
     unsafe {
         neon_asm!(
@@ -168,14 +190,20 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
             "add {from}, {from}, #16",
             load_products!(),
             "subs {tiles}, {tiles}, #4",
-            outputs!(),
+            "add {far}, {from}, {ahead}",
+            outputs!(
+                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
+                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
+            ),
             "st4 {{v16.4s-v19.4s}}, [{to}], #64",
             "b.ne 2b",
             factors = in(reg) FACTORS.as_ptr(),
             from = inout(reg) from => _,
+            ahead = in(reg) ahead.wrapping_sub(16),
             to = inout(reg) to => _,
             pitch = in(reg) pitch,
             tiles = inout(reg) tiles => _,
+            far = out(reg) _,
             at = out(reg) _,
         );
     }
@@ -193,7 +221,10 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
             "add {at}, {from}, {x}",
             load_products!(),
             "fadd v4.4s, v4.4s, v28.4s",
-            outputs!(),
+            outputs!(
+                "prfm pstl1keep, [{to0}, {ahead}]", "prfm pstl1keep, [{to1}, {ahead}]",
+                "prfm pstl1keep, [{to2}, {ahead}]", "prfm pstl1keep, [{to3}, {ahead}]", "", "",
+            ),
             epilogue!(
                 scale: [
                     each!("fmul", [16, 17, 18, 19], "v29.4s"),
@@ -204,6 +235,11 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
                     "ldr q5, [{residual1}, {x}]",
                     "ldr q6, [{residual2}, {x}]",
                     "ldr q7, [{residual3}, {x}]",
+                    "add {at}, {x}, {ahead}",
+                    "prfm pldl1keep, [{residual0}, {at}]",
+                    "prfm pldl1keep, [{residual1}, {at}]",
+                    "prfm pldl1keep, [{residual2}, {at}]",
+                    "prfm pldl1keep, [{residual3}, {at}]",
                     each!("fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
                 ],
                 sums: [16: 4, 17: 5, 18: 6, 19: 7],
@@ -232,6 +268,7 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
             constants = in(reg) epilogue.constants(),
             flags = in(reg) epilogue.flags(),
             last = in(reg) line.last,
+            ahead = in(reg) line.ahead.wrapping_add(12),
             sixteen = in(reg) 16usize,
             x = inout(reg) 0usize => _,
             at = out(reg) _,

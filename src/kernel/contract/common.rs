@@ -9,6 +9,12 @@ pub(crate) trait CommonKernels: ActivationKernels {
     /// `from` end with the last float that is copied.
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize);
 
+    /// [`gather`](Self::gather), where the caller takes the same cells `next` floats further on next.
+    #[inline]
+    fn gather_before(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize, _next: usize) {
+        self.gather(to, from, step);
+    }
+
     /// Applies the steps after the sum in place, to one row, but for the second pass.
     fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>);
 }

@@ -7,7 +7,14 @@ use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 impl LineKernels for Portable {
     #[inline(always)]
-    unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize) {
+    unsafe fn inputs_down(
+        self,
+        from: [*const f32; 6],
+        _: usize,
+        to: *mut f32,
+        to_pitch: usize,
+        len: usize,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { scalar::inputs_down(from, to, to_pitch, len) }
     }
@@ -23,7 +30,13 @@ impl LineKernels for Portable {
         }
     }
 
-    unsafe fn outputs_along(self, from: *const f32, from_pitch: usize, to: *mut f32, tiles: usize) {
+    unsafe fn outputs_along(
+        self,
+        from: *const f32,
+        [from_pitch, _]: [usize; 2],
+        to: *mut f32,
+        tiles: usize,
+    ) {
         for tile in 0..tiles {
             // SAFETY: by the contract, each row has this tile, and `to` four floats for it.
             unsafe {

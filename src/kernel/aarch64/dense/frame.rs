@@ -3,13 +3,13 @@
 /// Defines a tile: start the sums, add the taps, finish and store.
 ///
 /// - `sums`: each bracket is a channel's `sum: spare` registers.
-/// - `bias`: `copies` loads vectors of four copies, and `spread` single floats.
+/// - `bias`: `copies` loads vectors of four copies, `spread` single floats, and `lanes` a whole panel's.
 /// - `operands`: the general registers that only this tile's taps read.
 /// - `first` loads the first tap, and `taps` is the loop, which counts `depth` down and loads one tap
-///   ahead. It has the registers `at`, `step`, `t0` and `t1` to itself, and the labels 2 and 3.
+///   ahead. It has the registers `at`, `ahead`, `t0` and `t1` to itself, and the labels 2 and 3.
 macro_rules! tile {
     (
-        $name:ident<$vectors:literal>($band:ident, $tile:ident),
+        $name:ident<$vectors:literal>($band:ident, $tile:ident $(, $copy:ident)?),
         sums: $([$sum:literal: $spare:literal $(, $sums:literal: $spares:literal)*])+,
         bias: $bias:ident,
         operands: [$($operand:ident: $value:expr),+ $(,)?],
@@ -17,19 +17,21 @@ macro_rules! tile {
         taps: $taps:expr $(,)?
     ) => {
         #[inline(always)]
-        unsafe fn $name<const VECTORS: usize>($band: &Band, $tile: Tile<VECTORS>) {
+        unsafe fn $name<const VECTORS: usize>($band: &Band, $tile: Tile<VECTORS> $(, $copy: *mut f32)?) {
             assert!(VECTORS == $vectors);
             // SAFETY: `Product::check` covers the tile's rows and taps. The loads after the last tap
-            // return to the first input, and take the weights' spare taps. A prefetch cannot fault.
+            // return to the first input, and take the weights' spare taps. The caller has room for
+            // a copy. A prefetch cannot fault.
             unsafe {
                 finishing_asm!(
-                    "/* Some tiles leave out {t1}, {far} and {far_step}. */",
+                    "/* Some tiles leave out {t1}, {far_weights} and {far_input}. */",
                     $first,
                     "cbz {t0}, 4f",
                     start!($bias $([$sum $($sums)*])+),
                     "b 5f",
                     "4:",
                     "mov {t0}, {sums}",
+                    "mov {ahead}, {next_sums}",
                     $(
                         concat!("ld1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{t0}], {pitch}"),
                         fetch_row!("pstl1keep"),
@@ -49,7 +51,7 @@ macro_rules! tile {
                         ],
                         residual: [
                             "ldr {t0}, [{band}, #{to_residual}]",
-                            "add {step}, {next_sums}, {t0}",
+                            "add {ahead}, {next_sums}, {t0}",
                             "add {t0}, {t0}, {sums}",
                             $(
                                 concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{t0}], {pitch}"),
@@ -62,20 +64,21 @@ macro_rules! tile {
                     "6:",
                     $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
                     $($operand = in(reg) $value,)+
+                    $($copy = inout(reg) $copy => _,)?
                     band = in(reg) $band,
                     constants_at = const offset_of!(Band, constants),
                     scale_shift = const offset_of!(Band, scale_shift),
                     to_residual = const offset_of!(Band, to_residual),
                     weights = inout(reg) $band.weights => _,
-                    steps = inout(reg) $band.steps => _,
+                    table = inout(reg) $band.table => _,
                     depth = inout(reg) $band.depth => _,
                     t0 = inout(reg) $band.bias => _,
                     t1 = out(reg) _,
                     at = inout(reg) 0usize => _,
-                    step = inout(reg) $tile.ahead.sums => _,
+                    ahead = inout(reg) $tile.sums => _,
                     next_sums = in(reg) $tile.ahead.sums,
-                    far = inout(reg) $tile.ahead.far => _,
-                    far_step = in(reg) $tile.ahead.far_step,
+                    far_weights = in(reg) $tile.ahead.weights,
+                    far_input = in(reg) $tile.ahead.input,
                     sums = inout(reg) $tile.sums => _,
                     pitch = in(reg) $band.sums_pitch,
                     flags = in(reg) $band.epilogue.flags(),
@@ -86,29 +89,46 @@ macro_rules! tile {
     };
 }
 
-/// The text that starts each channel's sums from the bias at `t0`, and fetches the next tile's rows.
+/// The text that starts each channel's sums from the bias at `t0`. It fetches the rows from `ahead`
+/// for the stores: the tile's own into L1, and a later tile's into L2.
 macro_rules! start {
     (copies $([$sum:literal $($sums:literal)*])+) => {
         concat!($(
             $("ldr q", $sums, ", [{t0}]\n",)*
             "ldr q", $sum, ", [{t0}], #16\n",
-            fetch_row!("pstl1keep"), "\n",
+            "prfm pstl1keep, [{ahead}, #88]\n",
+            "prfm pstl2keep, [{ahead}, #384]\n",
+            "add {ahead}, {ahead}, {pitch}\n",
         )+)
     };
-    (spread $([$($sums:literal)+])+) => {
+    (spread $([$sum:literal $($sums:literal)*])+) => {
         concat!($(
-            start!(one $($sums)+),
-            fetch_row!("pstl1keep"), "\n",
+            $("ld1r {{v", $sums, ".4s}}, [{t0}]\n",)*
+            "ld1r {{v", $sum, ".4s}}, [{t0}], #4\n",
+            "prfm pstl1keep, [{ahead}, #40]\n",
+            "add {ahead}, {ahead}, {pitch}\n",
         )+)
     };
-    (one $sum:literal $($sums:literal)*) => {
-        concat!($("ld1r {{v", $sums, ".4s}}, [{t0}]\n",)* "ld1r {{v", $sum, ".4s}}, [{t0}], #4\n")
+    (lanes $a:tt $b:tt $c:tt $d:tt $e:tt $f:tt $g:tt $h:tt) => {
+        concat!(
+            "ldp q6, q7, [{t0}]\n",
+            start!(row "6.s[0]" $a), start!(row "6.s[1]" $b), start!(row "6.s[2]" $c), start!(row "6.s[3]" $d),
+            start!(row "7.s[0]" $e), start!(row "7.s[1]" $f), start!(row "7.s[2]" $g), start!(row "7.s[3]" $h),
+        )
+    };
+    (row $lane:literal [$a:literal $b:literal $c:literal]) => {
+        concat!(
+            "dup v", $a, ".4s, v", $lane, "\n", "prfm pstl1keep, [{ahead}]\n",
+            "dup v", $b, ".4s, v", $lane, "\n", "prfm pstl1keep, [{ahead}, #40]\n",
+            "dup v", $c, ".4s, v", $lane, "\n", "prfm pstl2keep, [{ahead}, #384]\n",
+            "add {ahead}, {ahead}, {pitch}\n",
+        )
     };
 }
 
-/// The text that fetches the line at `step` for the next tile, and steps to the next channel.
+/// The text that fetches the line at `ahead` for the next tile, and steps to the next channel.
 macro_rules! fetch_row {
     ($kind:literal) => {
-        concat!("prfm ", $kind, ", [{step}]\n", "add {step}, {step}, {pitch}")
+        concat!("prfm ", $kind, ", [{ahead}]\n", "add {ahead}, {ahead}, {pitch}")
     };
 }

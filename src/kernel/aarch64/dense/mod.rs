@@ -10,12 +10,12 @@ use self::tiles::{A53, A55, Wide};
 use super::Neon;
 use crate::kernel::Matrix;
 use crate::kernel::cores::Schedule;
-use crate::kernel::contract::dense::{DOT, DenseKernels, Product, Tiles, check_dot, check_scatter};
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, Tiles, check_dot};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;
     const TILE: usize = 12;
-    const FETCHES_NEXT: bool = true;
+    const COPIES: bool = true;
 
     fn multiply(self, product: Product<'_>) {
         // Apart, so that each keeps its own values in registers.
@@ -35,7 +35,7 @@ impl DenseKernels for Neon {
 
     #[inline]
     fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
-        scatter(to, from);
+        crate::kernel::portable::dense::scatter::<12>(to, from);
     }
 }
 
@@ -61,6 +61,7 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
             "fmla v24.4s, v0.4s, v16.s[0]",
             "prfm pldl1keep, [{panel0}, #128]",
             "fmla v25.4s, v1.4s, v16.s[0]",
+            "prfm pldl1keep, [{taps}, #128]",
             "fmla v26.4s, v4.4s, v16.s[0]",
             "prfm pldl1keep, [{panel1}, #128]",
             "fmla v27.4s, v5.4s, v16.s[0]",
@@ -113,38 +114,3 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
     }
 }
 
-/// Row by row, so that the loads run along memory. Short rows fetch the same place of a later row.
-#[inline]
-fn scatter(to: &mut [f32], from: Matrix<'_>) {
-    let tiles = check_scatter(to, from, Neon::TILE);
-    // SAFETY: by the check, `to` has twelve floats for each tile of each row.
-    unsafe {
-        neon_asm!(
-            "2:",
-            "mov {source}, {from}",
-            "mov {target}, {to}",
-            "mov {left}, {tiles}",
-            "3:",
-            "prfm pldl1keep, [{source}, {ahead}]",
-            "ld1 {{v0.4s-v2.4s}}, [{source}], #48",
-            "prfm pstl1keep, [{target}, #128]",
-            "subs {left}, {left}, #1",
-            "st1 {{v0.4s-v2.4s}}, [{target}], {to_pitch}",
-            "b.ne 3b",
-            "add {from}, {from}, {from_pitch}",
-            "add {to}, {to}, #48",
-            "subs {rows}, {rows}, #1",
-            "b.ne 2b",
-            from = inout(reg) from.row_ptr(0) => _,
-            to = inout(reg) to.as_mut_ptr() => _,
-            from_pitch = in(reg) from.pitch_bytes(),
-            to_pitch = in(reg) from.rows() * 48,
-            rows = inout(reg) from.rows() => _,
-            tiles = in(reg) tiles,
-            ahead = in(reg) from.pitch_bytes().wrapping_mul(if tiles < 8 { 2 } else { 1 }),
-            source = out(reg) _,
-            target = out(reg) _,
-            left = out(reg) _,
-        );
-    }
-}

@@ -10,9 +10,17 @@ macro_rules! fmla {
     };
 }
 
-/// Defines the tiles of one schedule. Those of half a panel are the same in each.
+impl<const VECTORS: usize> Tile<VECTORS> {
+    /// The last float of the first tap.
+    #[inline(always)]
+    fn end(&self) -> *const f32 {
+        self.inputs[VECTORS - 1].wrapping_add(3)
+    }
+}
+
+/// Defines the tiles of one schedule. The smaller ones are the same in each.
 macro_rules! schedule {
-    ($name:ident, wide: $wide:ident, tall: $tall:ident, copies_bias: $copies:literal) => {
+    ($name:ident, wide: $wide:ident, copying: $copying:ident, tall: $tall:ident, copies_bias: $copies:literal) => {
         #[derive(Clone, Copy)]
         pub(super) struct $name;
 
@@ -21,6 +29,12 @@ macro_rules! schedule {
             const VECTORS: usize = 3;
             const TALL: bool = true;
             const COPIES_BIAS: bool = $copies;
+
+            #[inline(always)]
+            unsafe fn copying_tile<const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>, to: *mut f32) {
+                // SAFETY: the caller's contract.
+                unsafe { $copying(band, tile, to) }
+            }
 
             #[inline(always)]
             unsafe fn tile<const ROWS: usize, const VECTORS: usize>(
@@ -50,58 +64,72 @@ macro_rules! schedule {
     };
 }
 
-schedule!(Wide, wide: tile_8x12, tall: tile_16x4, copies_bias: true);
-schedule!(A53, wide: tile_8x12_a53, tall: tile_16x4, copies_bias: false);
-schedule!(A55, wide: tile_8x12_a55, tall: tile_16x4, copies_bias: false);
+schedule!(Wide, wide: tile_8x12, copying: copying_8x12, tall: tile_16x4, copies_bias: true);
+schedule!(A53, wide: tile_8x12_a53, copying: copying_8x12_a53, tall: tile_16x4, copies_bias: false);
+schedule!(A55, wide: tile_8x12_a55, copying: copying_8x12_a55, tall: tile_16x4_a55, copies_bias: false);
 
-/// A tile of 8 channels by 12 pixels in one of the `schedules`. With `high`, it has the address of
-/// the high half of each input.
+/// The two tiles of 8 channels by 12 pixels in one of the `schedules`. `high` is the address of the
+/// high half of each input.
 macro_rules! tile_8x12 {
-    ($name:ident, taps: $schedule:ident, bias: $bias:ident $(, $high:ident: $vector:literal)*) => {
-        tile!($name<3>(band, tile),
+    ($plain:ident and $copying:ident, $($settings:tt)+) => {
+        tile_8x12!($plain() keep_inputs, $($settings)+);
+        tile_8x12!($copying(copy) store_inputs, $($settings)+);
+    };
+    (
+        $name:ident($($to:ident)?) $copy:ident,
+        taps: $schedule:ident, bias: $bias:ident $(, $high:ident: $vector:literal)*
+    ) => {
+        tile!($name<3>(band, tile $(, $to)?),
             sums: [8: 4, 9: 5, 10: 6] [11: 4, 12: 5, 13: 6] [14: 4, 15: 5, 16: 6] [17: 4, 18: 5, 19: 6]
                 [20: 4, 21: 5, 22: 6] [23: 4, 24: 5, 25: 6] [26: 4, 27: 5, 28: 6] [29: 4, 30: 5, 31: 6],
             bias: $bias,
             operands: [
                 input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
-                first_ahead: tile.ahead.inputs[0], last_ahead: tile.ahead.inputs[1],
+                input_end: tile.end(),
                 $($high: tile.inputs[$vector].wrapping_add(2),)*
             ],
+            first: $schedule!(first),
+            taps: $schedule!(taps fmla, $copy),
+        );
+    };
+}
+
+tile_8x12!(tile_8x12 and copying_8x12, taps: wide_8x3, bias: copies);
+tile_8x12!(tile_8x12_a53 and copying_8x12_a53, taps: a53_8x3, bias: lanes, high0: 0, high1: 1, high2: 2);
+tile_8x12!(tile_8x12_a55 and copying_8x12_a55, taps: a55_8x3, bias: lanes, high0: 0, high1: 1, high2: 2);
+
+macro_rules! tile_16x4 {
+    ($name:ident, taps: $schedule:ident) => {
+        tile!($name<1>(band, tile),
+            sums: [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7]
+                [16: 4] [17: 5] [18: 6] [19: 7] [20: 4] [21: 5] [22: 6] [23: 7],
+            bias: spread,
+            operands: [input0: tile.inputs[0], input_end: tile.end(), panel_pitch: band.panel_pitch],
             first: $schedule!(first),
             taps: $schedule!(taps fmla),
         );
     };
 }
 
-tile_8x12!(tile_8x12, taps: wide_8x3, bias: copies);
-tile_8x12!(tile_8x12_a53, taps: a53_8x3, bias: spread, high0: 0, high1: 1, high2: 2);
-tile_8x12!(tile_8x12_a55, taps: a55_8x3, bias: spread, high0: 0, high1: 1, high2: 2);
-
-tile!(tile_16x4<1>(band, tile),
-    sums: [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7]
-        [16: 4] [17: 5] [18: 6] [19: 7] [20: 4] [21: 5] [22: 6] [23: 7],
-    bias: spread,
-    operands: [input0: tile.inputs[0], last_ahead: tile.ahead.inputs[1], panel_pitch: band.panel_pitch],
-    first: wide_16x1!(first),
-    taps: wide_16x1!(taps fmla),
-);
+tile_16x4!(tile_16x4, taps: wide_16x1);
+tile_16x4!(tile_16x4_a55, taps: a55_16x1);
 
 // The loads of the smaller tiles stand together, since the A53 stalls at each group of them.
 tile!(tile_8x4<1>(band, tile),
     sums: [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7],
     bias: spread,
-    operands: [input0: tile.inputs[0], last_ahead: tile.ahead.inputs[1]],
+    operands: [input0: tile.inputs[0], input_end: tile.end()],
     first: "",
     taps: lines!(
         "2:",
         "ldr q0, [{input0}, {at}]",
         "ldp q4, q5, [{weights}], #32",
-        "ldr {step}, [{steps}], #8",
+        "ldr {ahead}, [{table}, #8]",
         fmla!(8 += 0 * 4[0]), "prfm pldl1keep, [{weights}, #256]",
-        fmla!(9 += 0 * 4[1]), "prfm pldl1keep, [{last_ahead}, {at}]",
-        fmla!(10 += 0 * 4[2]), "prfm pldl2keep, [{far}]",
-        fmla!(11 += 0 * 4[3]), "add {far}, {far}, {far_step}",
-        fmla!(12 += 0 * 5[0]), "add {at}, {at}, {step}",
+        fmla!(9 += 0 * 4[1]), "prfm pldl1keep, [{input_end}, {ahead}]",
+        fmla!(10 += 0 * 4[2]), "prfm pldl2keep, [{weights}, {far_weights}]",
+        fmla!(11 += 0 * 4[3]), "prfm pldl1keep, [{table}, #128]",
+        fmla!(12 += 0 * 5[0]), "ldr {at}, [{table}], #16",
         fmla!(13 += 0 * 5[1]), "subs {depth}, {depth}, #1",
         fmla!(14 += 0 * 5[2]),
         fmla!(15 += 0 * 5[3]), "b.ne 2b",
@@ -117,21 +145,21 @@ macro_rules! short_tiles {
             bias: spread,
             operands: [
                 input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
-                last_ahead: tile.ahead.inputs[1],
+                input_end: tile.end(),
             ],
             first: "",
             taps: lines!(
                 "2:",
-                "ldr {step}, [{steps}], #8",
+                "ldr {ahead}, [{table}, #8]",
                 "ldr q4, [{weights}], #32",
                 "ldr q0, [{input0}, {at}]",
                 "ldr q1, [{input1}, {at}]",
                 "ldr q2, [{input2}, {at}]",
                 $(fmla!($a += 0 * 4[$lane]),)+
-                "prfm pldl1keep, [{last_ahead}, {at}]",
+                "prfm pldl1keep, [{input_end}, {ahead}]",
                 $(fmla!($b += 1 * 4[$lane]),)+
                 "subs {depth}, {depth}, #1",
-                "add {at}, {at}, {step}",
+                "ldr {at}, [{table}], #16",
                 $(fmla!($c += 2 * 4[$lane]),)+
                 "b.ne 2b",
             ),
@@ -144,11 +172,10 @@ macro_rules! short_tiles {
             first: "",
             taps: lines!(
                 "2:",
-                "ldr {step}, [{steps}], #8",
                 "ldr q4, [{weights}], #32",
                 "ldr q0, [{input0}, {at}]",
                 "subs {depth}, {depth}, #1",
-                "add {at}, {at}, {step}",
+                "ldr {at}, [{table}], #16",
                 $(fmla!($a += 0 * 4[$lane]),)+
                 "b.ne 2b",
             ),

@@ -98,7 +98,7 @@ macro_rules! tile {
                     sums = inout(reg) sums => _,
                     input = inout(reg) input => _,
                     weights = inout(reg) band.weights => _,
-                    steps = inout(reg) band.steps => _,
+                    steps = inout(reg) band.table => _,
                     // Until the epilogue this register counts the taps.
                     constants = inout(reg) band.depth => _,
                     flags = in(reg) band.epilogue.flags(),

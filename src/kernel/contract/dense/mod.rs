@@ -9,7 +9,7 @@ mod product;
 
 pub(crate) use offsets::{MAX_DEPTH, Offsets};
 pub(in crate::kernel) use product::{Band, Tile, Tiles};
-pub(crate) use product::{Product, span_tiles};
+pub(crate) use product::{Product, Source, span_tiles};
 
 use super::common::CommonKernels;
 use crate::kernel::Matrix;
@@ -23,8 +23,8 @@ pub(crate) trait DenseKernels: CommonKernels {
     const LANES: usize;
     /// The pixels in the widest tile.
     const TILE: usize;
-    /// Whether a product fetches [`Product::next`] while it computes.
-    const FETCHES_NEXT: bool = false;
+    /// Whether tiles can read planes where they lie, and pack them meanwhile: see [`Source`].
+    const COPIES: bool = false;
 
     /// Adds the taps, in the table's order, to the sums of whole vectors of pixels.
     fn multiply(self, product: Product<'_>);

@@ -1,67 +1,114 @@
 //! The table that leads from a pixel to its taps.
 
-/// The most taps in one pass on any ISA.
+/// The most taps in one pass on any core.
 pub(crate) const MAX_DEPTH: usize = 288;
+
+/// armv7 can step a load by a register but not index it, so its table holds steps.
+const STEPPED: bool = cfg!(target_arch = "arm");
+
+/// What a kernel reads for one tap, in bytes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(in crate::kernel) struct Entry {
+    /// Leads to the next tap: see [`Offsets::follow`].
+    pub next: isize,
+    /// From the first tap to the input to fetch meanwhile. Only aarch64 has the room to.
+    #[cfg(target_arch = "aarch64")]
+    ahead: isize,
+}
 
 /// The distances from a pixel to each of its taps, in the order of the sum.
 pub(crate) struct Offsets {
-    // Invariant: from `first`, the first `depth` steps stay within `0..=last_cell` and end at
-    // `first` again, so a kernel may load one tap ahead.
-    steps: [isize; MAX_DEPTH],
+    // Invariant: the first `depth` entries lead from the first tap to the second, the third and so
+    // on, and the last to the first again, so a kernel may load one tap ahead. No tap lies past
+    // `last_cell`.
+    entries: [Entry; MAX_DEPTH],
     depth: usize,
     first: usize,
     last_cell: usize,
-    /// The distance between taps, if they are known to be evenly spaced.
+    /// The distance between taps, if they are known to be evenly spaced, and between tiles.
     pitch: Option<usize>,
+    tile_pitch: usize,
 }
 
 impl Offsets {
     /// A table without taps, which no kernel takes.
-    pub const EMPTY: Self =
-        Self { steps: [0; MAX_DEPTH], depth: 0, first: 0, last_cell: 0, pitch: None };
+    pub const EMPTY: Self = Self {
+        entries: [Entry {
+            next: 0,
+            #[cfg(target_arch = "aarch64")]
+            ahead: 0,
+        }; _],
+        depth: 0,
+        first: 0,
+        last_cell: 0,
+        pitch: None,
+        tile_pitch: 0,
+    };
 
-    /// Replaces the taps with `channels` copies of `offsets`, each `pitch` further on. Distances are
-    /// in floats. Panics unless that makes 1 to [`MAX_DEPTH`] taps.
-    pub fn set(&mut self, mut offsets: impl Iterator<Item = usize>, channels: usize, pitch: usize) {
-        let bytes =
-            |from: usize, to: usize| to.wrapping_sub(from).wrapping_mul(size_of::<f32>()) as isize;
+    /// Replaces the taps with `channels` copies of `offsets`, each `pitch` further on. The next tile
+    /// mostly lies `tile_pitch` further on. Distances are in floats. Panics unless that makes 1 to
+    /// [`MAX_DEPTH`] taps.
+    pub fn set(
+        &mut self,
+        mut offsets: impl Iterator<Item = usize>,
+        channels: usize,
+        [pitch, tile_pitch]: [usize; 2],
+    ) {
         self.depth = 0;
         let first = offsets.next().expect("at least one tap");
         let (mut taps, mut at, mut greatest) = (1, first, first);
+        let entry =
+            |from: usize, to: usize| bytes(to.wrapping_sub(if STEPPED { from } else { first }));
         offsets.for_each(|next| {
-            self.steps[taps - 1] = bytes(at, next);
+            self.entries[taps - 1].next = entry(at, next);
             (taps, at, greatest) = (taps + 1, next, greatest.max(next));
         });
-        self.steps[taps - 1] = bytes(at, first.wrapping_add(pitch));
+        self.entries[taps - 1].next = entry(at, first.wrapping_add(pitch));
 
-        let depth = taps.saturating_mul(channels);
-        let steps = &mut self.steps[..depth];
-        let mut done = taps;
+        let (depth, last_channel) =
+            (taps.saturating_mul(channels), (channels - 1).saturating_mul(pitch));
+        let entries = &mut self.entries[..depth];
+        let (mut done, mut shift) = (taps, bytes(pitch));
         while done < depth {
             let count = done.min(depth - done);
-            steps.copy_within(..count, done);
-            done += count;
+            entries.copy_within(..count, done);
+            if !STEPPED {
+                entries[done..][..count]
+                    .iter_mut()
+                    .for_each(|entry| entry.next = entry.next.wrapping_add(shift));
+            }
+            (done, shift) = (done + count, shift.wrapping_mul(2));
         }
-        let last_channel = (channels - 1).saturating_mul(pitch);
-        steps[depth - 1] = bytes(at.wrapping_add(last_channel), first);
-        (self.depth, self.first) = (depth, first);
-        self.last_cell = greatest.saturating_add(last_channel);
-        self.pitch = (taps == 1).then_some(pitch);
+        entries[depth - 1].next = entry(at.wrapping_add(last_channel), first);
+        #[cfg(target_arch = "aarch64")]
+        look_ahead(entries, bytes(tile_pitch));
+        (self.depth, self.first, self.last_cell) =
+            (depth, first, greatest.saturating_add(last_channel));
+        (self.pitch, self.tile_pitch) = ((taps == 1).then_some(pitch), tile_pitch);
     }
 
     /// Replaces the taps with `depth` that lie `pitch` floats apart.
-    pub fn set_strided(&mut self, depth: usize, pitch: usize) {
-        if (self.depth, self.first, self.pitch) != (depth, 0, Some(pitch)) {
-            self.set([0].into_iter(), depth, pitch);
+    pub fn set_strided(&mut self, depth: usize, [pitch, tile_pitch]: [usize; 2]) {
+        if (self.depth, self.first, self.pitch, self.tile_pitch)
+            != (depth, 0, Some(pitch), tile_pitch)
+        {
+            self.set([0].into_iter(), depth, [pitch, tile_pitch]);
         }
+    }
+
+    /// The bytes from the first tap to the next one, given those to this one and its entry.
+    #[inline(always)]
+    pub(in crate::kernel) fn follow(at: isize, entry: Entry) -> isize {
+        if STEPPED { at.wrapping_add(entry.next) } else { entry.next }
     }
 
     /// Copies the taps of the pixel at the start of `input` to the start of `column`.
     pub fn collect<'a>(&self, input: &[f32], column: &'a mut [f32]) -> &'a [f32] {
-        let (column, mut at) = (&mut column[..self.depth], self.first);
-        for (tap, step) in column.iter_mut().zip(&self.steps) {
-            *tap = input[at];
-            at = at.wrapping_add_signed(step >> size_of::<f32>().ilog2());
+        let (column, mut at) = (&mut column[..self.depth], 0);
+        for (tap, &entry) in column.iter_mut().zip(&self.entries) {
+            *tap = input[self.first.wrapping_add_signed(at >> size_of::<f32>().ilog2())];
+            at = Self::follow(at, entry);
         }
         column
     }
@@ -90,10 +137,29 @@ impl Offsets {
         self.pitch
     }
 
-    /// The bytes from each tap to the next, and from the last back to the first. armv7 can step a
-    /// load by a register but not index it.
     #[inline]
-    pub(in crate::kernel) fn steps(&self) -> *const isize {
-        self.steps.as_ptr()
+    pub(super) fn table(&self) -> *const Entry {
+        self.entries.as_ptr()
+    }
+}
+
+fn bytes(floats: usize) -> isize {
+    floats.wrapping_mul(size_of::<f32>()) as isize
+}
+
+/// Has each tap fetch a later one, and the last taps the first of the next tile.
+#[cfg(target_arch = "aarch64")]
+fn look_ahead(entries: &mut [Entry], tile_pitch: isize) {
+    /// Enough taps for the latency of L2.
+    const LEAD: usize = 4;
+    let depth = entries.len();
+    let own = depth.saturating_sub(LEAD);
+    for tap in 0..own {
+        entries[tap].ahead = entries[tap + LEAD - 1].next;
+    }
+    let mut at = 0isize;
+    for tap in own..depth {
+        entries[tap].ahead = at.wrapping_add(tile_pitch);
+        at = entries[tap - own].next;
     }
 }

@@ -3,9 +3,9 @@
 //! A span is some tiles' pixels, whose inputs stay in L1 while every band of channels passes over
 //! them. Each tile is told what to fetch for those that follow it.
 
-use core::ptr::null;
+use core::ptr::{null, null_mut};
 
-use super::offsets::Offsets;
+use super::offsets::{Entry, Offsets};
 use crate::kernel::contract::activation::ActivationKernels;
 use crate::kernel::contract::epilogue::{Constants, Epilogue};
 use crate::kernel::cores::Core;
@@ -15,11 +15,11 @@ use crate::weights::{PANEL, SPARE_TAPS};
 /// The most vectors in a span, apart from up to two that are left over after the last wide tile.
 const SPAN_VECTORS: usize = 48;
 
-/// How many evenly spaced taps ahead a tile fetches its inputs: enough for the latency of L2.
-const TAPS_AHEAD: usize = 5;
+/// The bytes that a tile looks along an input that is not in the cache yet.
+const INPUT_LEAD: usize = 256;
 
-/// The bytes of a cache line.
-const LINE: usize = 64;
+/// The bytes of weights that a tile has loaded before it starts to fetch.
+const LOADED: usize = 64;
 
 /// The most tiles of `tile` pixels by `depth` taps in a span. The weights and sums need room too.
 #[inline]
@@ -45,8 +45,19 @@ pub(crate) struct Product<'a> {
     /// Only the last pass has steps.
     pub epilogue: Epilogue<'a>,
     pub core: &'a Core,
-    /// What the caller reads next, a row for each tap.
-    pub next: Option<Matrix<'a>>,
+    pub source: Source<'a>,
+}
+
+/// Where the input of a [`Product`] lies.
+pub(crate) enum Source<'a> {
+    Scratch,
+    /// The same, and these rows are staged next, so tiles that have the time fetch them.
+    ScratchBefore(Matrix<'a>),
+    /// In the caller's planes, which the first band fetches as it goes.
+    Planes,
+    /// The same, for one whole panel. Its widest tiles also copy what they load, as
+    /// `[tile][tap][pixel]`. Only for an ISA that [`COPIES`](super::DenseKernels::COPIES).
+    PlanesTo(&'a mut [f32]),
 }
 
 /// What the tiles of some channels of a checked product share. Pitches are in bytes.
@@ -54,7 +65,8 @@ pub(crate) struct Product<'a> {
 pub(in crate::kernel) struct Band<'a> {
     /// The first channel's first weight. The next tap's is a panel's width further.
     pub weights: *const f32,
-    pub steps: *const isize,
+    /// That of the [`Offsets`].
+    pub table: *const Entry,
     pub depth: usize,
     /// The first channel's bias, or null where the sums go on.
     pub bias: *const f32,
@@ -67,7 +79,7 @@ pub(in crate::kernel) struct Band<'a> {
     pub epilogue: &'a Epilogue<'a>,
     /// Those of the epilogue, one load away for asm.
     pub constants: &'a Constants,
-    /// Whether each tap's vector follows the one before, so that the steps are not needed.
+    /// Whether each tap's vector follows the one before, so that the table is not needed.
     pub adjacent: bool,
 }
 
@@ -85,13 +97,13 @@ pub(in crate::kernel) struct Tile<const VECTORS: usize> {
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "each ISA fetches what it has room for")]
 pub(in crate::kernel) struct Ahead {
-    /// For L1: the first and the last float of inputs that are soon needed, to step as the tile's own.
-    pub inputs: [*const f32; 2],
     /// For L1: the last sum of the next tile's first channel.
     pub sums: *const f32,
-    /// For L2: one address a tap, `far_step` bytes apart.
-    pub far: *const f32,
-    pub far_step: usize,
+    /// For L2: the bytes from the tile's weights to the next band's, or to as many floats of
+    /// input. Zero is nothing.
+    pub weights: usize,
+    /// For L2: a later tile's first input if that is not in the cache yet, or else the tile's own.
+    pub input: *const f32,
 }
 
 /// The register tiles of an ISA, in one schedule.
@@ -104,6 +116,20 @@ pub(in crate::kernel) trait Tiles: Copy {
     const TALL: bool = false;
     /// Whether the tile of 8 by 3 takes four copies of each bias, since loading beats spreading.
     const COPIES_BIAS: bool = false;
+
+    /// [`tile`](Self::tile) of 8 by the widest, which also stores each tap's inputs from `to` on.
+    ///
+    /// # Safety
+    ///
+    /// As `tile`, and `to` has room for them.
+    unsafe fn copying_tile<const VECTORS: usize>(
+        self,
+        _band: &Band,
+        _tile: Tile<VECTORS>,
+        _to: *mut f32,
+    ) {
+        unreachable!("only an ISA that copies is asked to");
+    }
 
     /// Sums and finishes `ROWS` channels: 8, or at most 4 of one panel, or 16 if `TALL`. `VECTORS`
     /// is 1 or the widest.
@@ -121,11 +147,10 @@ struct Walk<'a, I, K> {
     tiles: K,
     product: &'a Product<'a>,
     band: Band<'a>,
-    /// The bytes from an input to the one to fetch, if the taps are evenly spaced.
-    input_lead: Option<usize>,
-    /// The next column of lines of [`Product::next`] to fetch, and how many are left.
-    next: *const f32,
-    next_lines: usize,
+    /// Where the next widest tile copies its inputs to, or null.
+    copy: *mut f32,
+    /// What is left to fetch of [`Source::ScratchBefore`], and the floats done of its first row.
+    next: Option<(Matrix<'a>, usize)>,
 }
 
 impl Product<'_> {
@@ -140,6 +165,9 @@ impl Product<'_> {
         assert!(self.weights.columns() >= (offsets.depth() + SPARE_TAPS) * PANEL);
         assert!(self.bias.is_none_or(|bias| bias.len() == channels));
         self.epilogue.check(&self.sums);
+        if let Source::PlanesTo(to) = &self.source {
+            assert!((self.lane, channels) == (0, PANEL) && to.len() / offsets.depth() >= pixels);
+        }
     }
 
     /// Checks the product and computes it: span by span, and within a span band by band.
@@ -147,10 +175,12 @@ impl Product<'_> {
     pub(in crate::kernel) fn run<K: Tiles>(mut self, isa: impl ActivationKernels, tiles: K) {
         self.check(K::LANES);
         let sums = self.sums.split_off_columns(self.sums.columns());
+        let copy =
+            if let Source::PlanesTo(to) = &mut self.source { to.as_mut_ptr() } else { null_mut() };
         let (offsets, residual) = (self.offsets, self.epilogue.residual_ptr(0));
         let band = Band {
             weights: null(),
-            steps: offsets.steps(),
+            table: offsets.table(),
             depth: offsets.depth(),
             bias: null(),
             sums_pitch: sums.pitch_bytes(),
@@ -167,22 +197,26 @@ impl Product<'_> {
             tiles,
             product: &self,
             band,
-            input_lead: offsets.pitch().map(|pitch| pitch.wrapping_mul(4 * TAPS_AHEAD)),
-            next: self.next.map_or(null(), |next| next.row_ptr(0)),
-            next_lines: self.next.map_or(0, |next| (4 * next.columns()).div_ceil(LINE) + 1),
+            copy,
+            next: match self.source {
+                Source::ScratchBefore(rows) => Some((rows, 0)),
+                _ => None,
+            },
         };
         let most = span_tiles(self.core, K::VECTORS * K::LANES, offsets.depth()) * K::VECTORS;
         let (most, vectors) = (most.min(SPAN_VECTORS), walk.sums.columns() / K::LANES);
-        let (mut row, mut column, mut done) = (0, 0, 0);
+        let (mut row, mut column, mut done) =
+            (self.input.row_ptr(0).wrapping_add(offsets.first()), 0, 0);
+        let (run, pitch) = (self.run, self.input.pitch_bytes());
         let mut span = [null(); SPAN_VECTORS + 2];
         while done < vectors {
             let left = vectors - done;
             let span = &mut span[..if left < most + K::VECTORS { left } else { most }];
             for input in span.iter_mut() {
-                *input = self.input.row_ptr(row).wrapping_add(column + offsets.first());
+                *input = row.wrapping_add(column);
                 column += K::LANES;
-                if column == self.run {
-                    (row, column) = (row + 1, 0);
+                if column == run {
+                    (row, column) = (row.wrapping_byte_add(pitch), 0);
                 }
             }
             let wide = if K::VECTORS == 3 { span.len() / 3 * 3 } else { 0 };
@@ -206,13 +240,16 @@ impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
             let (left, lane) = (channels - channel, (self.product.lane + channel) % PANEL);
             let rows = match left.min(PANEL - lane) {
                 8 if K::TALL && VECTORS == 1 && left >= 16 => {
-                    self.band::<16, VECTORS>(span, channel, pixel)
+                    self.band::<16, VECTORS, false>(span, channel, pixel)
                 }
-                8 => self.band::<8, VECTORS>(span, channel, pixel),
-                4.. => self.band::<4, VECTORS>(span, channel, pixel),
-                3 => self.band::<3, VECTORS>(span, channel, pixel),
-                2 => self.band::<2, VECTORS>(span, channel, pixel),
-                _ => self.band::<1, VECTORS>(span, channel, pixel),
+                8 if VECTORS == 3 && !self.copy.is_null() => {
+                    self.band::<8, VECTORS, true>(span, channel, pixel)
+                }
+                8 => self.band::<8, VECTORS, false>(span, channel, pixel),
+                4.. => self.band::<4, VECTORS, false>(span, channel, pixel),
+                3 => self.band::<3, VECTORS, false>(span, channel, pixel),
+                2 => self.band::<2, VECTORS, false>(span, channel, pixel),
+                _ => self.band::<1, VECTORS, false>(span, channel, pixel),
             };
             let (rows, pixels) =
                 (channel..channel + rows, pixel..pixel + span.len() * VECTORS * K::LANES);
@@ -223,7 +260,7 @@ impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
 
     /// The same for `ROWS` channels from `channel`. Returns `ROWS`.
     #[inline(always)]
-    fn band<const ROWS: usize, const VECTORS: usize>(
+    fn band<const ROWS: usize, const VECTORS: usize, const COPIES: bool>(
         &mut self,
         span: &[[*const f32; VECTORS]],
         channel: usize,
@@ -247,32 +284,47 @@ impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
             true => self.sums.row_ptr(channel + ROWS).wrapping_add(pixel),
             false => self.sums.row_ptr(0).wrapping_add(pixel + span.len() * pixels),
         };
-        let next_panel = band.weights.wrapping_byte_add(ROWS.div_ceil(PANEL) * band.panel_pitch);
+        let cold = channel == 0 && matches!(product.source, Source::Planes | Source::PlanesTo(_));
+        let input_lead = if cold { INPUT_LEAD } else { 0 };
         for (index, &inputs) in span.iter().enumerate() {
-            let (next_inputs, next_sums, mut far, mut far_step) = match span.get(index + 1) {
-                Some(next) => (next, sums.wrapping_add(pixels), band.weights, 0),
-                None => (&span[0], next_band, next_panel, PANEL * size_of::<f32>()),
+            let (next_sums, weights) = match index + 1 < span.len() {
+                true if VECTORS == 3 && self.next.is_some() => {
+                    (sums.wrapping_add(pixels), fetch(&mut self.next, band))
+                }
+                true => (sums.wrapping_add(pixels), 0),
+                false => (next_band, ROWS.div_ceil(PANEL) * band.panel_pitch - LOADED),
             };
-            if let Some(next) = product.next.filter(|_| ROWS <= PANEL && self.next_lines > 0) {
-                (far, far_step) = (self.next, next.pitch_bytes());
-                (self.next, self.next_lines) = (far.wrapping_byte_add(LINE), self.next_lines - 1);
+            let (next_sums, input) =
+                (next_sums.wrapping_add(pixels - 1), inputs[0].wrapping_byte_add(input_lead));
+            let ahead = Ahead { sums: next_sums, weights, input };
+            let tile = Tile { inputs, sums, ahead };
+            // SAFETY: the channels and the vectors lie within the checked product. A copy has one band, so
+            // it takes each pixel once.
+            unsafe {
+                if COPIES {
+                    self.tiles.copying_tile(band, tile, self.copy);
+                    self.copy = self.copy.add(pixels * band.depth);
+                } else {
+                    self.tiles.tile::<ROWS, VECTORS>(band, tile);
+                }
             }
-            let [first, last] = match self.input_lead {
-                Some(lead) => [0, VECTORS - 1].map(|at| inputs[at].wrapping_byte_add(lead)),
-                None => [next_inputs[0], next_inputs[VECTORS - 1]],
-            };
-            let ahead = Ahead {
-                inputs: [first, last.wrapping_add(K::LANES - 1)],
-                sums: next_sums.wrapping_add(pixels - 1),
-                far,
-                far_step,
-            };
-            // SAFETY: the channels and the vectors lie within the checked product.
-            unsafe { self.tiles.tile::<ROWS, VECTORS>(band, Tile { inputs, sums, ahead }) };
             sums = sums.wrapping_add(pixels);
         }
         ROWS
     }
+}
+
+/// Takes as much of `next` as a tile of `band` fetches, and returns [`Ahead::weights`] for it.
+#[inline]
+fn fetch(next: &mut Option<(Matrix<'_>, usize)>, band: &Band) -> usize {
+    let Some((rows, done)) = next.take() else { return 0 };
+    let (first, done) = (rows.row_ptr(0).wrapping_add(done), done + band.depth * PANEL);
+    if done < rows.columns() {
+        *next = Some((rows, done));
+    } else if rows.rows() > 1 {
+        *next = Some((rows.block(1..rows.rows(), 0..rows.columns()), 0));
+    }
+    first.addr().wrapping_sub(band.weights.addr())
 }
 
 impl Band<'_> {

@@ -35,6 +35,8 @@ pub(crate) struct Outputs<'a> {
     /// Six rows. Each four rows of the output take their columns, in whole tiles, one after another.
     pub from: Matrix<'a>,
     pub to: MatrixMut<'a>,
+    /// The floats from an output to that of the next channel, which is fetched meanwhile.
+    pub plane: usize,
     pub bias: f32,
     pub epilogue: Epilogue<'a>,
 }
@@ -53,6 +55,8 @@ pub(in crate::kernel) struct OutputLine {
     pub len: usize,
     /// The bytes before the last whole vector.
     pub last: usize,
+    /// The bytes to the outputs to fetch.
+    pub ahead: usize,
 }
 
 /// The loops along one line. Pitches are in bytes.
@@ -63,9 +67,24 @@ pub(in crate::kernel) struct OutputLine {
 /// The two `down` loops get at least `LANES` columns, unless they are the portable ones, and
 /// overlap their last vector. The two `along` loops get whole vectors of tiles.
 pub(in crate::kernel) trait LineKernels: DenseKernels {
-    unsafe fn inputs_down(self, from: [*const f32; 6], to: *mut f32, to_pitch: usize, len: usize);
+    /// `ahead` leads from an input to one that is worth fetching.
+    unsafe fn inputs_down(
+        self,
+        from: [*const f32; 6],
+        ahead: usize,
+        to: *mut f32,
+        to_pitch: usize,
+        len: usize,
+    );
     unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize);
-    unsafe fn outputs_along(self, from: *const f32, from_pitch: usize, to: *mut f32, tiles: usize);
+    /// `pitches` lead to the next row, and to the products to fetch.
+    unsafe fn outputs_along(
+        self,
+        from: *const f32,
+        pitches: [usize; 2],
+        to: *mut f32,
+        tiles: usize,
+    );
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>);
 
     /// Runs `work`, which inlines these loops, with the ISA's features enabled.
@@ -85,8 +104,16 @@ pub(crate) trait WinogradKernels: DenseKernels {
     fn inputs_along(self, from: Matrix<'_>, to: MatrixMut<'_>, lines: Lines, tiles: usize);
 
     /// Transforms `tiles` tiles, a multiple of the lanes, of each line in the six rows of `from`.
-    /// Each line becomes a row of `to`, with four floats per tile.
-    fn outputs_along(self, from: Matrix<'_>, lines: Lines, to: MatrixMut<'_>, tiles: usize);
+    /// Each line becomes a row of `to`, with four floats per tile. The next call reads `next` floats
+    /// further on, with wrapping.
+    fn outputs_along(
+        self,
+        from: Matrix<'_>,
+        next: usize,
+        lines: Lines,
+        to: MatrixMut<'_>,
+        tiles: usize,
+    );
 
     /// Transforms down the columns, and applies the bias and the steps after the sum.
     fn outputs_down(self, outputs: Outputs<'_>);
@@ -101,6 +128,12 @@ impl<K: LineKernels> WinogradKernels for K {
                 && from.iter().all(|rows| rows.rows() == lines.count && rows.columns() == len)
         );
         lines.check(len, to.columns());
+        // The next channel, or a later one if a line is over before memory can answer. Padding has no pitch.
+        let ahead = from
+            .iter()
+            .map(Matrix::pitch_bytes)
+            .fold(0, usize::max)
+            .wrapping_mul(if len < 32 { 3 } else { 1 });
         self.scope(
             #[inline(always)]
             || {
@@ -112,7 +145,7 @@ impl<K: LineKernels> WinogradKernels for K {
                     unsafe {
                         match len < K::LANES {
                             true => scalar::inputs_down(from, to, pitch, len),
-                            false => LineKernels::inputs_down(self, from, to, pitch, len),
+                            false => LineKernels::inputs_down(self, from, ahead, to, pitch, len),
                         }
                     }
                 }
@@ -146,7 +179,14 @@ impl<K: LineKernels> WinogradKernels for K {
     }
 
     #[inline]
-    fn outputs_along(self, from: Matrix<'_>, lines: Lines, to: MatrixMut<'_>, tiles: usize) {
+    fn outputs_along(
+        self,
+        from: Matrix<'_>,
+        next: usize,
+        lines: Lines,
+        to: MatrixMut<'_>,
+        tiles: usize,
+    ) {
         assert!(from.rows() == 6 && to.rows() == lines.count);
         assert!(tiles.is_multiple_of(K::LANES) && to.columns() / 4 >= tiles);
         lines.check(tiles, from.columns());
@@ -160,7 +200,7 @@ impl<K: LineKernels> WinogradKernels for K {
                         LineKernels::outputs_along(
                             self,
                             first,
-                            from.pitch_bytes(),
+                            [from.pitch_bytes(), next.wrapping_mul(size_of::<f32>())],
                             to.row_ptr(line),
                             tiles,
                         )
@@ -172,7 +212,7 @@ impl<K: LineKernels> WinogradKernels for K {
 
     #[inline(always)]
     fn outputs_down(self, outputs: Outputs<'_>) {
-        let Outputs { from, to, bias, epilogue } = outputs;
+        let Outputs { from, to, plane, bias, epilogue } = outputs;
         let (rows, len) = (to.rows(), to.columns());
         let padded = len.next_multiple_of(4);
         assert!(
@@ -189,6 +229,7 @@ impl<K: LineKernels> WinogradKernels for K {
             from: from.row_ptr(0),
             from_pitch: from.pitch_bytes(),
             len,
+            ahead: plane.wrapping_mul(size_of::<f32>()),
             last: len.saturating_sub(K::LANES) * size_of::<f32>(),
         };
         self.scope(

@@ -4,7 +4,7 @@ use super::Portable;
 use crate::arith;
 use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{
-    Band, DOT, DenseKernels, Product, Tile, Tiles, check_dot, check_scatter,
+    Band, DOT, DenseKernels, Offsets, Product, Tile, Tiles, check_dot, check_scatter,
 };
 use crate::weights::PANEL;
 
@@ -61,15 +61,18 @@ impl Tiles for Portable {
                     true => *row_of(row).cast(),
                     false => [*band.bias.add(row); 4],
                 });
-            let mut input = tile.inputs[0];
+            let mut at = 0;
             for tap in 0..band.depth {
-                let (inputs, weights) = (*input.cast::<[f32; 4]>(), band.weights.add(tap * PANEL));
+                let (inputs, weights) = (
+                    *tile.inputs[0].byte_offset(at).cast::<[f32; 4]>(),
+                    band.weights.add(tap * PANEL),
+                );
                 for (row, sums) in sums.iter_mut().enumerate() {
                     for (sum, input) in sums.iter_mut().zip(inputs) {
                         *sum = arith::mla(*sum, input, *weights.add(row));
                     }
                 }
-                input = input.byte_offset(*band.steps.add(tap));
+                at = Offsets::follow(at, *band.table.add(tap));
             }
             for (row, sums) in sums.into_iter().enumerate() {
                 for (lane, sum) in sums.into_iter().enumerate() {

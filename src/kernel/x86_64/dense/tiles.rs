@@ -81,7 +81,7 @@ band: &Band, tile: &Tile<VECTORS>,
                     *sum = _mm256_fmadd_ps(input, weight, *sum);
                 }
             }
-            at += *band.steps.add(tap);
+            at = (*band.table.add(tap)).next;
         }
     }
 }
@@ -89,7 +89,7 @@ band: &Band, tile: &Tile<VECTORS>,
 /// The weights to fetch: the next panel's if the tile is its band's last, or else later ones of its own.
 #[inline(always)]
 fn weights_ahead<const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>) -> *const f32 {
-    if tile.ahead.far_step == 0 { band.weights.wrapping_add(32 * PANEL) } else { tile.ahead.far }
+match tile.ahead.weights { 0 => band.weights.wrapping_add(32 * PANEL), bytes => band.weights.wrapping_byte_add(bytes) }
 }
 
 /// [`add_taps`] for four channels of three vectors. That takes all sixteen registers, and the
@@ -109,7 +109,7 @@ unsafe fn add_taps_4x24(band: &Band, inputs: &[*const f32], ahead: *const f32, f
             "vmovups {x0}, [{input0} + {at}]",
             "vmovups {x1}, [{input1} + {at}]",
             "vmovups {x2}, [{input2} + {at}]",
-            "add {at}, [{steps} + {tap}]",
+            "mov {at}, [{table} + {tap}]",
             "prefetcht0 [{ahead} + 4 * {tap}]",
             "vbroadcastss {weight}, [{weights} + 4 * {tap} + 0]",
             "vfmadd231ps {a0}, {x0}, {weight}",
@@ -149,7 +149,7 @@ unsafe fn add_taps_4x24(band: &Band, inputs: &[*const f32], ahead: *const f32, f
             input1 = in(reg) inputs[1],
             input2 = in(reg) inputs[2],
             at = inout(reg) 0usize => _,
-            steps = in(reg) band.steps.add(band.depth),
+            table = in(reg) band.table.add(band.depth),
             weights = in(reg) band.weights.wrapping_add(band.depth * PANEL + first),
             ahead = in(reg) ahead.wrapping_add(band.depth * PANEL),
             tap = inout(reg) (band.depth * 8).wrapping_neg() => _,

@@ -2,6 +2,7 @@
 
 mod contexts;
 mod conv;
+mod memory;
 mod windows;
 
 use neonconv::Shape;

@@ -3,12 +3,14 @@
 use harness::draw::Draw;
 use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
-use problem::Problem;
+use problem::{Data, Problem};
 
 fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let groups = draw.pick(&[1, 1, 1, 2]);
     let [depth, most] = if size[0] * size[1] < 24 { [19, 70] } else { [4, 13] };
-    let channels = [draw.int(2..=depth) * groups, draw.int(1..=most) * groups];
+    // Only many channels are packed on every core.
+    let outputs = if draw.one_in(24) { draw.int(97..=104) } else { draw.int(1..=most) };
+    let channels = [draw.int(2..=depth) * groups, outputs * groups];
     Problem { kernel: [1, 1], groups, ..draw.conv(Auto, channels, size) }
 }
 
@@ -41,13 +43,13 @@ family!(
         avx2: true,
         aarch64: &[
             "dense::dot",
-            "dense::tiles::copying_8x12",
-            "dense::tiles::tile_8x12",
+            "dense::tiles::copying_8x12 a53 a55",
+            "dense::tiles::tile_8x12 a53 a55",
             "dense::tiles::tile_4x12",
             "dense::tiles::tile_3x12",
             "dense::tiles::tile_2x12",
             "dense::tiles::tile_1x12",
-            "dense::tiles::tile_16x4",
+            "dense::tiles::tile_16x4 a55",
             "dense::tiles::tile_8x4",
             "dense::tiles::tile_4x4",
             "dense::tiles::tile_3x4",
@@ -102,6 +104,56 @@ fn large_layers_go_in_blocks() {
 fn fully_connected_layers() {
     check_line("conv:Auto 2,301,1,1 out=33 kernel=1,1 bias scale residual act=hardswish");
     check_line("conv:Auto 1,12,1,1 out=27 groups=3 kernel=1,1 bias");
+    check_line("conv:Auto 1,6,1,1 out=602 groups=2 kernel=1,1 bias prelu residual");
+}
+
+#[test]
+fn a_batch_through_a_fully_connected_layer() {
+    for line in ["5,7,1,1 out=3 prelu", "13,301,1,1 out=9 act=relu", "53,3,1,1 out=517 act=silu"] {
+        let line = format!("conv:Auto {line} kernel=1,1 bias scale residual");
+        let problem: Problem = line.parse().unwrap();
+        let conv = problem.build(&Data::seeded(&problem).unwrap()).unwrap();
+        assert!(conv.kernel_name(problem.shape().unwrap()).contains("batch"), "{line}");
+        check_bits(&line);
+    }
+    #[cfg(feature = "threads")]
+    for line in ["9,128,1,1 out=1027", "301,96,1,1 out=45"] {
+        let problem: Problem =
+            format!("conv:Auto {line} kernel=1,1 bias residual").parse().unwrap();
+        let data = Data::seeded(&problem).unwrap();
+        let [one, three] = [1, 3].map(|threads| {
+            problem.run(&mut neonconv::Context::with_threads(threads).unwrap(), &data).unwrap()
+        });
+        harness::assert_bits(&three, &one, problem);
+    }
+}
+
+#[test]
+fn groups_that_start_inside_a_panel() {
+    for outputs in [3, 4, 9, 12, 21, 101] {
+        check_bits(&format!(
+            "conv:Auto 1,6,3,11 out={} groups=3 kernel=1,1 bias scale",
+            3 * outputs
+        ));
+    }
+    check_bits("conv:Auto 1,6,4,7 out=63 groups=3 pad=1,1,1,1 bias residual act=relu");
+}
+
+#[test]
+fn wide_rows_go_in_strips_and_end_in_single_pixels() {
+    check_bits("conv:Auto 1,96,1,1103 out=1 kernel=1,3 pad=0,400,0,2 bias residual act=relu");
+    check_bits("conv:Auto 1,16,3,1501 out=1 pad=1,1,1,1 bias residual");
+    check_bits("conv:Auto 1,2,3,131 out=9 stride=1,1 pad=1,0,1,2 bias scale");
+    check_bits("conv:Auto 1,2,2,640 out=2 kernel=1,601 stride=1,3 pad=0,5,0,0 bias");
+}
+
+#[test]
+fn many_channels_on_rows_of_any_alignment() {
+    for window in ["", "stride=2,2", "kernel=2,5 stride=1,2 dilation=1,3", "kernel=5,1"] {
+        for width in [15, 16] {
+            check_bits(&format!("conv:Auto 1,2,5,{width} out=64 pad=1,1,1,1 {window}"));
+        }
+    }
 }
 
 #[test]

@@ -18,12 +18,14 @@ pub enum Side {
 thread_local! {
     static SIDE: Cell<Option<Side>> = const { Cell::new(None) };
     static COUNT: Cell<usize> = const { Cell::new(0) };
+    /// The bytes allocated less those freed, with wrapping.
+    static HELD: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The addresses of the live guarded allocations; zero marks a free slot.
 static GUARDED: [AtomicUsize; 2048] = [const { AtomicUsize::new(0) }; 2048];
 
-/// Runs `work` with guard pages around each of this thread's allocations that can hold floats.
+/// Runs `work` with guard pages around each of this thread's allocations of floats or bytes.
 pub fn guarded<T>(side: Side, work: impl FnOnce() -> T) -> T {
     struct Restore(Option<Side>);
     impl Drop for Restore {
@@ -42,6 +44,12 @@ pub fn allocations(work: impl FnOnce()) -> usize {
     COUNT.get() - before
 }
 
+/// What `make` returns, and the bytes that it allocated on this thread and has not freed.
+pub fn held<T>(make: impl FnOnce() -> T) -> (T, usize) {
+    let before = HELD.get();
+    (make(), HELD.get().wrapping_sub(before))
+}
+
 fn page() -> usize {
     // SAFETY: `sysconf` takes any name.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
@@ -58,12 +66,13 @@ struct Allocator;
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
 
-// SAFETY: a guarded block is a fresh mapping, aligned for floats, that only `dealloc` unmaps.
+// SAFETY: a guarded block is a fresh mapping, whose size keeps it aligned, that only `dealloc` unmaps.
 // Every other block is the system allocator's.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         COUNT.set(COUNT.get() + 1);
-        let Some(side) = SIDE.get().filter(|_| layout.align() == align_of::<f32>()) else {
+        HELD.set(HELD.get().wrapping_add(layout.size()));
+        let Some(side) = SIDE.get().filter(|_| layout.align() <= align_of::<f32>()) else {
             // SAFETY: the caller's layout is passed on.
             return unsafe { System.alloc(layout) };
         };
@@ -83,6 +92,7 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HELD.set(HELD.get().wrapping_sub(layout.size()));
         let at_a_page =
             [0, layout.size()].iter().any(|end| (block.addr() + end).is_multiple_of(4096));
         // SAFETY: a block in the table has the mapping that `alloc` gave it; others are the system's.

@@ -171,8 +171,16 @@ impl Family {
     /// `__trace` feature shows, reach each of the family's asm blocks.
     pub fn intended_kernels(&self) {
         let isa = expected_isa(self.avx2);
+        let mut _core = String::new();
         for (problem, data) in self.problems(2, 1) {
             let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
+            if let Some((_, core)) = name.split_once('@') {
+                assert!(
+                    std::env::var("NEONCONV_TEST_CORE").ok().is_none_or(|want| want == core),
+                    "{name}"
+                );
+                _core = core.into();
+            }
             assert!(name.starts_with(&format!("{isa}/{}", self.kernel)), "{name} runs {problem}");
             problem.run(&mut Context::new(), &data).unwrap();
         }
@@ -189,6 +197,9 @@ impl Family {
                 "asm ran: {ran:#?}"
             );
             for path in _intended {
+                let (path, cores) = path.split_once(' ').unwrap_or((path, ""));
+                let own = cores.split(' ').any(|core| !core.is_empty() && core == _core);
+                let path = if own { format!("{path}_{_core}") } else { path.into() };
                 let path = match path.strip_prefix("port::") {
                     Some(path) => format!("neonconv::port::kernel::{isa}::{path}"),
                     None if path.starts_with("neon::") => format!("neonconv::kernel::{path}"),

@@ -5,8 +5,9 @@ use super::plan::{Layer, Plan};
 use super::{Conv2d, ConvAlgorithm, Pool2d, PoolAlgorithm};
 use crate::activation::Activation;
 use crate::context::Context;
-use crate::driver::Split;
+use crate::driver::{Part, Split};
 use crate::error::{ErrorKind, Result};
+use crate::kernel::Core;
 use crate::padding::Padding;
 use crate::shape::Shape;
 
@@ -52,11 +53,13 @@ fn compare<L: Layer>(plan: &Plan<L>, channels: usize, adds: bool) -> [bool; 2] {
 
         let split =
             Split::new(geometry, images, driver.grain(layer, geometry), usize::MAX, threads);
-        for part in split.parts(geometry, &input, residual, &mut parts) {
+        // A thread may be on any kind of core for each part.
+        let cores = Core::ALL.iter().cycle().skip(height);
+        for (part, &core) in split.parts(geometry, &input, residual, &mut parts).zip(cores) {
             cut = [cut[0] || part.channels.start > 0, cut[1] || part.rows.start > 0];
             let scratch = context.scratch(driver.scratch(layer, geometry)).unwrap();
             scratch.fill(u8::MAX);
-            driver.run(layer, geometry, part, scratch);
+            driver.run(layer, geometry, Part { core, ..part }, scratch);
         }
         let same = whole.iter().zip(&parts).all(|(a, b)| a.to_bits() == b.to_bits());
         assert!(same, "{} on {shape}, cut for {threads} threads", plan.kernel_name(shape));

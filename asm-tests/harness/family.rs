@@ -39,7 +39,8 @@ pub struct Family {
     /// Whether x86-64 has AVX2 kernels for it.
     pub avx2: bool,
     /// The asm functions that the problems must reach, as paths below `kernel::aarch64`. Those of
-    /// the port start with `port::`, and those that both ISAs share with `neon::`.
+    /// the port start with `port::`, and those that both ISAs share with `neon::`. The kinds of
+    /// core listed after a path run `PATH_CORE` in its place.
     pub aarch64: &'static [&'static str],
     /// The same below `kernel::armv7`.
     pub armv7: &'static [&'static str],

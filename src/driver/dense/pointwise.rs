@@ -122,13 +122,19 @@ impl Pointwise {
                 MatrixMut::new(&mut staged[tiled * depth..], depth, pixels.len() - tiled, K::TILE);
             sums.isa.gather(to, input.skip_columns(tiled), 1);
         }
+        // The planes of the next pass follow these, and a block of small ones takes most of each.
+        let after = planes.get(depth * plane..).filter(|_| K::COPIES && 2 * pixels.len() >= plane);
+        let after = after.map(|after| &after[..after.len().min(depth * plane)]);
+        let next = after
+            .filter(|after| !after.is_empty())
+            .map(|after| Matrix::new(after, 1, after.len(), 0));
         let pitch = depth * K::TILE;
         tables.packed.set_strided(depth, [K::TILE, pitch]);
         let input = Staged {
             vectors: Matrix::new(staged, pixels.len().div_ceil(K::TILE), pitch, pitch),
             run: K::TILE,
             tail: &staged[tiled * depth + whole - tiled..],
-            source: Source::Scratch,
+            source: next.map_or(Source::Scratch, Source::ScratchBefore),
         };
         sums.add(&Pass { group, taps, offsets: &tables.packed }, channels, pixels, input);
     }

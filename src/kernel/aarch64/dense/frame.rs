@@ -34,12 +34,14 @@ macro_rules! tile {
                     "mov {ahead}, {next_sums}",
                     $(
                         concat!("ld1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{t0}], {pitch}"),
+                        "prfum pstl1keep, [{ahead}, #-44]",
                         fetch_row!("pstl1keep"),
                     )+
                     "5:",
                     $taps,
                     "cbz {flags:w}, 6f",
                     "ldr {constants}, [{band}, #{constants_at}]",
+                    store_early!($bias $([$sum $($sums)*])+),
                     epilogue!(
                         scale: [
                             "ldr {t0}, [{band}, #{scale_shift}]",
@@ -63,6 +65,7 @@ macro_rules! tile {
                     ),
                     "6:",
                     $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
+                    "9:",
                     $($operand = in(reg) $value,)+
                     $($copy = inout(reg) $copy => _,)?
                     band = in(reg) $band,
@@ -123,6 +126,36 @@ macro_rules! start {
             "dup v", $c, ".4s, v", $lane, "\n", "prfm pstl2keep, [{ahead}, #384]\n",
             "add {ahead}, {ahead}, {pitch}\n",
         )
+    };
+}
+
+/// For the tile of a core that runs out of order: where the bounds are the only steps, takes them
+/// channel by channel, so that the stores run beside them. It then leaves for label 9.
+macro_rules! store_early {
+    (copies $([$a:literal $b:literal $c:literal])+) => {
+        concat!(
+            "tst {flags:w}, #{ADJUST}\n",
+            "b.ne 8f\n",
+            "tbz {flags:w}, #{LOWER}, 8f\n",
+            "ldp q0, q1, [{constants}]\n",
+            "tbnz {flags:w}, #{UPPER}, 7f\n",
+            $(
+                each!("fmax", [$a, $b, $c], "v0.4s"),
+                "st1 {{v", $a, ".4s-v", $c, ".4s}}, [{sums}], {pitch}\n",
+            )+
+            "b 9f\n",
+            "7:\n",
+            $(
+                each!("fmax", [$a, $b, $c], "v0.4s"),
+                each!("fmin", [$a, $b, $c], "v1.4s"),
+                "st1 {{v", $a, ".4s-v", $c, ".4s}}, [{sums}], {pitch}\n",
+            )+
+            "b 9f\n",
+            "8:",
+        )
+    };
+    ($($other:tt)+) => {
+        ""
     };
 }
 

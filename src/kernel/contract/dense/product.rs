@@ -287,12 +287,15 @@ impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
         let cold = channel == 0 && matches!(product.source, Source::Planes | Source::PlanesTo(_));
         let input_lead = if cold { INPUT_LEAD } else { 0 };
         for (index, &inputs) in span.iter().enumerate() {
-            let (next_sums, weights) = match index + 1 < span.len() {
-                true if VECTORS == 3 && self.next.is_some() => {
-                    (sums.wrapping_add(pixels), fetch(&mut self.next, band))
-                }
-                true => (sums.wrapping_add(pixels), 0),
-                false => (next_band, ROWS.div_ceil(PANEL) * band.panel_pitch - LOADED),
+            let last = index + 1 == span.len();
+            let next_sums = if last { next_band } else { sums.wrapping_add(pixels) };
+            // Later spans find the weights in L2.
+            let weights = if last && pixel == 0 {
+                ROWS.div_ceil(PANEL) * band.panel_pitch - LOADED
+            } else if VECTORS == 3 && self.next.is_some() {
+                fetch(&mut self.next, band)
+            } else {
+                0
             };
             let (next_sums, input) =
                 (next_sums.wrapping_add(pixels - 1), inputs[0].wrapping_byte_add(input_lead));

@@ -3,8 +3,8 @@
 use core::ops::Range;
 
 use crate::driver::cuts::pieces;
-use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, DenseKernels};
+use crate::kernel::{Core, Matrix};
 use crate::weights::{PANEL, SPARE_TAPS, Weights};
 
 /// Some taps, and the spare ones, of the panels that hold `channels`.
@@ -28,12 +28,13 @@ pub(in crate::driver) fn block<'a>(
 #[inline]
 pub(in crate::driver) fn dot(
     isa: impl DenseKernels,
+    core: &Core,
     taps: &[f32],
     weights: Matrix<'_>,
     sums: &mut [f32],
 ) {
     let (sums, _) = sums.as_chunks_mut();
     for (index, panels) in pieces(0..weights.rows(), DOT / PANEL).enumerate() {
-        isa.dot(taps, weights.block(panels, 0..weights.columns()), &mut sums[index]);
+        isa.dot(core, taps, weights.block(panels, 0..weights.columns()), &mut sums[index]);
     }
 }

@@ -78,8 +78,10 @@ impl Rows {
         let waiting_sums =
             if channels < layer.depth() { outputs.saturating_mul(columns) } else { 0 };
         let per_row = (channels * phases).saturating_mul(row_pitch).max(waiting_sums);
+        // Rows that share no input can be staged in small blocks at no cost.
+        let least = if K::COPIES && y.kernel == 1 { LEAST_PIXELS / 2 } else { LEAST_PIXELS };
         let wanted =
-            (budget / per_row).saturating_sub(y.halo(0)).max(LEAST_PIXELS.div_ceil(columns)).max(2);
+            (budget / per_row).saturating_sub(y.halo(0)).max(least.div_ceil(columns)).max(2);
         let grain = if joined { whole_vector_rows(columns, K::LANES) } else { 1 };
         let rows = even_share(height, wanted).next_multiple_of(grain).min(height);
 

@@ -135,6 +135,7 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
         pixel: usize,
         spare: &mut [f32],
     ) {
+        let core = self.part.core;
         let (layer, last) = (self.layer, taps.end == self.layer.weights.taps());
         // Whole panels are summed, and the lanes of other groups dropped.
         for panels in pieces(channels.start / PANEL * PANEL..channels.end, COLUMN) {
@@ -146,7 +147,13 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
                 0 => sums[own.clone()].copy_from_slice(&layer.bias[channels]),
                 _ => output.get_column(&mut sums[own.clone()]),
             }
-            panels::dot(self.isa, column, panels::block(&layer.weights, &panels, taps), sums);
+            panels::dot(
+                self.isa,
+                &core,
+                column,
+                panels::block(&layer.weights, &panels, taps),
+                sums,
+            );
             if last {
                 if self.epilogue.has(Step::Scale) || self.epilogue.has(Step::Residual) {
                     for (row, sum) in rows.clone().zip(&mut sums[own.clone()]) {

@@ -99,15 +99,19 @@ impl<K: WinogradKernels> Block<'_, K> {
                 buffers.points.split_at_mut(layout.inputs + point * layout.input_pitch);
             let products = &mut products[point * layout.product_pitch..];
             let mut products = MatrixMut::new(products, count, layout.pitch, layout.pitch);
-            let first = first_filter(layer, point);
-            let filters = first + channels.start..first + channels.end;
             if single {
                 sums[..count].fill(0.0);
             }
-            for taps in pieces(0..weights.taps(), depth) {
+            let slabs = pieces(0..layer.in_channels, weights.taps()).enumerate();
+            for (slab, taps) in
+                slabs.flat_map(|(slab, taps)| pieces(taps, depth).map(move |taps| (slab, taps)))
+            {
+                let (first, before) = (first_filter(layer, point, slab), slab * weights.taps());
+                let filters = first + channels.start..first + channels.end;
                 offsets.set_strided(taps.len(), [layout.pitch, K::TILE]);
                 let input = &inputs[taps.start * layout.pitch..];
-                let weights = panels::block(weights, &filters, &taps);
+                let weights =
+                    panels::block(weights, &filters, &(taps.start - before..taps.end - before));
                 if vectors > 0 {
                     self.isa.multiply(Product {
                         input: Matrix::new(input, 1, input.len(), 0),
@@ -125,6 +129,7 @@ impl<K: WinogradKernels> Block<'_, K> {
                 if single {
                     panels::dot(
                         self.isa,
+                        &self.core,
                         offsets.collect(&input[vectors..], column),
                         weights,
                         sums,

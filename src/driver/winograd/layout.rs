@@ -2,8 +2,8 @@
 
 use crate::driver::cuts::{even_share, whole_vector_rows};
 use crate::geometry::Geometry;
-use crate::kernel::Core;
 use crate::kernel::contract::dense::{DOT, DenseKernels, MAX_DEPTH};
+use crate::kernel::{Core, Schedule};
 use crate::weights::PANEL;
 
 /// The fewest tiles that a block aims for, to repay fetching the weights.
@@ -69,9 +69,11 @@ impl Layout {
             true => [point(in_channels.max(channels)); 3],
             false => [point(in_channels), point(channels), point(channels).saturating_mul(36)],
         };
+        // A core that stops at each miss needs more slack in L1.
+        let between = if core.schedule == Schedule::Wide { BETWEEN } else { BETWEEN / 2 };
         let line = 4 * vectors_across + 4;
-        let lines = (BETWEEN / 6 / line).clamp(1, in_channels);
-        let batch = (BETWEEN / 24 / pitch).max(1);
+        let lines = (between / 6 / line).clamp(1, in_channels);
+        let batch = (between / 24 / pitch).max(1);
         Self {
             across,
             rows,

@@ -1,7 +1,9 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded to f32 once.
 
 use crate::buffer;
+use crate::driver::cuts::even_share;
 use crate::error::Result;
+use crate::kernel::contract::dense::MAX_DEPTH;
 use crate::layer::ConvLayer;
 use crate::weights::{PANEL, Weights};
 
@@ -24,13 +26,16 @@ fn at_point(point: usize, taps: [f64; 3]) -> f64 {
     }
 }
 
-/// Where the filters of a point start: each point has whole panels.
-pub(super) fn first_filter(layer: &ConvLayer, point: usize) -> usize {
-    point * layer.out_channels.next_multiple_of(PANEL)
+/// Where the filters of a point start, for one slab of [`Weights::taps`] input channels. Each has
+/// whole panels of its own, so that a pass reads one stream: most come from memory.
+pub(super) fn first_filter(layer: &ConvLayer, point: usize, slab: usize) -> usize {
+    (point * layer.in_channels.div_ceil(MAX_DEPTH) + slab)
+        * layer.out_channels.next_multiple_of(PANEL)
 }
 
 pub(super) fn pack(layer: &ConvLayer) -> Result<Weights> {
-    let mut weights = Weights::panels(first_filter(layer, 36), layer.in_channels)?;
+    let depth = even_share(layer.in_channels, MAX_DEPTH);
+    let mut weights = Weights::panels(first_filter(layer, 36, 0), depth)?;
     let mut points = buffer::filled("transformed filter", &[layer.in_channels, 36], 0.0)?;
     for channel in 0..layer.out_channels {
         for (points, taps) in points.chunks_mut(36).zip(layer.filter(channel).chunks(9)) {
@@ -43,8 +48,10 @@ pub(super) fn pack(layer: &ConvLayer) -> Result<Weights> {
             }
         }
         for point in 0..36 {
-            let values = points[point..].iter().step_by(36);
-            weights.set(first_filter(layer, point) + channel, values.copied());
+            for (slab, points) in points.chunks(36 * depth).enumerate() {
+                let values = points[point..].iter().step_by(36).copied();
+                weights.set(first_filter(layer, point, slab) + channel, values);
+            }
         }
     }
     Ok(weights)

@@ -195,6 +195,7 @@ unsafe fn outputs_along(from: *const f32, [pitch, ahead]: [usize; 2], to: *mut f
                 fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
                 fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
             ),
+            "prfm pstl1keep, [{to}, #192]",
             "st4 {{v16.4s-v19.4s}}, [{to}], #64",
             "b.ne 2b",
             factors = in(reg) FACTORS.as_ptr(),

@@ -142,8 +142,7 @@ macro_rules! a53_8x3 {
     ) };
 }
 
-/// 16 channels by 1 vector, from the panels at `weights` and `t1`. The loads stand together,
-/// since the A53 stalls at each group of them.
+/// 16 channels by 1 vector, from the panels at `weights` and `t1`.
 #[rustfmt::skip]
 macro_rules! wide_16x1 {
     (first) => { "add {t1}, {weights}, {panel_pitch}" };
@@ -196,6 +195,49 @@ macro_rules! a55_16x1 {
         $mac!(21 += 0 * 7[1]), "prfm pldl1keep, [{table}, #128]",
         $mac!(22 += 0 * 7[2]), "subs {depth}, {depth}, #1",
         $mac!(23 += 0 * 7[3]), "b.ne 2b",
+    ) };
+}
+
+/// The same for the Cortex-A53, with the chain of `a53_8x3`. The input alternates between v0 and v1.
+#[rustfmt::skip]
+macro_rules! a53_16x1 {
+    (first) => { lines!(
+        "add {t1}, {weights}, {panel_pitch}",
+        "ldr q0, [{input0}]",
+        "ldp q4, q5, [{weights}], #32",
+        "ldr d6, [{t1}], #8",
+    ) };
+    (taps $mac:ident) => { lines!(
+        "2:",
+        a53_16x1!(tap $mac, input: 0, next: 1),
+        "b.eq 3f",
+        a53_16x1!(tap $mac, input: 1, next: 0),
+        "b.ne 2b",
+        "3:",
+    ) };
+    (tap $mac:ident, input: $input:tt, next: $next:tt) => { lines!(
+        "prfm pldl1keep, [{weights}, #256]", "subs {depth}, {depth}, #1",
+        $mac!(8 += $input * 4[0]), "ldr {t0}, [{t1}], #8",
+        $mac!(9 += $input * 4[1]), "ldr {at}, [{table}], #16",
+        $mac!(10 += $input * 4[2]), "ldr {ahead}, [{table}, #-8]",
+        "ldr d7, [{t1}], #8", "ins v6.d[1], {t0}",
+        $mac!(11 += $input * 4[3]), "ldr {t0}, [{t1}], #8",
+        $mac!(12 += $input * 5[0]), "prfm pldl2keep, [{weights}, {far_weights}]",
+        $mac!(13 += $input * 5[1]), "prfm pldl2keep, [{t1}, {far_weights}]",
+        "ldr d4, [{weights}], #8", "ins v7.d[1], {t0}",
+        $mac!(14 += $input * 5[2]), "ldr {t0}, [{weights}], #8",
+        $mac!(15 += $input * 5[3]), "prfm pldl1keep, [{input_end}, {ahead}]",
+        $mac!(16 += $input * 6[0]), "prfm pldl1keep, [{table}, #128]",
+        "ldr d5, [{weights}], #8", "ins v4.d[1], {t0}",
+        $mac!(17 += $input * 6[1]), "ldr {t0}, [{weights}], #8",
+        $mac!(18 += $input * 6[2]),
+        $mac!(19 += $input * 6[3]),
+        pair!($next from "{input0}, {at}", 5 with "{t0}"),
+        $mac!(20 += $input * 7[0]), "ldr {t0}, [{high0}, {at}]",
+        $mac!(21 += $input * 7[1]), "prfm pldl1keep, [{t1}, #256]",
+        $mac!(22 += $input * 7[2]),
+        "ldr d6, [{t1}], #8", concat!("ins v", $next, ".d[1], {t0}"),
+        $mac!(23 += $input * 7[3]),
     ) };
 }
 

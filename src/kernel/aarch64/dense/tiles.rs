@@ -65,7 +65,7 @@ macro_rules! schedule {
 }
 
 schedule!(Wide, wide: tile_8x12, copying: copying_8x12, tall: tile_16x4, copies_bias: true);
-schedule!(A53, wide: tile_8x12_a53, copying: copying_8x12_a53, tall: tile_16x4, copies_bias: false);
+schedule!(A53, wide: tile_8x12_a53, copying: copying_8x12_a53, tall: tile_16x4_a53, copies_bias: false);
 schedule!(A55, wide: tile_8x12_a55, copying: copying_8x12_a55, tall: tile_16x4_a55, copies_bias: false);
 
 /// The two tiles of 8 channels by 12 pixels in one of the `schedules`. `high` is the address of the
@@ -99,12 +99,13 @@ tile_8x12!(tile_8x12_a53 and copying_8x12_a53, taps: a53_8x3, bias: lanes, high0
 tile_8x12!(tile_8x12_a55 and copying_8x12_a55, taps: a55_8x3, bias: lanes, high0: 0, high1: 1, high2: 2);
 
 macro_rules! tile_16x4 {
-    ($name:ident, taps: $schedule:ident) => {
+    ($name:ident, taps: $schedule:ident $(, halves: [$high:ident])?) => {
         tile!($name<1>(band, tile),
             sums: [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7]
                 [16: 4] [17: 5] [18: 6] [19: 7] [20: 4] [21: 5] [22: 6] [23: 7],
             bias: spread,
-            operands: [input0: tile.inputs[0], input_end: tile.end(), panel_pitch: band.panel_pitch],
+            operands: [input0: tile.inputs[0], input_end: tile.end(), panel_pitch: band.panel_pitch,
+                $($high: tile.inputs[0].wrapping_add(2))?],
             first: $schedule!(first),
             taps: $schedule!(taps fmla),
         );
@@ -112,6 +113,7 @@ macro_rules! tile_16x4 {
 }
 
 tile_16x4!(tile_16x4, taps: wide_16x1);
+tile_16x4!(tile_16x4_a53, taps: a53_16x1, halves: [high0]);
 tile_16x4!(tile_16x4_a55, taps: a55_16x1);
 
 // The loads of the smaller tiles stand together, since the A53 stalls at each group of them.

@@ -3,7 +3,7 @@
 mod tiles;
 
 use super::Neon;
-use crate::kernel::Matrix;
+use crate::kernel::{Core, Matrix};
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
 
 impl DenseKernels for Neon {
@@ -15,7 +15,7 @@ impl DenseKernels for Neon {
     }
 
     #[inline]
-    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    fn dot(self, _: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
         dot(taps, weights, sums);
     }
 

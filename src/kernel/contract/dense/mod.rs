@@ -12,7 +12,7 @@ pub(in crate::kernel) use product::{Band, Tile, Tiles};
 pub(crate) use product::{Product, Source, span_tiles};
 
 use super::common::CommonKernels;
-use crate::kernel::Matrix;
+use crate::kernel::{Core, Matrix};
 use crate::weights::PANEL;
 
 /// The output channels that [`DenseKernels::dot`] sums at once.
@@ -31,7 +31,7 @@ pub(crate) trait DenseKernels: CommonKernels {
 
     /// The same for the `taps` of one pixel, with vectors along channels. `weights` has one to four
     /// panels, and the sums past them get anything.
-    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]);
+    fn dot(self, core: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]);
 
     /// Packs `from`, whose rows are whole tiles, as `[tile][row][TILE]`.
     fn scatter(self, to: &mut [f32], from: Matrix<'_>);

@@ -2,10 +2,10 @@
 
 use super::Portable;
 use crate::arith;
-use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{
     Band, DOT, DenseKernels, Offsets, Product, Tile, Tiles, check_dot, check_scatter,
 };
+use crate::kernel::{Core, Matrix};
 use crate::weights::PANEL;
 
 impl DenseKernels for Portable {
@@ -16,7 +16,7 @@ impl DenseKernels for Portable {
         product.run(self, self);
     }
 
-    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    fn dot(self, _: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
         check_dot(taps, weights);
         for (panel, sums) in sums.chunks_mut(PANEL).take(weights.rows()).enumerate() {
             for (&input, weights) in taps.iter().zip(weights.row(panel).chunks(PANEL)) {

@@ -6,7 +6,7 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{load, store};
-use crate::kernel::Matrix;
+use crate::kernel::{Core, Matrix};
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot};
 use crate::kernel::portable::dense::scatter;
 use crate::weights::PANEL;
@@ -22,7 +22,7 @@ impl DenseKernels for Avx2 {
         );
     }
 
-    fn dot(self, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+    fn dot(self, _: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { dot(taps, weights, sums) }
     }

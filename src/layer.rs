@@ -14,7 +14,7 @@ pub(crate) struct ConvLayer {
     pub in_channels: usize,
     pub out_channels: usize,
     pub groups: usize,
-    /// If it is transposed, the convolutions that make its sums and hold its weights.
+    /// If it is transposed, the convolutions that make its phases and hold its weights.
     pub transposed: Option<Box<Transposed>>,
     pub window: Window,
     /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
@@ -58,7 +58,7 @@ impl ConvLayer {
     }
 }
 
-/// The sums of a transposed convolution.
+/// The phases of a transposed convolution.
 pub(crate) struct Transposed {
     pub transposition: Transposition,
     /// One for each pair of bundles, with output channels of `[channel][row phase][column phase]`.

@@ -36,6 +36,29 @@ pub(crate) struct Bundle {
     pub spare: usize,
 }
 
+impl Bundle {
+    /// The window that makes all its sums along a transposed `axis` from the input as it is, with
+    /// taps `dilation` apart. There is none if it would crop the input, or pad for a single tap.
+    #[inline]
+    pub fn over(&self, axis: &Axis, dilation: usize) -> Option<Axis> {
+        let (input, kernel) = (axis.input, self.taps);
+        let output = axis.output.div_ceil(axis.stride) + self.spare;
+        let (padded, before) =
+            (output + (kernel - 1) * dilation, usize::try_from(-self.origin).ok()?);
+        let after = padded.checked_sub(before + input)?;
+        let dilation = if kernel == 1 { 1 } else { dilation };
+        (padded <= MAX_LEN && (kernel > 1 || padded == input)).then_some(Axis {
+            input,
+            output,
+            kernel,
+            stride: 1,
+            dilation,
+            before,
+            after,
+        })
+    }
+}
+
 /// The phases of one axis.
 pub(crate) struct PhasedAxis {
     /// From one tap of a phase to the next: the distance in the kernel, and in the input.

@@ -50,7 +50,9 @@ fn large_layers_go_in_blocks() {
         "1,2,1,290 out=35 kernel=1,8 stride=1,8",
         "1,20,2,150 out=40 groups=20 kernel=3,3 stride=3,3",
     ] {
-        check_bits(&format!("conv:Auto {layer} transposed bias scale residual act=relu"));
+        for residual in ["", "residual"] {
+            check_bits(&format!("conv:Auto {layer} transposed bias scale {residual} act=relu"));
+        }
     }
 }
 

@@ -23,6 +23,7 @@ use core::panic::RefUnwindSafe;
 
 pub(crate) use split::{Grain, Piece, Split};
 
+use crate::activation::Activation;
 use crate::error::Result;
 use crate::geometry::Geometry;
 use crate::kernel::contract::common::CommonKernels;
@@ -68,6 +69,8 @@ pub(crate) struct Part<'a> {
     pub output: MatrixMut<'a>,
     /// Laid out as `output`.
     pub residual: Option<Matrix<'a>>,
+    /// Whether to leave out the steps after the sum, for the caller to take.
+    pub bare: bool,
     /// What to choose tiles and block sizes for.
     pub core: Core,
 }
@@ -88,6 +91,7 @@ impl<'a> Part<'a> {
             rows: 0..geometry.y.output,
             output: MatrixMut::new(output, channels, plane, plane),
             residual: residual.map(|residual| Matrix::new(residual, channels, plane, plane)),
+            bare: false,
             core: Core::DEFAULT,
         }
     }
@@ -98,6 +102,9 @@ impl<'a> Part<'a> {
     where
         'a: 'l,
     {
+        if self.bare {
+            return Epilogue::only(Activation::None);
+        }
         epilogue(layer, self.channels.clone(), self.residual)
     }
 

@@ -126,6 +126,7 @@ impl Split {
                 output,
                 channels,
                 rows,
+                bare: false,
                 core: Core::DEFAULT,
             }
         })

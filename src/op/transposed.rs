@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, select};
-use crate::activation::Activation;
 use crate::error::{Result, ensure};
 use crate::geometry::Window;
 use crate::kernel::Cpu;
@@ -56,7 +55,7 @@ pub(super) fn plan(
     Ok(Plan { layer, driver, reference: reference::transposed::plane, cpu })
 }
 
-/// The convolution that sums a pair of bundles, as [`Transposed::weight`] reads it.
+/// The convolution that makes a pair of bundles, as [`Transposed::weight`] reads it.
 fn ordinary(
     layer: &ConvLayer,
     Transposition { axes: [y, x], .. }: &Transposition,
@@ -65,7 +64,6 @@ fn ordinary(
     let [height, width] = layer.window.kernel;
     let phases = rows.phases.len() * columns.phases.len();
     let (out_channels, kernel) = (layer.out_channels * phases, [rows.taps, columns.taps]);
-    let mut bias = buffer::reserve("bias", out_channels)?;
     let len = out_channels * layer.depth() * rows.taps * columns.taps;
     let mut weights = buffer::reserve("weights", len)?;
     let taps = |lowest, count, step| (0..count).rev().map(move |tap: usize| lowest + tap * step);
@@ -73,7 +71,6 @@ fn ordinary(
         for phase in 0..phases {
             let top = rows.phases.start + phase / columns.phases.len();
             let left = columns.phases.start + phase % columns.phases.len();
-            bias.push(layer.bias[channel]);
             for kernel in layer.weights.filter(channel).chunks(height * width) {
                 for row in taps(top, rows.taps, y.tap_step) {
                     let columns = taps(left, columns.taps, x.tap_step);
@@ -88,10 +85,19 @@ fn ordinary(
         groups: layer.groups,
         window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
         weights: Weights::plain(weights, len / out_channels),
-        bias,
-        scale_shift: None,
-        activation: Activation::None,
-        slopes: None,
+        bias: repeated("bias", &layer.bias, phases)?,
+        scale_shift: (layer.scale_shift.as_ref())
+            .map(|pairs| repeated("scale and shift", pairs, phases))
+            .transpose()?,
+        activation: layer.activation,
+        slopes: layer.slopes.as_ref().map(|all| repeated("slopes", all, phases)).transpose()?,
         transposed: None,
     })
+}
+
+/// Each output channel's value, once for each of its phases.
+fn repeated<T: Copy>(what: &str, values: &[T], phases: usize) -> Result<Vec<T>> {
+    let mut all = buffer::reserve(what, values.len() * phases)?;
+    all.extend(values.iter().flat_map(|&value| core::iter::repeat_n(value, phases)));
+    Ok(all)
 }

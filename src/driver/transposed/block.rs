@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use crate::driver::Part;
 use crate::driver::cuts::even_share;
 use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
@@ -21,9 +22,10 @@ const TILES: usize = 24;
 
 /// How the output of an image is cut into blocks.
 pub(super) struct Tiling {
-    /// The rows and the columns of the whole output.
-    pub height: usize,
+    /// The columns of the whole output.
     pub width: usize,
+    /// Whether the bundles read the caller's image, which needs whole rows. Else each stages its own.
+    pub in_place: bool,
     /// The most that a block has.
     pub channels: usize,
     pub rows: usize,
@@ -52,16 +54,23 @@ impl Tiling {
             let (taps, len) = (axes[axis].bundles[0].taps, sums(axis, len));
             len + (taps - 1) * axes[axis].dilation.min(len)
         };
+        let windows = [(&axes[0], y), (&axes[1], x)].into_iter().all(|(phased, axis)| {
+            phased.bundles.iter().all(|bundle| bundle.over(axis, phased.dilation).is_some())
+        });
+        let in_place = |columns: usize| windows && columns == width;
         let staged = |[rows, columns]: [usize; 2]| {
+            if in_place(columns) {
+                return 0;
+            }
             cells(0, rows).saturating_mul(cells(1, columns)).saturating_mul(layer.in_channels)
         };
         let plane = |[rows, columns]: [usize; 2]| sums(0, rows) * sums(1, columns);
 
         let grain = grain.min(layer.out_channels);
-        let pixels = (AIM / layer.in_channels.max(layer.out_channels * phases)).max(PIXELS);
-        // Rows stay whole where they can, since a 1x1 phase then reads the input in place.
+        let inputs = if windows && width <= PIXELS * 2 { 0 } else { layer.in_channels };
+        let pixels = (AIM / inputs.max(layer.out_channels * phases)).max(PIXELS);
         let mut size = match width <= 2 * pixels {
-            true => [even_share(height, pixels.div_ceil(width)), width],
+            true => [even_share(height, (pixels / width).max(PIXELS.div_ceil(width))), width],
             false => [even_share(height, 2), even_share(width, pixels).next_multiple_of(TILES)],
         };
         while staged(size).max(plane(size).saturating_mul(grain * phases)) > LIMIT {
@@ -79,8 +88,8 @@ impl Tiling {
         let channels = even_share(grains, (2 * AIM / (plane * phases) / grain).max(1)) * grain;
         let channels = channels.min(layer.out_channels);
         Self {
-            height,
             width,
+            in_place: in_place(size[1]),
             channels,
             rows: size[0],
             columns: size[1],
@@ -114,6 +123,13 @@ pub(super) struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// Whether the steps after the sum must wait until the phases are interleaved: a residual is laid
+    /// out as the output, and a gap is in no phase.
+    pub fn finishes_late(&self, part: &Part<'_>) -> bool {
+        let Transposition { axes, window, .. } = self.transposition;
+        part.residual.is_some() || (0..2).any(|axis| axes[axis].phases.len() < window.stride[axis])
+    }
+
     /// Where the sums of a pair of bundles start.
     #[inline]
     pub fn first_sum(&self, [y, x]: [&Bundle; 2]) -> usize {

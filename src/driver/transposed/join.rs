@@ -1,4 +1,4 @@
-//! Interleaving the sums of a block into the output, and the steps after the sum.
+//! Interleaving the sums of a block into the output.
 
 use super::block::Block;
 use crate::driver::Part;
@@ -51,6 +51,9 @@ pub(super) fn block(
                 });
                 interleave(isa, &mut to, strides.start * x.stride, sources, [places, x.stride]);
             }
+        }
+        if !block.finishes_late(part) {
+            continue;
         }
         let [count, run] = match columns.len() == x.output {
             true => [1, rows.len() * x.output],

@@ -1,7 +1,7 @@
 //! Transposed convolutions, on the drivers of ordinary ones.
 //!
 //! The output is cut into blocks of whole strides. For each, every bundle of phases is convolved
-//! into scratch, and the sums are interleaved into the output and finished there.
+//! into scratch, and the results are interleaved into the output.
 
 mod block;
 mod join;
@@ -52,11 +52,11 @@ impl<K: InterleaveKernels> Phased<K> {
         let mut most = 0;
         for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
             for columns in tiling.widths() {
-                let staged = source::staged(inner, tiling.sums_size(bundles, columns));
-                most = most.max(driver.scratch(inner, &staged));
-            }
-            if let Some(whole) = source::in_place(inner, bundles, geometry, tiling) {
-                most = most.max(driver.scratch(inner, &whole));
+                let geometry = match tiling.in_place {
+                    true => source::in_place(inner, bundles, geometry),
+                    false => source::staged(inner, tiling.sums_size(bundles, columns)),
+                };
+                most = most.max(driver.scratch(inner, &geometry));
             }
         }
         most.checked_next_multiple_of(64).unwrap_or(usize::MAX)
@@ -73,16 +73,16 @@ impl<K: InterleaveKernels> Phased<K> {
         let Block { layer, geometry, tiling, channels, rows, .. } = block;
         let Transposed { transposition, layers } = parts_of(layer);
         for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
-            let (input, geometry, rows) = match source::in_place(inner, bundles, geometry, tiling) {
-                Some(whole) => (part.input, whole, rows.clone()),
-                None => {
-                    let size = tiling.sums_size(bundles, block.columns.len());
-                    let geometry = source::staged(inner, size);
-                    let staged = &mut staged[..geometry.in_channels * geometry.in_plane()];
-                    source::stage(self.isa, block, bundles, part.input, &geometry, staged);
-                    (&*staged, geometry, 0..rows.len() + bundles[0].spare)
-                }
+            let (input, geometry, top) = if tiling.in_place {
+                (part.input, source::in_place(inner, bundles, geometry), rows.start)
+            } else {
+                let geometry =
+                    source::staged(inner, tiling.sums_size(bundles, block.columns.len()));
+                let staged = &mut staged[..geometry.in_channels * geometry.in_plane()];
+                source::stage(self.isa, block, bundles, part.input, &geometry, staged);
+                (&*staged, geometry, 0)
             };
+            let rows = top..top + rows.len() + bundles[0].spare;
             let phases = bundles[0].phases.len() * bundles[1].phases.len();
             let pixels = rows.len() * geometry.x.output;
             let sums = &mut sums[block.first_sum(bundles)..];
@@ -92,6 +92,7 @@ impl<K: InterleaveKernels> Phased<K> {
                 rows,
                 output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
                 residual: None,
+                bare: block.finishes_late(part),
                 core: part.core,
             };
             driver.run(inner, &geometry, own, &mut scratch[..driver.scratch(inner, &geometry)]);

@@ -1,8 +1,8 @@
-//! The input of a block, as an image for an ordinary convolution without padding.
+//! The input of a block, as an image for an ordinary convolution.
 
 use core::ops::Range;
 
-use super::block::{Block, Tiling};
+use super::block::Block;
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::{Matrix, MatrixMut};
@@ -21,16 +21,13 @@ pub(super) fn staged(inner: &ConvLayer, size: [usize; 2]) -> Geometry {
     Geometry { in_channels: inner.in_channels, out_channels: inner.out_channels, y, x }
 }
 
-/// The geometry of the caller's own image, if whole rows of it are just what `inner` reads.
-pub(super) fn in_place(
-    inner: &ConvLayer,
-    bundles: [&Bundle; 2],
-    Geometry { y, x, .. }: &Geometry,
-    tiling: &Tiling,
-) -> Option<Geometry> {
-    let aligned = |bundle: &Bundle| (bundle.taps, bundle.origin, bundle.spare) == (1, 0, 0);
-    let fits = tiling.height <= y.input && tiling.width == x.input && tiling.columns == x.input;
-    (fits && bundles.into_iter().all(aligned)).then(|| staged(inner, [y.input, x.input]))
+/// The geometry of the caller's own image, for a tiling that reads it in place.
+pub(super) fn in_place(inner: &ConvLayer, bundles: [&Bundle; 2], geometry: &Geometry) -> Geometry {
+    let [y, x] = [(0, &geometry.y), (1, &geometry.x)].map(|(index, axis)| {
+        let window = bundles[index].over(axis, inner.window.dilation[index]);
+        window.expect("the tiling has checked it")
+    });
+    Geometry { in_channels: inner.in_channels, out_channels: inner.out_channels, y, x }
 }
 
 /// The runs of a staged axis that lie inside an input of `len`, each with the input that it starts

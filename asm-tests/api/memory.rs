@@ -23,6 +23,17 @@ fn a_convolution_holds_its_weights_once() {
     }
 }
 
+#[test]
+fn so_does_a_transposed_one_at_any_stride() {
+    let weights = vec![0.5; 96 * 64 * 16];
+    for stride in [1, 2, 3, 1 << 27] {
+        let builder = Conv2d::transposed(96, 64, [4, 4]).stride([stride; 2]);
+        let (conv, bytes) = held(|| builder.build(&weights).unwrap());
+        let given = size_of_val(&weights[..]);
+        assert!(bytes >= given && 10 * bytes <= 11 * given, "{bytes} for {given}: {conv:?}");
+    }
+}
+
 /// Runs a layer of ones on ones, and returns the scratch that it took.
 #[track_caller]
 fn scratch(

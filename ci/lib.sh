@@ -94,6 +94,14 @@ need_curl() {
   install_wanted
 }
 
+# make_venv FOLDER PACKAGE...: a new Python environment with those packages.
+make_venv() {
+  python3 -c 'import ensurepip' 2>/dev/null || missing="$missing python3 python3-venv"
+  install_wanted
+  python3 -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+}
+
 rust_is_recent() {
   local found
   found=$(RUSTUP_AUTO_INSTALL=0 rustc --version 2>/dev/null | cut -d' ' -f2) && have cargo &&

@@ -30,6 +30,7 @@ jobs:
         include:
           - { runner: ubuntu-24.04, script: ci/lint }
           - { runner: ubuntu-24.04, script: ci/embedded }
+          - { runner: ubuntu-24.04, script: ci/onnx }
           - { runner: ubuntu-24.04-arm, script: ci/selftest aarch64 && target/selftest-aarch64 }
     steps:
       - uses: actions/checkout@v5

@@ -1,4 +1,4 @@
-//! Turns any PNG, JPEG or PPM into a square RGB tensor.
+//! Turns any PNG, JPEG or PPM into RGB pixels, or into a square tensor of them.
 
 use std::io::Cursor;
 use std::path::Path;
@@ -16,15 +16,20 @@ const SIDE_BEFORE_CROP: u32 = 235;
 
 /// Reads a photo as 1 x 3 x `SIDE` x `SIDE` values from 0 to 1, upright and over white.
 pub fn load(path: &Path) -> Result<Tensor> {
-    let photo = std::fs::read(path).map_err(Into::into).and_then(|bytes| decode(&bytes)).map_err(
-        |error| format!("cannot read {} as a PNG, JPEG or PPM: {error}", path.display()),
-    )?;
-    let square = square(&photo);
+    let square = square(&read(path)?);
     let plane = |channel| square.pixels().map(move |pixel| f32::from(pixel[channel]) / 255.0);
     Ok(Tensor {
         shape: Shape::new(1, 3, SIDE as usize, SIDE as usize)?,
         values: (0..3).flat_map(plane).collect(),
     })
+}
+
+/// Reads a photo, upright.
+pub fn read(path: &Path) -> Result<DynamicImage> {
+    let photo = std::fs::read(path).map_err(Into::into).and_then(|bytes| decode(&bytes)).map_err(
+        |error| format!("cannot read {} as a PNG, JPEG or PPM: {error}", path.display()),
+    )?;
+    Ok(photo)
 }
 
 fn decode(bytes: &[u8]) -> Result<DynamicImage> {
@@ -62,6 +67,14 @@ fn jpeg_is_whole(bytes: &[u8]) -> bool {
     rest.windows(2).any(|pair| pair == [0xff, END_OF_IMAGE])
 }
 
+pub fn over_white(photo: DynamicImage) -> RgbImage {
+    let photo = photo.into_rgba8();
+    RgbImage::from_fn(photo.width(), photo.height(), |x, y| {
+        let [red, green, blue, alpha] = photo.get_pixel(x, y).0.map(u32::from);
+        Rgb([red, green, blue].map(|value| (255 - ((255 - value) * alpha + 127) / 255) as u8))
+    })
+}
+
 /// Crops before it resizes, so that a very long picture costs no more than its centre.
 fn square(photo: &DynamicImage) -> RgbImage {
     let (width, height) = (photo.width(), photo.height());
@@ -71,11 +84,7 @@ fn square(photo: &DynamicImage) -> RgbImage {
         (f64::from(width.min(height)) * f64::from(SIDE) / f64::from(SIDE_BEFORE_CROP)).round()
             as u32
     };
-    let centre = photo.crop_imm((width - side) / 2, (height - side) / 2, side, side).into_rgba8();
-    let opaque = RgbImage::from_fn(side, side, |x, y| {
-        let [red, green, blue, alpha] = centre.get_pixel(x, y).0.map(u32::from);
-        Rgb([red, green, blue].map(|value| (255 - ((255 - value) * alpha + 127) / 255) as u8))
-    });
+    let opaque = over_white(photo.crop_imm((width - side) / 2, (height - side) / 2, side, side));
     if side == SIDE {
         opaque
     } else {

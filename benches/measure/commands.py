@@ -4,7 +4,7 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-from . import baselines, layers, machines, manual, ours, profile, validation
+from . import baselines, detector, layers, machines, manual, ours, profile, validation
 from .figures import Figures
 from .layers import NETWORKS, Layer
 from .markdown import table
@@ -155,6 +155,12 @@ def measure_baselines(options: Namespace) -> None:
     for peer in [options.peer] if options.peer else baselines.PEERS:
         wanted = keys if options.layers else list(Figures(peer).rows)
         baselines.measure_peer(peer, wanted, chosen, options.peers.resolve(), options.again)
+
+
+def whole_detector(options: Namespace) -> None:
+    """a whole text detector under the onnx example, beside rten"""
+    chosen = machines.named(options.on, options.set)
+    print(detector.simulate(chosen, ALGORITHMS[options.algorithm]))
 
 
 def program(options: Namespace) -> None:

@@ -87,12 +87,12 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        shape = self._session.get_inputs()[0].shape
-        image = np.random.default_rng(2).uniform(-1, 1, shape).astype(np.float32)
-        arrays = [image, *self._session.run(None, {"input": image})]
+        [source] = self._session.get_inputs()
+        image = np.random.default_rng(2).uniform(-1, 1, source.shape).astype(np.float32)
+        arrays = [image, *self._session.run(None, {source.name: image})]
         self._values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays]
         self._binding = self._session.io_binding()
-        self._binding.bind_ortvalue_input("input", self._values[0])
+        self._binding.bind_ortvalue_input(source.name, self._values[0])
         self._binding.bind_ortvalue_output(self._session.get_outputs()[0].name, self._values[1])
 
     def least(self, window: float) -> float:

@@ -13,6 +13,7 @@ from .qemu import Profile, Program
 from .system import Failure, cargo_build, find, in_parallel, run
 
 TARGETS = {"aarch64": "aarch64-unknown-linux-gnu", "armv7": "armv7-unknown-linux-gnueabihf"}
+STATIC = "-Ctarget-feature=+crt-static"
 ALGORITHMS = {"auto": ["Auto"], "fast-math": ["FastMath"], "both": ["Auto", "FastMath"]}
 
 
@@ -57,7 +58,7 @@ def _build(arch: str) -> Path:
     find(qemu.QEMU[arch])
     if not Path(run(["rustc", "--print", "target-libdir", "--target", target]).strip()).exists():
         raise Failure(f"Rust lacks the target {target}: ci/test installs it and its linker")
-    return cargo_build("runner", "measure", target, "-Ctarget-feature=+crt-static")
+    return cargo_build("runner", "measure", target, STATIC)
 
 
 class Runner:

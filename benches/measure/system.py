@@ -62,14 +62,17 @@ def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path | None
     return done.stdout
 
 
-def cargo_build(package: str, profile: str, target: str = "", flags: str = "") -> Path:
+def cargo_build(
+    package: str, profile: str, target: str = "", flags: str = "", example: str = ""
+) -> Path:
     """Builds a program of the workspace with these compiler flags alone, and returns its path."""
     folder = BUILD / "cargo"
     command: Command = ["cargo", "build", "--quiet", "--package", package, "--profile", profile]
     options = ["--target", target] if target else []
+    options += ["--example", example] if example else []
     env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
     run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
-    return folder / target / profile / package
+    return folder / target / profile / (f"examples/{example}" if example else package)
 
 
 def rows(path: Path) -> list[list[str]]:

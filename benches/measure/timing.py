@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from . import layers, onnx_models
+from . import detector, layers, onnx_models
 from .layers import Ask, Layer
 from .markdown import table
 from .onnx_models import Step
@@ -28,6 +28,7 @@ OURS = {
 KEEP_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 Times = dict[str, float]  # seconds, by contender
+Contenders = dict[str, Callable[[], float | str]]  # each gives its least seconds
 
 
 def _ask(timer: "subprocess.Popen[str]", *fields: object) -> str:
@@ -55,9 +56,7 @@ def _steps(ask: Ask, network: str) -> list[Step]:
     ]
 
 
-def _contenders(
-    ask: Ask, subject: str, steps: Sequence[Step], path: Path
-) -> dict[str, Callable[[], float | str]]:
+def _contenders(ask: Ask, subject: str, steps: Sequence[Step], path: Path) -> Contenders:
     onnx_models.write(path, steps)
     return {
         **{name: partial(ask, "neonconv", WINDOW, *how, subject) for name, how in OURS.items()},
@@ -66,14 +65,39 @@ def _contenders(
     }
 
 
-def measure(rounds: int) -> dict[str, Times]:
-    """The least times of each layer and of each whole network, by name."""
+def _timer() -> "subprocess.Popen[str]":
     program = cargo_build("timer", "release")
     pipe, env = subprocess.PIPE, {**os.environ, **KEEP_PAGES}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True, env=env) as timer,
-    ):
+    return subprocess.Popen([program], stdin=pipe, stdout=pipe, text=True, env=env)
+
+
+def _in_turn(rounds: int, contenders: dict[str, Contenders]) -> dict[str, Times]:
+    times: dict[str, Times] = {name: {} for name in contenders}
+    for done in range(rounds):
+        print(f"round {done + 1} of {rounds}", file=sys.stderr)
+        for name, best in times.items():
+            for contender, least in contenders[name].items():
+                best[contender] = min(float(least()), best.get(contender, float("inf")))
+    return times
+
+
+def whole_detector(rounds: int) -> str:
+    path, example = detector.model(), cargo_build("examples", "release", example="onnx")
+    with _timer() as timer:
+        contenders: Contenders = {
+            **{name: partial(detector.least, example, path, name) for name in detector.ALGORITHMS},
+            "rten": partial(_ask, timer, "rten", WINDOW, path),
+            "onnxruntime": partial(onnx_models.Session(path).least, WINDOW),
+        }
+        [times] = _in_turn(rounds, {"": contenders}).values()
+    row = ["Milliseconds", *(f"{seconds * 1000:.1f}" for seconds in times.values())]
+    machine = f"One thread of {_cpu()}; onnxruntime {onnx_models.VERSION}."
+    return f"{table(['', *times], [row])}\n\n{machine}"
+
+
+def measure(rounds: int) -> dict[str, Times]:
+    """The least times of each layer and of each whole network, by name."""
+    with tempfile.TemporaryDirectory() as folder, _timer() as timer:
         ask = partial(_ask, timer)
         subjects = {
             layer.name: (layer.line, [Step("in", "out", None, layer)])
@@ -85,13 +109,7 @@ def measure(rounds: int) -> dict[str, Times]:
             name: _contenders(ask, subject, steps, Path(folder, f"{i}.onnx"))
             for i, (name, (subject, steps)) in enumerate(subjects.items())
         }
-        times: dict[str, Times] = {name: {} for name in subjects}
-        for done in range(rounds):
-            print(f"round {done + 1} of {rounds}", file=sys.stderr)
-            for name, best in times.items():
-                for contender, least in contenders[name].items():
-                    best[contender] = min(float(least()), best.get(contender, float("inf")))
-    return times
+        return _in_turn(rounds, contenders)
 
 
 def _table(rows: dict[str, Times]) -> str:

@@ -3,12 +3,15 @@
 //! - `steps NETWORK` with the network's steps, as `FROM TO RESIDUAL LINE`, tab-separated;
 //! - `neonconv SECONDS ALGORITHM THREADS SUBJECT`, for a network or a problem's line, and
 //! - `rten SECONDS MODEL`, for an ONNX file, with the least time of a call in SECONDS of calls.
+//!
+//! With an ONNX file as its argument, it makes two calls of rten for `benches/cost` to simulate.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::error::Error;
 use std::hint::black_box;
 use std::sync::Arc;
+use std::thread::yield_now;
 use std::time::{Duration, Instant};
 
 use neonconv::Context;
@@ -63,7 +66,8 @@ fn neonconv(algorithm: &str, threads: &str, subject: &str) -> Result<Timer> {
     Ok(Box::new(move |window| least(window, || call.run(&mut context).unwrap())))
 }
 
-fn rten(path: &str) -> Result<Timer> {
+/// One call of a model, and the pool to make it in, so that no call pays for a change of thread.
+fn rten_call(path: &str) -> Result<(impl Fn() + Sync + use<>, Arc<ThreadPool>)> {
     let model = ModelOptions::with_all_ops().prepack_weights(true).load_file(path)?;
     let size = |dimension| match dimension {
         Dimension::Fixed(size) => Ok(size),
@@ -76,18 +80,29 @@ fn rten(path: &str) -> Result<Timer> {
     let pool = Arc::new(ThreadPool::with_num_threads(1));
     let mut options = RunOptions::default();
     options.thread_pool = Some(pool.clone());
-    // The clock runs inside rten's pool, so no call pays for a change of thread.
-    Ok(Box::new(move |window| {
-        pool.run(|| {
-            least(window, || {
-                let output = model.run_one(input.view().into(), Some(options.clone()));
-                black_box(output.unwrap());
-            })
-        })
-    }))
+    let call = move || {
+        black_box(model.run_one(input.view().into(), Some(options.clone())).unwrap());
+    };
+    Ok((call, pool))
+}
+
+fn rten(path: &str) -> Result<Timer> {
+    let (call, pool) = rten_call(path)?;
+    Ok(Box::new(move |window| pool.run(|| least(window, &call))))
 }
 
 fn main() -> Result<()> {
+    if let Some(path) = std::env::args().nth(1) {
+        let (call, pool) = rten_call(&path)?;
+        pool.run(|| {
+            yield_now();
+            for _ in 0..2 {
+                call();
+                yield_now();
+            }
+        });
+        return Ok(());
+    }
     let mut timers: HashMap<String, Timer> = HashMap::new();
     for line in std::io::stdin().lines() {
         let line = line?;

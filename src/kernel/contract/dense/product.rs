@@ -291,7 +291,7 @@ impl<I: ActivationKernels, K: Tiles> Walk<'_, I, K> {
             let next_sums = if last { next_band } else { sums.wrapping_add(pixels) };
             // Later spans find the weights in L2.
             let weights = if last && pixel == 0 {
-                ROWS.div_ceil(PANEL) * band.panel_pitch - LOADED
+                (ROWS.div_ceil(PANEL) * band.panel_pitch).wrapping_sub(LOADED)
             } else if VECTORS == 3 && self.next.is_some() {
                 fetch(&mut self.next, band)
             } else {

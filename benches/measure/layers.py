@@ -1,6 +1,7 @@
 """Layers, as the runner describes them: it alone reads their syntax."""
 
 import json
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -69,8 +70,13 @@ def _read(answer: str) -> list[Layer]:
     return [Layer(**json.loads(line)) for line in answer.splitlines()]
 
 
-def listed(ask: Ask) -> list[Layer]:
-    return _read(ask("list", str(BENCHES / "layers.txt")))
+def listed(ask: Ask, part: str = "") -> list[Layer]:
+    """The layers whose names contain `part`. An older runner may not read the others."""
+    lines = (BENCHES / "layers.txt").read_text().splitlines()
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.writelines(f"{line}\n" for line in lines if part in line.partition(" ")[0])
+        file.flush()
+        return _read(ask("list", file.name))
 
 
 def described(ask: Ask, lines: Sequence[str]) -> list[Layer]:
@@ -79,10 +85,9 @@ def described(ask: Ask, lines: Sequence[str]) -> list[Layer]:
 
 def select(ask: Ask, wishes: Sequence[str], words: str = "") -> list[Layer]:
     """For each wish, the problem that it is or the listed layers whose names contain it."""
-    known = listed(ask)
     chosen: dict[str, Layer] = {}
     for wish in wishes:
-        found = described(ask, [wish]) if ":" in wish else [x for x in known if wish in x.name]
+        found = described(ask, [wish]) if ":" in wish else listed(ask, wish)
         if not found:
             raise Failure(f"no layer's name contains {wish!r} (see benches/layers.txt)")
         chosen |= {layer.name: layer for layer in found}

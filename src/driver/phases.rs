@@ -53,9 +53,6 @@ impl Phases {
         phase_pitch: usize,
         cell_pitch: usize,
     ) -> impl Iterator<Item = usize> + Clone {
-        let shifts = (0..self.kernel).map(move |shifts| shifts * self.shift * cell_pitch);
-        shifts
-            .flat_map(move |shift| (0..self.count).map(move |phase| phase * phase_pitch + shift))
-            .take(self.kernel)
+        (0..self.kernel).map(move |tap| self.offset(tap, phase_pitch, cell_pitch))
     }
 }

@@ -40,6 +40,7 @@ mod cpu;
 
 pub(crate) mod contract;
 mod cores;
+mod isa;
 mod matrix;
 mod portable;
 #[cfg(feature = "__trace")]
@@ -65,16 +66,8 @@ by_target! {
     other: {}
 }
 
-use core::panic::RefUnwindSafe;
-
 pub(crate) use cores::{Core, Schedule};
 pub(crate) use cpu::Cpu;
+pub(crate) use isa::Isa;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use portable::Portable;
-
-/// Proof that this CPU can run an instruction set's kernels.
-pub(crate) trait Isa: Copy + Send + Sync + RefUnwindSafe + 'static {
-    const NAME: &'static str;
-
-    fn detect() -> Option<Self>;
-}

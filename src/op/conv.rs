@@ -4,8 +4,8 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use core::fmt;
 
+use super::ConvAlgorithm;
 use super::plan::{Layer, Plan};
-use super::{Conv2dBuilder, ConvAlgorithm};
 use crate::context::Context;
 use crate::error::{Result, ensure};
 use crate::geometry::Geometry;
@@ -34,37 +34,6 @@ pub struct Conv2d {
 }
 
 impl Conv2d {
-    /// Starts a convolution with a kernel of `[height, width]`, stride 1, no dilation, no padding,
-    /// one group, no bias and no activation.
-    pub fn builder(in_channels: usize, out_channels: usize, kernel: [usize; 2]) -> Conv2dBuilder {
-        Conv2dBuilder::new(in_channels, out_channels, kernel)
-    }
-
-    /// Starts a transposed convolution, ONNX's `ConvTranspose`, with the same defaults. Each input
-    /// adds its kernel to the output, a stride after its neighbour's, and the padding is cropped
-    /// from the result. Along an axis that leaves
-    /// `(input - 1) * stride + (kernel - 1) * dilation + 1 + output_padding - padding` outputs.
-    ///
-    /// Its weights are in ONNX's order: input channel, output channel of the group, row, column.
-    ///
-    /// ```
-    /// use neonconv::{Context, Conv2d, Shape};
-    ///
-    /// // A signal is a plane of height 1.
-    /// let up = Conv2d::transposed(1, 1, [1, 3]).stride([1, 2]).build(&[0.5, 1.0, 0.5])?;
-    /// let mut output = [0.0; 5];
-    /// up.run(&mut Context::new(), Shape::new(1, 1, 1, 2)?, &[2.0, 4.0], &mut output)?;
-    /// assert_eq!(output, [1.0, 2.0, 3.0, 4.0, 2.0]);
-    /// # Ok::<(), neonconv::Error>(())
-    /// ```
-    pub fn transposed(
-        in_channels: usize,
-        out_channels: usize,
-        kernel: [usize; 2],
-    ) -> Conv2dBuilder {
-        Conv2dBuilder::new(in_channels, out_channels, kernel).transposed()
-    }
-
     /// The shape of the output for an input of `shape`.
     ///
     /// # Errors

@@ -4,6 +4,7 @@
 use super::panels;
 use crate::activation::Activation;
 use crate::driver::cuts::{even_share, pieces};
+use crate::driver::part::epilogue;
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::contract::dense::{DenseKernels, Offsets, Product, Source};
@@ -116,7 +117,7 @@ impl<K: DenseKernels> Driver<ConvLayer> for Batch<K> {
                         sums: MatrixMut::new(sums, rows, pitch, pitch),
                         bias: (pass.start == 0).then(|| &layer.bias[channels.clone()]),
                         epilogue: match pass.end == taps {
-                            true => crate::driver::epilogue(layer, channels.clone(), residual),
+                            true => epilogue(layer, channels.clone(), residual),
                             false => Epilogue::only(Activation::None),
                         },
                         core: &part.core,

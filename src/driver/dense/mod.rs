@@ -40,7 +40,7 @@ pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLa
 
 /// How the input gets to the product.
 #[derive(PartialEq)]
-enum Staging {
+enum Route {
     /// A fully connected layer needs none.
     Pixel,
     Pointwise,
@@ -48,11 +48,11 @@ enum Staging {
 }
 
 impl<K: DenseKernels> Dense<K> {
-    fn staging(&self, geometry: &Geometry) -> Staging {
+    fn route(&self, geometry: &Geometry) -> Route {
         match (self.pointwise, geometry.in_plane()) {
-            (true, 1) => Staging::Pixel,
-            (true, _) => Staging::Pointwise,
-            (false, _) => Staging::Rows,
+            (true, 1) => Route::Pixel,
+            (true, _) => Route::Pointwise,
+            (false, _) => Route::Rows,
         }
     }
 }
@@ -77,18 +77,16 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer>, Geometry)> {
-        let fits = self.staging(geometry) == Staging::Pixel && layer.groups == 1;
+        let fits = self.route(geometry) == Route::Pixel && layer.groups == 1;
         let geometry = Batch::<K>::geometry(layer, images).filter(|_| fits)?;
         Some((&self.batch, geometry))
     }
 
     fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
-        let staged = match self.staging(geometry) {
-            Staging::Pixel => 0,
-            Staging::Pointwise => {
-                Core::most(|core| Pointwise::new::<K>(layer, geometry, core).len())
-            }
-            Staging::Rows => Core::most(|core| Rows::new::<K>(layer, geometry, core).len()),
+        let staged = match self.route(geometry) {
+            Route::Pixel => 0,
+            Route::Pointwise => Core::most(|core| Pointwise::new::<K>(layer, geometry, core).len()),
+            Route::Rows => Core::most(|core| Rows::new::<K>(layer, geometry, core).len()),
         };
         scratch::bytes::<f32>(staged.saturating_add(PIXEL_LEN))
     }
@@ -97,12 +95,12 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
         let (pixel, staged) = (scratch::take(&mut scratch, PIXEL_LEN), scratch::all(scratch));
         let (isa, outputs, core) = (self.isa, self.outputs, &{ part.core });
         let mut sums = Sums { isa, layer, epilogue: part.epilogue(layer), part, outputs, pixel };
-        match self.staging(geometry) {
-            Staging::Pixel => sums.add_image(),
-            Staging::Pointwise => {
+        match self.route(geometry) {
+            Route::Pixel => sums.add_image(),
+            Route::Pointwise => {
                 Pointwise::new::<K>(layer, geometry, core).run(sums, geometry, staged)
             }
-            Staging::Rows => Rows::new::<K>(layer, geometry, core).run(sums, geometry, staged),
+            Route::Rows => Rows::new::<K>(layer, geometry, core).run(sums, geometry, staged),
         }
     }
 }

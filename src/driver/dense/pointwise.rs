@@ -40,8 +40,8 @@ impl Pointwise {
             even_share(taps, if in_place { core.depth.min(core.l1 / 340) } else { core.depth });
         let mut tiles = core.l2 / 4 / size_of::<f32>() / K::TILE / depth;
         if K::COPIES {
-            // Each block reads all the weights. Few of them repay a block that stays in L1, and short runs
-            // of many channels' stores spread the traffic to memory.
+            // Each block reads all the weights, so it is as large as they are, and in L1 if they are
+            // few. Many channels take short runs, which spreads their stores' traffic to memory.
             let least = if outputs > 4 * PANEL { core.l1 / 5120 } else { 16 };
             let least = least.min(span_tiles(core, K::TILE, depth));
             tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));

@@ -61,7 +61,7 @@ impl Rows {
             && height > 1
             && columns <= JOINED[0]
             && x.kernel <= JOINED[1];
-        // A load across eight bytes breaks the A53's schedule, so many panels repay a copy that aligns it.
+        // A load across eight bytes breaks the A53's schedule, so many panels repay an aligned copy.
         let aligns = core.schedule == Schedule::A53 && outputs >= 64;
         let align =
             |phases: Phases, needed: bool| if aligns && needed { phases.even() } else { phases };

@@ -17,7 +17,7 @@ use crate::layer::ConvLayer;
 use crate::weights::Weights;
 
 /// Some rows and columns of the output, which start on a tile.
-pub(super) struct Block<'a, K> {
+pub(super) struct TileBlock<'a, K> {
     pub isa: K,
     pub core: Core,
     pub layout: &'a Layout,
@@ -25,7 +25,7 @@ pub(super) struct Block<'a, K> {
     pub columns: Range<usize>,
 }
 
-impl<K: WinogradKernels> Block<'_, K> {
+impl<K: WinogradKernels> TileBlock<'_, K> {
     /// The tiles in a row.
     fn across(&self) -> usize {
         self.columns.len().div_ceil(4)

@@ -10,7 +10,7 @@ mod weights;
 
 use alloc::boxed::Box;
 
-use self::block::Block;
+use self::block::TileBlock;
 use self::layout::{Buffers, LEAST_TILES, Layout};
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
@@ -57,7 +57,7 @@ impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
         for columns in pieces(0..geometry.x.output, 4 * layout.across) {
             buffers.lines.fill(0.0);
             for rows in pieces(part.rows.clone(), 4 * layout.rows) {
-                let block = Block {
+                let block = TileBlock {
                     isa: self.isa,
                     core: part.core,
                     layout,

@@ -6,10 +6,13 @@
 
 mod offsets;
 mod product;
+mod tile;
+mod walk;
 
 pub(crate) use offsets::{MAX_DEPTH, Offsets};
-pub(in crate::kernel) use product::{Band, Tile, Tiles};
-pub(crate) use product::{Product, Source, span_tiles};
+pub(crate) use product::{Product, Source};
+pub(in crate::kernel) use tile::{Band, Tile, Tiles};
+pub(crate) use walk::span_tiles;
 
 use super::common::CommonKernels;
 use crate::kernel::{Core, Matrix};

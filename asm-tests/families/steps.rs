@@ -68,7 +68,9 @@ const ELEMENTWISE: &[&str] = &[
 const RESIZE: &[&str] = &[
     "neon::resize::copy",
     "neon::resize::double",
+    "neon::resize::double_plane",
     "neon::resize::stretch",
+    "neon::resize::stretch_down",
     "neon::resize::blend_rows",
     "neon::resize::blend_columns",
     "neon::resize::pick",

@@ -1,11 +1,13 @@
-//! Changing the layout in blocks, whose interleaved side stays in L1 while the planes are walked.
+//! Changing the layout in blocks that stay in L1.
 
 use super::cuts::pieces;
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
 use crate::kernel::{Matrix, MatrixMut};
 
-/// The floats in a block: half of a 32 KiB L1 cache.
-const BLOCK: usize = 4096;
+/// The side of a block that is transposed, and the 8-bit pixels in a block. Either fills up to half
+/// of a 32 KiB L1 cache.
+const SIDE: usize = 64;
+const PIXELS: usize = 4096;
 
 /// Deals `pixels`, which have a channel for each row of `planes`, to those rows.
 pub(crate) fn to_planes(isa: impl LayoutKernels, planes: MatrixMut<'_>, pixels: &[f32]) {
@@ -29,8 +31,8 @@ pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Mat
 }
 
 fn turn(isa: impl LayoutKernels, mut to: MatrixMut<'_>, from: Matrix<'_>) {
-    for rows in pieces(0..from.rows(), 64) {
-        for columns in pieces(0..from.columns(), 64) {
+    for rows in pieces(0..from.rows(), SIDE) {
+        for columns in pieces(0..from.columns(), SIDE) {
             isa.turn(to.block(columns.clone(), rows.clone()), from.block(rows.clone(), columns));
         }
     }
@@ -43,7 +45,7 @@ pub(crate) fn normalize(
     pixels: &[u8],
     channels: &[Channel],
 ) {
-    for block in pieces(0..planes.columns(), BLOCK) {
+    for block in pieces(0..planes.columns(), PIXELS) {
         for (row, &channel) in channels.iter().enumerate() {
             let pixels = &pixels[block.start * channel.step..];
             isa.normalize(&mut planes.row(row)[block.clone()], pixels, channel);

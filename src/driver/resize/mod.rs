@@ -4,11 +4,13 @@
 //! one of them or a blend of two, so the output is written once, from its start to its end.
 
 mod along;
+mod down;
 mod samples;
 
 use alloc::boxed::Box;
 
 use self::along::Along;
+use self::down::{Down, Row};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
@@ -17,9 +19,6 @@ use crate::layer::{ResizeLayer, Sampling};
 
 /// The floats in a block of rows: a quarter of a 32 KiB L1 cache.
 const BLOCK: usize = 2048;
-
-/// An output row's first and last input row, and the bits of their weights.
-type Row = [[u32; 2]; 2];
 
 struct Resize<K>(K);
 
@@ -83,62 +82,24 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
             *row = [[sample.first, sample.last()], sample.weights().map(f32::to_bits)];
         }
 
+        // These read the input as it lies, so they need no blocks.
+        let direct = matches!(along, Along::Same | Along::Double);
         let mut done = 0;
         while done < table.len() {
-            // These read the input as it lies, so they need no blocks.
-            let direct = matches!(along, Along::Same | Along::Double);
             let len = if direct { table.len() } else { block_len(&table[done..], most) };
             let rows = &table[done..][..len];
-            let (top, end) = (rows[0][0][0] as usize, rows[len - 1][0][1] as usize + 1);
+            let down = Down::new(layer.sampling, geometry, along, part.rows.start + done, rows);
+            let inputs = down.inputs();
             for (index, channel) in part.channels.clone().enumerate() {
-                let input = &geometry.plane(part.input, channel)[top * x.input..end * x.input];
-                let output = &mut part.output.row(index)[done * width..][..len * width];
-                match along {
-                    Along::Same => between_rows(isa, rows, input, output, width),
-                    Along::Double => double_rows(isa, rows, input, output, x.input),
-                    _ => {
-                        along.run(isa, x, columns, (input, end - top), block);
-                        between_rows(isa, rows, block, output, width);
-                    }
+                let plane = geometry.plane(part.input, channel);
+                let input = &plane[inputs.start * x.input..inputs.end * x.input];
+                if !direct {
+                    along.run(isa, x, columns, (input, inputs.len()), block);
                 }
+                let output = &mut part.output.row(index)[done * width..][..len * width];
+                down.run(isa, if direct { input } else { block }, output);
             }
             done += len;
         }
-    }
-}
-
-/// Makes `rows` of the output from `block`, which starts at their first input row.
-#[inline(never)]
-fn between_rows(
-    isa: impl ResizeKernels,
-    rows: &[Row],
-    block: &[f32],
-    mut output: &mut [f32],
-    width: usize,
-) {
-    let top = rows[0][0][0];
-    for [[first, last], weights] in rows {
-        let to = output.split_off_mut(..width).expect("a row of the output");
-        let (a, rest) = block[(first - top) as usize * width..].split_at(width);
-        match first == last {
-            true => isa.copy(to, a),
-            false => isa.blend_rows(to, [a, &rest[..width]], bytemuck::cast_ref(weights)),
-        }
-    }
-}
-
-/// As [`between_rows`] for the nearest rows, whose `width` floats are each written twice.
-#[inline(never)]
-fn double_rows(
-    isa: impl ResizeKernels,
-    rows: &[Row],
-    block: &[f32],
-    mut output: &mut [f32],
-    width: usize,
-) {
-    let top = rows[0][0][0];
-    for [[first, _], _] in rows {
-        let to = output.split_off_mut(..2 * width).expect("a row of the output");
-        isa.double(to, &block[(first - top) as usize * width..][..width]);
     }
 }

@@ -15,6 +15,12 @@ macro_rules! register {
 }
 
 #[rustfmt::skip]
+macro_rules! quad {
+    (x $way:tt) => { concat!("q", $way) };
+    (r 0) => { "q4" }; (r 1) => { "q5" }; (r 2) => { "q6" }; (r 3) => { "q7" };
+}
+
+#[rustfmt::skip]
 macro_rules! operand {
     ([way] $way:tt $_:tt) => { concat!("v24.s[", $way, "]") };
     ([0] $($_:tt)+) => { "v24.s[0]" }; ([1] $($_:tt)+) => { "v24.s[1]" }; ([2] $($_:tt)+) => { "v24.s[2]" };
@@ -30,12 +36,11 @@ macro_rules! step {
     ($way:tt (negative $($operand:tt),+)) => { step!(@$way "fcmlt", ".4s" $($operand)+ "#0.0") };
     ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "fcmeq", ".4s" $($operand)+ "#0.0") };
     ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "shl", ".4s" $($operand)+ "#23") };
-    ($way:tt (to_float $($operand:tt),+)) => { step!(@$way "ucvtf", ".4s" $($operand)+) };
     ($way:tt (select $($operand:tt),+)) => { step!(@$way "bsl", ".16b" $($operand)+) };
     ($way:tt (insert $($operand:tt),+)) => { step!(@$way "bit", ".16b" $($operand)+) };
     ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", ".4s" $($operand)+) };
     ($way:tt (lookup)) => {
-        concat!("tbl ", register!(t $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
+        concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
     };
     ($way:tt (load $($rest:tt)+)) => { step!(move $way "ld1" $($rest)+) };
     ($way:tt (load_bytes $to:tt, $at:tt, $by:tt)) => {
@@ -45,12 +50,11 @@ macro_rules! step {
     ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
         concat!("ld1 {{", register!(t $way), ".s}}[", $lane, "], [", $at, "], ", $by, "\n")
     };
-    ($way:tt (store_zipped $even:tt, $odd:tt, $at:tt)) => {
+    ($way:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
         concat!(
             step!(@$way "zip1", ".4s" x $even $odd),
             step!(@$way "zip2", ".4s" r $even $odd),
-            step!($way (store x, $at)),
-            step!($way (store r, $at)),
+            $("stp ", quad!(x $way), ", ", quad!(r $way), ", [", $at, "], #32\n",)+
         )
     };
     ($way:tt (split 2)) => {

@@ -23,24 +23,22 @@ macro_rules! step {
     ($way:tt (negative $($operand:tt),+)) => { step!(@$way "vclt.f32", $($operand)+ "#0") };
     ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "vceq.f32", $($operand)+ "#0") };
     ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "vshl.i32", $($operand)+ "#23") };
-    ($way:tt (to_float $($operand:tt),+)) => { step!(@$way "vcvt.f32.u32", $($operand)+) };
     ($way:tt (select $($operand:tt),+)) => { step!(@$way "vbsl", $($operand)+) };
     ($way:tt (insert $($operand:tt),+)) => { step!(@$way "vbit", $($operand)+) };
     ($way:tt (splat $($operand:tt),+)) => { step!(@$way "vdup.32", $($operand)+) };
-    (0 (lookup)) => { "vtbl.8 d28, {{d16, d17}}, d0\n vtbl.8 d29, {{d16, d17}}, d1\n" };
-    (1 (lookup)) => { "vtbl.8 d30, {{d18, d19}}, d0\n vtbl.8 d31, {{d18, d19}}, d1\n" };
+    (0 (lookup)) => { "vtbx.8 d20, {{d16, d17}}, d0\n vtbx.8 d21, {{d16, d17}}, d1\n" };
+    (1 (lookup)) => { "vtbx.8 d22, {{d18, d19}}, d0\n vtbx.8 d23, {{d18, d19}}, d1\n" };
     ($way:tt (load $($rest:tt)+)) => { step!(move $way "vld1.32" $($rest)+) };
     ($way:tt (load_bytes $($rest:tt)+)) => { step!(move $way "vld1.8" $($rest)+) };
     ($way:tt (store $($rest:tt)+)) => { step!(move $way "vst1.32" $($rest)+) };
     ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
         concat!("vld1.32 {{", lane_of_t!($way $lane), "}}, [", $at, "], ", $by, "\n")
     };
-    ($way:tt (store_zipped $even:tt, $odd:tt, $at:tt)) => {
+    ($way:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
         concat!(
             step!(@$way "vmov", x $even),
             step!(@$way "vzip.32", x $odd),
-            step!($way (store x, $at)),
-            step!($way (store $odd, $at)),
+            $(step!($way (store x, $at)), step!($way (store $odd, $at)),)+
         )
     };
     ($way:tt (split 2)) => {

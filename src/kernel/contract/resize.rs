@@ -10,8 +10,27 @@ pub(crate) trait ResizeKernels: CommonKernels {
     /// Writes each float twice.
     fn double(self, to: &mut [f32], from: &[f32]);
 
+    /// The same for rows of `width`, each of which is also written twice.
+    #[inline]
+    fn double_plane(self, to: &mut [f32], from: &[f32], width: usize) {
+        assert!(to.len() == 4 * from.len());
+        for (row, to) in to.chunks_mut(2 * width).enumerate() {
+            self.double(to, &from[row / 2 * width..][..width]);
+        }
+    }
+
     /// Writes the [`blend`]s at one and at three quarters of the way between each two neighbours.
     fn stretch(self, to: &mut [f32], from: &[f32]);
+
+    /// The same between each two neighbouring rows of `width`.
+    #[inline]
+    fn stretch_down(self, to: &mut [f32], from: &[f32], width: usize) {
+        assert!(to.len() == 2 * (from.len() - width));
+        for (row, to) in to.chunks_mut(width).enumerate() {
+            let (a, b) = from[row / 2 * width..][..2 * width].split_at(width);
+            self.blend_rows(to, [a, b], &[[0.75, 0.25], [0.25, 0.75]][row % 2]);
+        }
+    }
 
     /// [`blend`]s two rows with one pair of weights, of which the second is not zero.
     fn blend_rows(self, to: &mut [f32], from: [&[f32]; 2], weights: &[f32; 2]);

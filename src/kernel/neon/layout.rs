@@ -37,17 +37,17 @@ macro_rules! split {
 split!(split_2, 2, a: 0, b: 1);
 split!(split_3, 3, a: 0, b: 1, c: 2);
 
-/// Returns how many it did.
+/// Returns how many it did. A byte takes the place of the last of 2^23, which is then subtracted.
 fn normalize(plane: &mut [f32], pixels: &[u8], channel: Channel) -> usize {
     let len = channel.loadable(plane.len(), pixels);
-    let [scale, shift] = [channel.scale, channel.shift].map(|number| [number.to_bits(); 4]);
+    let [scale, shift, base] = [channel.scale, channel.shift, 8388608.0].map(|x| [x.to_bits(); 4]);
     // SAFETY: the plane has `len` floats, whose fours are loadable. There are four constant vectors.
     unsafe {
-        stream_asm!(len / 4, load_constants!(4),
+        stream_asm!(len / 4, concat!(load_constants!(4), "\n", all!(abs r, c3)),
             [
                 (load_bytes x, "{from}", "{step}"),
                 (lookup),
-                (to_float t, t),
+                (sub t, r, c3),
                 (mul t, t, c1),
                 (add t, t, c2),
                 (store t, "{to}"),
@@ -55,7 +55,7 @@ fn normalize(plane: &mut [f32], pixels: &[u8], channel: Channel) -> usize {
             from = inout(reg) pixels.as_ptr() => _,
             to = inout(reg) plane.as_mut_ptr() => _,
             step = in(reg) 4 * channel.step,
-            constants = in(reg) &[channel.widening(), scale, shift, [0; 4]],
+            constants = in(reg) &[channel.widening(), scale, shift, base],
         );
     }
     len

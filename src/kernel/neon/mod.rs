@@ -6,15 +6,15 @@
 //!
 //! | Step | Does |
 //! |---|---|
-//! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs`, `to_float` | Arithmetic |
+//! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs` | Arithmetic |
 //! | `negative`, `is_zero` | Make a mask |
 //! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
 //! | `splat`, `to_exponent` | As in [`Lanes`](crate::smooth::Lanes) |
-//! | `lookup` | Gives `t` the bytes of `x` that `c0` numbers, and zeros for numbers above 15 |
+//! | `lookup` | Gives `r` the bytes of `x` that `c0` numbers. A number above 15 changes nothing |
 //! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
 //! | `load_bytes`, `load_lane` | The same at any alignment, and for one lane of `t` |
-//! | `store_zipped a, b` | Stores the lanes of both in turn, and overwrites `x`, `r` and `b` |
+//! | `store_zipped a, b` | Stores the lanes of both in turn, at each pointer, and overwrites `x`, `r` and `b` |
 //! | `split` | Deals four interleaved `{pixels}` to the planes `{a}`, `{b}`, `{c}` |
 
 #[macro_use]

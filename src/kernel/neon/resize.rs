@@ -15,6 +15,16 @@ impl ResizeKernels for Neon {
         if from.len() < 4 { Portable.double(to, from) } else { double(to, from) }
     }
 
+    #[inline]
+    fn double_plane(self, to: &mut [f32], from: &[f32], width: usize) {
+        if width < 4 { Portable.double_plane(to, from, width) } else { double_plane(to, from, width) }
+    }
+
+    #[inline]
+    fn stretch_down(self, to: &mut [f32], from: &[f32], width: usize) {
+        if width < 4 { Portable.stretch_down(to, from, width) } else { stretch_down(to, from, width) }
+    }
+
     #[inline(always)]
     fn stretch(self, to: &mut [f32], from: &[f32]) {
         if from.len() < 5 { Portable.stretch(to, from) } else { stretch(to, from) }
@@ -64,6 +74,46 @@ fn double(to: &mut [f32], from: &[f32]) {
             to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
         )
     });
+}
+
+#[inline]
+fn double_plane(to: &mut [f32], from: &[f32], width: usize) {
+    assert!(width >= 4 && from.len() >= width && to.len() == 4 * from.len());
+    // SAFETY: `from` has the rows, and `to` two of twice the width for each.
+    unsafe {
+        row_pairs_asm!([from.len() / width, width], (to.as_mut_ptr(), 8 * width), "",
+            [
+                (load t, "{from}"),
+                (store_zipped t, t, "{upper}", "{lower}"),
+            ],
+            back: ["sub {from}, {from}, {back}", "sub {upper}, {upper}, {back}, lsl #1", "sub {lower}, {lower}, {back}, lsl #1"],
+            from = inout(reg) from.as_ptr() => _,
+        );
+    }
+}
+
+#[inline]
+fn stretch_down(to: &mut [f32], from: &[f32], width: usize) {
+    assert!(width >= 4 && from.len() / 2 >= width && to.len() == 2 * (from.len() - width));
+    // SAFETY: `from` has the rows and one more, and `to` two for each.
+    unsafe {
+        row_pairs_asm!([from.len() / width - 1, width], (to.as_mut_ptr(), 4 * width), load_constants!(2 floats),
+            [
+                (load x, "{a}"),
+                (mul m, x, [0]),
+                (mul t, x, [1]),
+                (load r, "{b}"),
+                (mla m, r, [1]),
+                (mla t, r, [0]),
+                (store m, "{upper}"),
+                (store t, "{lower}"),
+            ],
+            back: ["sub {a}, {a}, {back}", "sub {b}, {b}, {back}", "sub {upper}, {upper}, {back}", "sub {lower}, {lower}, {back}"],
+            a = inout(reg) from.as_ptr() => _,
+            b = inout(reg) from.as_ptr().add(width) => _,
+            constants = in(reg) &[0.75f32, 0.25],
+        );
+    }
 }
 
 #[inline(always)]
@@ -144,7 +194,7 @@ fn pick(to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
             // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
             unsafe {
                 stream_asm!(to.rows(), load_constants!(4 floats),
-                    [(load x, "{from}", "{from_pitch}"), (lookup), (store t, "{to}", "{to_pitch}")],
+                    [(load x, "{from}", "{from_pitch}"), (lookup), (store r, "{to}", "{to_pitch}")],
                     from = inout(reg) at(first) => _,
                     to = inout(reg) target => _,
                     from_pitch = in(reg) from.pitch_bytes(),

@@ -1,26 +1,72 @@
 //! Taking the same steps on each vector of a run, from one place to another.
 
-/// After `$setup`, takes the steps `$count` times: on all ways while they last, and then on one.
-/// Their loads and stores advance the pointers.
+/// The text that takes the steps `{count}` times: on all ways while they last, and then on one. Their
+/// loads and stores advance the pointers.
+macro_rules! stream {
+    ($(($($step:tt)+)),+) => {
+        concat!(
+            "subs {count}, {count}, #{WAYS}\n",
+            "blo 3f\n",
+            "2:\n",
+            $(all!($($step)+),)+
+            "subs {count}, {count}, #{WAYS}\n",
+            "bhs 2b\n",
+            "3:\n",
+            "adds {count}, {count}, #{WAYS}\n",
+            "beq 5f\n",
+            "4:\n",
+            $(step!(0 ($($step)+)),)+
+            "subs {count}, {count}, #1\n",
+            "bne 4b\n",
+            "5:",
+        )
+    };
+}
+
+/// After `$setup`, takes the steps `$count` times.
 macro_rules! stream_asm {
-    ($count:expr, $setup:expr, [$(($($step:tt)+)),+ $(,)?], $($operands:tt)+) => {
+    ($count:expr, $setup:expr, [$($step:tt),+ $(,)?], $($operands:tt)+) => {
         neon_asm!(
             $setup,
-            "subs {count}, {count}, #{WAYS}",
-            "blo 3f",
-            "2:",
-            $(all!($($step)+),)+
-            "subs {count}, {count}, #{WAYS}",
-            "bhs 2b",
-            "3:",
-            "adds {count}, {count}, #{WAYS}",
-            "beq 5f",
-            "4:",
-            $(step!(0 ($($step)+)),)+
-            "subs {count}, {count}, #1",
-            "bne 4b",
-            "5:",
+            stream!($($step),+),
             count = inout(reg) $count => _,
+            WAYS = const $crate::kernel::Neon::WAYS,
+            $($operands)+
+        )
+    };
+}
+
+/// Takes the steps on each vector of `$rows` rows, at least one, of `$len` floats, at least four. Each
+/// makes two rows of `$pitch` bytes from `$to` on, through `{upper}` and `{lower}`.
+///
+/// A row's last vector overlaps the one before: `$back` moves every pointer back for `{back}` bytes of
+/// input.
+macro_rules! row_pairs_asm {
+    (
+        [$rows:expr, $len:expr], ($to:expr, $pitch:expr), $setup:expr,
+        [$($step:tt),+ $(,)?], back: [$($back:literal),+], $($operands:tt)+
+    ) => {
+        neon_asm!(
+            $setup,
+            "6:",
+            "mov {count}, {vectors}",
+            "add {lower}, {upper}, {pitch}",
+            stream!($($step),+),
+            "cmp {back}, #0",
+            "beq 7f",
+            $($back,)+
+            $(step!(0 $step),)+
+            "7:",
+            "mov {upper}, {lower}",
+            "subs {rows}, {rows}, #1",
+            "bne 6b",
+            upper = inout(reg) $to => _,
+            lower = out(reg) _,
+            pitch = in(reg) $pitch,
+            rows = inout(reg) $rows => _,
+            vectors = in(reg) $len / 4,
+            back = in(reg) $len.wrapping_neg() % 4 * 4,
+            count = out(reg) _,
             WAYS = const $crate::kernel::Neon::WAYS,
             $($operands)+
         )

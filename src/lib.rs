@@ -21,6 +21,47 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 //!
+//! # Between the layers
+//!
+//! [`layout`] turns NHWC floats and 8-bit pixels into planes. An [`Activation`] runs in a convolution
+//! or alone, [`elementwise`] adds and multiplies with broadcasting, and [`Resize2d`] resizes.
+//!
+//! Concatenating channels is free: let each producer write its own part of one buffer. In a batch
+//! those parts alternate, so run it image by image.
+//!
+//! ```
+//! use neonconv::{Context, Conv2d, Pool2d, Shape};
+//!
+//! let (context, shape, input) = (&mut Context::new(), Shape::new(1, 1, 1, 3)?, [1.0, 5.0, 2.0]);
+//! let sums = Conv2d::builder(1, 1, [1, 2]).build(&[1.0, 1.0])?;
+//! let peaks = Pool2d::max([1, 2]).build()?;
+//!
+//! let mut both = [0.0; 4]; // 1x2x1x2
+//! let (first, second) = both.split_at_mut(sums.output_shape(shape)?.len());
+//! sums.run(context, shape, &input, first)?;
+//! peaks.run(context, shape, &input, second)?;
+//! assert_eq!(both, [6.0, 7.0, 5.0, 5.0]);
+//! # Ok::<(), neonconv::Error>(())
+//! ```
+//!
+//! # One dimension
+//!
+//! A one-dimensional layer is a layer of height 1. NCL data and OIL weights need no change.
+//!
+//! ```
+//! use neonconv::{Context, Conv2d, Padding, Shape};
+//!
+//! // PyTorch's Conv1d(1, 1, kernel_size=3, dilation=2, padding=2).
+//! let conv = Conv2d::builder(1, 1, [1, 3])
+//!     .dilation([1, 2])
+//!     .padding(Padding::new(0, 2, 0, 2))
+//!     .build(&[1.0, 10.0, 100.0])?;
+//! let mut output = [0.0; 4];
+//! conv.run(&mut Context::new(), Shape::new(1, 1, 1, 4)?, &[1.0, 2.0, 3.0, 4.0], &mut output)?;
+//! assert_eq!(output, [310.0, 420.0, 31.0, 42.0]);
+//! # Ok::<(), neonconv::Error>(())
+//! ```
+//!
 //! # With `ndarray`
 //!
 //! An `Array4` in standard layout is NCHW already.

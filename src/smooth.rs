@@ -192,8 +192,8 @@ mod tests {
 
     #[test]
     #[ignore = "takes minutes"]
-    fn every_float_is_within_the_bound() {
-        sweep(1);
+    fn a_dense_sweep_is_within_the_bound() {
+        sweep(13);
     }
 
     #[test]

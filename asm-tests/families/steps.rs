@@ -122,6 +122,8 @@ fn an_activation_has_the_same_bits_alone_as_in_any_convolution() {
 #[test]
 fn large_planes_go_in_blocks() {
     check_line("bilinear:Auto 1,2,21,150 kernel=42,300");
+    check_line("bilinear:Auto 1,3,90,93 kernel=180,186");
+    check_line("nearest:Auto 1,3,90,93 kernel=180,186");
     check_line("corners:Auto 1,2,40,70 kernel=33,290");
     check_line("nearest:Auto 1,1,19,70 kernel=57,280");
     check_line("bilinear:Auto 1,2,90,50 kernel=11,13");

@@ -2,7 +2,7 @@
 //! ask for the cuts of small ones, where a part is mostly borders and tails.
 
 use super::plan::{Layer, Plan};
-use super::{Conv2d, ConvAlgorithm, Pool2d, PoolAlgorithm};
+use super::{Conv2d, ConvAlgorithm, Pool2d, PoolAlgorithm, Resize2d};
 use crate::activation::Activation;
 use crate::context::Context;
 use crate::driver::{Part, Split};
@@ -142,5 +142,16 @@ fn poolings() {
             layers += 1;
         }
         assert!(layers > 0, "{algorithm:?} took no layer");
+    }
+}
+
+#[test]
+fn resizes() {
+    // The first three double one of the planes, and the fourth halves one.
+    for size in [[6, 6], [14, 24], [26, 32], [6, 5], [9, 21]] {
+        let bilinear = [false, true].map(|corners| Resize2d::bilinear(size, corners));
+        for resize in bilinear.into_iter().chain([Resize2d::nearest(size)]).map(Result::unwrap) {
+            assert_eq!(compare(&resize.plan, 2, false), [true; 2], "{resize:?}");
+        }
     }
 }

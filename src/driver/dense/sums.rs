@@ -163,16 +163,9 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
                 if self.epilogue.activation() != Activation::None {
                     self.isa.finish(sums, &Epilogue::only(self.epilogue.activation()));
                 }
+                self.epilogue.second_pass_down(self.isa, rows, &mut sums[own.clone()]);
             }
             output.set_column(&sums[own]);
-            if last {
-                self.epilogue.second_pass_over(
-                    self.isa,
-                    &mut self.part.output,
-                    rows,
-                    pixel..pixel + 1,
-                );
-            }
         }
     }
 }

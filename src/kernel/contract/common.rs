@@ -1,10 +1,10 @@
 //! Kernels that several families use. Compiled Rust has no NEON on armv7, so even copies are asm.
 
-use super::activation::ActivationKernels;
+use super::elementwise::ElementwiseKernels;
 use super::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 
-pub(crate) trait CommonKernels: ActivationKernels {
+pub(crate) trait CommonKernels: ElementwiseKernels {
     /// Copies every `step`-th float of each row of `from` to the same row of `to`. The rows of
     /// `from` end with the last float that is copied.
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize);

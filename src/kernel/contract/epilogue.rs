@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::activation::{ActivationKernels, Curve};
+use super::elementwise::{ElementwiseKernels, Operand, Operation};
 use crate::activation::Activation;
 use crate::arith;
 use crate::kernel::matrix::{Matrix, MatrixMut};
@@ -99,6 +100,29 @@ impl<'a> Epilogue<'a> {
     ) {
         if let Some(curve) = self.curve {
             curve.rows(rows.clone()).apply(isa, outputs.block(rows, columns));
+        }
+    }
+
+    /// [`second_pass`](Self::second_pass) over one output of each of `rows`, side by side.
+    #[inline]
+    pub fn second_pass_down(
+        &self,
+        isa: impl ElementwiseKernels,
+        rows: Range<usize>,
+        column: &mut [f32],
+    ) {
+        let Some(curve) = self.curve else { return };
+        let len = column.len();
+        let outputs = MatrixMut::new(column, 1, len, len);
+        match curve.rows(rows) {
+            Curve::Prelu(slopes) => {
+                isa.combine(
+                    Operation::Prelu,
+                    outputs,
+                    Operand::Rows(Matrix::new(slopes, 1, len, 0)),
+                );
+            }
+            curve => curve.apply(isa, outputs),
         }
     }
 

@@ -42,12 +42,18 @@ impl Along {
         }
     }
 
-    /// The floats of [`columns`](Self::columns) for each column, with blocks of `rows`.
+    /// Whether the output is made straight from the input, with no block between.
+    pub fn is_direct(self) -> bool {
+        matches!(self, Self::Same | Self::Double)
+    }
+
+    /// The floats for each column in a block of `rows` and in [`columns`](Self::columns).
     pub fn floats(self, rows: usize) -> usize {
         match self {
-            Self::Pick => 1,
-            Self::Blend => 4 + 2 * rows,
-            _ => 0,
+            Self::Same | Self::Double => 0,
+            Self::Stretch => rows,
+            Self::Pick => rows + 1,
+            Self::Blend => 3 * rows + 4,
         }
     }
 

@@ -61,7 +61,7 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
         if u32::try_from(y.input.max(x.input)).is_err() {
             return usize::MAX;
         }
-        let floats = x.output.saturating_mul(rows + Along::new(layer.sampling, x).floats(rows));
+        let floats = x.output.saturating_mul(Along::new(layer.sampling, x).floats(rows));
         scratch::bytes::<f32>(floats).saturating_add(scratch::bytes::<Row>(y.output))
     }
 
@@ -74,7 +74,8 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
     ) {
         let (Geometry { y, x, .. }, isa, most) = (geometry, self.0, block_rows(geometry));
         let (along, width) = (Along::new(layer.sampling, x), x.output);
-        let block = scratch::take::<f32>(&mut scratch, most * width);
+        let direct = along.is_direct();
+        let block = scratch::take::<f32>(&mut scratch, if direct { 0 } else { most * width });
         let columns = &mut along.columns(layer.sampling, x, most, &mut scratch);
         let table = scratch::take::<Row>(&mut scratch, part.rows.len());
         for (row, sample) in table.iter_mut().zip(samples(layer.sampling, y).skip(part.rows.start))
@@ -82,8 +83,6 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
             *row = [[sample.first, sample.last()], sample.weights().map(f32::to_bits)];
         }
 
-        // These read the input as it lies, so they need no blocks.
-        let direct = matches!(along, Along::Same | Along::Double);
         let mut done = 0;
         while done < table.len() {
             let len = if direct { table.len() } else { block_len(&table[done..], most) };

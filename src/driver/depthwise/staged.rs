@@ -150,28 +150,17 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                     for channel in readers {
                         let (source, index) =
                             (channel / self.multiplier - first, channel - part.channels.start);
+                        let steps = &epilogue.plane(index, pixel, [count, run], out_pitch);
+                        let output = &mut part.output.row(index)[pixel..];
                         self.isa.runs(Runs {
                             input: Matrix::new(&staged[source * len..], count, reach, pitch),
                             taps,
                             filter: layer.filter(channel),
                             bias: &[layer.bias[channel]; 4],
-                            output: MatrixMut::new(
-                                &mut part.output.row(index)[pixel..],
-                                count,
-                                run,
-                                out_pitch,
-                            ),
-                            epilogue: epilogue.plane(index, pixel, [count, run], out_pitch),
+                            output: MatrixMut::new(output, count, run, out_pitch),
+                            epilogue: steps,
                         });
-                        let stored = MatrixMut::new(
-                            &mut part.output.row(index)[pixel..],
-                            count,
-                            run,
-                            out_pitch,
-                        );
-                        epilogue
-                            .plane(index, pixel, [count, run], out_pitch)
-                            .second_pass(self.isa, stored);
+                        steps.second_pass(self.isa, MatrixMut::new(output, count, run, out_pitch));
                     }
                 }
             }

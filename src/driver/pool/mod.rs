@@ -117,7 +117,7 @@ impl<'a> Pooling<'a> {
         // Older cores do not follow four streams by themselves. Short planes end before a prefetch
         // within them pays, so they fetch the next four.
         let bytes = planes.pitch_bytes();
-        let ahead = if bytes <= 1024 { 4 * bytes } else { 256 };
+        let ahead = if bytes <= part.core.l1 / 8 { 4 * bytes } else { 384 };
         let ahead = (arith::ARMV7 || part.core.schedule != Schedule::Wide).then_some(ahead);
         isa.planes(self.reduction, part.output, planes, scale, ahead);
     }

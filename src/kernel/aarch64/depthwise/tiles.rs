@@ -9,6 +9,7 @@
 //! | `loads` | stride 1 out of order | are loaded, since loads have their own pipes |
 //! | `a53`, `a55` | stride 1 in order | are shifted from the middle column's, which come in 64-bit halves |
 //! | `pairs` | stride 2 | are parted into even and odd ones, which are shifted for the later columns |
+//! | `padded` | 3x3 at stride 2 out of order, with padding only to the left | are parted from the second column on, and a zero is shifted in |
 //!
 //! | Registers | Hold |
 //! |---|---|
@@ -47,6 +48,18 @@ macro_rules! weights {
     (2 of $lane:tt $($rest:tt)*) => { weights!(1 of $($rest)*) };
     (3 of $lane:tt $($rest:tt)*) => { weights!(2 of $($rest)*) };
     (4 of $lane:tt $($rest:tt)*) => { weights!(3 of $($rest)*) };
+}
+
+/// Starts sums with the bias. In order, `all` are copies of one load. Out of order each is loaded
+/// just before the row that first feeds it, so that a tile does not start with the vector pipes idle.
+#[rustfmt::skip]
+macro_rules! bias {
+    (copy all $first:tt $($sum:tt)+) => {
+        concat!("ldr q", $first, ", [{bias}]\n", $("mov v", $sum, ".16b, v", $first, ".16b\n",)+)
+    };
+    (load [$place:tt $row:tt [$($feed:tt)+]]) => { concat!($(bias!(load $feed),)+) };
+    (load ($a:tt $b:tt: 0)) => { concat!("ldr q", $a, ", [{bias}]\nldr q", $b, ", [{bias}]\n") };
+    ($($other:tt)+) => { "" };
 }
 
 /// For a `masked` tile of a kernel of this size: loads the masks of one side, or applies them. In
@@ -115,6 +128,19 @@ macro_rules! inputs {
          ext v3.16b, v1.16b, v6.16b, #4
          ext v4.16b, v0.16b, v5.16b, #8\n"
     };
+
+    (padded 3 fetch $row:expr) => { concat!(
+        "add {at}, ", $row, ", #4
+         ld2 {{v1.4s, v2.4s}}, [{at}], #32
+         ld2 {{v6.4s, v7.4s}}, [{at}]\n"
+    ) };
+    (padded 3 early $sides:tt $row:expr) => {
+        "ext v0.16b, v21.16b, v2.16b, #12
+         ext v5.16b, v2.16b, v7.16b, #12\n"
+    };
+    (padded 3 late) => { "" };
+    (padded start) => { "movi v21.4s, #0" };
+    ($other:tt start) => { "" };
 
     ($in_order:tt 3 early $sides:tt $row:expr) => {
         "ext v0.16b, v21.16b, v1.16b, #12
@@ -217,7 +243,9 @@ macro_rules! seek {
 /// before it, and the last none after it.
 #[rustfmt::skip]
 macro_rules! rows {
-    (tile: $tile:tt, pairs: $($before:tt $next:tt)+) => { concat!($(rows!(@ $tile $before $next),)+) };
+    (tile: $tile:tt, bias: $bias:tt, pairs: $($before:tt $next:tt)+) => {
+        concat!($(rows!(@ $tile $before $next), bias!($bias $next),)+)
+    };
     (@ $tile:tt [] $next:tt) => { rows!(@fetch $tile [] $next "") };
     (@ ($inputs:tt $size:tt $sides:tt) [$place:tt $row:tt $feeds:tt] $next:tt) => { concat!(
         inputs!($inputs $size early $sides seek!($place)),
@@ -250,6 +278,11 @@ macro_rules! rows {
             half!($size load end seek!($place)),
         ]),
     ) };
+    (@fetch (padded $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
+        rows!(@seek padded $size $feeds $place $row),
+        group!(late padded $size feeds: $feeds, beside: []),
+        inputs!(padded $size fetch seek!($place)),
+    ) };
     (@fetch ($inputs:tt $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
         rows!(@seek $inputs $size $feeds $place $row),
         $late,
@@ -276,7 +309,7 @@ macro_rules! rows {
 macro_rules! tile {
     (
         tile: $tile:ident, size: $size:tt, stride: [$down:tt, $across:tt], inputs: $inputs:tt,
-        left: $left:tt, sides: $sides:tt, in_order: $in_order:expr,
+        left: $left:tt, sides: $sides:tt, bias: $bias:tt,
         sums: [$([$a:tt $b:tt: $c:tt $d:tt])+], rows: [$($row:tt)+]
     ) => {{
         const BYTES: usize = [$($a),+].len() * TILE_COLUMNS * size_of::<f32>();
@@ -285,33 +318,26 @@ macro_rules! tile {
             "   {end} {end_mask} {first} {second}. */",
             masks!($sides load $left $size),
             masks!($sides load right $size),
-            "cbnz {in_order:w}, 2f",
-            $(concat!("ldr q", $a, ", [{bias}]\nldr q", $b, ", [{bias}]"),)+
+            bias!($bias all $($a $b)+),
             weights!(load $size),
-            "b 3f",
-            "2:",
-            "ldr q0, [{bias}]",
-            weights!(load $size),
-            $(concat!("mov v", $a, ".16b, v0.16b\nmov v", $b, ".16b, v0.16b"),)+
-            "3:",
+            inputs!($inputs start),
             "prfm pldl1keep, [{filter}, #256]",
-            rows!(tile: ($inputs $size $sides), pairs: [] $($row $row)+ []),
+            rows!(tile: ($inputs $size $sides), bias: $bias, pairs: [] $($row $row)+ []),
             finish_rows!(pair: "[{pair}]", step: "{out_pitch}", sums: $([$a $b: $c $d])+),
             $(concat!("st1 {{v", $a, ".4s, v", $b, ".4s}}, [{output}], {out_pitch}"),)+
             input = inout(reg) $tile.input => _,
             pitch = in(reg) $tile.pitch,
             filter = in(reg) $tile.filter,
-            bias = in(reg) $tile.bias,
-            pair = in(reg) $tile.pair,
+            bias = in(reg) &$tile.channel.bias,
+            pair = in(reg) $tile.channel.pair,
             constants = in(reg) $tile.edges,
             zeros = in(reg) $tile.edges.zeros.as_ptr(),
             flags = in(reg) $tile.flags,
             output = inout(reg) $tile.output => _,
-            residual = inout(reg) $tile.residual => _,
+            residual = inout(reg) $tile.residual() => _,
             out_pitch = in(reg) $tile.out_pitch,
             inputs_ahead = in(reg) $tile.ahead[0],
             outputs_ahead = in(reg) $tile.ahead[1],
-            in_order = in(reg) u32::from($in_order),
             at = out(reg) _,
             end = out(reg) _,
             end_mask = out(reg) _,
@@ -329,42 +355,76 @@ macro_rules! tile {
     }};
 }
 
-/// A kernel for every schedule, from its size, its strides and its tile.
-macro_rules! kernel {
-    ($name:ident, size: $size:tt, stride: [$down:tt, 1], $($tile:tt)+) => {
-        pub(super) fn $name(planes: Planes<'_>) {
-            match planes.core.schedule {
-                Schedule::A53 => kernel!(@ planes $size [$down, 1] a53 end true, $($tile)+),
-                Schedule::A55 => kernel!(@ planes $size [$down, 1] a55 end true, $($tile)+),
-                Schedule::Wide => kernel!(@ planes $size [$down, 1] loads left false, $($tile)+),
-            }
-        }
-    };
-    ($name:ident, size: $size:tt, stride: [$down:tt, 2], $($tile:tt)+) => {
-        pub(super) fn $name(planes: Planes<'_>) {
-            let in_order = planes.core.schedule != Schedule::Wide;
-            kernel!(@ planes $size [$down, 2] pairs left in_order, $($tile)+)
-        }
-    };
+/// The code, for the kernels that have `padded` tiles.
+macro_rules! if_padded {
+    (pairs 3 load, $($code:tt)+) => { $($code)+ };
+    ($($other:tt)+) => {};
+}
+
+/// Runs the planes in the tiles of one schedule.
+macro_rules! schedule {
     (
-        @ $planes:ident $size:tt [$down:tt, $across:tt] $inputs:tt $left:tt $in_order:expr,
+        $planes:ident, inputs: $inputs:tt, left: $left:tt, bias: $bias:tt,
+        size: $size:tt, stride: [$down:tt, $across:tt],
         sums: [$([$a:tt $($sums:tt)+])+], rows: $rows:tt $(,)?
     ) => {
         // SAFETY: `for_each` checks the planes, and the blocks touch only what a `PlaneTile`
         // promises. A prefetch cannot fault.
         $planes.for_each::<$size, $down, $across, { [$($a),+].len() }>(#[inline(always)] |tile| unsafe {
+            if_padded!($inputs $size $bias, if tile.masked && tile.edges.left_only {
+                return tile!(
+                    tile: tile, size: $size, stride: [$down, $across], inputs: padded, left: $left,
+                    sides: plain, bias: $bias, sums: [$([$a $($sums)+])+], rows: $rows
+                );
+            });
             if tile.masked {
                 tile!(
                     tile: tile, size: $size, stride: [$down, $across], inputs: $inputs, left: $left,
-                    sides: masked, in_order: $in_order, sums: [$([$a $($sums)+])+], rows: $rows
+                    sides: masked, bias: $bias, sums: [$([$a $($sums)+])+], rows: $rows
                 )
             } else {
                 tile!(
                     tile: tile, size: $size, stride: [$down, $across], inputs: $inputs, left: $left,
-                    sides: plain, in_order: $in_order, sums: [$([$a $($sums)+])+], rows: $rows
+                    sides: plain, bias: $bias, sums: [$([$a $($sums)+])+], rows: $rows
                 )
             }
         })
+    };
+}
+
+/// A kernel for every schedule, from its size, its strides and its tile.
+macro_rules! kernel {
+    ($name:ident, size: $size:tt, stride: [$down:tt, 1], $($tile:tt)+) => {
+        pub(super) fn $name(planes: Planes<'_>) {
+            match planes.core.schedule {
+                Schedule::A53 => schedule!(
+                    planes, inputs: a53, left: end, bias: copy,
+                    size: $size, stride: [$down, 1], $($tile)+
+                ),
+                Schedule::A55 => schedule!(
+                    planes, inputs: a55, left: end, bias: copy,
+                    size: $size, stride: [$down, 1], $($tile)+
+                ),
+                Schedule::Wide => schedule!(
+                    planes, inputs: loads, left: left, bias: load,
+                    size: $size, stride: [$down, 1], $($tile)+
+                ),
+            }
+        }
+    };
+    ($name:ident, size: $size:tt, stride: [$down:tt, 2], $($tile:tt)+) => {
+        pub(super) fn $name(planes: Planes<'_>) {
+            match planes.core.schedule {
+                Schedule::Wide => schedule!(
+                    planes, inputs: pairs, left: left, bias: load,
+                    size: $size, stride: [$down, 2], $($tile)+
+                ),
+                _ => schedule!(
+                    planes, inputs: pairs, left: left, bias: copy,
+                    size: $size, stride: [$down, 2], $($tile)+
+                ),
+            }
+        }
     };
 }
 

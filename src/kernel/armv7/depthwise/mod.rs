@@ -1,19 +1,21 @@
 //! The tuned depthwise kernels.
 
-/// The text of the epilogue, for brackets of two sums and two spares. `pair` is the address of the
-/// scale, and `step` leads to the next bracket's residual.
+/// The text of the epilogue, for brackets of two sums and two spares. `pair` and `residual` lead `at`
+/// to those operands, and `step` to the next bracket's residual.
 macro_rules! finish_rows {
-    (pair: $pair:literal, step: $step:literal, sums: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
+    (pair: $pair:literal, residual: $residual:literal, step: $step:literal, sums: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
         epilogue!(
             scale: [
-                concat!("vldr d0, ", $pair),
+                $pair,
+                "vldr d0, [{at}]",
                 "vdup.32 q1, d0[1]",
                 each!("vmul", [$($a, $b),+], "d0[0]"),
                 each!("vadd", [$($a, $b),+], "q1"),
             ],
             residual: [
+                $residual,
                 $(
-                    concat!("vld1.32 {{q", $c, ", q", $d, "}}, [{residual}]", $step),
+                    concat!("vld1.32 {{q", $c, ", q", $d, "}}, [{at}]", $step),
                     each!("vadd", [$a: $c, $b: $d])
                 ),+,
             ],

@@ -33,7 +33,12 @@ pub(super) fn any(runs: Runs<'_>) {
             "vmla.f32 q14, q2, d0[0]",
             "vmla.f32 q15, q3, d0[0]",
             "bne 2b",
-            finish_rows!(pair: "[{pair}]", step: "!", sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]),
+            finish_rows!(
+                pair: "mov {at}, {pair}",
+                residual: "mov {at}, {residual}",
+                step: "!",
+                sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]
+            ),
             "vstm {output}, {{q8-q15}}",
             input = in(reg) input.as_ptr(),
             offsets = inout(reg) taps.table().as_ptr() => _,
@@ -41,7 +46,7 @@ pub(super) fn any(runs: Runs<'_>) {
             filter = inout(reg) filter.as_ptr() => _,
             pair = in(reg) pair,
             output = in(reg) output.as_mut_ptr(),
-            residual = inout(reg) residual.as_ptr() => _,
+            residual = in(reg) residual.as_ptr(),
             constants = in(reg) epilogue.constants(),
             flags = in(reg) epilogue.flags(),
             at = inout(reg) bias => _,

@@ -12,7 +12,7 @@
 
 use core::mem::offset_of;
 
-use crate::kernel::contract::depthwise::{Edges, PlaneTile, Planes};
+use crate::kernel::contract::depthwise::{Channel, Edges, PlaneTile, Planes};
 
 /// The instructions, if the tile is `masked`.
 #[rustfmt::skip]
@@ -21,14 +21,14 @@ macro_rules! mask {
     (masked $($line:literal)+) => { concat!($($line, "\n",)+) };
 }
 
-/// Loads the sums with the bias at `at`, then the weights and the masks of a kernel of this size.
+/// Loads the sums with the bias, then the weights and the masks of a kernel of this size.
 #[rustfmt::skip]
 macro_rules! start {
     ($sides:tt 3) => { concat!(
-        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]
-         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]
-         vld4.32 {{d24[], d25[], d26[], d27[]}}, [{at}]
-         vld4.32 {{d28[], d29[], d30[], d31[]}}, [{at}]
+        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{channel}]
+         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{channel}]
+         vld4.32 {{d24[], d25[], d26[], d27[]}}, [{channel}]
+         vld4.32 {{d28[], d29[], d30[], d31[]}}, [{channel}]
          vldm {filter}, {{d0-d3}}
          vldr s8, [{filter}, #32]\n",
         mask!($sides
@@ -38,8 +38,8 @@ macro_rules! start {
         ),
     ) };
     ($sides:tt 5) => { concat!(
-        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]
-         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]
+        "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{channel}]
+         vld4.32 {{d20[], d21[], d22[], d23[]}}, [{channel}]
          vldm {filter}!, {{d0-d7}}\n",
         mask!($sides
             "vldr d8, [{constants}, #{FIRST_MASK}]"
@@ -182,7 +182,12 @@ macro_rules! tile {
             start!($sides $size),
             $($($weights,)? row!($place $row $sides $size $across $feeds),)+
             "pld [{filter}, #256]",
-            finish_rows!(pair: "[{pair}]", step: ", {out_pitch}", sums: $([$a $b: $c $d])+),
+            finish_rows!(
+                pair: "ldr {at}, [{channel}, #{PAIR}]",
+                residual: "ldr {at}, [{channel}, #{RESIDUALS}]\nadd {at}, {at}, {output}",
+                step: ", {out_pitch}",
+                sums: $([$a $b: $c $d])+
+            ),
             $(
                 "pld [{output}, {out_pitch}, lsl #{outputs_ahead}]",
                 concat!("vst1.32 {{q", $a, ", q", $b, "}}, [{output}], {out_pitch}"),
@@ -191,16 +196,17 @@ macro_rules! tile {
             pitch = in(reg) $tile.pitch,
             step = in(reg) if $across == 1 { 4 } else { 32 },
             filter = inout(reg) $tile.filter => _,
-            pair = in(reg) $tile.pair,
+            channel = in(reg) $tile.channel,
             constants = in(reg) $tile.edges,
             flags = in(reg) $tile.flags,
             output = inout(reg) $tile.output => _,
-            residual = inout(reg) $tile.residual => _,
             out_pitch = in(reg) $tile.out_pitch,
-            at = inout(reg) $tile.bias => _,
+            at = out(reg) _,
             ahead = const ([$($a),+].len() * $down).ilog2(),
             outputs_ahead = const [$($a),+].len().ilog2(),
             PADDING = const PlaneTile::PADDING,
+            PAIR = const offset_of!(Channel, pair),
+            RESIDUALS = const offset_of!(Channel, residual),
             ZEROS = const offset_of!(Edges, zeros),
             FIRST_MASK = const Edges::mask_offset($size, 0),
             SECOND_MASK = const Edges::mask_offset($size, 1),

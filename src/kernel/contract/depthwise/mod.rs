@@ -12,8 +12,8 @@ mod tiles;
 pub(crate) use lanes::{LANE_PIXELS, LANES, LaneTile, Lanes};
 pub(crate) use offsets::CellOffsets;
 pub(crate) use runs::{RUN_TILE, Runs};
-#[allow(unused_imports, reason = "only asm names the edges")]
-pub(crate) use tiles::{Edges, PlaneTile, Planes, TILE_COLUMNS};
+#[allow(unused_imports, reason = "only asm names them all")]
+pub(crate) use tiles::{Channel, Edges, PlaneTile, Planes, TILE_COLUMNS};
 
 use super::common::CommonKernels;
 use super::turn::TurnKernel;

@@ -18,7 +18,7 @@ pub(crate) struct Runs<'a> {
     /// The bias, as a whole vector.
     pub bias: &'a [f32; 4],
     pub output: MatrixMut<'a>,
-    pub epilogue: Epilogue<'a>,
+    pub epilogue: &'a Epilogue<'a>,
 }
 
 impl Runs<'_> {

@@ -51,6 +51,9 @@ pub(crate) struct Edges {
     masks: [[u32; TILE_COLUMNS]; 4],
     /// A row of padding.
     pub zeros: [f32; 20],
+    /// Whether the first input is padding, and no output has any to its right.
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    pub left_only: bool,
 }
 
 impl Edges {
@@ -68,8 +71,21 @@ impl Edges {
         for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
             mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(!0);
         }
-        Self { constants: *epilogue.constants(), masks, zeros: [0.0; 20] }
+        let left_only = masks[0][0] == 0
+            && x.position(x.output.min(column + TILE_COLUMNS) - 1, x.kernel - 1).is_some();
+        Self { constants: *epilogue.constants(), masks, zeros: [0.0; 20], left_only }
     }
+}
+
+/// What the tiles of one channel share. armv7 has no registers to spare for it.
+#[repr(C)]
+pub(crate) struct Channel {
+    /// The bias, as a whole vector. First, so that asm needs no offset.
+    pub bias: [f32; 4],
+    /// The scale and the shift, readable if their flag is set.
+    pub pair: *const [f32; 2],
+    /// Plus the address of an output, it is that output's residual.
+    pub residual: *const f32,
 }
 
 /// One tile of `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel at strides `DOWN` and `ACROSS`.
@@ -81,10 +97,7 @@ pub(crate) struct PlaneTile<'a> {
     pub pitch: usize,
     /// `SIZE * SIZE` weights, with nothing readable after them.
     pub filter: *const f32,
-    /// The bias, as a whole vector.
-    pub bias: &'a [f32; 4],
-    /// The scale and the shift, readable if their flag is set.
-    pub pair: *const [f32; 2],
+    pub channel: &'a Channel,
     pub edges: &'a Edges,
     /// Whether to apply the masks. It is a constant at each call of the kernel.
     pub masked: bool,
@@ -93,8 +106,6 @@ pub(crate) struct PlaneTile<'a> {
     pub flags: u32,
     /// `ROWS` rows of 8 writable floats, to be stored from the top down.
     pub output: *mut f32,
-    /// As `output`, and readable if its flag is set.
-    pub residual: *const f32,
     /// The bytes from one output row to the next.
     pub out_pitch: usize,
     /// Where to prefetch as many bytes as a tile takes from the input and gives to the output. Tile
@@ -106,6 +117,12 @@ pub(crate) struct PlaneTile<'a> {
 impl PlaneTile<'_> {
     /// The bit of the first input row.
     pub const PADDING: u32 = 1 << 8;
+
+    /// As `output`, and readable if its flag is set.
+    #[inline]
+    pub fn residual(&self) -> *const f32 {
+        self.channel.residual.wrapping_byte_add(self.output.addr())
+    }
 
     /// The mask to apply under column `tap` of a kernel of `size` columns, if any.
     #[inline]
@@ -197,65 +214,75 @@ impl Planes<'_> {
         };
         let (first_flags, last_flags) = (flags_at(self.rows.start), flags_at(last_row));
 
-        let (source, mut readers) =
-            (self.channels.start / self.multiplier, self.channels.start % self.multiplier);
-        let mut corner = (self.input.as_ptr().wrapping_add(source * y.input * x.input))
+        let (source, mut readers) = (
+            self.channels.start / self.multiplier,
+            self.multiplier - self.channels.start % self.multiplier,
+        );
+        let mut corner = (self.input.as_ptr())
+            .wrapping_add((source * y.input + self.rows.start * DOWN) * x.input)
             .wrapping_sub(y.before * x.input + x.before);
+        let mut plane =
+            self.output.row_ptr(0).wrapping_add((self.rows.start - self.top) * x.output);
         let mut filter = self.filters.as_ptr().wrapping_add(self.channels.start * SIZE * SIZE);
-        let (mut output, mut residual) = (self.output.row_ptr(0), epilogue.residual_ptr(0));
-        let mut pair = epilogue.pair_ptr(0);
-        let pair_pitch = epilogue.pair_ptr(1).addr().wrapping_sub(pair.addr());
+        let mut channel = Channel {
+            bias: [0.0; 4],
+            pair: epilogue.pair_ptr(0),
+            residual: epilogue.residual_ptr(0).wrapping_byte_sub(self.output.row_ptr(0).addr()),
+        };
+        let pair_pitch = epilogue.pair_ptr(1).addr().wrapping_sub(channel.pair.addr());
+        let (pitch, out_pitch) = (4 * x.input, 4 * x.output);
         let leads = [((ROWS - 1) * DOWN + SIZE) * x.input + LEAD, ROWS * x.output + LEAD / 2];
         for &bias in &self.bias[self.channels.clone()] {
-            let bias = &[bias; 4];
-            let (mut row, mut flags) = (self.rows.start, first_flags);
+            channel.bias = [bias; 4];
+            let (mut input, mut output, mut flags) = (corner, plane, first_flags);
+            let mut rows_left = last_row - self.rows.start;
             loop {
-                let input = corner.wrapping_add(row * DOWN * x.input);
-                let pixel = (row - self.top) * x.output;
                 let tile = |column: usize, edges, masked| PlaneTile {
                     input: input.wrapping_add(column * ACROSS),
-                    pitch: 4 * x.input,
+                    pitch,
                     filter,
-                    bias,
-                    pair,
+                    channel: &channel,
                     edges,
                     masked,
                     flags,
-                    output: output.wrapping_add(pixel + column),
-                    residual: residual.wrapping_add(pixel + column),
-                    out_pitch: 4 * x.output,
+                    output: output.wrapping_add(column),
+                    out_pitch,
                     ahead: [
                         input.wrapping_add(leads[0] + column * ROWS * DOWN * ACROSS),
-                        output.wrapping_add(pixel + leads[1] + column * ROWS),
+                        output.wrapping_add(leads[1] + column * ROWS),
                     ],
                 };
                 kernel(tile(0, &first, true));
-                let mut column = TILE_COLUMNS;
-                while column < plain_end {
-                    kernel(tile(column.min(last_column), &first, false));
-                    column += TILE_COLUMNS;
+                if last_column > 0 {
+                    let mut column = TILE_COLUMNS;
+                    while column < plain_end {
+                        kernel(tile(column.min(last_column), &first, false));
+                        column += TILE_COLUMNS;
+                    }
+                    if mask_last {
+                        kernel(tile(last_column, &last, true));
+                    }
                 }
-                if mask_last {
-                    kernel(tile(last_column, &last, true));
-                }
-                if row == last_row {
+                if rows_left == 0 {
                     break;
                 }
-                row += ROWS;
-                (row, flags) = match row < last_row {
-                    false => (last_row, last_flags),
+                let rows = rows_left.min(ROWS);
+                input = input.wrapping_byte_add(rows * DOWN * pitch);
+                output = output.wrapping_byte_add(rows * out_pitch);
+                rows_left -= rows;
+                flags = match rows_left {
+                    0 => last_flags,
                     // Only padding deeper than the stride reaches the tiles above the last.
-                    true if SIZE / 2 > DOWN => (row, flags_at(row)),
-                    true => (row, epilogue.flags()),
+                    _ if SIZE / 2 > DOWN => flags_at(last_row - rows_left),
+                    _ => epilogue.flags(),
                 };
             }
             filter = filter.wrapping_add(SIZE * SIZE);
-            pair = pair.wrapping_byte_add(pair_pitch);
-            output = output.wrapping_byte_add(self.output.pitch_bytes());
-            residual = residual.wrapping_byte_add(self.output.pitch_bytes());
-            readers += 1;
-            if readers == self.multiplier {
-                (corner, readers) = (corner.wrapping_add(y.input * x.input), 0);
+            channel.pair = channel.pair.wrapping_byte_add(pair_pitch);
+            plane = plane.wrapping_byte_add(self.output.pitch_bytes());
+            readers -= 1;
+            if readers == 0 {
+                (corner, readers) = (corner.wrapping_add(y.input * x.input), self.multiplier);
             }
         }
     }

@@ -30,7 +30,7 @@ impl DepthwiseKernels for Portable {
                     *sum = arith::mla(*sum, value, weight);
                 }
             }
-            *output = finish(sums, pair, &epilogue, |x| residual[x]);
+            *output = finish(sums, pair, epilogue, |x| residual[x]);
         });
     }
 
@@ -73,7 +73,7 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
     planes.for_each::<SIZE, DOWN, ACROSS, 4>(|tile| unsafe {
         let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
         for y in 0..4 {
-            let mut sums = [tile.bias[0]; TILE_COLUMNS];
+            let mut sums = [tile.channel.bias[0]; TILE_COLUMNS];
             for (row, weights) in (y * DOWN..).zip(filter.chunks(SIZE)) {
                 let first = match tile.flags & (PlaneTile::PADDING << row) {
                     0 => tile.input.wrapping_byte_add(row * tile.pitch),
@@ -88,9 +88,9 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
                     }
                 }
             }
-            let residual = |x| *tile.residual.byte_add(y * tile.out_pitch).add(x);
+            let residual = |x| *tile.residual().byte_add(y * tile.out_pitch).add(x);
             let output = tile.output.byte_add(y * tile.out_pitch).cast();
-            core::ptr::write(output, finish(sums, || *tile.pair, &epilogue, residual));
+            core::ptr::write(output, finish(sums, || *tile.channel.pair, &epilogue, residual));
         }
     });
 }

@@ -77,7 +77,7 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
         #[inline(always)]
         |tile| unsafe {
             let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
-            let mut sums = [_mm256_set1_ps(tile.bias[0]); 4];
+            let mut sums = [_mm256_set1_ps(tile.channel.bias[0]); 4];
             let rows = 3 * DOWN + SIZE;
             // The compiler keeps the sums in registers only if the rows are spelt out.
             macro_rules! add_rows {
@@ -115,8 +115,8 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
             for sum in &mut sums {
                 *sum = reorder::<ACROSS>(*sum);
             }
-            let pair = |_| *tile.pair;
-let residual = |y: usize| _mm256_loadu_ps(tile.residual.byte_add(y * tile.out_pitch));
+            let pair = |_| *tile.channel.pair;
+let residual = |y: usize| _mm256_loadu_ps(tile.residual().byte_add(y * tile.out_pitch));
 finish(&mut sums, &epilogue, pair, residual);
             for (y, sum) in sums.into_iter().enumerate() {
                 _mm256_storeu_ps(tile.output.byte_add(y * tile.out_pitch), sum);
@@ -141,7 +141,7 @@ let (bias, pair) = (runs.bias[0], epilogue.pair(0).unwrap_or_default());
                 *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);
             }
         }
-        finish(&mut sums, &epilogue, |_| pair, |index| load(&residual.as_chunks().0[index]));
+        finish(&mut sums, epilogue, |_| pair, |index| load(&residual.as_chunks().0[index]));
         for (output, sum) in output.as_chunks_mut().0.iter_mut().zip(sums) {
             store(output, sum);
         }

@@ -115,6 +115,11 @@ fn wild_strides_dilations_and_padding_need_little_scratch() {
 }
 
 #[test]
+fn an_output_beyond_the_cache() {
+    check_bits("conv:Auto 1,1,2051,128 pad=1,1,1,1 bias");
+}
+
+#[test]
 fn turned_planes_and_signals() {
     for settings in [
         "1,1 pad=1,1,1,1",
@@ -129,7 +134,7 @@ fn turned_planes_and_signals() {
         "1,1030 kernel=1,3 stride=1,3",
         "1,5 kernel=1,4 stride=1,3 pad=0,1200,0,0",
     ] {
-        let line = format!("conv:Auto 1,9,{settings} groups=9 bias scale residual act=hardswish");
+        let line = format!("conv:Auto 1,9,{settings} groups=9 bias scale residual act=silu");
         let (problem, data) = parse(&line);
         let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
         assert!(name.contains("/depthwise_turned"), "{name}: {line}");

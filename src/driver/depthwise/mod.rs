@@ -80,6 +80,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
             filters: layer.weights.all(),
             bias: &layer.bias,
             core: part.core,
+            prefetches_output: true,
             channels: channels.clone(),
             rows: rows.clone(),
             epilogue: epilogue.block(planes.clone(), pixels.clone()),

@@ -114,11 +114,13 @@ impl<'a> Pooling<'a> {
             }
             return;
         }
-        // Older cores do not follow four streams by themselves. Short planes end before a prefetch
-        // within them pays, so they fetch the next four.
-        let bytes = planes.pitch_bytes();
-        let ahead = if bytes <= part.core.l1 / 8 { 4 * bytes } else { 384 };
-        let ahead = (arith::ARMV7 || part.core.schedule != Schedule::Wide).then_some(ahead);
+        // An in-order core waits for each new plane, so short planes fetch the next four. Within long
+        // ones, only the oldest cores fail to follow four streams by themselves.
+        let (bytes, schedule) = (planes.pitch_bytes(), part.core.schedule);
+        let ahead = match bytes {
+            ..=1024 => (arith::ARMV7 || schedule != Schedule::Wide).then_some(4 * bytes),
+            _ => (arith::ARMV7 || schedule == Schedule::A53).then_some(256),
+        };
         isa.planes(self.reduction, part.output, planes, scale, ahead);
     }
 }

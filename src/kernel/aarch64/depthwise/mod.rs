@@ -25,13 +25,19 @@ mod runs;
 mod tiles;
 
 use super::Neon;
+use crate::kernel::Schedule;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, Lanes, Planes, Runs};
 
 impl DepthwiseKernels for Neon {
-    fn tiles(self, planes: Planes<'_>) {
+    fn tiles(self, mut planes: Planes<'_>) {
+        // Out of order, four rows of whole cache lines stream to memory without being read first.
+        // More rows, or a prefetch, would stop that.
+        let streams = planes.core.schedule == Schedule::Wide && planes.writes_lines_past_cache();
+        planes.prefetches_output = !streams;
+        let tall = planes.suits_rows(7) && !streams;
         match planes.window() {
-(3, 1, 1) if suits_seven_rows(&planes) => tiles::k3s1_tall(planes),
-(3, 2, 2) if suits_seven_rows(&planes) => tiles::k3s2_tall(planes),
+(3, 1, 1) if tall => tiles::k3s1_tall(planes),
+(3, 2, 2) if tall => tiles::k3s2_tall(planes),
 (3, 1, 1) => tiles::k3s1(planes),
 (3, 1, _) => tiles::k3s1x2(planes),
 (3, _, 1) => tiles::k3s2x1(planes),
@@ -48,13 +54,4 @@ impl DepthwiseKernels for Neon {
     fn lanes(self, lanes: Lanes<'_>) {
         lanes::any(lanes);
     }
-}
-
-/// Whether tiles of seven rows cost less than those of four. A tile costs about a row more than it
-/// has, and two rows of tiles, in and out, must fit the L1 cache.
-fn suits_seven_rows(planes: &Planes<'_>) -> bool {
-    let (rows, geometry) = (planes.rows.len(), planes.geometry);
-    let cost = |tile: usize| rows.div_ceil(tile) * (tile + 1);
-    let floats = geometry.y.stride * geometry.x.input + geometry.x.output;
-    rows >= 7 && cost(7) <= cost(4) && floats <= planes.core.l1 / (2 * 7 * size_of::<f32>())
 }

@@ -36,8 +36,9 @@ pub(crate) struct Planes<'a> {
     pub output: MatrixMut<'a>,
     pub epilogue: Epilogue<'a>,
     pub top: usize,
-    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
     pub core: Core,
+    /// Whether [`PlaneTile::ahead`] leads to the output, or only to input that is already there.
+    pub prefetches_output: bool,
 }
 
 /// What the tiles at one place in the row share.
@@ -153,6 +154,28 @@ impl Planes<'_> {
         (x.kernel, y.stride, x.stride)
     }
 
+    /// Whether tiles of so many rows cost no more than those of four. A tile costs about a row more
+    /// than it has, and two rows of tiles, in and out, must fit the L1 cache.
+    #[allow(dead_code, reason = "some targets have one height of tile")]
+    #[inline]
+    pub(in crate::kernel) fn suits_rows(&self, tall: usize) -> bool {
+        let (rows, Geometry { y, x, .. }) = (self.rows.len(), self.geometry);
+        let cost = |tile: usize| rows.div_ceil(tile) * (tile + 1);
+        let floats = y.stride * x.input + x.output;
+        rows >= tall
+            && cost(tall) <= cost(4)
+            && floats <= self.core.l1 / (2 * tall * size_of::<f32>())
+    }
+
+    /// Whether the output outgrows the L2 cache, and each of its rows is whole cache lines.
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    #[inline]
+    pub(in crate::kernel) fn writes_lines_past_cache(&self) -> bool {
+        let row = self.geometry.x.output * size_of::<f32>();
+        (row | self.output.row_ptr(0).addr()).is_multiple_of(64)
+            && self.channels.len() * self.rows.len() * row > self.core.l2
+    }
+
     /// Panics unless every tile of `tile_rows` rows keeps the promises of [`PlaneTile`].
     fn check(&self, (size, down, across): (usize, usize, usize), tile_rows: usize) {
         let Self { geometry, channels, rows, output, .. } = self;
@@ -237,6 +260,10 @@ impl Planes<'_> {
             let (mut input, mut output, mut flags) = (corner, plane, first_flags);
             let mut rows_left = last_row - self.rows.start;
             loop {
+                let outputs_ahead = match self.prefetches_output {
+                    true => output.wrapping_add(leads[1]),
+                    false => input.wrapping_add(x.input),
+                };
                 let tile = |column: usize, edges, masked| PlaneTile {
                     input: input.wrapping_add(column * ACROSS),
                     pitch,
@@ -249,7 +276,7 @@ impl Planes<'_> {
                     out_pitch,
                     ahead: [
                         input.wrapping_add(leads[0] + column * ROWS * DOWN * ACROSS),
-                        output.wrapping_add(leads[1] + column * ROWS),
+                        outputs_ahead.wrapping_add(column * ROWS),
                     ],
                 };
                 kernel(tile(0, &first, true));

@@ -15,12 +15,13 @@ impl DepthwiseKernels for Avx2 {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match planes.window() {
-(3, 1, 1) => tiles::<3, 1, 1>(planes),
-(3, 1, _) => tiles::<3, 1, 2>(planes),
-(3, _, 1) => tiles::<3, 2, 1>(planes),
-(3, _, _) => tiles::<3, 2, 2>(planes),
-(_, 1, _) => tiles::<5, 1, 1>(planes),
-_ => tiles::<5, 2, 2>(planes),
+(3, 2, 1) if planes.suits_rows(6) => tiles::<3, 2, 1, 6>(planes),
+(3, 1, 1) => tiles::<3, 1, 1, 4>(planes),
+(3, 1, _) => tiles::<3, 1, 2, 4>(planes),
+(3, _, 1) => tiles::<3, 2, 1, 4>(planes),
+(3, _, _) => tiles::<3, 2, 2, 4>(planes),
+(_, 1, _) => tiles::<5, 1, 1, 4>(planes),
+_ => tiles::<5, 2, 2, 4>(planes),
             }
         }
     }
@@ -68,17 +69,19 @@ unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: u
     }
 }
 
-/// Tiles of 4 rows of one vector. Each input row is loaded once, for all the sums that it feeds.
+/// Tiles of one vector a row. Each input row is loaded once, for all the sums that it feeds.
 #[target_feature(enable = "avx2,fma")]
-fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Planes<'_>) {
+fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: usize>(planes: Planes<'_>) {
     let epilogue = planes.epilogue;
     // SAFETY: every access is to floats that a `PlaneTile` promises.
-    planes.for_each::<SIZE, DOWN, ACROSS, 4>(
+    planes.for_each::<SIZE, DOWN, ACROSS, ROWS>(
         #[inline(always)]
-        |tile| unsafe {
+        |mut tile| unsafe {
+            // Else the compiler keeps a pointer to every row from tile to tile, on the stack.
+            core::arch::asm!("/* {} */", inout(reg) tile.pitch, options(nomem, nostack, preserves_flags));
             let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
-            let mut sums = [_mm256_set1_ps(tile.channel.bias[0]); 4];
-            let rows = 3 * DOWN + SIZE;
+            let mut sums = [_mm256_set1_ps(tile.channel.bias[0]); ROWS];
+            let rows = (ROWS - 1) * DOWN + SIZE;
             // The compiler keeps the sums in registers only if the rows are spelt out.
             macro_rules! add_rows {
             ($($row:literal)+) => {$(
@@ -86,7 +89,7 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
                 if row < rows {
                     let mut input = tile.input.wrapping_byte_add(row * tile.pitch);
                     if row >= SIZE - DOWN {
-                        let ahead = input.wrapping_byte_add(4 * DOWN * tile.pitch);
+                        let ahead = input.wrapping_byte_add(ROWS * DOWN * tile.pitch);
                         _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
                     }
                     let outer = row < SIZE / 2 || row >= rows - SIZE / 2;
@@ -110,7 +113,7 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
                 }
             )+};
         }
-            add_rows!(0 1 2 3 4 5 6 7 8 9 10);
+            add_rows!(0 1 2 3 4 5 6 7 8 9 10 11 12);
 
             for sum in &mut sums {
                 *sum = reorder::<ACROSS>(*sum);

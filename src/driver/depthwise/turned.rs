@@ -169,9 +169,9 @@ fn through_tile(
     let tile = MatrixMut::new(sums.as_flattened_mut(), LANES, LANE_PIXELS, LANE_PIXELS);
     run(tile, &Epilogue::only(Activation::None));
     for (channel, sums) in sums.iter().enumerate() {
-        for pixel in 0..output.columns() {
+        for (pixel, to) in output.row(channel).iter_mut().enumerate() {
             let sum = epilogue.adjust_at([channel, pixel], sums[pixel]);
-            output.row(channel)[pixel] = epilogue.activation().apply(sum);
+            *to = epilogue.activation().apply(sum);
         }
     }
 }

@@ -1,0 +1,90 @@
+//! One thread's share of a problem.
+
+use core::ops::Range;
+
+use crate::activation::Activation;
+use crate::geometry::Geometry;
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::layer::ConvLayer;
+
+/// Some rows of some output channels of one image.
+pub(crate) struct Part<'a> {
+    /// The whole input image.
+    pub input: &'a [f32],
+    pub channels: Range<usize>,
+    pub rows: Range<usize>,
+    /// One matrix row for each of `channels`, holding its `rows` back to back.
+    pub output: MatrixMut<'a>,
+    /// Laid out as `output`.
+    pub residual: Option<Matrix<'a>>,
+    /// Whether to leave out the steps after the sum, for the caller to take.
+    pub bare: bool,
+    /// What to choose tiles and block sizes for.
+    pub core: Core,
+}
+
+impl<'a> Part<'a> {
+    /// All of one image.
+    #[inline]
+    pub fn whole(
+        geometry: &Geometry,
+        input: &'a [f32],
+        residual: Option<&'a [f32]>,
+        output: &'a mut [f32],
+    ) -> Self {
+        let (channels, plane) = (geometry.out_channels, geometry.out_plane());
+        Self {
+            input,
+            channels: 0..channels,
+            rows: 0..geometry.y.output,
+            output: MatrixMut::new(output, channels, plane, plane),
+            residual: residual.map(|residual| Matrix::new(residual, channels, plane, plane)),
+            bare: false,
+            core: Core::DEFAULT,
+        }
+    }
+
+    /// The steps after the sums of `output`.
+    #[inline]
+    pub fn epilogue<'l>(&self, layer: &'l ConvLayer) -> Epilogue<'l>
+    where
+        'a: 'l,
+    {
+        if self.bare {
+            return Epilogue::only(Activation::None);
+        }
+        epilogue(layer, self.channels.clone(), self.residual)
+    }
+
+    /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
+    /// number `index`. For the ports, whose loops have none or only some of these steps, and for
+    /// sums that a transposed convolution has interleaved.
+    pub fn finish(
+        &mut self,
+        isa: impl CommonKernels,
+        layer: &ConvLayer,
+        index: usize,
+        pixels: Range<usize>,
+    ) {
+        let epilogue = self.epilogue(layer).block(index..index + 1, pixels.clone());
+        if !epilogue.is_idle() {
+            isa.finish(&mut self.output.row(index)[pixels.clone()], &epilogue);
+        }
+        epilogue.second_pass(isa, self.output.block(index..index + 1, pixels));
+    }
+}
+
+/// The steps after the sums of some output channels, which have a row each.
+#[inline]
+pub(super) fn epilogue<'a>(
+    layer: &'a ConvLayer,
+    channels: Range<usize>,
+    residual: Option<Matrix<'a>>,
+) -> Epilogue<'a> {
+    let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[channels.clone()]);
+    let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
+    let slopes = layer.slopes.as_ref().map(|slopes| &slopes[channels]);
+    Epilogue::new(pairs, residual, layer.activation).with_slopes(slopes)
+}

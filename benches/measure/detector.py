@@ -45,10 +45,8 @@ def _ours(machine: Machine, example: Path, arguments: Sequence[str]) -> Counter[
 
 
 def _rten(machine: Machine, timer: Path, path: Path) -> Counter[str]:
-    """The cost of the second call. Its pool's thread also yields while it waits for work."""
-    spans, _ = Program(machine, timer, [str(path)]).spans(skip=True)
-    costs = [qemu.total(span.values()).on(machine) for span in spans]
-    return Counter(rten=[cost for cost in costs if cost > max(costs) / 2][-1])
+    profile, _ = Program(machine, timer, [str(path)]).warm_call()
+    return Counter(rten=qemu.total(profile.values()).on(machine))
 
 
 def simulate(machines: Sequence[Machine], algorithms: Sequence[str]) -> str:

@@ -91,17 +91,24 @@ fn rten(path: &str) -> Result<Timer> {
     Ok(Box::new(move |window| pool.run(|| least(window, &call))))
 }
 
+/// The simulator takes one thread. rten runs on its caller's only when its pool cannot start, so no
+/// stack is to be had for another, and the caller is all of rayon's global pool.
+fn two_calls(path: &str) -> Result<()> {
+    // SAFETY: the program has no other thread.
+    unsafe { std::env::set_var("RUST_MIN_STACK", (usize::MAX / 2).to_string()) };
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
+    let (call, _) = rten_call(path)?;
+    yield_now();
+    for _ in 0..2 {
+        call();
+        yield_now();
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     if let Some(path) = std::env::args().nth(1) {
-        let (call, pool) = rten_call(&path)?;
-        pool.run(|| {
-            yield_now();
-            for _ in 0..2 {
-                call();
-                yield_now();
-            }
-        });
-        return Ok(());
+        return two_calls(&path);
     }
     let mut timers: HashMap<String, Timer> = HashMap::new();
     for line in std::io::stdin().lines() {

@@ -147,8 +147,9 @@ impl Graph {
     /// dimensions, and anything else is expanded first.
     pub fn binary(&mut self, binary: Binary, mut a: Id, mut b: Id) -> Result<Id> {
         let dims = broadcast(&self.dims(a), &self.dims(b))?;
-        let rank = |id: Id| (self.nodes[id].len(), self.data(id).is_none());
-        if matches!(binary, Binary::Add | Binary::Mul) && rank(a) < rank(b) {
+        // The larger operand goes first, and of two alike the one that is no constant.
+        let priority = |id: Id| (self.nodes[id].len(), self.data(id).is_none());
+        if matches!(binary, Binary::Add | Binary::Mul) && priority(a) < priority(b) {
             (a, b) = (b, a);
         }
         if binary == Binary::Div || dims.len() > 4 && self.nodes[b].len() > 1 {

@@ -55,7 +55,7 @@ fn failures(mut call: impl FnMut() -> Result<()>) -> Vec<String> {
     (0..).map_while(attempt).collect()
 }
 
-/// Dense, depthwise, pointwise and pooling layers, under each algorithm that takes them.
+/// Dense, depthwise, pointwise and pooling layers under each algorithm that takes them, and a resize.
 fn problems() -> Vec<(Problem, Data)> {
     let layers = [
         "1,32,6,6 out=16 pad=1,1,1,1",
@@ -64,13 +64,14 @@ fn problems() -> Vec<(Problem, Data)> {
         "1,64,3,3 groups=64 pad=1,1,1,1",
         "1,4,9,300 groups=4 pad=1,1,1,1",
     ];
-    let lines = Op::all().flat_map(|op| layers.map(|layer| format!("{op} {layer}")));
+    let lines = Op::windowed().flat_map(|op| layers.map(|layer| format!("{op} {layer}")));
     let problems: Vec<_> = lines
+        .chain(["bilinear:Auto 1,2,3,300 kernel=5,700".into()])
         .map(|line| line.parse().unwrap())
         .map(|problem| (problem, Data::seeded(&problem).unwrap()))
         .filter(|(problem, data)| problem.build(data).is_ok())
         .collect();
-    assert!(Op::all().all(|op| problems.iter().any(|(problem, _)| problem.op == op)));
+    assert!(Op::windowed().all(|op| problems.iter().any(|(problem, _)| problem.op == op)));
     problems
 }
 

@@ -13,9 +13,11 @@ fn build(line: &str) -> (Operator, Shape) {
     (problem.build(&weights.unwrap()).unwrap(), problem.shape().unwrap())
 }
 
-/// A line for each algorithm, with an input and an output of `images` x 1 x 4 x 5.
+/// A line for each algorithm of each operator, with an input and an output of `images` x 1 x 4 x 5.
 fn every_algorithm(images: usize) -> impl Iterator<Item = (Operator, Shape)> {
-    Op::all().map(move |op| build(&format!("{op} {images},1,4,5 pad=1,1,1,1")))
+    let windowed = Op::windowed().map(move |op| format!("{op} {images},1,4,5 pad=1,1,1,1"));
+    let resizes = ["nearest", "bilinear"].map(|op| format!("{op}:Auto {images},1,4,5 kernel=4,5"));
+    windowed.chain(resizes).map(|line| build(&line))
 }
 
 /// `run` and `run_reference` refuse slices of these lengths, and write nothing.

@@ -91,7 +91,7 @@ def scale(options: Namespace) -> None:
 def check(options: Namespace) -> None:
     """fail if a layer costs over 2% more than its committed figure"""
     runner, chosen = _start(options, [""])
-    now = {}
+    now: dict[tuple[str, str], ours.Result] = {}
     for is_board in False, True:
         some = [layer for layer in chosen if layer.name in SIMULATED or not is_board]
         if kind := [machine for machine in runner.machines if machine.is_board == is_board]:

@@ -34,6 +34,11 @@ impl Op {
             .chain(Step::ALL.map(|step| Self::Step(step.0)))
     }
 
+    /// Convolution and pooling under every algorithm.
+    pub fn windowed() -> impl Iterator<Item = Self> {
+        Self::all().filter(|op| !matches!(op, Self::Step(_)))
+    }
+
     /// This operation under every algorithm. Building fails under those that have no code for it.
     pub fn variants(self) -> impl Iterator<Item = Self> {
         Self::all().filter(move |other| other.name() == self.name())

@@ -6,14 +6,13 @@ use crate::kernel::contract::turn::{TurnKernel, check_turn};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
 impl TurnKernel for Neon {
-#[inline]
-            fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>) {
-                match from.rows().min(from.columns()) {
-                    4.. => fours(to, from),
-                    _ => Portable.turn(to, from),
-                }
-            }
-
+    #[inline]
+    fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>) {
+        match from.rows().min(from.columns()) {
+            4.. => fours(to, from),
+            _ => Portable.turn(to, from),
+        }
+    }
 }
 
 /// Transposes in tiles of 4x4. v0-v3 rows, then columns; v4-v7 between the two.

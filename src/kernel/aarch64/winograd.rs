@@ -78,7 +78,14 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 impl LineKernels for Neon {
     #[inline(always)]
-    unsafe fn inputs_down(self, from: [*const f32; 6], ahead: usize, to: *mut f32, to_pitch: usize, len: usize) {
+    unsafe fn inputs_down(
+        self,
+        from: [*const f32; 6],
+        ahead: usize,
+        to: *mut f32,
+        to_pitch: usize,
+        len: usize,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { inputs_down(from, ahead, to, to_pitch, len) }
     }
@@ -90,7 +97,13 @@ impl LineKernels for Neon {
     }
 
     #[inline(always)]
-    unsafe fn outputs_along(self, from: *const f32, [from_pitch, ahead]: [usize; 2], to: *mut f32, tiles: usize) {
+    unsafe fn outputs_along(
+        self,
+        from: *const f32,
+        [from_pitch, ahead]: [usize; 2],
+        to: *mut f32,
+        tiles: usize,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { outputs_along(from, [from_pitch, ahead], to, tiles) }
     }

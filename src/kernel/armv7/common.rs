@@ -21,7 +21,9 @@ impl CommonKernels for Neon {
 
     fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
         let rest = finish_16(sums, epilogue)..sums.len();
-if !rest.is_empty() { Portable.finish(&mut sums[rest.clone()], &epilogue.block(0..1, rest)); }
+        if !rest.is_empty() {
+            Portable.finish(&mut sums[rest.clone()], &epilogue.block(0..1, rest));
+        }
     }
 }
 
@@ -118,7 +120,7 @@ fn finish_16(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
         return 0;
     }
     assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == sums.len()));
-let scale_shift = epilogue.pair(0).unwrap_or_default();
+    let scale_shift = epilogue.pair(0).unwrap_or_default();
     // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
         finishing_asm!(

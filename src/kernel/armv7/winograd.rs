@@ -70,7 +70,14 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 impl LineKernels for Neon {
     #[inline(always)]
-    unsafe fn inputs_down(self, from: [*const f32; 6], _: usize, to: *mut f32, to_pitch: usize, len: usize) {
+    unsafe fn inputs_down(
+        self,
+        from: [*const f32; 6],
+        _: usize,
+        to: *mut f32,
+        to_pitch: usize,
+        len: usize,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { inputs_down(from, to, to_pitch, len) }
     }
@@ -82,7 +89,13 @@ impl LineKernels for Neon {
     }
 
     #[inline(always)]
-    unsafe fn outputs_along(self, from: *const f32, [from_pitch, _]: [usize; 2], to: *mut f32, tiles: usize) {
+    unsafe fn outputs_along(
+        self,
+        from: *const f32,
+        [from_pitch, _]: [usize; 2],
+        to: *mut f32,
+        tiles: usize,
+    ) {
         // SAFETY: the caller's contract.
         unsafe { outputs_along(from, from_pitch, to, tiles) }
     }

@@ -31,11 +31,12 @@ fn leaky_relu(outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::WAYS
     for walk in walks(outputs) {
         // SAFETY: the walk lies within the outputs, and there is a slope for each way.
         unsafe {
-            walk_asm!(walk, load_constants!(way floats), &slopes(&walk), [
-                all!(mul m, x, [way]),
-                all!(negative t, x),
-                all!(select t, m, x),
-            ]);
+            walk_asm!(
+                walk,
+                load_constants!(way floats),
+                &slopes(&walk),
+                [all!(mul m, x, [way]), all!(negative t, x), all!(select t, m, x),]
+            );
         }
     }
 }
@@ -46,12 +47,12 @@ fn hard_sigmoid(outputs: MatrixMut<'_>, alpha: f32, beta: f32) {
     for walk in walks(outputs) {
         // SAFETY: the walk lies within the outputs, and there are four vectors of constants.
         unsafe {
-            walk_asm!(walk, load_constants!(4), &constants, [
-                all!(mul t, x, c0),
-                all!(add t, t, c1),
-                all!(max t, t, c2),
-                all!(min t, t, c3),
-            ]);
+            walk_asm!(
+                walk,
+                load_constants!(4),
+                &constants,
+                [all!(mul t, x, c0), all!(add t, t, c1), all!(max t, t, c2), all!(min t, t, c3),]
+            );
         }
     }
 }
@@ -111,45 +112,52 @@ macro_rules! logistic {
 
 smooth!(sigmoid, SIGMOID_RANGE, [all!(max r, x, c3), all!(min r, r, c4), logistic!(),]);
 
-smooth!(silu, SIGMOID_RANGE, [
-    all!(max x, x, c3),
-    all!(min r, x, c4),
-    logistic!(),
-    all!(mul t, t, x),
-]);
+smooth!(
+    silu,
+    SIGMOID_RANGE,
+    [all!(max x, x, c3), all!(min r, x, c4), logistic!(), all!(mul t, t, x),]
+);
 
-smooth!(gelu, GELU_RANGE, [
-    all!(max x, x, c3),
-    all!(min r, x, c4),
-    all!(mul r, r, r),
-    all!(splat m, [3]),
-    all!(mla m, r, [2]),
-    all!(splat t, [4]),
-    all!(mla t, m, r),
-    all!(splat m, [5]),
-    all!(mla m, t, r),
-    all!(splat t, [6]),
-    all!(mla t, m, r),
-    all!(splat m, [7]),
-    all!(mla m, t, r),
-    all!(splat t, [8]),
-    all!(mla t, m, r),
-    all!(min r, x, c4),
-    all!(mul r, r, t),
-    logistic!(),
-    all!(mul t, t, x),
-]);
+smooth!(
+    gelu,
+    GELU_RANGE,
+    [
+        all!(max x, x, c3),
+        all!(min r, x, c4),
+        all!(mul r, r, r),
+        all!(splat m, [3]),
+        all!(mla m, r, [2]),
+        all!(splat t, [4]),
+        all!(mla t, m, r),
+        all!(splat m, [5]),
+        all!(mla m, t, r),
+        all!(splat t, [6]),
+        all!(mla t, m, r),
+        all!(splat m, [7]),
+        all!(mla m, t, r),
+        all!(splat t, [8]),
+        all!(mla t, m, r),
+        all!(min r, x, c4),
+        all!(mul r, r, t),
+        logistic!(),
+        all!(mul t, t, x),
+    ]
+);
 
 // In place of a lower bound it has the mask of the sign.
-smooth!(tanh, [-0.0, TANH_LIMIT], [
-    all!(abs r, x),
-    all!(min r, r, c4),
-    all!(add r, r, r),
-    exponential!(),
-    all!(sub t, t, m),
-    all!(mla t, r, c7),
-    all!(add m, m, m),
-    all!(add m, m, t),
-    fraction!(),
-    all!(insert t, x, c3),
-]);
+smooth!(
+    tanh,
+    [-0.0, TANH_LIMIT],
+    [
+        all!(abs r, x),
+        all!(min r, r, c4),
+        all!(add r, r, r),
+        exponential!(),
+        all!(sub t, t, m),
+        all!(mla t, r, c7),
+        all!(add m, m, m),
+        all!(add m, m, t),
+        fraction!(),
+        all!(insert t, x, c3),
+    ]
+);

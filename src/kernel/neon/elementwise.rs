@@ -15,7 +15,9 @@ impl ElementwiseKernels for Neon {
             (Operation::Prelu, Operand::Rows(rows)) => prelu_rows(data, rows),
             (Operation::Add, Operand::Scalars(scalars)) => add_scalars(data, scalars),
             (Operation::Mul, Operand::Scalars(scalars)) => mul_scalars(data, scalars),
-            (Operation::Prelu, Operand::Scalars(slopes)) => self.activate(data, Curve::Prelu(slopes)),
+            (Operation::Prelu, Operand::Scalars(slopes)) => {
+                self.activate(data, Curve::Prelu(slopes))
+            }
         }
     }
 }

@@ -22,8 +22,8 @@ mod stream;
 
 mod activation;
 mod elementwise;
-mod layout;
-mod resize;
-pub(super) mod pool;
-mod walk;
 mod interleave;
+mod layout;
+pub(super) mod pool;
+mod resize;
+mod walk;

@@ -17,12 +17,20 @@ impl ResizeKernels for Neon {
 
     #[inline]
     fn double_plane(self, to: &mut [f32], from: &[f32], width: usize) {
-        if width < 4 { Portable.double_plane(to, from, width) } else { double_plane(to, from, width) }
+        if width < 4 {
+            Portable.double_plane(to, from, width)
+        } else {
+            double_plane(to, from, width)
+        }
     }
 
     #[inline]
     fn stretch_down(self, to: &mut [f32], from: &[f32], width: usize) {
-        if width < 4 { Portable.stretch_down(to, from, width) } else { stretch_down(to, from, width) }
+        if width < 4 {
+            Portable.stretch_down(to, from, width)
+        } else {
+            stretch_down(to, from, width)
+        }
     }
 
     #[inline(always)]

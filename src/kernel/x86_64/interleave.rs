@@ -32,7 +32,8 @@ fn interleave<const N: usize>(to: &mut [f32], from: [&[f32]; N], step: usize) {
                     let a = _mm256_permutevar8x32_ps(a, _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5));
                     let b = _mm256_permutevar8x32_ps(b, _mm256_setr_epi32(5, 0, 3, 6, 1, 4, 7, 2));
                     let c = _mm256_permutevar8x32_ps(c, _mm256_setr_epi32(2, 5, 0, 3, 6, 1, 4, 7));
-                    let thirds = |a, b, c| _mm256_blend_ps::<0x24>(_mm256_blend_ps::<0x92>(a, b), c);
+                    let thirds =
+                        |a, b, c| _mm256_blend_ps::<0x24>(_mm256_blend_ps::<0x92>(a, b), c);
                     _mm256_storeu_ps(to, thirds(a, b, c));
                     _mm256_storeu_ps(to.add(8), thirds(c, a, b));
                     _mm256_storeu_ps(to.add(16), thirds(b, c, a));
@@ -41,7 +42,11 @@ fn interleave<const N: usize>(to: &mut [f32], from: [&[f32]; N], step: usize) {
                     let low = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
                     let high = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
                     let store = |index: usize, fours| {
-                        _mm256_storeu2_m128(to.add((index + 4) * step), to.add(index * step), fours);
+                        _mm256_storeu2_m128(
+                            to.add((index + 4) * step),
+                            to.add(index * step),
+                            fours,
+                        );
                     };
                     store(0, _mm256_shuffle_ps::<0x44>(low.0, low.1));
                     store(1, _mm256_shuffle_ps::<0xee>(low.0, low.1));

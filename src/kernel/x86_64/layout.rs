@@ -8,7 +8,10 @@ use crate::kernel::{MatrixMut, Portable};
 
 impl LayoutKernels for Avx2 {
     fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
-        self.enabled(#[inline(always)] || Portable.split(planes, pixels));
+        self.enabled(
+            #[inline(always)]
+            || Portable.split(planes, pixels),
+        );
     }
 
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
@@ -25,7 +28,10 @@ impl LayoutKernels for Avx2 {
             let widening = _mm256_broadcastsi128_si256(_mm_loadu_si128(widening.as_ptr().cast()));
             let floats = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, widening));
             let scaled = _mm256_mul_ps(floats, _mm256_set1_ps(scale));
-            _mm256_storeu_ps(vectors.as_mut_ptr().add(x), _mm256_add_ps(scaled, _mm256_set1_ps(shift)));
+            _mm256_storeu_ps(
+                vectors.as_mut_ptr().add(x),
+                _mm256_add_ps(scaled, _mm256_set1_ps(shift)),
+            );
         });
     }
 }

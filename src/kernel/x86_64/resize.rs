@@ -34,9 +34,14 @@ impl ResizeKernels for Avx2 {
         }
         // SAFETY: as in `double`, and the float after each vector lies within `from` too.
         self.cover(from.len() - 1, move |x| unsafe {
-            let (a, b) = (_mm256_loadu_ps(from.as_ptr().add(x)), _mm256_loadu_ps(from.as_ptr().add(x + 1)));
+            let (a, b) =
+                (_mm256_loadu_ps(from.as_ptr().add(x)), _mm256_loadu_ps(from.as_ptr().add(x + 1)));
             let (near, far) = (_mm256_set1_ps(0.75), _mm256_set1_ps(0.25));
-            store_zipped(to.as_mut_ptr().add(2 * x), blend(a, near, b, far), blend(a, far, b, near));
+            store_zipped(
+                to.as_mut_ptr().add(2 * x),
+                blend(a, near, b, far),
+                blend(a, far, b, near),
+            );
         });
     }
 
@@ -50,7 +55,10 @@ impl ResizeKernels for Avx2 {
         // SAFETY: the token proves AVX2 and FMA, and each vector lies within all three rows.
         self.cover(to.len(), move |x| unsafe {
             let (a, b) = (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(b.as_ptr().add(x)));
-            _mm256_storeu_ps(to.as_mut_ptr().add(x), blend(a, _mm256_set1_ps(of_a), b, _mm256_set1_ps(of_b)));
+            _mm256_storeu_ps(
+                to.as_mut_ptr().add(x),
+                blend(a, _mm256_set1_ps(of_a), b, _mm256_set1_ps(of_b)),
+            );
         });
     }
 
@@ -62,10 +70,15 @@ impl ResizeKernels for Avx2 {
         }
         // SAFETY: the token proves AVX2 and FMA, and each vector lies within all five rows.
         self.cover(to.len(), move |x| unsafe {
-            let (a, of_a) = (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(of_a.as_ptr().add(x)));
-            let (b, of_b) = (_mm256_loadu_ps(b.as_ptr().add(x)), _mm256_loadu_ps(of_b.as_ptr().add(x)));
+            let (a, of_a) =
+                (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(of_a.as_ptr().add(x)));
+            let (b, of_b) =
+                (_mm256_loadu_ps(b.as_ptr().add(x)), _mm256_loadu_ps(of_b.as_ptr().add(x)));
             let on_a = _mm256_cmp_ps::<_CMP_EQ_OQ>(of_b, _mm256_setzero_ps());
-            _mm256_storeu_ps(to.as_mut_ptr().add(x), _mm256_blendv_ps(blend(a, of_a, b, of_b), a, on_a));
+            _mm256_storeu_ps(
+                to.as_mut_ptr().add(x),
+                _mm256_blendv_ps(blend(a, of_a, b, of_b), a, on_a),
+            );
         });
     }
 

@@ -15,7 +15,6 @@ impl TurnKernel for Avx2 {
             _ => Portable.turn(to, from),
         }
     }
-
 }
 
 /// Transposes in tiles of 4x4.
@@ -36,4 +35,3 @@ fn turn(to: MatrixMut<'_>, from: Matrix<'_>) {
         }
     }
 }
-

@@ -79,7 +79,14 @@ unsafe fn store_six(first: *mut f32, pitch: usize, rows: [__m256; 6]) {
 
 impl LineKernels for Avx2 {
     #[inline(always)]
-    unsafe fn inputs_down(self, from: [*const f32; 6], _: usize, to: *mut f32, to_pitch: usize, len: usize) {
+    unsafe fn inputs_down(
+        self,
+        from: [*const f32; 6],
+        _: usize,
+        to: *mut f32,
+        to_pitch: usize,
+        len: usize,
+    ) {
         for x in common::tiles(len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
             unsafe {
@@ -113,7 +120,13 @@ impl LineKernels for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn outputs_along(self, from: *const f32, [from_pitch, _]: [usize; 2], to: *mut f32, tiles: usize) {
+    unsafe fn outputs_along(
+        self,
+        from: *const f32,
+        [from_pitch, _]: [usize; 2],
+        to: *mut f32,
+        tiles: usize,
+    ) {
         for first in (0..tiles).step_by(8) {
             // SAFETY: the token proves AVX2 and FMA, and both sides have these eight tiles.
             unsafe {
@@ -141,7 +154,7 @@ impl LineKernels for Avx2 {
                 products[1] = _mm256_add_ps(products[1], _mm256_set1_ps(bias));
                 let mut sums = outputs(products);
                 let residual = |row: usize| _mm256_loadu_ps(line.residual[row].add(x));
-finish(&mut sums, epilogue, |_| [scale, shift], residual);
+                finish(&mut sums, epilogue, |_| [scale, shift], residual);
                 for row in (0..4).rev() {
                     _mm256_storeu_ps(line.to[row].add(x), sums[row]);
                 }

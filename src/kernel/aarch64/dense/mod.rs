@@ -10,9 +10,9 @@ mod tiles;
 
 use self::tiles::{A53, A55, Wide};
 use super::Neon;
-use crate::kernel::{Core, Matrix};
-use crate::kernel::cores::Schedule;
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, Tiles};
+use crate::kernel::cores::Schedule;
+use crate::kernel::{Core, Matrix};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;
@@ -22,7 +22,9 @@ impl DenseKernels for Neon {
     fn multiply(self, product: Product<'_>) {
         // Apart, so that each keeps its own values in registers.
         #[inline(never)]
-        fn run(isa: Neon, product: Product<'_>, tiles: impl Tiles) { product.run(isa, tiles); }
+        fn run(isa: Neon, product: Product<'_>, tiles: impl Tiles) {
+            product.run(isa, tiles);
+        }
         match product.core.schedule {
             Schedule::A53 => run(self, product, A53),
             Schedule::A55 => run(self, product, A55),
@@ -32,7 +34,11 @@ impl DenseKernels for Neon {
 
     #[inline]
     fn dot(self, core: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-match core.schedule { Schedule::Wide => dot::dot(taps, weights, sums), Schedule::A53 => dot::dot_a53(taps, weights, sums), Schedule::A55 => dot::dot_a55(taps, weights, sums) }
+        match core.schedule {
+            Schedule::Wide => dot::dot(taps, weights, sums),
+            Schedule::A53 => dot::dot_a53(taps, weights, sums),
+            Schedule::A55 => dot::dot_a55(taps, weights, sums),
+        }
     }
 
     #[inline]
@@ -40,4 +46,3 @@ match core.schedule { Schedule::Wide => dot::dot(taps, weights, sums), Schedule:
         crate::kernel::portable::dense::scatter::<12>(to, from);
     }
 }
-

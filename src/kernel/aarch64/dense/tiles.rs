@@ -31,7 +31,12 @@ macro_rules! schedule {
             const COPIES_BIAS: bool = $copies;
 
             #[inline(always)]
-            unsafe fn copying_tile<const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>, to: *mut f32) {
+            unsafe fn copying_tile<const VECTORS: usize>(
+                self,
+                band: &Band,
+                tile: Tile<VECTORS>,
+                to: *mut f32,
+            ) {
                 // SAFETY: the caller's contract.
                 unsafe { $copying(band, tile, to) }
             }

@@ -36,13 +36,13 @@ impl DepthwiseKernels for Neon {
         planes.prefetches_output = !streams;
         let tall = planes.suits_rows(7) && !streams;
         match planes.window() {
-(3, 1, 1) if tall => tiles::k3s1_tall(planes),
-(3, 2, 2) if tall => tiles::k3s2_tall(planes),
-(3, 1, 1) => tiles::k3s1(planes),
-(3, 1, _) => tiles::k3s1x2(planes),
-(3, _, 1) => tiles::k3s2x1(planes),
-(3, _, _) => tiles::k3s2(planes),
-(_, 1, _) => tiles::k5s1(planes),
+            (3, 1, 1) if tall => tiles::k3s1_tall(planes),
+            (3, 2, 2) if tall => tiles::k3s2_tall(planes),
+            (3, 1, 1) => tiles::k3s1(planes),
+            (3, 1, _) => tiles::k3s1x2(planes),
+            (3, _, 1) => tiles::k3s2x1(planes),
+            (3, _, _) => tiles::k3s2(planes),
+            (_, 1, _) => tiles::k5s1(planes),
             _ => tiles::k5s2(planes),
         }
     }

@@ -1,9 +1,9 @@
 //! Reducing columns.
 
-use crate::kernel::contract::common::tiles;
-use crate::kernel::neon::pool::if_add;
-use crate::kernel::contract::pool::check_fold;
 use crate::kernel::Matrix;
+use crate::kernel::contract::common::tiles;
+use crate::kernel::contract::pool::check_fold;
+use crate::kernel::neon::pool::if_add;
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
@@ -51,4 +51,3 @@ fold!(max_16, max, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 
 fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
 fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
 fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);
-

@@ -6,8 +6,8 @@
 //! v0-v3 top row, then columns; v4-v7 middle row; v16-v19 bottom row; v20 and v21 shifted columns;
 //! v22 and v23 results; v24 carry, in its last lanes; v26 and v27 scales; v31 identity.
 
-use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 use crate::kernel::contract::pool::{Sweep, SweepWindow};
+use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 
 /// Loads `$bytes` of each row with the three instructions, and joins the middle row to the top one.
 macro_rules! rows {

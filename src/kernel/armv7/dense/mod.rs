@@ -3,8 +3,8 @@
 mod tiles;
 
 use super::Neon;
-use crate::kernel::{Core, Matrix};
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, check_scatter};
+use crate::kernel::{Core, Matrix};
 
 impl DenseKernels for Neon {
     const LANES: usize = 4;

@@ -13,7 +13,11 @@ impl Tiles for Neon {
     const VECTORS: usize = 1;
 
     #[inline(always)]
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>) {
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        band: &Band,
+        tile: Tile<VECTORS>,
+    ) {
         let (input, sums) = (tile.inputs[0], tile.sums);
         // SAFETY: the caller's contract is that of the tile with these rows.
         unsafe {

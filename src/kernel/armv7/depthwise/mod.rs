@@ -38,11 +38,11 @@ impl DepthwiseKernels for Neon {
 
     fn tiles(self, planes: Planes<'_>) {
         match planes.window() {
-(3, 1, 1) => tiles::k3s1(planes),
-(3, 1, _) => tiles::k3s1x2(planes),
-(3, _, 1) => tiles::k3s2x1(planes),
-(3, _, _) => tiles::k3s2(planes),
-(_, 1, _) => tiles::k5s1(planes),
+            (3, 1, 1) => tiles::k3s1(planes),
+            (3, 1, _) => tiles::k3s1x2(planes),
+            (3, _, 1) => tiles::k3s2x1(planes),
+            (3, _, _) => tiles::k3s2(planes),
+            (_, 1, _) => tiles::k5s1(planes),
             _ => tiles::k5s2(planes),
         }
     }

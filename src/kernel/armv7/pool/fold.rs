@@ -1,9 +1,9 @@
 //! Reducing columns.
 
-use crate::kernel::contract::common::tiles;
-use crate::kernel::neon::pool::{if_add, reduction};
-use crate::kernel::contract::pool::check_fold;
 use crate::kernel::Matrix;
+use crate::kernel::contract::common::tiles;
+use crate::kernel::contract::pool::check_fold;
+use crate::kernel::neon::pool::{if_add, reduction};
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
@@ -53,4 +53,3 @@ fold!(max_16, max, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
 fold!(max_4, max, 4, "d0-d1", "d16-d17", 8: 0);
 fold!(average_16, add, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
 fold!(average_4, add, 4, "d0-d1", "d16-d17", 8: 0);
-

@@ -9,8 +9,8 @@
 
 use core::mem::offset_of;
 
-use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 use crate::kernel::contract::pool::{Sweep, SweepWindow};
+use crate::kernel::neon::pool::{SweepWalk, back, for_each_sweep, if_3, if_add, reduction};
 
 /// Loads from each row with `$load`, into the three lists.
 macro_rules! rows {

@@ -6,9 +6,9 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{load, store};
-use crate::kernel::{Core, Matrix};
 use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot};
 use crate::kernel::portable::dense::scatter;
+use crate::kernel::{Core, Matrix};
 use crate::weights::PANEL;
 
 impl DenseKernels for Avx2 {

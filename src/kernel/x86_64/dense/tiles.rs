@@ -9,11 +9,15 @@ use crate::kernel::contract::dense::{Band, Tile, Tiles};
 use crate::weights::PANEL;
 
 impl Tiles for Avx2 {
- const LANES: usize = 8;
- const VECTORS: usize = 3;
+    const LANES: usize = 8;
+    const VECTORS: usize = 3;
 
     #[inline(always)]
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>) {
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(
+        self,
+        band: &Band,
+        tile: Tile<VECTORS>,
+    ) {
         // SAFETY: the token proves AVX2 and FMA, and the rows are the tile's.
         unsafe {
             if ROWS * VECTORS > 12 {
@@ -32,23 +36,38 @@ impl Tiles for Avx2 {
 /// The tile has `VECTORS` vectors, and `ROWS` channels from its channel `first`.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-unsafe fn rows<const ROWS: usize, const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>, first: usize) {
+unsafe fn rows<const ROWS: usize, const VECTORS: usize>(
+    band: &Band,
+    tile: &Tile<VECTORS>,
+    first: usize,
+) {
     let mut sums = [[_mm256_setzero_ps(); VECTORS]; ROWS];
-    let place = |row: usize, vector: usize| tile.sums.wrapping_byte_add((first + row) * band.sums_pitch).wrapping_add(8 * vector);
+    let place = |row: usize, vector: usize| {
+        tile.sums.wrapping_byte_add((first + row) * band.sums_pitch).wrapping_add(8 * vector)
+    };
     // SAFETY: by the contract each pointer covers those rows and vectors, and `depth` taps.
     unsafe {
         for (row, sums) in sums.iter_mut().enumerate() {
             for (vector, sum) in sums.iter_mut().enumerate() {
-                *sum = match band.bias.is_null() { true => _mm256_loadu_ps(place(row, vector)), false => _mm256_set1_ps(*band.bias.add(first + row)) };
+                *sum = match band.bias.is_null() {
+                    true => _mm256_loadu_ps(place(row, vector)),
+                    false => _mm256_set1_ps(*band.bias.add(first + row)),
+                };
             }
         }
         match (ROWS, VECTORS) {
-            (4, 3) => add_taps_4x24(band, &tile.inputs, weights_ahead(band, tile), first, sums.as_flattened_mut()),
+            (4, 3) => add_taps_4x24(
+                band,
+                &tile.inputs,
+                weights_ahead(band, tile),
+                first,
+                sums.as_flattened_mut(),
+            ),
             _ => add_taps(band, tile, first, &mut sums),
         }
-                for (row, mut sums) in sums.into_iter().enumerate() {
- let residual = |vector| _mm256_loadu_ps(band.residual_of(place(row, vector)));
- finish(&mut sums, band.epilogue, |_| *band.scale_shift.add(first + row), residual);
+        for (row, mut sums) in sums.into_iter().enumerate() {
+            let residual = |vector| _mm256_loadu_ps(band.residual_of(place(row, vector)));
+            finish(&mut sums, band.epilogue, |_| *band.scale_shift.add(first + row), residual);
             for (vector, sum) in sums.into_iter().enumerate() {
                 _mm256_storeu_ps(place(row, vector), sum);
             }
@@ -62,7 +81,8 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(band: &Band, tile: &Tile
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 unsafe fn add_taps<const ROWS: usize, const VECTORS: usize>(
-band: &Band, tile: &Tile<VECTORS>,
+    band: &Band,
+    tile: &Tile<VECTORS>,
     first: usize,
     sums: &mut [[__m256; VECTORS]; ROWS],
 ) {
@@ -89,7 +109,10 @@ band: &Band, tile: &Tile<VECTORS>,
 /// The weights to fetch: the next panel's if the tile is its band's last, or else later ones of its own.
 #[inline(always)]
 fn weights_ahead<const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>) -> *const f32 {
-match tile.ahead.weights { 0 => band.weights.wrapping_add(32 * PANEL), bytes => band.weights.wrapping_byte_add(bytes) }
+    match tile.ahead.weights {
+        0 => band.weights.wrapping_add(32 * PANEL),
+        bytes => band.weights.wrapping_byte_add(bytes),
+    }
 }
 
 /// [`add_taps`] for four channels of three vectors. That takes all sixteen registers, and the
@@ -100,7 +123,13 @@ match tile.ahead.weights { 0 => band.weights.wrapping_add(32 * PANEL), bytes => 
 /// As [`rows`].
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-unsafe fn add_taps_4x24(band: &Band, inputs: &[*const f32], ahead: *const f32, first: usize, sums: &mut [__m256]) {
+unsafe fn add_taps_4x24(
+    band: &Band,
+    inputs: &[*const f32],
+    ahead: *const f32,
+    first: usize,
+    sums: &mut [__m256],
+) {
     // SAFETY: the tile has `depth` taps, at least one. `tap` counts up to zero from their ends.
     unsafe {
         asm!(

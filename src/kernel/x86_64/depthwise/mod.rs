@@ -6,22 +6,20 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{finish, load, store};
-use crate::kernel::contract::depthwise::{
-    DepthwiseKernels, Planes, Runs, PlaneTile, Lanes,
-};
+use crate::kernel::contract::depthwise::{DepthwiseKernels, Lanes, PlaneTile, Planes, Runs};
 
 impl DepthwiseKernels for Avx2 {
     fn tiles(self, planes: Planes<'_>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match planes.window() {
-(3, 2, 1) if planes.suits_rows(6) => tiles::<3, 2, 1, 6>(planes),
-(3, 1, 1) => tiles::<3, 1, 1, 4>(planes),
-(3, 1, _) => tiles::<3, 1, 2, 4>(planes),
-(3, _, 1) => tiles::<3, 2, 1, 4>(planes),
-(3, _, _) => tiles::<3, 2, 2, 4>(planes),
-(_, 1, _) => tiles::<5, 1, 1, 4>(planes),
-_ => tiles::<5, 2, 2, 4>(planes),
+                (3, 2, 1) if planes.suits_rows(6) => tiles::<3, 2, 1, 6>(planes),
+                (3, 1, 1) => tiles::<3, 1, 1, 4>(planes),
+                (3, 1, _) => tiles::<3, 1, 2, 4>(planes),
+                (3, _, 1) => tiles::<3, 2, 1, 4>(planes),
+                (3, _, _) => tiles::<3, 2, 2, 4>(planes),
+                (_, 1, _) => tiles::<5, 1, 1, 4>(planes),
+                _ => tiles::<5, 2, 2, 4>(planes),
             }
         }
     }
@@ -71,7 +69,9 @@ unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: u
 
 /// Tiles of one vector a row. Each input row is loaded once, for all the sums that it feeds.
 #[target_feature(enable = "avx2,fma")]
-fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: usize>(planes: Planes<'_>) {
+fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: usize>(
+    planes: Planes<'_>,
+) {
     let epilogue = planes.epilogue;
     // SAFETY: every access is to floats that a `PlaneTile` promises.
     planes.for_each::<SIZE, DOWN, ACROSS, ROWS>(
@@ -133,7 +133,7 @@ finish(&mut sums, &epilogue, pair, residual);
 fn runs_32(runs: Runs<'_>) {
     let (offsets, filter, epilogue) =
         (&runs.taps.table()[..runs.taps.count()], runs.filter, runs.epilogue);
-let (bias, pair) = (runs.bias[0], epilogue.pair(0).unwrap_or_default());
+    let (bias, pair) = (runs.bias[0], epilogue.pair(0).unwrap_or_default());
     runs.for_each(|input, output, residual| {
         let mut sums = [_mm256_set1_ps(bias); 4];
         for (offset, &weight) in offsets.iter().zip(filter) {

@@ -45,7 +45,14 @@ impl PoolKernels for Avx2 {
         }
     }
 
-    fn planes(self, reduction: Reduction, to: MatrixMut<'_>, from: Matrix<'_>, scale: f32, _: Option<usize>) {
+    fn planes(
+        self,
+        reduction: Reduction,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        scale: f32,
+        _: Option<usize>,
+    ) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match reduction {

@@ -1,7 +1,7 @@
 //! The two bodies of `conv_3x3s1_depthwise_fp32`, and its staging. A lane is a channel.
 
-use crate::port::kernel::contract::depthwise::{Tile, check_sum_tile, check_write_tile};
 use crate::kernel::{Matrix, MatrixMut};
+use crate::port::kernel::contract::depthwise::{Tile, check_sum_tile, check_write_tile};
 
 /// `prepack_input_nxwc4_dw`: interleaves four channels, four columns at a time.
 #[inline]

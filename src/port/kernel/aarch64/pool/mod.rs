@@ -37,8 +37,8 @@ mod sides;
 mod tiles;
 
 use crate::kernel::Neon;
-use crate::port::kernel::contract::pool::{Loops, PoolLoops};
 use crate::layer::Reduction;
+use crate::port::kernel::contract::pool::{Loops, PoolLoops};
 
 impl PoolLoops for Neon {
     fn loops(self, reduction: Reduction) -> &'static Loops {

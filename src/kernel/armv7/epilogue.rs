@@ -1,6 +1,6 @@
 //! The asm of an [`Epilogue`](crate::kernel::contract::epilogue::Epilogue).
 
-/// `neon_asm!` for a block that ends its sums with [`epilogue!`]. It adds each step's mask.
+/// `neon_asm!` for a block that ends its sums with `epilogue!`. It adds each step's mask.
 macro_rules! finishing_asm {
     ($($block:tt)*) => {{
         use $crate::kernel::contract::epilogue::Step;

@@ -14,7 +14,7 @@ pub(crate) struct Channel {
     pub shift: f32,
 }
 
-/// Four channels and more are a [`turn`](PoolKernels::turn).
+/// Four channels and more are a `turn`.
 pub(crate) trait LayoutKernels: InterleaveKernels + PoolKernels {
     /// Deals `pixels` to the two or three rows of `planes`.
     fn split(self, planes: MatrixMut<'_>, pixels: &[f32]);

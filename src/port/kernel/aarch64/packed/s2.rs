@@ -140,7 +140,7 @@ pub(super) fn quad(pair: Pair<'_>, weights: &[f32; 36]) {
     }
 }
 
-/// The loop of the leftover channels: tile 1x2x4, with the orders of [`quad`].
+/// The loop of the leftover channels: tile 1x2x4, with the orders of [`quad()`].
 ///
 /// v0-v8 one tap each in all lanes; from v10, four registers per input row: its even floats, its odd
 /// floats, its ninth, and the even ones shifted by one; v30 and v31 the sums.

@@ -48,8 +48,10 @@ impl Layout {
         let block = core.l2 / 16 * 7 / size_of::<f32>();
         let Geometry { in_channels, out_channels, y, x } = *geometry;
         let (wide, down) = (x.output.div_ceil(4), y.output.div_ceil(4));
-        // With few input channels it is the products that fill the block.
-        let tiles = (block / 36 / in_channels.max(out_channels.min(64))).max(LEAST_TILES);
+        // With few input channels it is the products that fill the block. Only tiles that fetch
+        // ahead repay the extra calls of a smaller one.
+        let products = if K::COPIES { out_channels.min(64) } else { 0 };
+        let tiles = (block / 36 / in_channels.max(products)).max(LEAST_TILES);
         let across = match wide <= tiles * 3 / 2 {
             true => wide,
             false => even_share(wide, tiles).next_multiple_of(K::TILE),

@@ -1,7 +1,8 @@
 //! The last step of a convolution, or a step of its own.
 
-use crate::error::{Result, ensure};
-use crate::{arith, smooth};
+use crate::element::{Float, Real};
+use crate::error::{Result, ensure, error};
+use crate::smooth;
 
 /// The function that a convolution applies last, after scale, shift and residual. NaN stays NaN.
 ///
@@ -82,27 +83,41 @@ impl Activation {
 
     /// The definition that the kernels match.
     #[inline]
-    pub(crate) fn apply(self, x: f32) -> f32 {
-        let gate = |alpha, beta| clamp(arith::add(arith::mul(x, alpha), beta), 0.0, 1.0);
+    pub(crate) fn apply<T: Real>(self, x: T) -> T {
+        let of = T::narrow;
+        let clamp = |x: T, min, max| x.greater(of(min)).lesser(of(max));
+        let gate = |alpha, beta| clamp(x.times(of(alpha)).plus(of(beta)), 0.0, 1.0);
         match self {
             Self::None => x,
-            Self::Relu => arith::max(x, 0.0),
+            Self::Relu => x.greater(of(0.0)),
             Self::Clamp { min, max } => clamp(x, min, max),
-            Self::HardSwish => arith::mul(x, gate(1.0 / 6.0, 0.5)),
-            Self::LeakyRelu { alpha } if arith::flush(x) < 0.0 => arith::mul(x, alpha),
+            Self::HardSwish => x.times(gate(1.0 / 6.0, 0.5)),
+            Self::LeakyRelu { alpha } if x.flush().widen() < 0.0 => x.times(of(alpha)),
             Self::LeakyRelu { .. } => x,
             Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
-            Self::Sigmoid => apart(smooth::sigmoid, x),
-            Self::Silu => apart(smooth::silu, x),
-            Self::Gelu => apart(smooth::gelu, x),
-            Self::Tanh => apart(smooth::tanh, x),
+            Self::Sigmoid => of(apart(smooth::sigmoid, x.widen())),
+            Self::Silu => of(apart(smooth::silu, x.widen())),
+            Self::Gelu => of(apart(smooth::gelu, x.widen())),
+            Self::Tanh => of(apart(smooth::tanh, x.widen())),
         }
     }
-}
 
-#[inline]
-fn clamp(x: f32, min: f32, max: f32) -> f32 {
-    arith::min(arith::max(x, min), max)
+    /// [`checked`](Self::checked), with the numbers rounded to `T`.
+    pub(crate) fn checked_for<T: Float>(self) -> Result<Self> {
+        let round = |x| T::narrow(x).widen();
+        let rounded = match self.checked()? {
+            Self::Clamp { min, max } => Self::Clamp { min: round(min), max: round(max) },
+            Self::LeakyRelu { alpha } => Self::LeakyRelu { alpha: round(alpha) },
+            Self::HardSigmoid { alpha, beta } => {
+                Self::HardSigmoid { alpha: round(alpha), beta: round(beta) }
+            }
+            other => other,
+        };
+        let name = T::NAME;
+        rounded
+            .checked()
+            .map_err(|_| error!(InvalidSetting, "{name} cannot hold {self:?}: use f32"))
+    }
 }
 
 /// Keeps a long sequence out of the many loops that [`Activation::apply`] is inlined into.

@@ -112,3 +112,37 @@ pub(crate) fn max(a: f32, b: f32) -> f32 {
 pub(crate) fn min(a: f32, b: f32) -> f32 {
     -max(-a, -b)
 }
+
+/// The arithmetic of f16, on values that are held as f32.
+#[cfg(feature = "f16")]
+pub(crate) mod half {
+    /// The most taps that are summed in f16 before the sum joins a total in f32.
+    pub(crate) const RUN: usize = 128;
+
+    /// The input channels of a run, for a kernel of `area` taps. A larger kernel than a run is cut
+    /// every [`RUN`] taps.
+    #[inline]
+    pub(crate) fn run_channels(area: usize) -> usize {
+        (RUN / area).max(1)
+    }
+
+    /// A float that narrows to `sum + a * b` of three f16, rounded once.
+    #[inline]
+    pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
+        // f64 is exact wherever the result is near a tie. What f32 drops of it sticks in the last bit.
+        const DROPPED: u64 = (1 << 29) - 1;
+        let bits = (f64::from(sum) + f64::from(a) * f64::from(b)).to_bits();
+        f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32
+    }
+
+    #[test]
+    fn a_multiply_add_is_rounded_once() {
+        let narrow = |x| half::f16::from_f32(x).to_f32();
+        // The product is a tie between 3072 and 3074, or between 3074 and 3076.
+        let tiny = 2f32.powi(-24);
+        for (a, b, down, up) in [(7.0, 439.0, 3072.0, 3074.0), (3.0, 1025.0, 3074.0, 3076.0)] {
+            assert_eq!([-tiny, tiny].map(|sum| narrow(mla(sum, a, b))), [down, up]);
+            assert_eq!([tiny, -tiny].map(|sum| narrow(mla(sum, -a, b))), [-down, -up]);
+        }
+    }
+}

@@ -293,7 +293,7 @@ impl Geometry {
 
     /// One plane of an input image.
     #[inline]
-    pub fn plane<'a>(&self, image: &'a [f32], channel: usize) -> &'a [f32] {
+    pub fn plane<'a, T>(&self, image: &'a [T], channel: usize) -> &'a [T] {
         &image[channel * self.in_plane()..][..self.in_plane()]
     }
 }

@@ -5,30 +5,32 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::activation::Activation;
+use crate::element::{Item, Real};
 use crate::geometry::Window;
 use crate::transposition::Transposition;
 use crate::weights::Weights;
 
 /// A convolution.
-pub(crate) struct ConvLayer {
+pub(crate) struct ConvLayer<T: Item = f32> {
     pub in_channels: usize,
     pub out_channels: usize,
     pub groups: usize,
     /// If it is transposed, the convolutions that make its phases and hold its weights.
-    pub transposed: Option<Box<Transposed>>,
+    pub transposed: Option<Box<Transposed<T>>>,
     pub window: Window,
     /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
-    pub weights: Weights,
+    pub weights: Weights<T::Weight>,
     /// One for each output channel; +0 where the caller gave none.
-    pub bias: Vec<f32>,
-    /// A scale and a shift for each output channel.
-    pub scale_shift: Option<Vec<[f32; 2]>>,
+    pub bias: Vec<T::Bias>,
+    pub scaling: T::Scaling,
+    /// Only floats have the steps from here on. A scale and a shift for each output channel.
+    pub scale_shift: Option<Vec<[T; 2]>>,
     pub activation: Activation,
     /// PReLU's slope for each output channel, in place of an activation.
-    pub slopes: Option<Vec<f32>>,
+    pub slopes: Option<Vec<T>>,
 }
 
-impl ConvLayer {
+impl<T: Item> ConvLayer<T> {
     /// The input channels that each output channel reads.
     pub fn depth(&self) -> usize {
         self.in_channels / self.groups
@@ -40,34 +42,36 @@ impl ConvLayer {
     }
 
     /// The weights of one output channel, which must not be packed.
-    pub fn filter(&self, channel: usize) -> &[f32] {
+    pub fn filter(&self, channel: usize) -> &[T::Weight] {
         self.weights.filter(channel)
     }
+}
 
+impl<T: Real> ConvLayer<T> {
     /// The activation of one output channel.
     #[inline]
     pub fn activation_of(&self, channel: usize) -> Activation {
-        let leaky = |slopes: &Vec<f32>| Activation::LeakyRelu { alpha: slopes[channel] };
+        let leaky = |slopes: &Vec<T>| Activation::LeakyRelu { alpha: slopes[channel].widen() };
         self.slopes.as_ref().map_or(self.activation, leaky)
     }
 
     /// The scale and the shift of one output channel.
     #[inline]
-    pub fn scale_shift_of(&self, channel: usize) -> Option<[f32; 2]> {
+    pub fn scale_shift_of(&self, channel: usize) -> Option<[T; 2]> {
         self.scale_shift.as_ref().map(|pairs| pairs[channel])
     }
 }
 
 /// The phases of a transposed convolution.
-pub(crate) struct Transposed {
+pub(crate) struct Transposed<T: Item = f32> {
     pub transposition: Transposition,
     /// One for each pair of bundles, with output channels of `[channel][row phase][column phase]`.
-    pub layers: Vec<ConvLayer>,
+    pub layers: Vec<ConvLayer<T>>,
 }
 
-impl Transposed {
+impl<T: Item> Transposed<T> {
     /// The weight of an output channel for an input channel of its group, at a tap of the kernel.
-    pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> f32 {
+    pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> T::Weight {
         let [y, x] = &self.transposition.axes;
         let ([down, top, row], [across, left, column]) = (y.locate(tap[0]), x.locate(tap[1]));
         let (rows, columns) = (&y.bundles[down], &x.bundles[across]);

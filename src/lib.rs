@@ -88,6 +88,7 @@
 //! |---|---|---|
 //! | `std` | yes | Without it the crate is `no_std` with `alloc`, and keeps its kernels and its bits. |
 //! | `threads` | yes | Contexts of several threads, through `rayon`. |
+//! | `f16` | no | Operators on `half::f16`, which the crate then exports. |
 //! | `assume-neon` | no | Declares that an armv7 CPU has NEON, where there is no Linux or Android to ask. |
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
@@ -104,6 +105,7 @@ mod arith;
 mod buffer;
 mod context;
 mod driver;
+mod element;
 mod error;
 mod geometry;
 #[allow(unsafe_code)]
@@ -113,7 +115,9 @@ mod layer;
 mod op;
 mod padding;
 mod port;
+mod quantization;
 mod reference;
+mod requantizer;
 mod shape;
 mod smooth;
 mod transposition;
@@ -121,13 +125,19 @@ mod weights;
 
 pub use activation::Activation;
 pub use context::Context;
+pub use element::{Element, Float, Int8};
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "f16")]
+pub use half::f16;
+#[cfg(feature = "f16")]
+pub use kernel::f16_is_fast;
 #[cfg(feature = "__trace")]
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
 pub use op::{
-    Conv2d, Conv2dBuilder, ConvAlgorithm, Pool2d, Pool2dBuilder, PoolAlgorithm, Resize2d,
-    elementwise, layout,
+    Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
+    Resize2d, elementwise, layout,
 };
 pub use padding::{AutoPad, Padding};
+pub use quantization::Quantization;
 pub use shape::Shape;

@@ -10,6 +10,7 @@ pub(crate) mod elementwise;
 pub(crate) mod layout;
 mod part;
 mod phases;
+pub(crate) mod plain;
 pub(crate) mod pool;
 pub(crate) mod resize;
 pub(crate) mod scratch;
@@ -28,10 +29,10 @@ use crate::error::Result;
 use crate::geometry::Geometry;
 
 /// A driver, or why it could not be built.
-pub(crate) type Built<L> = Result<Box<dyn Driver<L>>>;
+pub(crate) type Built<L, T = f32> = Result<Box<dyn Driver<L, T>>>;
 
-/// Runs layers of type `L` on one ISA, and owns their packed weights.
-pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
+/// Runs layers of type `L` on items of `T` and one ISA, and owns their packed weights.
+pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
     /// The ISA and the kernel that [`run`](Self::run) uses.
     fn name(&self, layer: &L, geometry: &Geometry) -> [&'static str; 2];
 
@@ -44,7 +45,7 @@ pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
         _layer: &L,
         _geometry: &Geometry,
         _images: usize,
-    ) -> Option<(&dyn Driver<L>, Geometry)> {
+    ) -> Option<(&dyn Driver<L, T>, Geometry)> {
         None
     }
 
@@ -52,5 +53,5 @@ pub(crate) trait Driver<L>: Send + Sync + RefUnwindSafe {
     fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
 
     /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
-    fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_>, scratch: &mut [u8]);
+    fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_, T>, scratch: &mut [u8]);
 }

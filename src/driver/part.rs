@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use crate::activation::Activation;
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::epilogue::Epilogue;
@@ -10,29 +11,29 @@ use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 
 /// Some rows of some output channels of one image.
-pub(crate) struct Part<'a> {
+pub(crate) struct Part<'a, T = f32> {
     /// The whole input image.
-    pub input: &'a [f32],
+    pub input: &'a [T],
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each of `channels`, holding its `rows` back to back.
-    pub output: MatrixMut<'a>,
+    pub output: MatrixMut<'a, T>,
     /// Laid out as `output`.
-    pub residual: Option<Matrix<'a>>,
+    pub residual: Option<Matrix<'a, T>>,
     /// Whether to leave out the steps after the sum, for the caller to take.
     pub bare: bool,
     /// What to choose tiles and block sizes for.
     pub core: Core,
 }
 
-impl<'a> Part<'a> {
+impl<'a, T: Copy> Part<'a, T> {
     /// All of one image.
     #[inline]
     pub fn whole(
         geometry: &Geometry,
-        input: &'a [f32],
-        residual: Option<&'a [f32]>,
-        output: &'a mut [f32],
+        input: &'a [T],
+        residual: Option<&'a [T]>,
+        output: &'a mut [T],
     ) -> Self {
         let (channels, plane) = (geometry.out_channels, geometry.out_plane());
         Self {
@@ -45,10 +46,12 @@ impl<'a> Part<'a> {
             core: Core::DEFAULT,
         }
     }
+}
 
+impl<'a, T: Real> Part<'a, T> {
     /// The steps after the sums of `output`.
     #[inline]
-    pub fn epilogue<'l>(&self, layer: &'l ConvLayer) -> Epilogue<'l>
+    pub fn epilogue<'l>(&self, layer: &'l ConvLayer<T>) -> Epilogue<'l, T>
     where
         'a: 'l,
     {
@@ -63,8 +66,8 @@ impl<'a> Part<'a> {
     /// sums that a transposed convolution has interleaved.
     pub fn finish(
         &mut self,
-        isa: impl CommonKernels,
-        layer: &ConvLayer,
+        isa: impl CommonKernels<T>,
+        layer: &ConvLayer<T>,
         index: usize,
         pixels: Range<usize>,
     ) {
@@ -78,11 +81,11 @@ impl<'a> Part<'a> {
 
 /// The steps after the sums of some output channels, which have a row each.
 #[inline]
-pub(super) fn epilogue<'a>(
-    layer: &'a ConvLayer,
+pub(super) fn epilogue<'a, T: Real>(
+    layer: &'a ConvLayer<T>,
     channels: Range<usize>,
-    residual: Option<Matrix<'a>>,
-) -> Epilogue<'a> {
+    residual: Option<Matrix<'a, T>>,
+) -> Epilogue<'a, T> {
     let pairs = layer.scale_shift.as_ref().map(|pairs| &pairs[channels.clone()]);
     let pairs = pairs.map(|pairs| Matrix::new(pairs.as_flattened(), pairs.len(), 2, 2));
     let slopes = layer.slopes.as_ref().map(|slopes| &slopes[channels]);

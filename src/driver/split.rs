@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::Part;
+use crate::element::Item;
 use crate::geometry::Geometry;
 use crate::kernel::{Core, Matrix, MatrixMut};
 
@@ -50,12 +51,12 @@ impl Cut {
 }
 
 /// Some rows of some channels of one image of an output.
-pub(crate) struct Piece<'a> {
+pub(crate) struct Piece<'a, T = f32> {
     pub image: usize,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each of `channels`, holding its `rows` back to back.
-    pub output: MatrixMut<'a>,
+    pub output: MatrixMut<'a, T>,
 }
 
 /// How each image of a problem is cut, and how many threads take the parts.
@@ -108,13 +109,13 @@ impl Split {
     }
 
     /// The parts of a whole batch. Together they hold each output once.
-    pub fn parts<'a>(
+    pub fn parts<'a, T: Item>(
         &self,
         geometry: &Geometry,
-        input: &'a [f32],
-        residual: Option<&'a [f32]>,
-        output: &'a mut [f32],
-    ) -> impl Iterator<Item = Part<'a>> + Send {
+        input: &'a [T],
+        residual: Option<&'a [T]>,
+        output: &'a mut [T],
+    ) -> impl Iterator<Item = Part<'a, T>> + Send {
         let (plane, width) = (geometry.out_plane(), geometry.x.output);
         let (image_len, planes) = (geometry.in_channels * geometry.in_plane(), self.channels.total);
         self.pieces(width, output).map(move |Piece { image, channels, rows, output }| {
@@ -132,12 +133,12 @@ impl Split {
         })
     }
 
-    /// The pieces of an output whose rows are `width` long. Together they hold each float once.
-    pub fn pieces<'a>(
+    /// The pieces of an output whose rows are `width` long. Together they hold each item once.
+    pub fn pieces<'a, T: Item>(
         &self,
         width: usize,
-        output: &'a mut [f32],
-    ) -> impl Iterator<Item = Piece<'a>> + Send + use<'a> {
+        output: &'a mut [T],
+    ) -> impl Iterator<Item = Piece<'a, T>> + Send + use<'a, T> {
         let Self { channels, rows, .. } = *self;
         let plane = rows.total * width;
         output.chunks_mut(channels.total * plane).enumerate().flat_map(

@@ -1,7 +1,7 @@
 //! Copying input into scratch, where padding is real zeros and a kernel may read ahead.
 
 use crate::geometry::Geometry;
-use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::common::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// Cells of a padded plane: `origin` is the first, and `step` leads to the next. Both are `[y, x]`.
@@ -50,7 +50,13 @@ impl Patch {
     /// Copies the cells from `plane` to their places in `staged`, whose rows are `pitch` apart.
     /// The places of the padding keep what they hold.
     #[inline]
-    pub fn copy(&self, isa: impl CommonKernels, plane: &[f32], staged: &mut [f32], pitch: usize) {
+    pub fn copy<T: Copy>(
+        &self,
+        isa: impl GatherKernel<T>,
+        plane: &[T],
+        staged: &mut [T],
+        pitch: usize,
+    ) {
         let [rows, columns] = self.size;
         if rows == 0 {
             return;

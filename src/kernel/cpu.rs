@@ -15,6 +15,9 @@ by_target! {
 pub(crate) struct Cpu {
     /// The token of this target's vector unit, if the machine has one.
     pub vectors: Option<Vectors>,
+    /// Whether to use the extensions that the machine has. Only tests say no.
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    extends: bool,
     /// The kind of core that the thread was on at detection.
     core: Core,
     /// Whether to ask again, since a phone moves threads between big and little cores.
@@ -29,6 +32,7 @@ impl Cpu {
         let core = current_core();
         Self {
             vectors: Vectors::detect(),
+            extends: true,
             core: core.unwrap_or(Core::DEFAULT),
             moves: core.is_some(),
         }
@@ -37,7 +41,8 @@ impl Cpu {
     /// As `detect().without_cores()`, and cheap enough for every call.
     #[inline]
     pub fn detect_vectors() -> Self {
-        Self { vectors: Vectors::detect(), core: Core::DEFAULT, moves: false }.without_cores()
+        let vectors = Vectors::detect();
+        Self { vectors, extends: true, core: Core::DEFAULT, moves: false }.without_cores()
     }
 
     /// For kernels that are the same on every core.
@@ -52,11 +57,20 @@ impl Cpu {
         asks.then(current_core).flatten().unwrap_or(self.core)
     }
 
+    /// The token of an extension, if the machine has it.
+    #[inline]
+    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+    pub fn extension<K: Isa>(&self) -> Option<K> {
+        self.extends.then(K::detect).flatten()
+    }
+
     /// Every `Cpu` that this machine can run.
     #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Self> {
-        let on = |vectors| Core::ALL.iter().map(move |&core| Self { vectors, core, moves: false });
-        on(None).chain(on(Vectors::detect()))
+        let on = |vectors, extends| {
+            Core::ALL.iter().map(move |&core| Self { vectors, extends, core, moves: false })
+        };
+        on(None, false).chain(on(Vectors::detect(), false)).chain(on(Vectors::detect(), true))
     }
 }
 
@@ -81,4 +95,57 @@ macro_rules! with_isa {
             }
         }
     };
+}
+
+/// `with_isa!` for the int8 kernels that gain from the dot product.
+macro_rules! with_int8_isa {
+    ($cpu:expr, |$isa:ident| $body:expr) => {{
+        by_target! {
+            aarch64: {
+                match $cpu.extension::<$crate::kernel::NeonDot>() {
+                    Some($isa) => $body,
+                    None => with_isa!($cpu, |$isa| $body),
+                }
+            }
+            armv7: { with_isa!($cpu, |$isa| $body) }
+            x86_64: { with_isa!($cpu, |$isa| $body) }
+            other: { with_isa!($cpu, |$isa| $body) }
+        }
+    }};
+}
+
+/// `with_isa!` for f16. NEON without its arithmetic takes the portable kernels.
+#[cfg(feature = "f16")]
+macro_rules! with_f16_isa {
+    ($cpu:expr, |$isa:ident| $body:expr) => {{
+        by_target! {
+            aarch64: {
+                match $cpu.extension::<$crate::kernel::NeonHalf>() {
+                    Some($isa) => $body,
+                    None => {
+                        let $isa = $crate::kernel::Portable;
+                        $body
+                    }
+                }
+            }
+            armv7: {{
+                let ($isa, _) = ($crate::kernel::Portable, &$cpu);
+                $body
+            }}
+            x86_64: { with_isa!($cpu, |$isa| $body) }
+            other: { with_isa!($cpu, |$isa| $body) }
+        }
+    }};
+}
+
+/// Whether this CPU has f16 arithmetic, as aarch64 has from the Cortex-A55 and A75 on. There f16 is
+/// up to twice as fast as f32. Any other CPU gives the same bits in software, many times slower.
+#[cfg(feature = "f16")]
+pub fn f16_is_fast() -> bool {
+    by_target! {
+        aarch64: { super::NeonHalf::detect().is_some() }
+        armv7: { false }
+        x86_64: { false }
+        other: { false }
+    }
 }

@@ -51,7 +51,9 @@ by_target! {
         #[macro_use]
         mod aarch64;
         mod neon;
-        pub(crate) use aarch64::Neon;
+        #[cfg(feature = "f16")]
+        pub(crate) use aarch64::NeonHalf;
+        pub(crate) use aarch64::{Neon, NeonDot};
     }
     armv7: {
         #[macro_use]
@@ -68,6 +70,8 @@ by_target! {
 
 pub(crate) use cores::{Core, Schedule};
 pub(crate) use cpu::Cpu;
+#[cfg(feature = "f16")]
+pub use cpu::f16_is_fast;
 pub(crate) use isa::Isa;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use portable::Portable;

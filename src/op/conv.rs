@@ -7,6 +7,7 @@ use core::fmt;
 use super::ConvAlgorithm;
 use super::plan::{Layer, Plan};
 use crate::context::Context;
+use crate::element::{Element, Float, Item};
 use crate::error::{Result, ensure};
 use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
@@ -16,6 +17,7 @@ use crate::shape::Shape;
 ///
 /// It is immutable, so threads can share it, and a clone shares its weights. Each output is the
 /// sum with its bias, then scale, shift, residual and activation, in that order.
+/// [`Conv2dBuilder`](crate::Conv2dBuilder) has a way to finish for each element type.
 ///
 /// ```
 /// use neonconv::{Context, Conv2d, Shape};
@@ -28,12 +30,12 @@ use crate::shape::Shape;
 /// # Ok::<(), neonconv::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Conv2d {
-    pub(super) plan: Arc<Plan<ConvLayer>>,
+pub struct Conv2d<T: Element = f32> {
+    pub(super) plan: Arc<Plan<ConvLayer<T::Item>, T::Item>>,
     pub(super) algorithm: ConvAlgorithm,
 }
 
-impl Conv2d {
+impl<T: Element> Conv2d<T> {
     /// The shape of the output for an input of `shape`.
     ///
     /// # Errors
@@ -54,12 +56,30 @@ impl Conv2d {
         &self,
         context: &mut Context,
         shape: Shape,
-        input: &[f32],
-        output: &mut [f32],
+        input: &[T],
+        output: &mut [T],
     ) -> Result<()> {
-        self.plan.run(context, shape, input, None, output)
+        self.plan.run(context, shape, T::items(input), None, T::items_mut(output))
     }
 
+    /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
+    ///
+    /// # Errors
+    ///
+    /// As `run`.
+    pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {
+        self.plan.run_reference(shape, T::items(input), T::items_mut(output))
+    }
+
+    /// The kernel that runs for `shape` on this CPU, as `ISA/kernel`, or `none (why)` for a shape
+    /// that `run` refuses. On aarch64 a tuned kernel ends in the kind of core that it is scheduled
+    /// for, such as `@a53`. The names are for people and may change.
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        self.plan.kernel_name(shape)
+    }
+}
+
+impl<T: Float> Conv2d<T> {
     /// As [`run`](Self::run), and adds `residual`, of the output's shape, before the activation.
     ///
     /// ```
@@ -79,34 +99,19 @@ impl Conv2d {
         &self,
         context: &mut Context,
         shape: Shape,
-        input: &[f32],
-        residual: &[f32],
-        output: &mut [f32],
+        input: &[T],
+        residual: &[T],
+        output: &mut [T],
     ) -> Result<()> {
         self.plan.run(context, shape, input, Some(residual), output)
     }
-
-    /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
-    ///
-    /// # Errors
-    ///
-    /// As `run`.
-    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
-        self.plan.run_reference(shape, input, output)
-    }
-
-    /// The kernel that runs for `shape` on this CPU, as `ISA/kernel`, or `none (why)` for a shape
-    /// that `run` refuses. On aarch64 a tuned kernel ends in the kind of core that it is scheduled
-    /// for, such as `@a53`. The names are for people and may change.
-    pub fn kernel_name(&self, shape: Shape) -> String {
-        self.plan.kernel_name(shape)
-    }
 }
 
-impl fmt::Debug for Conv2d {
+impl<T: Element> fmt::Debug for Conv2d<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let layer = &self.plan.layer;
         f.debug_struct("Conv2d")
+            .field("element", &format_args!("{}", T::NAME))
             .field("in_channels", &layer.in_channels)
             .field("out_channels", &layer.out_channels)
             .field("groups", &layer.groups)
@@ -119,7 +124,7 @@ impl fmt::Debug for Conv2d {
     }
 }
 
-impl Layer for ConvLayer {
+impl<T: Item> Layer for ConvLayer<T> {
     fn geometry(&self, shape: Shape) -> Result<Geometry> {
         let ([_, in_channels, h, w], expected) = (shape.dims(), self.in_channels);
         ensure!(

@@ -18,7 +18,7 @@ use crate::weights::Weights;
 
 /// The caller's values for each output channel, or the failure to copy them.
 #[derive(Clone, Debug)]
-struct PerChannel {
+pub(super) struct PerChannel {
     what: &'static str,
     values: Result<Vec<f32>>,
 }
@@ -45,18 +45,18 @@ impl PerChannel {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Conv2dBuilder {
-    in_channels: usize,
-    out_channels: usize,
-    groups: usize,
+    pub(super) in_channels: usize,
+    pub(super) out_channels: usize,
+    pub(super) groups: usize,
     window: Window,
-    transposed: Option<transposed::Planner>,
-    output_padding: [usize; 2],
-    bias: Option<PerChannel>,
-    batch_norm: Option<([PerChannel; 4], f32)>,
-    scale_shift: Option<[PerChannel; 2]>,
-    activation: Activation,
-    slopes: Option<PerChannel>,
-    algorithm: ConvAlgorithm,
+    pub(super) transposed: Option<transposed::Planner>,
+    pub(super) output_padding: [usize; 2],
+    pub(super) bias: Option<PerChannel>,
+    pub(super) batch_norm: Option<([PerChannel; 4], f32)>,
+    pub(super) scale_shift: Option<[PerChannel; 2]>,
+    pub(super) activation: Activation,
+    pub(super) slopes: Option<PerChannel>,
+    pub(super) algorithm: ConvAlgorithm,
     planner: Planner<ConvLayer>,
 }
 
@@ -260,7 +260,28 @@ impl Conv2dBuilder {
     /// had, or the algorithm has no code for the layer. Also if the output padding is too large,
     /// or set for a forward convolution.
     pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
-        let Self { in_channels, out_channels, groups, window, algorithm, .. } = *self;
+        let (layer, algorithm) = (self.float_layer(weights)?, self.algorithm);
+        let plan = Arc::new(match self.transposed {
+            None => (self.planner)(layer, Cpu::detect())?,
+            Some(plan) => plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+        });
+        Ok(Conv2d { plan, algorithm })
+    }
+
+    /// Refuses an algorithm that only f32 has.
+    pub(super) fn check_not_ported(&self, element: &str) -> Result<()> {
+        let algorithm = self.algorithm;
+        ensure!(
+            matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath),
+            Unsupported,
+            "{algorithm:?} is a port of an f32 kernel, and has no {element}: use Auto"
+        );
+        Ok(())
+    }
+
+    /// Checks the settings that every element type has. Returns the window, and the weights as OIHW.
+    pub(super) fn filters<W: Copy + Default>(&self, weights: &[W]) -> Result<(Window, Weights<W>)> {
+        let Self { in_channels, out_channels, groups, window, .. } = *self;
         ensure!(
             in_channels > 0 && out_channels > 0,
             InvalidSetting,
@@ -294,6 +315,13 @@ impl Conv2dBuilder {
             None => buffer::copied("weights", weights)?,
             Some(_) => transposed::oihw(weights, dims, groups)?,
         };
+        Ok((window, Weights::plain(weights, len / out_channels)))
+    }
+
+    /// The layer in f32, with any batch norm folded in.
+    pub(super) fn float_layer(&self, weights: &[f32]) -> Result<ConvLayer> {
+        let Self { in_channels, out_channels, groups, .. } = *self;
+        let (window, weights) = self.filters(weights)?;
         let mut layer = ConvLayer {
             in_channels,
             out_channels,
@@ -316,16 +344,13 @@ impl Conv2dBuilder {
                 }
                 None => None,
             },
-            weights: Weights::plain(weights, len / out_channels),
+            scaling: (),
+            weights,
         };
         if let Some((values, epsilon)) = &self.batch_norm {
             fold_batch_norm(&mut layer, values, *epsilon)?;
         }
-        let plan = Arc::new(match self.transposed {
-            None => (self.planner)(layer, Cpu::detect())?,
-            Some(plan) => plan(layer, self.output_padding, algorithm, Cpu::detect())?,
-        });
-        Ok(Conv2d { plan, algorithm })
+        Ok(layer)
     }
 }
 

@@ -4,6 +4,9 @@ mod activation;
 mod algorithm;
 mod conv;
 mod conv_builder;
+#[cfg(feature = "f16")]
+mod conv_f16;
+mod conv_int8;
 #[cfg(test)]
 mod cut_tests;
 pub mod elementwise;
@@ -18,5 +21,6 @@ mod transposed;
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
 pub use conv::Conv2d;
 pub use conv_builder::Conv2dBuilder;
+pub use conv_int8::Int8Weights;
 pub use pool::{Pool2d, Pool2dBuilder};
 pub use resize::Resize2d;

@@ -6,6 +6,7 @@ use alloc::string::String;
 
 use crate::context::Context;
 use crate::driver::{Driver, Part, Split};
+use crate::element::Item;
 use crate::error::{Result, ensure};
 use crate::geometry::Geometry;
 use crate::kernel::Cpu;
@@ -21,10 +22,10 @@ pub(super) trait Layer: Sync {
 }
 
 /// A layer with the driver that runs it and the reference that defines its bits.
-pub(super) struct Plan<L> {
+pub(super) struct Plan<L, T = f32> {
     pub layer: L,
-    pub driver: Box<dyn Driver<L>>,
-    pub reference: Reference<L>,
+    pub driver: Box<dyn Driver<L, T>>,
+    pub reference: Reference<L, T>,
     pub cpu: Cpu,
 }
 
@@ -43,7 +44,7 @@ pub(super) fn check_len(
     Ok(())
 }
 
-impl<L: Layer> Plan<L> {
+impl<L: Layer, T: Item> Plan<L, T> {
     #[inline(always)]
     pub fn shapes(&self, shape: Shape) -> Result<(Geometry, Shape)> {
         let geometry = self.layer.geometry(shape)?;
@@ -67,9 +68,9 @@ impl<L: Layer> Plan<L> {
     fn check(
         &self,
         shape: Shape,
-        input: &[f32],
-        residual: Option<&[f32]>,
-        output: &[f32],
+        input: &[T],
+        residual: Option<&[T]>,
+        output: &[T],
     ) -> Result<Geometry> {
         let (geometry, out) = self.shapes(shape)?;
         check_len("input", input.len(), shape.len(), format_args!("shape {shape}"))?;
@@ -85,9 +86,9 @@ impl<L: Layer> Plan<L> {
         &self,
         context: &mut Context,
         shape: Shape,
-        input: &[f32],
-        residual: Option<&[f32]>,
-        output: &mut [f32],
+        input: &[T],
+        residual: Option<&[T]>,
+        output: &mut [T],
     ) -> Result<()> {
         let geometry = &self.check(shape, input, residual, output)?;
         if shape.is_empty() {
@@ -101,7 +102,7 @@ impl<L: Layer> Plan<L> {
             None => (&**driver, geometry, images),
         };
         let scratch = driver.scratch(layer, geometry);
-        let run = |part: Part<'_>, scratch: &mut [u8]| {
+        let run = |part: Part<'_, T>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
             driver.run(layer, geometry, Part { core, ..part }, scratch);
         };
@@ -122,7 +123,7 @@ impl<L: Layer> Plan<L> {
         )
     }
 
-    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
+    pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {
         let geometry = &self.check(shape, input, None, output)?;
         let images = input.chunks(geometry.in_channels * geometry.in_plane());
         let results = output.chunks_mut(geometry.out_channels * geometry.out_plane());

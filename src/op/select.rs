@@ -2,11 +2,12 @@
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::driver::{dense, depthwise, pool, resize, winograd};
+use crate::driver::{dense, depthwise, plain, pool, resize, winograd};
+use crate::element::Item;
 use crate::error::Result;
 use crate::kernel::Cpu;
 use crate::layer::{ConvLayer, PoolLayer, ResizeLayer};
-use crate::{port, reference};
+use crate::{buffer, port, reference};
 
 /// Plans a layer under one algorithm. A builder holds this pointer, so that a program links only the
 /// algorithms that it names.
@@ -54,12 +55,46 @@ pub(super) fn pool(algorithm: PoolAlgorithm) -> Planner<PoolLayer> {
 }
 
 pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
-    if layer.depth() == 1 && layer.group_outputs() < 8 {
+    if is_depthwise(&layer) {
         tuned!(layer, cpu, depthwise::driver, reference::conv::standard)
     } else {
         layer.weights = layer.weights.to_panels()?;
         tuned!(layer, cpu, dense::driver, reference::conv::standard)
     }
+}
+
+pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
+    let mut starts = buffer::copied("bias", &layer.bias)?;
+    let zero = i32::from(layer.scaling.input_zero);
+    for (channel, start) in starts.iter_mut().enumerate() {
+        let less = |start: i32, &weight| start.wrapping_sub(zero * i32::from(weight));
+        *start = layer.filter(channel).iter().fold(*start, less);
+    }
+    layer.scaling.starts = starts;
+    let reference = reference::conv::standard;
+    if is_depthwise(&layer) {
+        return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
+    }
+    let driver = with_int8_isa!(cpu, |_isa| plain::driver(reference))?;
+    Ok(Plan { layer, driver, reference, cpu })
+}
+
+#[cfg(feature = "f16")]
+pub(super) fn f16_conv(
+    layer: ConvLayer<half::f16>,
+    cpu: Cpu,
+) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
+    let reference = reference::conv::standard;
+    if is_depthwise(&layer) {
+        return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
+    }
+    let driver = with_f16_isa!(cpu, |_isa| plain::driver(reference))?;
+    Ok(Plan { layer, driver, reference, cpu })
+}
+
+/// From eight outputs of each input on, whole panels of a dense product are faster.
+fn is_depthwise<T: Item>(layer: &ConvLayer<T>) -> bool {
+    layer.depth() == 1 && layer.group_outputs() < 8
 }
 
 fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {

@@ -2,6 +2,7 @@
 
 use crate::context::Context;
 use crate::driver::{Grain, Piece, Split};
+use crate::element::Item;
 use crate::error::Result;
 use crate::kernel::MatrixMut;
 
@@ -14,12 +15,12 @@ pub(super) const BY_CHANNELS: Grain = Grain { channels: 1, rows: 16, rows_first:
 /// Calls `work` on pieces that together hold each float of `output`, whose NCHW is `dims`, once.
 /// Each float costs `cost` multiply-adds.
 #[inline]
-pub(super) fn spread(
+pub(super) fn spread<T: Item>(
     context: &mut Context,
-    (dims, output): ([usize; 4], &mut [f32]),
+    (dims, output): ([usize; 4], &mut [T]),
     grain: Grain,
     cost: usize,
-    work: impl Fn(Piece<'_>) + Sync,
+    work: impl Fn(Piece<'_, T>) + Sync,
 ) -> Result<()> {
     let [images, channels, rows, width] = dims;
     if output.is_empty() {

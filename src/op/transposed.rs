@@ -17,9 +17,13 @@ use crate::{buffer, driver, reference};
 pub(super) type Planner = fn(ConvLayer, [usize; 2], ConvAlgorithm, Cpu) -> Result<Plan<ConvLayer>>;
 
 /// ONNX's weights of `[input channels, outputs of a group, height, width]`, as OIHW.
-pub(super) fn oihw(weights: &[f32], dims: [usize; 4], groups: usize) -> Result<Vec<f32>> {
+pub(super) fn oihw<W: Copy + Default>(
+    weights: &[W],
+    dims: [usize; 4],
+    groups: usize,
+) -> Result<Vec<W>> {
     let (depth, outputs, area) = (dims[0] / groups, dims[1], dims[2] * dims[3]);
-    let mut turned = buffer::filled("weights", &dims, 0.0)?;
+    let mut turned = buffer::filled("weights", &dims, W::default())?;
     for (index, kernel) in turned.chunks_mut(area).enumerate() {
         let (channel, input) = (index / depth, index % depth);
         let from = (channel / outputs * depth + input) * outputs + channel % outputs;
@@ -86,6 +90,7 @@ fn ordinary(
         window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
         weights: Weights::plain(weights, len / out_channels),
         bias: repeated("bias", &layer.bias, phases)?,
+        scaling: (),
         scale_shift: (layer.scale_shift.as_ref())
             .map(|pairs| repeated("scale and shift", pairs, phases))
             .transpose()?,

@@ -11,10 +11,10 @@ use crate::geometry::Geometry;
 
 /// Computes one output plane: the layer, its geometry, an input image, the output channel and the
 /// plane to fill.
-pub(crate) type Reference<L> = fn(&L, &Geometry, &[f32], usize, &mut [f32]);
+pub(crate) type Reference<L, T = f32> = fn(&L, &Geometry, &[T], usize, &mut [T]);
 
 /// Fills `plane` with `value(y, x)`.
-pub(crate) fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize, usize) -> f32) {
+pub(crate) fn fill<T>(geometry: &Geometry, plane: &mut [T], value: impl Fn(usize, usize) -> T) {
     for (y, row) in plane.chunks_mut(geometry.x.output).enumerate() {
         for (x, output) in row.iter_mut().enumerate() {
             *output = value(y, x);
@@ -24,11 +24,11 @@ pub(crate) fn fill(geometry: &Geometry, plane: &mut [f32], value: impl Fn(usize,
 
 /// The input under tap `[row, column]` of output `[y, x]`, or `None` in the padding.
 #[inline]
-pub(crate) fn cell(
+pub(crate) fn cell<T: Copy>(
     geometry: &Geometry,
-    plane: &[f32],
+    plane: &[T],
     [y, x]: [usize; 2],
     [row, column]: [usize; 2],
-) -> Option<f32> {
+) -> Option<T> {
     Some(plane[geometry.y.position(y, row)? * geometry.x.input + geometry.x.position(x, column)?])
 }

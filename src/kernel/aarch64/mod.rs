@@ -32,9 +32,16 @@ mod ways;
 mod common;
 mod dense;
 mod depthwise;
+mod extensions;
+#[cfg(feature = "f16")]
+mod f16;
 mod pool;
 mod turn;
 mod winograd;
+
+pub(crate) use extensions::NeonDot;
+#[cfg(feature = "f16")]
+pub(crate) use extensions::NeonHalf;
 
 use super::Isa;
 

@@ -1,11 +1,11 @@
 //! Copies and the steps after the sum.
 
 use super::Neon;
-use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::common::{CommonKernels, GatherKernel, check_gather};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
-impl CommonKernels for Neon {
+impl GatherKernel for Neon {
     #[inline]
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
         match (step, to.columns()) {
@@ -18,7 +18,9 @@ impl CommonKernels for Neon {
             _ => Portable.gather(to, from, step),
         }
     }
+}
 
+impl CommonKernels for Neon {
     fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
         let rest = finish_16(sums, epilogue)..sums.len();
         if !rest.is_empty() {

@@ -3,14 +3,15 @@
 use core::ops::Range;
 
 use crate::activation::Activation;
+use crate::element::Real;
 use crate::kernel::{Isa, MatrixMut};
 
 /// Such an activation, for a matrix of outputs.
 #[derive(Clone, Copy)]
-pub(crate) enum Curve<'a> {
+pub(crate) enum Curve<'a, T = f32> {
     LeakyRelu(f32),
     /// A slope for each row.
-    Prelu(&'a [f32]),
+    Prelu(&'a [T]),
     HardSigmoid(f32, f32),
     Sigmoid,
     Silu,
@@ -18,15 +19,15 @@ pub(crate) enum Curve<'a> {
     Tanh,
 }
 
-pub(crate) trait ActivationKernels: Isa {
+pub(crate) trait ActivationKernels<T = f32>: Isa {
     /// The fewest columns that [`activate`](Self::activate) takes.
     const NARROWEST: usize;
 
     /// Applies `curve` in place.
-    fn activate(self, outputs: MatrixMut<'_>, curve: Curve<'_>);
+    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>);
 }
 
-impl Curve<'_> {
+impl<T: Real> Curve<'_, T> {
     /// `None` for an activation that kernels take in registers.
     #[inline]
     pub fn of(activation: Activation) -> Option<Self> {
@@ -51,7 +52,7 @@ impl Curve<'_> {
     /// The curve of one row, for outputs of any shape.
     #[inline]
     pub fn row(self, row: usize) -> Self {
-        if let Self::Prelu(slopes) = self { Self::LeakyRelu(slopes[row]) } else { self }
+        if let Self::Prelu(slopes) = self { Self::LeakyRelu(slopes[row].widen()) } else { self }
     }
 
     /// The definition of a row's curve.
@@ -59,7 +60,7 @@ impl Curve<'_> {
     pub(in crate::kernel) fn activation(self, row: usize) -> Activation {
         match self {
             Self::LeakyRelu(alpha) => Activation::LeakyRelu { alpha },
-            Self::Prelu(slopes) => Activation::LeakyRelu { alpha: slopes[row] },
+            Self::Prelu(slopes) => Activation::LeakyRelu { alpha: slopes[row].widen() },
             Self::HardSigmoid(alpha, beta) => Activation::HardSigmoid { alpha, beta },
             Self::Sigmoid => Activation::Sigmoid,
             Self::Silu => Activation::Silu,
@@ -70,7 +71,7 @@ impl Curve<'_> {
 
     /// Applies the curve in place to a matrix of any size.
     #[inline]
-    pub fn apply<K: ActivationKernels>(self, isa: K, outputs: MatrixMut<'_>) {
+    pub fn apply<K: ActivationKernels<T>>(self, isa: K, outputs: MatrixMut<'_, T>) {
         let outputs = if let Self::Prelu(_) = self { outputs } else { outputs.joined() };
         if outputs.columns() >= K::NARROWEST {
             isa.activate(outputs, self);
@@ -81,7 +82,7 @@ impl Curve<'_> {
 
     /// Rows shorter than a vector are collected into one, unless the curve is cheaper than that.
     #[inline(never)]
-    fn apply_to_narrow<K: ActivationKernels>(self, isa: K, mut outputs: MatrixMut<'_>) {
+    fn apply_to_narrow<K: ActivationKernels<T>>(self, isa: K, mut outputs: MatrixMut<'_, T>) {
         const CHUNK: usize = 32;
         if let Self::LeakyRelu(_) | Self::Prelu(_) = self {
             for row in 0..outputs.rows() {
@@ -91,7 +92,7 @@ impl Curve<'_> {
             return;
         }
         let (rows, columns) = (outputs.rows(), outputs.columns());
-        let (mut chunk, at_once) = ([0.0; CHUNK], CHUNK / columns);
+        let (mut chunk, at_once) = ([T::default(); CHUNK], CHUNK / columns);
         for first in (0..rows).step_by(at_once) {
             let count = at_once.min(rows - first);
             for column in 0..columns {

@@ -2,26 +2,32 @@
 
 use super::elementwise::ElementwiseKernels;
 use super::epilogue::Epilogue;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Isa, Matrix, MatrixMut};
 
-pub(crate) trait CommonKernels: ElementwiseKernels {
-    /// Copies every `step`-th float of each row of `from` to the same row of `to`. The rows of
-    /// `from` end with the last float that is copied.
-    fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize);
+pub(crate) trait GatherKernel<T = f32>: Isa {
+    /// Copies every `step`-th item of each row of `from` to the same row of `to`. The rows of
+    /// `from` end with the last item that is copied.
+    fn gather(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, step: usize);
 
-    /// [`gather`](Self::gather), where the caller takes the same cells `next` floats further on next.
+    /// [`gather`](Self::gather), where the caller takes the same cells `next` items further on next.
     #[inline]
-    fn gather_before(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize, _next: usize) {
+    fn gather_before(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, step: usize, _next: usize) {
         self.gather(to, from, step);
     }
-
-    /// Applies the steps after the sum in place, to one row, but for the second pass.
-    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>);
 }
 
-/// Panics unless `from` has the rows of `to`, and just the floats that `step` picks for them.
+pub(crate) trait CommonKernels<T = f32>: GatherKernel<T> + ElementwiseKernels<T> {
+    /// Applies the steps after the sum in place, to one row, but for the second pass.
+    fn finish(self, sums: &mut [T], epilogue: &Epilogue<'_, T>);
+}
+
+/// Panics unless `from` has the rows of `to`, and just the items that `step` picks for them.
 #[inline]
-pub(in crate::kernel) fn check_gather(to: &MatrixMut<'_>, from: &Matrix<'_>, step: usize) {
+pub(in crate::kernel) fn check_gather<T: Copy>(
+    to: &MatrixMut<'_, T>,
+    from: &Matrix<'_, T>,
+    step: usize,
+) {
     let last = to.columns().wrapping_sub(1).checked_mul(step);
     assert!(to.rows() > 0 && to.rows() == from.rows() && to.columns() > 0);
     assert!(from.columns() > 0 && last == Some(from.columns() - 1));

@@ -2,7 +2,7 @@
 
 use super::activation::ActivationKernels;
 use crate::activation::Activation;
-use crate::arith;
+use crate::element::Real;
 use crate::kernel::{Matrix, MatrixMut};
 
 #[derive(Clone, Copy, Debug)]
@@ -14,33 +14,33 @@ pub(crate) enum Operation {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Operand<'a> {
+pub(crate) enum Operand<'a, T = f32> {
     /// A float for each float. The rows may all be the same one.
-    Rows(Matrix<'a>),
+    Rows(Matrix<'a, T>),
     /// A float for each row.
-    Scalars(&'a [f32]),
+    Scalars(&'a [T]),
 }
 
-pub(crate) trait ElementwiseKernels: ActivationKernels {
-    fn combine(self, operation: Operation, data: MatrixMut<'_>, operand: Operand<'_>);
+pub(crate) trait ElementwiseKernels<T = f32>: ActivationKernels<T> {
+    fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>);
 }
 
 impl Operation {
     /// The definition that the kernels match.
     #[inline]
-    pub(in crate::kernel) fn apply(self, x: f32, operand: f32) -> f32 {
+    pub(in crate::kernel) fn apply<T: Real>(self, x: T, operand: T) -> T {
         match self {
-            Self::Add => arith::add(x, operand),
-            Self::Mul => arith::mul(x, operand),
-            Self::Prelu => Activation::LeakyRelu { alpha: operand }.apply(x),
+            Self::Add => x.plus(operand),
+            Self::Mul => x.times(operand),
+            Self::Prelu => Activation::LeakyRelu { alpha: operand.widen() }.apply(x),
         }
     }
 }
 
-impl Operand<'_> {
+impl<T: Copy> Operand<'_, T> {
     /// Panics unless the operand has the size of `data`.
     #[inline]
-    pub(in crate::kernel) fn check(&self, data: &MatrixMut<'_>) {
+    pub(in crate::kernel) fn check(&self, data: &MatrixMut<'_, T>) {
         assert!(match self {
             Self::Rows(rows) => (rows.rows(), rows.columns()) == (data.rows(), data.columns()),
             Self::Scalars(scalars) => scalars.len() == data.rows(),

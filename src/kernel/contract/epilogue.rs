@@ -5,30 +5,30 @@ use core::ops::Range;
 use super::activation::{ActivationKernels, Curve};
 use super::elementwise::{ElementwiseKernels, Operand, Operation};
 use crate::activation::Activation;
-use crate::arith;
+use crate::element::Real;
 use crate::kernel::matrix::{Matrix, MatrixMut};
 
 /// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the
 /// store, but for the activations that wait for the [`second_pass`](Self::second_pass).
 #[derive(Clone, Copy)]
-pub(crate) struct Epilogue<'a> {
+pub(crate) struct Epilogue<'a, T = f32> {
     // Invariant: `flags` and `constants` describe the other fields.
     constants: Constants,
     flags: u32,
     activation: Activation,
-    curve: Option<Curve<'a>>,
-    scale_shift: Option<Matrix<'a>>,
-    residual: Option<Matrix<'a>>,
+    curve: Option<Curve<'a, T>>,
+    scale_shift: Option<Matrix<'a, T>>,
+    residual: Option<Matrix<'a, T>>,
 }
 
 /// The numbers of an activation, as whole vectors for asm to load in this order.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Constants {
-    lower: [f32; 4],
-    upper: [f32; 4],
-    slope: [f32; 4],
-    offset: [f32; 4],
+    lower: [u32; 4],
+    upper: [u32; 4],
+    slope: [u32; 4],
+    offset: [u32; 4],
 }
 
 /// A step, as the number of its bit in [`Epilogue::flags`].
@@ -50,12 +50,12 @@ impl Step {
     }
 }
 
-impl<'a> Epilogue<'a> {
+impl<'a, T: Real> Epilogue<'a, T> {
     /// Each matrix has a row for each row of outputs: a scale and a shift, or a residual for each.
     #[inline]
     pub fn new(
-        scale_shift: Option<Matrix<'a>>,
-        residual: Option<Matrix<'a>>,
+        scale_shift: Option<Matrix<'a, T>>,
+        residual: Option<Matrix<'a, T>>,
         activation: Activation,
     ) -> Self {
         let curve = Curve::of(activation);
@@ -66,7 +66,8 @@ impl<'a> Epilogue<'a> {
             Activation::HardSwish => (Step::Gate.mask(), 0.0, 1.0),
             _ => (0, 0.0, 0.0),
         };
-        let [lower, upper, slope, offset] = [lower, upper, 1.0 / 6.0, 0.5].map(|value| [value; 4]);
+        let [lower, upper, slope, offset] =
+            [lower, upper, 1.0 / 6.0, 0.5].map(|value| T::narrow(value).splat());
         let flags = flags
             | scale_shift.map_or(0, |_| Step::Scale.mask())
             | residual.map_or(0, |_| Step::Residual.mask());
@@ -76,14 +77,14 @@ impl<'a> Epilogue<'a> {
 
     /// With PReLU in place of no activation, if there are `slopes`: one for each row.
     #[inline]
-    pub fn with_slopes(self, slopes: Option<&'a [f32]>) -> Self {
+    pub fn with_slopes(self, slopes: Option<&'a [T]>) -> Self {
         Self { curve: slopes.map(Curve::Prelu).or(self.curve), ..self }
     }
 
     /// Applies the activation that kernels leave out, if any. A driver calls it once for each output,
     /// on a block that was just stored. `outputs` has the rows of `self`, and any of their columns.
     #[inline]
-    pub fn second_pass(&self, isa: impl ActivationKernels, outputs: MatrixMut<'_>) {
+    pub fn second_pass(&self, isa: impl ActivationKernels<T>, outputs: MatrixMut<'_, T>) {
         if let Some(curve) = self.curve {
             curve.apply(isa, outputs);
         }
@@ -93,8 +94,8 @@ impl<'a> Epilogue<'a> {
     #[inline]
     pub fn second_pass_over(
         &self,
-        isa: impl ActivationKernels,
-        outputs: &mut MatrixMut<'_>,
+        isa: impl ActivationKernels<T>,
+        outputs: &mut MatrixMut<'_, T>,
         rows: Range<usize>,
         columns: Range<usize>,
     ) {
@@ -107,9 +108,9 @@ impl<'a> Epilogue<'a> {
     #[inline]
     pub fn second_pass_down(
         &self,
-        isa: impl ElementwiseKernels,
+        isa: impl ElementwiseKernels<T>,
         rows: Range<usize>,
-        column: &mut [f32],
+        column: &mut [T],
     ) {
         let Some(curve) = self.curve else { return };
         let len = column.len();
@@ -147,7 +148,7 @@ impl<'a> Epilogue<'a> {
     #[inline]
     pub fn plane(&self, row: usize, first: usize, size: [usize; 2], pitch: usize) -> Self {
         let [rows, columns] = size;
-        let within = |all: Matrix<'a>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
+        let within = |all: Matrix<'a, T>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
         Self {
             curve: self.curve.map(|curve| curve.row(row)),
             scale_shift: self.scale_shift.map(|pairs| Matrix::new(pairs.row(row), rows, 2, 0)),
@@ -158,7 +159,7 @@ impl<'a> Epilogue<'a> {
 
     /// Panics unless there is a pair for each row of `outputs`, and the residual is laid out alike.
     #[inline(always)]
-    pub fn check(&self, outputs: &MatrixMut<'_>) {
+    pub fn check(&self, outputs: &MatrixMut<'_, T>) {
         let rows = outputs.rows();
         assert!(self.scale_shift.is_none_or(|pairs| (pairs.rows(), pairs.columns()) == (rows, 2)));
         assert!(self.residual.is_none_or(|residual| {
@@ -186,24 +187,24 @@ impl<'a> Epilogue<'a> {
 
     /// A row's scale, and then its shift. It is valid for a checked row with [`Step::Scale`].
     #[inline]
-    pub(in crate::kernel) fn pair_ptr(&self, row: usize) -> *const [f32; 2] {
+    pub(in crate::kernel) fn pair_ptr(&self, row: usize) -> *const [T; 2] {
         self.scale_shift.map_or(core::ptr::null(), |pairs| pairs.row_ptr(row).cast())
     }
 
     /// A row's residual. It is valid for a checked row with [`Step::Residual`].
     #[inline]
-    pub(in crate::kernel) fn residual_ptr(&self, row: usize) -> *const f32 {
+    pub(in crate::kernel) fn residual_ptr(&self, row: usize) -> *const T {
         self.residual.map_or(core::ptr::null(), |residual| residual.row_ptr(row))
     }
 
     /// The scale and the shift of a row.
     #[inline]
-    pub fn pair(&self, row: usize) -> Option<[f32; 2]> {
+    pub fn pair(&self, row: usize) -> Option<[T; 2]> {
         self.scale_shift.and_then(|pairs| pairs.row(row).first_chunk().copied())
     }
 
     #[inline]
-    pub fn residual(&self, row: usize) -> Option<&'a [f32]> {
+    pub fn residual(&self, row: usize) -> Option<&'a [T]> {
         self.residual.map(|residual| residual.row(row))
     }
 
@@ -211,27 +212,27 @@ impl<'a> Epilogue<'a> {
     #[inline(always)]
     pub fn adjust(
         &self,
-        mut sum: f32,
-        pair: impl FnOnce() -> [f32; 2],
-        residual: impl FnOnce() -> f32,
-    ) -> f32 {
+        mut sum: T,
+        pair: impl FnOnce() -> [T; 2],
+        residual: impl FnOnce() -> T,
+    ) -> T {
         if self.has(Step::Scale) {
             let [scale, shift] = pair();
-            sum = arith::add(arith::mul(sum, scale), shift);
+            sum = sum.times(scale).plus(shift);
         }
-        if self.has(Step::Residual) { arith::add(sum, residual()) } else { sum }
+        if self.has(Step::Residual) { sum.plus(residual()) } else { sum }
     }
 
     /// [`adjust`](Self::adjust) for the sum at `[row, column]`.
     #[inline]
-    pub fn adjust_at(&self, [row, column]: [usize; 2], sum: f32) -> f32 {
+    pub fn adjust_at(&self, [row, column]: [usize; 2], sum: T) -> T {
         let residual = || self.residual(row).unwrap_or_default()[column];
         self.adjust(sum, || self.pair(row).unwrap_or_default(), residual)
     }
 }
 
 #[allow(dead_code, reason = "only asm reads them")]
-impl Epilogue<'_> {
+impl<T> Epilogue<'_, T> {
     /// The bits of the [`Step`]s.
     #[inline]
     pub(in crate::kernel) fn flags(&self) -> u32 {

@@ -1,13 +1,14 @@
 //! The activations that run as a pass of their own.
 
 use super::Portable;
+use crate::element::Real;
 use crate::kernel::MatrixMut;
 use crate::kernel::contract::activation::{ActivationKernels, Curve};
 
-impl ActivationKernels for Portable {
+impl<T: Real> ActivationKernels<T> for Portable {
     const NARROWEST: usize = 1;
 
-    fn activate(self, mut outputs: MatrixMut<'_>, curve: Curve<'_>) {
+    fn activate(self, mut outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
         for row in 0..outputs.rows() {
             let activation = curve.activation(row);
             outputs.row(row).iter_mut().for_each(|x| *x = activation.apply(*x));

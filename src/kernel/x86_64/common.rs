@@ -4,17 +4,19 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use crate::activation::Activation;
-use crate::kernel::contract::common::{CommonKernels, check_gather};
+use crate::kernel::contract::common::{CommonKernels, GatherKernel, check_gather};
 use crate::kernel::contract::epilogue::{Epilogue, Step};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
-impl CommonKernels for Avx2 {
+impl GatherKernel for Avx2 {
     #[inline]
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { gather(to, from, step) }
     }
+}
 
+impl CommonKernels for Avx2 {
     fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { finish_vectors(sums, epilogue) }

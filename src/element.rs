@@ -1,0 +1,201 @@
+//! The types that a tensor can hold.
+
+use core::fmt::Debug;
+use core::panic::{RefUnwindSafe, UnwindSafe};
+
+use bytemuck::Pod;
+
+use crate::arith;
+use crate::requantizer::Requantizer;
+
+/// A type that operators run on: `f32`, `u8`, `i8` and, with the feature of that name, `f16`.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Element: Stored {}
+
+/// `f32` or `f16`.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Float: Element + Stored<Item = Self> + Real {}
+
+/// `u8` or `i8`, whose meaning a [`Quantization`](crate::Quantization) gives.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Int8: Element + Stored<Item = u8> + Byte {}
+
+/// What every number here can do.
+pub(crate) trait Plain:
+    Pod + Default + Debug + PartialOrd + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
+{
+}
+
+impl<T> Plain for T where
+    T: Pod + Default + Debug + PartialOrd + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
+{
+}
+
+/// An element as the drivers see it.
+pub(crate) trait Stored: Plain {
+    type Item: Item;
+    const NAME: &'static str;
+
+    #[inline(always)]
+    fn items(elements: &[Self]) -> &[Self::Item] {
+        bytemuck::cast_slice(elements)
+    }
+
+    #[inline(always)]
+    fn items_mut(elements: &mut [Self]) -> &mut [Self::Item] {
+        bytemuck::cast_slice_mut(elements)
+    }
+}
+
+/// What drivers are generic over: a float, or `u8` for the bytes of both 8-bit types.
+pub(crate) trait Item: Plain {
+    type Weight: Plain;
+    type Bias: Plain;
+    /// What leads from a sum to an output, beyond the steps that floats have.
+    type Scaling: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
+}
+
+/// The operations of one lane, each rounded to the type.
+pub(crate) trait Real: Item<Weight = Self, Bias = Self, Scaling = ()> {
+    fn narrow(x: f32) -> Self;
+    fn widen(self) -> f32;
+
+    /// `self + a * b`.
+    fn mla(self, a: Self, b: Self) -> Self;
+
+    /// An operand as the vector unit sees it.
+    #[inline]
+    fn flush(self) -> Self {
+        Self::narrow(arith::flush(self.widen()))
+    }
+
+    // f32 has over twice the digits of f16, so rounding to it first changes nothing. No such result
+    // is subnormal there.
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self::narrow(arith::add(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn times(self, other: Self) -> Self {
+        Self::narrow(arith::mul(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn greater(self, other: Self) -> Self {
+        Self::narrow(arith::max(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn lesser(self, other: Self) -> Self {
+        Self::narrow(arith::min(self.widen(), other.widen()))
+    }
+
+    /// A vector of 128 bits with `self` in every lane.
+    #[inline]
+    fn splat(self) -> [u32; 4] {
+        let mut vector = [0; 4];
+        bytemuck::cast_slice_mut(&mut vector).fill(self);
+        vector
+    }
+}
+
+/// An 8-bit type. Kernels work on signed values, so `u8` moves down by 128 with its zero point.
+pub(crate) trait Byte: Plain {
+    /// The bit that differs between an element and its signed value.
+    const FLIP: u8;
+
+    #[inline]
+    fn signed(self) -> i8 {
+        (bytemuck::cast::<_, u8>(self) ^ Self::FLIP) as i8
+    }
+
+    #[inline]
+    fn from_signed(value: i8) -> Self {
+        bytemuck::cast(value as u8 ^ Self::FLIP)
+    }
+}
+
+macro_rules! element {
+    ($kind:ident $element:ident, as $item:ty) => {
+        impl Element for $element {}
+        impl $kind for $element {}
+        impl Stored for $element {
+            type Item = $item;
+            const NAME: &'static str = stringify!($element);
+        }
+    };
+}
+
+element!(Float f32, as f32);
+element!(Int8 u8, as u8);
+element!(Int8 i8, as u8);
+
+impl Item for f32 {
+    type Weight = Self;
+    type Bias = Self;
+    type Scaling = ();
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn narrow(x: f32) -> Self {
+        x
+    }
+
+    #[inline(always)]
+    fn widen(self) -> f32 {
+        self
+    }
+
+    #[inline]
+    fn mla(self, a: Self, b: Self) -> Self {
+        arith::mla(self, a, b)
+    }
+}
+
+impl Item for u8 {
+    type Weight = i8;
+    type Bias = i32;
+    type Scaling = Requantizer;
+}
+
+impl Byte for u8 {
+    const FLIP: u8 = 0x80;
+}
+
+impl Byte for i8 {
+    const FLIP: u8 = 0;
+}
+
+#[cfg(feature = "f16")]
+mod half_floats {
+    use half::f16;
+
+    use super::*;
+
+    element!(Float f16, as f16);
+
+    impl Item for f16 {
+        type Weight = Self;
+        type Bias = Self;
+        type Scaling = ();
+    }
+
+    impl Real for f16 {
+        #[inline]
+        fn narrow(x: f32) -> Self {
+            Self::from_f32(x)
+        }
+
+        #[inline]
+        fn widen(self) -> f32 {
+            self.to_f32()
+        }
+
+        #[inline]
+        fn mla(self, a: Self, b: Self) -> Self {
+            Self::from_f32(arith::half::mla(self.to_f32(), a.to_f32(), b.to_f32()))
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Kernels for f16 arithmetic. Each block starts with `.arch_extension fp16`.
+
+mod common;

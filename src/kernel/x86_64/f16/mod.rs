@@ -1,0 +1,3 @@
+//! Kernels with the bits of f16 arithmetic, which compute in f32 and round with F16C.
+
+mod common;

@@ -1,0 +1,79 @@
+//! Building a convolution in f16.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use half::f16;
+
+use super::{Conv2d, Conv2dBuilder, select};
+use crate::buffer;
+use crate::error::{Result, ensure};
+use crate::kernel::Cpu;
+use crate::layer::ConvLayer;
+use crate::weights::Weights;
+
+impl Conv2dBuilder {
+    /// As [`build`](Self::build), for inputs and outputs of f16. The weights and every other number
+    /// are rounded to f16, after any batch norm is folded in. Sums are made in f16 over runs of at
+    /// most 128 taps, which are added in f32.
+    ///
+    /// Every CPU gives the same bits, but only [some](crate::f16_is_fast) give them quickly.
+    ///
+    /// ```
+    /// use neonconv::{Context, Conv2d, Shape, f16};
+    ///
+    /// // A sum that stayed in f16 would stall at 2048.
+    /// let conv = Conv2d::builder(4096, 1, [1, 1]).build_f16(&[1.0; 4096])?;
+    /// let mut output = [f16::ZERO];
+    /// conv.run(&mut Context::new(), Shape::new(1, 4096, 1, 1)?, &[f16::ONE; 4096], &mut output)?;
+    /// assert_eq!(output[0].to_f32(), 4096.0);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `build`. Also if a finite weight, bias, scale, shift or slope is beyond 65504, the largest
+    /// f16, and for the ported algorithms.
+    pub fn build_f16(&self, weights: &[f32]) -> Result<Conv2d<f16>> {
+        self.check_not_ported("f16")?;
+        let wide = self.float_layer(weights)?;
+        let ConvLayer { in_channels, out_channels, groups, window, .. } = wide;
+        let (taps, pairs) = (wide.weights.taps(), wide.scale_shift.as_deref());
+        let pairs = pairs.map(|pairs| narrow("scale or shift", pairs.as_flattened(), 2));
+        let layer = ConvLayer::<f16> {
+            in_channels,
+            out_channels,
+            groups,
+            transposed: None,
+            window,
+            weights: Weights::plain(narrow("weight", wide.weights.all(), taps)?, taps),
+            bias: narrow("bias", &wide.bias, 1)?,
+            scaling: (),
+            scale_shift: (pairs
+                .map(|pairs| buffer::copied("scale and shift", pairs?.as_chunks().0)))
+            .transpose()?,
+            activation: wide.activation.checked_for::<f16>()?,
+            slopes: wide.slopes.as_deref().map(|all| narrow("slope", all, 1)).transpose()?,
+        };
+        drop(wide);
+        ensure!(self.transposed.is_none(), Unsupported, "f16 has no transposed convolution");
+        let algorithm = self.algorithm;
+        Ok(Conv2d { plan: Arc::new(select::f16_conv(layer, Cpu::detect())?), algorithm })
+    }
+}
+
+/// Rounds `values`, of which each output channel has `each`, unless a finite one overflows.
+fn narrow(what: &str, values: &[f32], each: usize) -> Result<Vec<f16>> {
+    let mut halves = buffer::reserve(what, values.len())?;
+    for (index, &value) in values.iter().enumerate() {
+        let half = f16::from_f32(value);
+        ensure!(
+            half.is_finite() || !value.is_finite(),
+            InvalidSetting,
+            "the {what} {value} of output channel {} is beyond 65504, the largest f16: rescale the layer, or use f32",
+            index / each
+        );
+        halves.push(half);
+    }
+    Ok(halves)
+}

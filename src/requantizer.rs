@@ -1,0 +1,46 @@
+//! The way from an int8 sum to its output.
+
+use alloc::vec::Vec;
+
+/// Added to a float of less than 2^22, it rounds that to the nearest integer, ties to even, and
+/// leaves it in the low bits. Added as bits to such an integer, it makes the float of their sum.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+
+/// The quantisation of a convolution. Zero points and bounds are signed values.
+pub(crate) struct Requantizer {
+    /// The bit that differs between a byte of the input or the output and its signed value.
+    pub flip: u8,
+    pub input_zero: i8,
+    pub output_zero: i8,
+    pub lower: i8,
+    pub upper: i8,
+    /// One for each output channel.
+    pub multipliers: Vec<f32>,
+    /// Each bias less `input_zero` times the sum of its weights, so that kernels can multiply the
+    /// signed inputs as they are. They may wrap, since whole sums do not. The planner fills them in.
+    pub starts: Vec<i32>,
+    /// Whether every sum is below 2^22 and every scaled one below 32,000, whatever the input.
+    pub small: bool,
+}
+
+impl Requantizer {
+    /// The definition that the kernels match.
+    #[inline]
+    pub fn apply(&self, channel: usize, sum: i32) -> u8 {
+        let steps = round(sum as f32 * self.multipliers[channel]);
+        (steps + i32::from(self.output_zero)).clamp(self.lower.into(), self.upper.into()) as u8
+            ^ self.flip
+    }
+
+    /// The byte that padding holds.
+    #[inline]
+    pub fn padding(&self) -> u8 {
+        self.input_zero as u8 ^ self.flip
+    }
+}
+
+/// The nearest integer, ties to even, of a number held within 512 of zero. NaN gives zero.
+#[inline]
+pub(crate) fn round(x: f32) -> i32 {
+    (x.clamp(-512.0, 512.0) + ROUNDER - ROUNDER) as i32
+}

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use harness::check;
 use neonconv::{Activation, Context, ConvAlgorithm, ErrorKind, PoolAlgorithm};
-use problem::{Data, Op, Problem, Windows};
+use problem::{Data, Element, Grid, Int8Data, Op, Problem, Windows};
 use serde_json::Value;
 
 fn sizes<const N: usize>(value: &Value) -> Option<[usize; N]> {
@@ -54,6 +54,10 @@ fn problem(case: &Value, op: Op) -> Problem {
     }
     let count = |key: &str, default| case[key].as_u64().map_or(default, |count| count as usize);
     Problem {
+        element: Element::ALL
+            .into_iter()
+            .find(|e| case["element"] == e.word())
+            .unwrap_or(Element::F32),
         windows: if case["kernel"].is_null() { Windows::Global } else { Windows::Sliding },
         kernel: sizes(&case["kernel"]).unwrap_or(default.kernel),
         stride: sizes(&case["stride"]).unwrap_or(default.stride),
@@ -72,11 +76,29 @@ fn problem(case: &Value, op: Op) -> Problem {
     }
 }
 
+fn int8(case: &Value) -> Option<Int8Data> {
+    let grid = |tensor: &str| {
+        Some(Grid {
+            scale: case[format!("{tensor}_scale")].as_f64()? as f32,
+            zero_point: case[format!("{tensor}_zero_point")].as_i64()? as i16,
+        })
+    };
+    let bias = case["bias"].as_array().into_iter().flatten();
+    Some(Int8Data {
+        input: grid("input")?,
+        output: grid("output")?,
+        weight_scales: floats(&case["weight_scales"]),
+        bias: bias.map(|bias| bias.as_i64().unwrap().try_into().unwrap()).collect(),
+        ..Int8Data::default()
+    })
+}
+
 fn run_case(case: &Value) {
     let (name, kind) = (&case["name"], kind(case));
     let [input, weights, bias, slopes, want] =
         ["input", "weights", "bias", "slopes", "output"].map(|key| floats(&case[key]));
-    let data = Data { input, weights, bias, slopes, ..Data::default() };
+    let int8 = int8(case).unwrap_or_default();
+    let data = Data { input, weights, bias, slopes, int8, ..Data::default() };
     let ops = Op::all().filter(|op| kind.starts_with(op.to_string().split(':').next().unwrap()));
     let mut ran = 0;
     for op in ops {
@@ -145,6 +167,11 @@ fn reports() {
 #[test]
 fn steps() {
     assert!(run_own("steps") >= 36);
+}
+
+#[test]
+fn conv_int8() {
+    assert!(run_own("int8") >= 20);
 }
 
 #[test]

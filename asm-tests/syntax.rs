@@ -14,6 +14,7 @@ fn every_word_is_read_and_written() {
             .into_iter()
             .chain(activations)
             .chain(["operand=2,1,9,1 prelu", "act=hardswish"])
+            .chain(["f16 bias", "u8 per_tensor full_range", "i8 rescale"])
         {
             let line = format!("{op} {sizes} {words} seed=7");
             assert_eq!(line.parse::<Problem>().unwrap().to_string(), line);

@@ -1,7 +1,7 @@
 //! The checks of one problem.
 
 use neonconv::Context;
-use problem::{Data, Problem, digest};
+use problem::{Buffer, Data, Problem, digest};
 
 use super::allocator::{Side, guarded};
 use super::oracle;
@@ -23,23 +23,32 @@ pub fn reference(problem: &Problem, data: &Data) -> Vec<f32> {
 }
 
 /// Runs the problem with guard pages against one side of every slice, the packed weights and the
-/// scratch, which starts as NaN. The caller's slices start `skew` floats into their allocations.
+/// scratch, which starts as NaN. The caller's slices start `skew` elements into their allocations.
 pub fn run_guarded(problem: &Problem, data: &Data, side: Side, skew: usize) -> Vec<f32> {
     guarded(side, || {
-        let skewed = |values: &[f32]| [&[f32::NAN; 3][..skew], values].concat();
+        let skewed = |element, values: &[f32]| {
+            Buffer::new(element, [&[f32::NAN; 3][..skew], values].concat())
+        };
         let (operator, shape) = (problem.build(&data.clone()).unwrap(), problem.shape().unwrap());
-        let (input, residual) = (skewed(&data.input), data.residual.as_deref().map(skewed));
-        let mut output = vec![f32::NAN; skew + operator.output_shape(shape).unwrap().len()];
-        let residual = residual.as_ref().map(|residual| &residual[skew..]);
-        operator
-            .run(&mut Context::new(), shape, &input[skew..], residual, &mut output[skew..])
-            .unwrap();
-        assert!(output[..skew].iter().all(|x| x.is_nan()), "wrote before the output: {problem}");
+        let ([from, to], outputs) = (problem.elements(), operator.output_shape(shape).unwrap());
+        let input = skewed(from, &data.input);
+        let residual = data.residual.as_ref().map(|residual| skewed(to, residual));
+        let mut output = skewed(to, &vec![f32::NAN; outputs.len()]);
+        {
+            let input = &input.bytes()[skew * from.size()..];
+            let residual = residual.as_ref().map(|residual| &residual.bytes()[skew * to.size()..]);
+            let output = &mut output.bytes_mut()[skew * to.size()..];
+            operator.prepare(input, output);
+            operator.call(&mut Context::new(), shape, input, residual, output).unwrap();
+        }
+        let mut output = output.floats();
+        let before = format_args!("before the output of {problem}");
+        assert_bits(&output[..skew], &skewed(to, &[]).floats(), before);
         output.split_off(skew)
     })
 }
 
-/// Panics unless `output` is the f64 result, within rounding.
+/// Panics unless `output` is the f64 result within rounding, or the exact one of an int8 convolution.
 #[track_caller]
 pub fn assert_right(problem: &Problem, data: &Data, output: &[f32]) {
     let truths = oracle::outputs(problem, data);

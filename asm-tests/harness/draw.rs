@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use neonconv::{Activation, ConvAlgorithm};
-use problem::{Op, Problem, Step};
+use problem::{Element, Op, Problem, Step};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -92,6 +92,17 @@ impl Draw {
             ceil_mode: self.one_in(2),
             count_include_pad: self.one_in(2),
             ..self.problem(op, channels, size)
+        }
+    }
+
+    /// The problem in u8 or i8, with any kind of weights, scales and zero points.
+    pub fn int8(&mut self, problem: Problem) -> Problem {
+        let is_conv = matches!(problem.op, Op::Conv(_));
+        Problem {
+            per_tensor: is_conv && self.one_in(4),
+            full_range: is_conv && self.one_in(4),
+            rescale: !is_conv && self.one_in(2),
+            ..problem.with_element(self.pick(&[Element::U8, Element::I8]))
         }
     }
 

@@ -1,12 +1,12 @@
 //! The tests of a family of kernels.
 
 use neonconv::{Context, ConvAlgorithm, ErrorKind};
-use problem::{Data, Op, Problem};
+use problem::{Call, Data, Op, Problem};
 
 use super::allocator::{Side, allocations};
 use super::check::{assert_bits, assert_right, reference, run_guarded};
 use super::draw::Draw;
-use super::registers;
+use super::{cpu, registers, special};
 
 /// Declares a module of tests for a [`Family`].
 #[macro_export]
@@ -40,7 +40,8 @@ pub struct Family {
     pub avx2: bool,
     /// The asm functions that the problems must reach, as paths below `kernel::aarch64`. Those of
     /// the port start with `port::`, and those that both ISAs share with `neon::`. The kinds of
-    /// core listed after a path run `PATH_CORE` in its place.
+    /// core listed after a path run `PATH_CORE` in its place. With `+dot`, `-dot`, `+f16` or `-f16`
+    /// after it, a path counts only on a CPU with or without that feature.
     pub aarch64: &'static [&'static str],
     /// The same below `kernel::armv7`.
     pub armv7: &'static [&'static str],
@@ -95,33 +96,11 @@ impl Family {
         }
     }
 
-    /// Infinities, NaN, signed zeros and subnormals, among the inputs and the weights.
+    /// The edges of the element type, among the inputs and the weights.
     pub fn special_values(&self) {
         let mut draw = Draw::new(3);
         for (index, (problem, mut data)) in self.problems(3, 3).into_iter().enumerate() {
-            let non_finite = [f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-            let mut sprinkle = |values: &mut [f32], one_in, choices: &[f32]| {
-                for value in values {
-                    if draw.one_in(one_in) {
-                        *value = draw.pick(choices);
-                    }
-                }
-            };
-            match index % 6 {
-                0 | 1 => sprinkle(&mut data.input, 24, &non_finite),
-                2 => sprinkle(&mut data.weights, 48, &non_finite),
-                3 => data.input.fill(f32::NEG_INFINITY),
-                4 => {
-                    sprinkle(&mut data.input, 1, &[0.0, -0.0, -0.0, -0.0]);
-                    data.weights.iter_mut().for_each(|weight| *weight = weight.abs());
-                    data.bias.fill(-0.0);
-                }
-                _ => data
-                    .input
-                    .iter_mut()
-                    .chain(&mut data.bias)
-                    .for_each(|x| *x *= 4.0 * f32::MIN_POSITIVE),
-            }
+            special::add(&problem, &mut data, index, &mut draw);
             let output = problem.run(&mut Context::new(), &data).unwrap();
             assert_bits(
                 &output,
@@ -156,14 +135,9 @@ impl Family {
     /// A second run on one thread allocates nothing.
     pub fn warm_run(&self) {
         for (problem, data) in self.problems(6, 7) {
-            let (mut context, operator) = (Context::new(), problem.build(&data).unwrap());
-            let (mut output, shape) =
-                (problem.run(&mut context, &data).unwrap(), problem.shape().unwrap());
-            let run = || {
-                operator
-                    .run(&mut context, shape, &data.input, data.residual.as_deref(), &mut output)
-                    .unwrap()
-            };
+            let (mut context, mut call) = (Context::new(), Call::on(&problem, data).unwrap());
+            let mut run = || call.run(&mut context).unwrap();
+            run();
             assert_eq!(allocations(run), 0, "{problem}");
         }
     }
@@ -171,9 +145,10 @@ impl Family {
     /// The problems of [`guard_pages`](Self::guard_pages) run on this CPU's kernels and, as the
     /// `__trace` feature shows, reach each of the family's asm blocks.
     pub fn intended_kernels(&self) {
-        let isa = expected_isa(self.avx2);
+        let problems = self.problems(2, 1);
+        let isa = cpu::expected_isa(problems[0].0.element, self.avx2);
         let mut _core = String::new();
-        for (problem, data) in self.problems(2, 1) {
+        for (problem, data) in problems {
             let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
             if let Some((_, core)) = name.split_once('@') {
                 assert!(
@@ -199,6 +174,13 @@ impl Family {
             );
             for path in _intended {
                 let (path, cores) = path.split_once(' ').unwrap_or((path, ""));
+                let lacking = |word: &str| match word.split_at_checked(1) {
+                    Some((sign @ ("+" | "-"), feature)) => cpu::has(feature) != (sign == "+"),
+                    _ => false,
+                };
+                if cores.split(' ').any(lacking) {
+                    continue;
+                }
                 let own = cores.split(' ').any(|core| !core.is_empty() && core == _core);
                 let path = if own { format!("{path}_{_core}") } else { path.into() };
                 let path = match path.strip_prefix("port::") {
@@ -210,18 +192,4 @@ impl Family {
             }
         }
     }
-}
-
-/// The ISA that must run here. armv7 is held to NEON unless `NEONCONV_TEST_ISA` says otherwise, so
-/// that a broken detection cannot pass by falling back.
-fn expected_isa(avx2: bool) -> String {
-    #[cfg(target_arch = "x86_64")]
-    let avx2 = avx2 && is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    let native = match std::env::consts::ARCH {
-        "aarch64" => "aarch64",
-        "arm" => "armv7",
-        "x86_64" if avx2 => "avx2",
-        _ => "portable",
-    };
-    std::env::var("NEONCONV_TEST_ISA").unwrap_or(native.into())
 }

@@ -6,6 +6,7 @@
 
 pub mod allocator;
 mod check;
+mod cpu;
 pub mod draw;
 pub mod family;
 #[cfg(feature = "threads")]
@@ -13,6 +14,7 @@ pub mod meeting;
 pub mod oracle;
 pub mod property;
 pub mod registers;
+mod special;
 #[cfg(feature = "threads")]
 pub mod threads;
 

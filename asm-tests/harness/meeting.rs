@@ -16,20 +16,20 @@ static BYTES: AtomicUsize = AtomicUsize::new(0);
 static ARRIVED: AtomicUsize = AtomicUsize::new(0);
 static PATIENCE: AtomicUsize = AtomicUsize::new(0);
 
-/// The floats that `run` writes over `start`. Panics unless at least two threads write them.
+/// The values that `run` writes over `start`. Panics unless at least two threads write them.
 #[track_caller]
-pub fn written_by_two(
-    start: &[f32],
+pub fn written_by_two<T: Copy>(
+    start: &[T],
     what: impl std::fmt::Display,
-    run: impl FnOnce(&mut [f32]),
-) -> Vec<f32> {
+    run: impl FnOnce(&mut [T]),
+) -> Vec<T> {
     let (output, writers) = meet(start, 30_000, run);
     assert!(writers >= 2, "no second thread wrote: {what}");
     output
 }
 
-/// The floats, and how many threads came while the first waited `patience` milliseconds or more.
-pub fn meet(start: &[f32], patience: usize, run: impl FnOnce(&mut [f32])) -> (Vec<f32>, usize) {
+/// The values, and how many threads came while the first waited `patience` milliseconds or more.
+pub fn meet<T: Copy>(start: &[T], patience: usize, run: impl FnOnce(&mut [T])) -> (Vec<T>, usize) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
     let mut output = guarded(Side::Start, || start.to_vec());

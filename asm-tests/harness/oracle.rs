@@ -1,41 +1,21 @@
 //! The right values in f64, straight from the conventions of ONNX and PyTorch.
 
+mod int8;
 mod steps;
+mod truth;
 
 use neonconv::{Activation, ConvAlgorithm};
-use problem::{Data, Op, Problem, Windows};
+use problem::{Data, Element, Op, Problem, Windows};
 
-/// A right value, and how far rounding may take an f32 result from it.
-#[derive(Clone, Copy, Debug)]
-pub struct Truth {
-    pub value: f64,
-    pub slack: f64,
-}
-
-impl Truth {
-    pub fn admits(&self, got: f32) -> bool {
-        let got = f64::from(got);
-        if self.value.is_finite() {
-            (got - self.value).abs() <= self.slack
-        } else {
-            got == self.value || (got.is_nan() && self.value.is_nan())
-        }
-    }
-}
+pub use truth::Truth;
+use truth::{HALF, Precision, SINGLE};
 
 /// The bound of docs/numerics.md, as a share of the largest input times the filter's absolute sum.
 pub const WINOGRAD_BOUND: f64 = 4e-6;
-const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
-/// What one operation can lose to underflow, which armv7 flushes.
-const UNDERFLOW: f64 = 2.0 * f32::MIN_POSITIVE as f64;
-
-/// A sum, with the textbook bound on its error in any order.
-fn sum(terms: impl Iterator<Item = f64>) -> Truth {
-    let (value, magnitude, count) = terms.fold((0.0, 0.0, 3.0), |(sum, magnitude, count), x| {
-        (sum + x, magnitude + x.abs(), count + 1.0)
-    });
-    Truth { value, slack: count * (magnitude * ROUNDING + UNDERFLOW) }
-}
+/// The same for f16.
+pub const WINOGRAD_BOUND_F16: f64 = 4e-3;
+/// The most taps that an f16 convolution sums in f16.
+const RUN: usize = 128;
 
 /// The windows along one axis: for each output, the input position of each tap that is not in the
 /// overhang of ceil mode, or `None` in the padding.
@@ -122,6 +102,28 @@ fn transposed_outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
 
 /// Every output of the problem, in NCHW order.
 pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
+    let ([from, to], is_conv) = (problem.elements(), matches!(problem.op, Op::Conv(_)));
+    let mut real = data.clone();
+    let Data { input, weights, bias, scale, shift, slopes, int8, .. } = &mut real;
+    if from.is_int8() && is_conv {
+        input.iter_mut().for_each(|x| *x -= f32::from(int8.input.zero_point));
+    } else if from.is_int8() {
+        input.iter_mut().for_each(|x| *x = int8.input.real(*x));
+        weights.iter_mut().for_each(|x| *x = int8.operand.real(*x));
+    } else if from == Element::F16 {
+        let values = [input, weights, bias, scale, shift, slopes].into_iter().flatten();
+        values.for_each(|x| *x = from.round(*x));
+    }
+    let stored = |truth| match to {
+        Element::F16 => HALF.rounded(truth),
+        Element::U8 | Element::I8 if !is_conv => int8::quantized(problem, data.int8.output, truth),
+        _ => truth,
+    };
+    computed(problem, &real).into_iter().map(stored).collect()
+}
+
+/// The outputs before they are stored, from the numbers that the elements stand for.
+fn computed(problem: &Problem, data: &Data) -> Vec<Truth> {
     if let Op::Step(step) = problem.op {
         return steps::outputs(step, problem, data);
     }
@@ -155,14 +157,18 @@ pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
                         let greater = |a: f64, b| if a.is_nan() || a >= b { a } else { b };
                         Truth {
                             value: cells(o).flatten().fold(f64::NEG_INFINITY, greater),
-                            slack: UNDERFLOW,
+                            slack: SINGLE.underflow,
                         }
                     }
                     Op::Average(_) => {
                         let counted =
                             cells(o).filter(|cell| cell.is_some() || problem.count_include_pad);
-                        let (total, count) = (sum(cells(o).flatten()), counted.count() as f64);
-                        Truth { value: total.value / count, slack: total.slack / count + UNDERFLOW }
+                        let (total, count) =
+                            (SINGLE.sum(cells(o).flatten()), counted.count() as f64);
+                        Truth {
+                            value: total.value / count,
+                            slack: total.slack / count + SINGLE.underflow,
+                        }
                     }
                 });
             }
@@ -179,16 +185,27 @@ fn convolve(
     index: usize,
     pairs: impl Iterator<Item = (f64, f64)> + Clone,
 ) -> Truth {
+    if problem.element.is_int8() {
+        return int8::convolve(problem, data, o, pairs);
+    }
+    let (precision, halves) = (Precision::of(problem.element), problem.element == Element::F16);
     let bias = problem.bias.then(|| f64::from(data.bias[o]));
-    let mut truth = sum(pairs.clone().map(|(x, weight)| x * weight).chain(bias));
+    let products = pairs.clone().map(|(x, weight)| x * weight);
+    let mut truth = SINGLE.sum(products.clone().chain(bias));
+    if halves {
+        let (products, depth): (Vec<_>, _) =
+            (products.collect(), problem.input[1] / problem.groups);
+        truth.slack += error_of_runs(&products, products.len() / depth, bias.unwrap_or(0.0));
+        truth = HALF.rounded(truth);
+    }
     if problem.op == Op::Conv(ConvAlgorithm::FastMath) && !problem.transposed {
         // Winograd's error follows the whole tile, not the window.
-        let peak = 0.7;
-        truth.slack += WINOGRAD_BOUND * peak * pairs.map(|(_, weight)| weight.abs()).sum::<f64>();
+        let (peak, bound) = (0.7, if halves { WINOGRAD_BOUND_F16 } else { WINOGRAD_BOUND });
+        truth.slack += bound * peak * pairs.map(|(_, weight)| weight.abs()).sum::<f64>();
     }
     let mut step = |factor: f32, term: f32| {
         let (factor, term) = (f64::from(factor), f64::from(term));
-        let next = sum([truth.value * factor, term].into_iter());
+        let next = precision.sum([truth.value * factor, term].into_iter());
         truth = Truth { value: next.value, slack: next.slack + truth.slack * factor.abs() };
     };
     if problem.scale_shift {
@@ -198,5 +215,21 @@ fn convolve(
         step(1.0, residual[index]);
     }
     let leaky = problem.prelu.then(|| Activation::LeakyRelu { alpha: data.slopes[o] });
-    steps::activate(leaky.unwrap_or(problem.activation), truth)
+    steps::activate(precision, leaky.unwrap_or(problem.activation), truth)
+}
+
+/// The most that f16 loses over the runs of a sum, in any order of each channel's `taps`. It follows
+/// the partial sums: the textbook bound would hide a missing tap.
+fn error_of_runs(products: &[f64], taps: usize, bias: f64) -> f64 {
+    let (taps, mut error) = (taps.max(1), 0.0);
+    for (index, run) in products.chunks(taps * (RUN / taps).max(1)).enumerate() {
+        let mut sum = if index == 0 { bias } else { 0.0 };
+        for channel in run.chunks(taps) {
+            let reach = sum.abs() + channel.iter().map(|x| x.abs()).sum::<f64>();
+            error += taps as f64 * (reach * HALF.rounding + HALF.underflow);
+            sum += channel.iter().sum::<f64>();
+        }
+    }
+    // Errors round too.
+    1.1 * error
 }

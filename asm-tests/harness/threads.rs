@@ -1,7 +1,7 @@
 //! Growing a small problem until it is worth threads, and running it on them.
 
 use neonconv::Context;
-use problem::{Data, Op, Problem, Step, Windows};
+use problem::{Call, Data, Op, Problem, Step, Windows};
 
 use super::check::assert_bits;
 use super::meeting::written_by_two;
@@ -56,17 +56,14 @@ pub fn check(mut problem: Problem, Case { axis, images, threads }: Case) {
         std::array::from_fn(|axis| if varies[axis] { problem.input[axis] } else { 1 });
     let data = Data::seeded(&problem).unwrap();
     let want = problem.run(&mut Context::new(), &data).unwrap();
-    let (operator, shape) = (problem.build(&data).unwrap(), problem.shape().unwrap());
+    let mut call = Call::on(&problem, data).unwrap();
     let context = &mut Context::with_threads(threads).unwrap();
     let what = format!("{problem}, on {threads} threads");
-    let mut start = vec![f32::NAN; want.len()];
-    operator.prepare(&data.input, &mut start);
-    let got = written_by_two(&start, &what, |output| {
-        operator
-            .run_prepared(context, shape, &data.input, data.residual.as_deref(), output)
-            .unwrap();
+    let got = written_by_two(call.output.bytes(), &what, |output| {
+        call.run_into(context, output).unwrap();
     });
-    assert_bits(&got, &want, what);
+    call.output.bytes_mut().copy_from_slice(&got);
+    assert_bits(&call.output.floats(), &want, what);
 }
 
 /// Adds about a quarter, and keeps the parity.

@@ -4,7 +4,8 @@ use std::mem;
 
 use neonconv::{Activation, Context, ConvAlgorithm, PoolAlgorithm, Result, Shape};
 
-use crate::data::{Data, noise};
+use crate::data::Data;
+use crate::noise::noise;
 use crate::operator::Operator;
 use crate::problem::{Op, Problem, Windows};
 

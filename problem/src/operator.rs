@@ -1,107 +1,93 @@
-//! Builds a problem's operator.
+//! Any operator of any element type, behind the calls that they share.
 
-use neonconv::{Context, Conv2d, Padding, Pool2d, Resize2d, Result, Shape};
+use bytemuck::{cast_slice, cast_slice_mut};
+use neonconv::{Context, Conv2d, Pool2d, Resize2d, Result, Shape, f16};
 
-use crate::data::Data;
-use crate::problem::{Op, Problem, Windows};
-use crate::step::{Function, Step};
+use crate::element::{Buffer, Element};
+use crate::function::Function;
 
-impl Problem {
-    /// Builds the operator, with the weights and per-channel values of `data`.
-    pub fn build(&self, data: &Data) -> Result<Operator> {
-        let [top, left, bottom, right] = self.padding;
-        let padding = Padding::new(top, left, bottom, right);
-        let (pool, algorithm) = match (self.op, self.windows) {
-            (Op::Conv(algorithm), _) => {
-                let start = if self.transposed { Conv2d::transposed } else { Conv2d::builder };
-                let mut conv = start(self.input[1], self.out_channels, self.kernel)
-                    .stride(self.stride)
-                    .dilation(self.dilation)
-                    .groups(self.groups)
-                    .padding(padding)
-                    .output_padding(self.output_padding)
-                    .activation(self.activation)
-                    .algorithm(algorithm);
-                if self.bias {
-                    conv = conv.bias(&data.bias);
-                }
-                if self.scale_shift {
-                    conv = conv.scale_shift(&data.scale, &data.shift);
-                }
-                if self.prelu {
-                    conv = conv.prelu(&data.slopes);
-                }
-                return conv.build(&data.weights).map(Operator::Conv);
-            }
-            (Op::Step(step), _) => return self.build_step(step, data),
-            (Op::Max(a), Windows::Sliding) => (Pool2d::max(self.kernel), a),
-            (Op::Max(a), Windows::Global) => (Pool2d::global_max(), a),
-            (Op::Max(a), Windows::Adaptive) => (Pool2d::adaptive_max(self.kernel), a),
-            (Op::Average(a), Windows::Sliding) => (Pool2d::average(self.kernel), a),
-            (Op::Average(a), Windows::Global) => (Pool2d::global_average(), a),
-            (Op::Average(a), Windows::Adaptive) => (Pool2d::adaptive_average(self.kernel), a),
-        };
-        pool.stride(self.stride)
-            .dilation(self.dilation)
-            .padding(padding)
-            .ceil_mode(self.ceil_mode)
-            .count_include_pad(self.count_include_pad)
-            .algorithm(algorithm)
-            .build()
-            .map(Operator::Pool)
-    }
-
-    fn build_step(&self, step: Step, data: &Data) -> Result<Operator> {
-        let resize = match step {
-            Step::Nearest => Resize2d::nearest(self.kernel),
-            Step::Bilinear | Step::Corners => {
-                Resize2d::bilinear(self.kernel, step == Step::Corners)
-            }
-            _ => {
-                let ([n, c, h, w], Data { weights, bias, scale, .. }) = (self.operand, data);
-                let (weights, bias, scale) = (weights.clone(), bias.clone(), scale.clone());
-                return Ok(Operator::Function(Box::new(Function {
-                    step,
-                    activation: self.activation,
-                    operand_shape: Shape::new(n, c, h, w)?,
-                    data: Data { weights, bias, scale, ..Data::default() },
-                    at_end: self.seed % 2 == 1,
-                })));
-            }
-        };
-        resize.map(Operator::Resize)
-    }
+#[derive(Clone, Debug)]
+pub struct Operator {
+    pub(crate) kind: Kind,
+    /// Of the input and of the output.
+    pub(crate) elements: [Element; 2],
 }
 
-/// Any operator, behind the calls that they share.
 #[derive(Clone, Debug)]
-pub enum Operator {
+pub(crate) enum Kind {
     Conv(Conv2d),
+    ConvF16(Conv2d<f16>),
+    ConvU8(Conv2d<u8>),
+    ConvI8(Conv2d<i8>),
     Pool(Pool2d),
     Resize(Resize2d),
     Function(Box<Function>),
 }
 
+/// Evaluates `$call` on the library's operator, or `$other` on a function. Slices of bytes take
+/// their type from the operator.
 macro_rules! either {
-    ($operator:expr, $method:ident($($argument:expr),*)) => {
-        match $operator {
-            Operator::Conv(conv) => conv.$method($($argument),*),
-            Operator::Pool(pool) => pool.$method($($argument),*),
-            Operator::Resize(resize) => resize.$method($($argument),*),
-            Operator::Function(function) => function.$method($($argument),*),
+    ($kind:expr, |$operator:ident| $call:expr, |$function:ident| $other:expr) => {
+        match $kind {
+            Kind::Conv($operator) => $call,
+            Kind::ConvF16($operator) => $call,
+            Kind::ConvU8($operator) => $call,
+            Kind::ConvI8($operator) => $call,
+            Kind::Pool($operator) => $call,
+            Kind::Resize($operator) => $call,
+            Kind::Function($function) => $other,
         }
     };
 }
 
 impl Operator {
     pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
-        either!(self, output_shape(shape))
+        either!(&self.kind, |op| op.output_shape(shape), |op| op.output_shape(shape))
     }
 
     pub fn kernel_name(&self, shape: Shape) -> String {
-        either!(self, kernel_name(shape))
+        either!(&self.kind, |op| op.kernel_name(shape), |op| op.kernel_name(shape))
     }
 
+    pub fn function(&self) -> Option<&Function> {
+        if let Kind::Function(function) = &self.kind { Some(function) } else { None }
+    }
+
+    /// Copies the input of a step in place to its output.
+    pub fn prepare(&self, input: &[u8], output: &mut [u8]) {
+        if self.function().is_some_and(|function| function.step.is_in_place()) {
+            output.copy_from_slice(input);
+        }
+    }
+
+    /// The call of the library alone, on the bytes of [`Buffer`]s. Panics on a residual of int8.
+    pub fn call(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[u8],
+        residual: Option<&[u8]>,
+        output: &mut [u8],
+    ) -> Result<()> {
+        macro_rules! add {
+            ($conv:ident, $residual:ident) => {{
+                let (input, residual) = (cast_slice(input), cast_slice($residual));
+                $conv.run_add(context, shape, input, residual, cast_slice_mut(output))
+            }};
+        }
+        match (&self.kind, residual) {
+            (Kind::Conv(conv), Some(residual)) => add!(conv, residual),
+            (Kind::ConvF16(conv), Some(residual)) => add!(conv, residual),
+            (Kind::ConvU8(_) | Kind::ConvI8(_), Some(_)) => panic!("int8 has no `run_add`"),
+            (kind, _) => either!(
+                kind,
+                |op| op.run(context, shape, cast_slice(input), cast_slice_mut(output)),
+                |function| function.run(context, shape, input, output)
+            ),
+        }
+    }
+
+    /// [`prepare`](Self::prepare) and [`call`](Self::call), on floats.
     pub fn run(
         &self,
         context: &mut Context,
@@ -110,35 +96,38 @@ impl Operator {
         residual: Option<&[f32]>,
         output: &mut [f32],
     ) -> Result<()> {
-        self.prepare(input, output);
-        self.run_prepared(context, shape, input, residual, output)
-    }
-
-    /// Copies the input of a step in place to its output.
-    pub fn prepare(&self, input: &[f32], output: &mut [f32]) {
-        if matches!(self, Self::Function(function) if function.step.is_in_place()) {
-            output.copy_from_slice(input);
-        }
-    }
-
-    /// The call of the library alone.
-    pub fn run_prepared(
-        &self,
-        context: &mut Context,
-        shape: Shape,
-        input: &[f32],
-        residual: Option<&[f32]>,
-        output: &mut [f32],
-    ) -> Result<()> {
-        match (self, residual) {
-            (Self::Conv(conv), Some(residual)) => {
-                conv.run_add(context, shape, input, residual, output)
-            }
-            _ => either!(self, run(context, shape, input, output)),
-        }
+        self.typed(input, residual, output, |input, residual, output| {
+            self.prepare(input, output);
+            self.call(context, shape, input, residual, output)
+        })
     }
 
     pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
-        either!(self, run_reference(shape, input, output))
+        either!(
+            &self.kind,
+            |op| self.typed(input, None, output, |input, _, output| {
+                op.run_reference(shape, cast_slice(input), cast_slice_mut(output))
+            }),
+            |function| function.run_reference(shape, input, output)
+        )
+    }
+
+    /// Gives `call` the slices as bytes of the operator's element types. Only f32 needs no copy.
+    fn typed(
+        &self,
+        input: &[f32],
+        residual: Option<&[f32]>,
+        output: &mut [f32],
+        call: impl FnOnce(&[u8], Option<&[u8]>, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        if self.elements == [Element::F32; 2] {
+            return call(cast_slice(input), residual.map(cast_slice), cast_slice_mut(output));
+        }
+        let [from, to] = self.elements;
+        let (input, mut own) = (Buffer::new(from, input.into()), Buffer::new(to, output.into()));
+        let residual = residual.map(|residual| Buffer::new(to, residual.into()));
+        let result = call(input.bytes(), residual.as_ref().map(Buffer::bytes), own.bytes_mut());
+        output.copy_from_slice(&own.floats());
+        result
     }
 }

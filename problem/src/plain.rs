@@ -3,7 +3,8 @@
 use neonconv::layout::PixelFormat;
 use neonconv::{Activation, Conv2d, Result, Shape};
 
-use crate::step::{Function, Step, pixel_len};
+use crate::function::Function;
+use crate::step::{Step, pixel_len};
 
 /// A number as NEON sees it, which on armv7 is never subnormal.
 fn flush(x: f64) -> f64 {
@@ -37,9 +38,10 @@ impl Function {
     pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
         let (dims @ [_, channels, height, width], data) =
             (self.output_shape(shape)?.dims(), &self.data);
+        let operands = self.operand.floats();
         for index in 0..shape.len() {
             let (x, at @ [image, channel, row, column]) = (input[index], position(dims, index));
-            let operand = || data.weights[broadcast_index(self.operand_shape.dims(), at)];
+            let operand = || operands[broadcast_index(self.operand_shape.dims(), at)];
             let pixel = (image * height + row) * width + column;
             match (self.step, self.activation) {
                 (Step::Activate, Activation::None) => output[index] = x,

@@ -2,6 +2,7 @@
 
 use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm, Result, Shape};
 
+use crate::element::Element;
 use crate::step::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +81,7 @@ pub enum Windows {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Problem {
     pub op: Op,
+    pub element: Element,
     /// NCHW.
     pub input: [usize; 4],
     pub windows: Windows,
@@ -102,6 +104,12 @@ pub struct Problem {
     pub operand: [usize; 4],
     pub ceil_mode: bool,
     pub count_include_pad: bool,
+    /// Under int8: one scale for all the weights.
+    pub per_tensor: bool,
+    /// Under int8: weights of -128 too.
+    pub full_range: bool,
+    /// Under int8: a pooling's output has another scale and zero point than its input.
+    pub rescale: bool,
     pub seed: u32,
 }
 
@@ -110,6 +118,7 @@ impl Problem {
     pub fn new(op: Op, input: [usize; 4]) -> Self {
         Self {
             op,
+            element: Element::F32,
             input,
             windows: Windows::Sliding,
             kernel: [3, 3],
@@ -128,7 +137,30 @@ impl Problem {
             operand: [1; 4],
             ceil_mode: false,
             count_include_pad: false,
+            per_tensor: false,
+            full_range: false,
+            rescale: false,
             seed: 1,
+        }
+    }
+
+    /// The same in another element type, without the steps after a sum that this type lacks.
+    pub fn with_element(self, element: Element) -> Self {
+        if !(element.is_int8() && matches!(self.op, Op::Conv(_))) {
+            return Self { element, ..self };
+        }
+        let activation = match self.activation {
+            bounds @ (Activation::Relu | Activation::Clamp { .. }) => bounds,
+            _ => Activation::None,
+        };
+        Self { element, activation, scale_shift: false, residual: false, prelu: false, ..self }
+    }
+
+    /// The element types of the input and of the output.
+    pub fn elements(&self) -> [Element; 2] {
+        match self.op {
+            Op::Step(Step::Pixels(_)) => [Element::F32, self.element],
+            _ => [self.element; 2],
         }
     }
 

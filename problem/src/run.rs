@@ -2,7 +2,10 @@
 
 use neonconv::{Activation, Context, ConvAlgorithm, Result, Shape};
 
-use crate::data::{Data, noise};
+use crate::data::Data;
+use crate::element::Element;
+use crate::int8::{self, Int8Data};
+use crate::noise::noise;
 use crate::plain::{leaky, position};
 use crate::problem::{Op, Problem};
 use crate::step::Step;
@@ -10,6 +13,31 @@ use crate::step::Step;
 impl Data {
     /// The data that the problem's seed stands for. The digests depend on it, so it never changes.
     pub fn seeded(problem: &Problem) -> Result<Self> {
+        let mut data = Self::floats(problem)?;
+        let (element, is_step) = (problem.element, matches!(problem.op, Op::Step(_)));
+        if element.is_int8() {
+            let len = data.weights.len();
+            data.weights =
+                if is_step { int8::bytes(problem, 1, len) } else { int8::weights(problem, len) };
+            data.int8 = Int8Data::seeded(problem, &data.weights);
+        }
+        if problem.elements()[0].is_int8() {
+            data.input = int8::bytes(problem, 0, data.input.len());
+        }
+        if problem.residual && matches!(problem.op, Op::Conv(_)) {
+            let outputs = problem.build(&data)?.output_shape(problem.shape()?)?.len();
+            data.residual = Some(noise(problem.seed, 5, outputs));
+        }
+        // A convolution's own values stay as they are: `build_f16` must round them.
+        if problem.elements()[0] == Element::F16 {
+            let operand = is_step.then_some(&mut data.weights);
+            let tensors = [Some(&mut data.input), data.residual.as_mut(), operand];
+            tensors.into_iter().flatten().flatten().for_each(|x| *x = element.round(*x));
+        }
+        Ok(data)
+    }
+
+    fn floats(problem: &Problem) -> Result<Self> {
         let stream = |stream, len| noise(problem.seed, stream, len);
         let shape = problem.shape()?;
         // Sums of raw noise are exact up to 2, which would hide a wrong order.
@@ -26,19 +54,15 @@ impl Data {
             return Ok(Self { input, ..Self::default() });
         };
         let (channels, [rows, columns]) = (problem.out_channels, problem.kernel);
-        let mut data = Self {
+        Ok(Self {
             input,
             weights: stream(1, channels * (problem.input[1] / problem.groups) * rows * columns),
             bias: stream(2, channels),
             scale: stream(3, channels),
             shift: stream(4, channels),
             slopes: if problem.prelu { stream(6, channels) } else { Vec::new() },
-            residual: None,
-        };
-        if problem.residual {
-            data.residual = Some(stream(5, problem.build(&data)?.output_shape(shape)?.len()));
-        }
-        Ok(data)
+            ..Self::default()
+        })
     }
 }
 
@@ -65,6 +89,7 @@ impl Problem {
             return Ok(output);
         };
         let add = Self {
+            element: self.element,
             kernel: [1, 1],
             out_channels: 1,
             bias: true,
@@ -79,7 +104,8 @@ impl Problem {
             ..Data::default()
         })?;
         for (index, x) in output.iter_mut().enumerate().filter(|_| self.prelu) {
-            *x = leaky(*x, data.slopes[position(out.dims(), index)[1]]);
+            let slope = self.element.round(data.slopes[position(out.dims(), index)[1]]);
+            *x = self.element.round(leaky(*x, slope));
         }
         Ok(output)
     }
@@ -93,7 +119,7 @@ impl Problem {
         }
         let op = self.op.under("Auto").unwrap_or(self.op);
         let input = [0, 1, height, width];
-        let thin = Self { op, input, out_channels: 1, groups: 1, ..*self };
+        let thin = Self { op, input, out_channels: 1, groups: 1, element: Element::F32, ..*self };
         let [_, _, height, width] =
             thin.build(&Data::seeded(&thin)?)?.output_shape(thin.shape()?)?.dims();
         Ok([images, self.out_channels, height, width])

@@ -5,12 +5,16 @@
 //! `pad=`, `out=`, `groups=`, `operand=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
 //! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
 //! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
+//!
+//! The element type is `f32`, `f16`, `u8` or `i8`. The last two take `per_tensor`, `full_range` and
+//! `rescale`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use neonconv::Activation;
 
+use crate::element::Element;
 use crate::problem::{Op, Problem, Windows};
 
 /// The activations that have no parameters.
@@ -83,6 +87,10 @@ impl fmt::Display for Problem {
             write!(f, " {key}={}", commas(value))?;
         }
         let switches = [
+            (self.element.word(), self.element != default.element),
+            ("per_tensor", self.per_tensor),
+            ("full_range", self.full_range),
+            ("rescale", self.rescale),
             ("global", self.windows == Windows::Global),
             ("adaptive", self.windows == Windows::Adaptive),
             ("transposed", self.transposed),
@@ -134,7 +142,13 @@ impl FromStr for Problem {
                 ("operand", value) => problem.operand = numbers(value)?,
                 ("ceil", "") => problem.ceil_mode = true,
                 ("include_pad", "") => problem.count_include_pad = true,
-                _ => return Err(format!("no setting `{word}`")),
+                ("per_tensor", "") => problem.per_tensor = true,
+                ("full_range", "") => problem.full_range = true,
+                ("rescale", "") => problem.rescale = true,
+                _ => {
+                    let element = Element::ALL.into_iter().find(|element| element.word() == word);
+                    problem.element = element.ok_or_else(|| format!("no setting `{word}`"))?;
+                }
             }
         }
         Ok(problem)

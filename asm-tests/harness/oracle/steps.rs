@@ -1,21 +1,22 @@
 //! The right values of the activations, and of the steps between layers.
 
 use neonconv::Activation;
-use problem::{Data, Operator, Problem, Step, broadcast_index, position};
+use problem::{Data, Problem, Step, broadcast_index, position};
 
-use super::{ROUNDING, Truth, UNDERFLOW, sum};
+use super::truth::{Precision, Truth};
 
 /// The bound of docs/numerics.md for a smooth activation, as a share of `max(1, |exact|)`.
 const SMOOTH_BOUND: f64 = 1e-6;
 
-pub(super) fn activate(activation: Activation, truth: Truth) -> Truth {
+pub(super) fn activate(precision: Precision, activation: Activation, truth: Truth) -> Truth {
     let Truth { value: x, slack } = truth;
     // None is steeper than 1.13.
     let smooth =
         |value: f64| Truth { value, slack: 1.2 * slack + SMOOTH_BOUND * value.abs().max(1.0) };
     let gated = |gate: f64| smooth(if gate == 0.0 { 0.0 } else { x * gate });
     let line = |factor: f32, term: f32| {
-        let Truth { value, slack: own } = sum([x * f64::from(factor), term.into()].into_iter());
+        let Truth { value, slack: own } =
+            precision.sum([x * f64::from(factor), term.into()].into_iter());
         Truth { value, slack: own + slack * f64::from(factor).abs().max(1.0) }
     };
     match activation {
@@ -24,7 +25,7 @@ pub(super) fn activate(activation: Activation, truth: Truth) -> Truth {
         Activation::Clamp { min, max } => Truth { value: x.clamp(min.into(), max.into()), slack },
         Activation::HardSwish => Truth {
             value: x * (x / 6.0 + 0.5).clamp(0.0, 1.0),
-            slack: 1.5 * slack + 8.0 * ROUNDING * x.abs() + UNDERFLOW,
+            slack: 1.5 * slack + 8.0 * precision.rounding * x.abs() + precision.underflow,
         },
         Activation::LeakyRelu { alpha } if x < 0.0 => line(alpha, 0.0),
         Activation::LeakyRelu { alpha } => {
@@ -46,18 +47,23 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
     let (operator, shape) = (problem.build(data).unwrap(), problem.shape().unwrap());
     let (output, [_, channels, height, width]) =
         (operator.output_shape(shape).unwrap(), problem.input);
-    let exact = |value: f32| Truth { value: value.into(), slack: UNDERFLOW };
+    let precision = Precision::of(problem.element);
+    let exact = |value: f32| Truth { value: value.into(), slack: precision.underflow };
     let truth = |index: usize| {
         let at @ [image, channel, y, x] = position(output.dims(), index);
         let operand = || data.weights[broadcast_index(problem.operand, at)];
         let own = || f64::from(data.input[index]);
-        match (step, &operator) {
-            (Step::Activate, _) => activate(problem.activation, exact(data.input[index])),
-            (Step::Add, _) => sum([own(), operand().into()].into_iter()),
-            (Step::Mul, _) => sum([own() * f64::from(operand())].into_iter()),
-            (Step::Prelu, _) => {
-                activate(Activation::LeakyRelu { alpha: operand() }, exact(data.input[index]))
+        match (step, operator.function()) {
+            (Step::Activate, _) => {
+                activate(precision, problem.activation, exact(data.input[index]))
             }
+            (Step::Add, _) => precision.sum([own(), operand().into()].into_iter()),
+            (Step::Mul, _) => precision.sum([own() * f64::from(operand())].into_iter()),
+            (Step::Prelu, _) => activate(
+                precision,
+                Activation::LeakyRelu { alpha: operand() },
+                exact(data.input[index]),
+            ),
             (Step::ToNchw, _) => {
                 let nhwc = [problem.input[0], height, width, channels];
                 exact(data.input[broadcast_index(nhwc, [image, y, x, channel])])
@@ -66,16 +72,16 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
                 let [image, y, x, channel] = position([0, height, width, channels], index);
                 exact(data.input[broadcast_index(problem.input, [image, channel, y, x])])
             }
-            (Step::Pixels(format), Operator::Function(function)) => {
+            (Step::Pixels(format), Some(function)) => {
                 let byte = f64::from(function.byte(format, shape, &data.input, index));
                 let terms = [byte / 255.0, (-data.bias[channel]).into()];
-                sum(terms.into_iter().map(|term| term / f64::from(data.scale[channel])))
+                precision.sum(terms.into_iter().map(|term| term / f64::from(data.scale[channel])))
             }
             _ => {
                 let [rows, columns] = [(0, y), (1, x)].map(|(axis, at)| {
                     cells(step, [problem.input[2 + axis], problem.kernel[axis]], at)
                 });
-                let mut truth = sum(rows.iter().flat_map(|&(y, of_y)| {
+                let mut truth = precision.sum(rows.iter().flat_map(|&(y, of_y)| {
                     columns.iter().map(move |&(x, of_x)| {
                         let cell =
                             data.input[broadcast_index(problem.input, [image, channel, y, x])];
@@ -87,7 +93,7 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
                     rows.iter().flat_map(|y| columns.iter().map(move |x| (y, x)))
                 {
                     let cell = data.input[broadcast_index(problem.input, [image, channel, y, x])];
-                    truth.slack += 2.0 * ROUNDING * f64::from(cell).abs();
+                    truth.slack += 2.0 * precision.rounding * f64::from(cell).abs();
                 }
                 truth
             }

@@ -48,7 +48,7 @@ pub fn verify(problem: &Problem, shared: &mut Context) -> Outcome {
         },
     };
     // The functions' slices pass through the tests' own code, so `errors/steps.rs` tries theirs.
-    if !matches!(operator, Operator::Function(_)) {
+    if operator.function().is_none() {
         refuses_wrong_lengths(&operator, shape, output);
     }
     let taps = product(&[output.len(), taps_per_output(problem)]);
@@ -125,7 +125,7 @@ fn add_special_values(data: &mut Data, choice: usize) {
         &[tiny / 4.0, -1.5 * tiny, tiny, -tiny / 2.0],
         &[f32::MAX, f32::MIN, f32::MAX],
     ];
-    let Data { input, weights, bias, scale, shift, slopes, residual } = data;
+    let Data { input, weights, bias, scale, shift, slopes, residual, .. } = data;
     let slice = match (choice / 4 % 8, residual) {
         _ if weights.is_empty() => input,
         (6, _) if !slopes.is_empty() => slopes,

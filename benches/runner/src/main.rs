@@ -28,7 +28,7 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
         ("fast_line", &fast.to_string()),
         ("op", &if problem.transposed { "deconv" } else { problem.op.name() }),
         ("algorithm", &problem.op.algorithm()),
-        ("element", &"f32"),
+        ("element", &problem.element.kind()),
         ("input", &problem.input),
         ("output", &problem.output()?),
         ("is_global", &(problem.windows == Windows::Global)),

@@ -26,11 +26,32 @@ SIMULATED = {
     "sample/conv-16",
     "sample/max-3x3",
 }
+# The layers that `check` takes in the other element types, on every machine.
+SAMPLED = {
+    "mobilenetv2/1x1-192-32@28",
+    "mobilenetv2/dw3-192@28",
+    "mobilenetv2/global-1280@7",
+    "mobilenetv3/3x3s2-3-16@224",
+    "mobilenetv3/dw5s2-72@56",
+    "resnet18/1x1-512-1000@1",
+    "squeezenet/3x3-48-192@13",
+    "squeezenet/max3s2-256@27",
+}
 
 
 def _start(options: Namespace, default: Sequence[str]) -> tuple[Runner, list[Layer]]:
     runner = Runner(machines.named(options.on, options.set), options.runner)
-    return runner, layers.select(runner.ask, options.layers or default, options.words)
+    chosen = layers.select(runner.ask, options.layers or default, options.words)
+    if options.element:
+        chosen = layers.in_elements(runner.ask, chosen, layers.elements(options.element))
+    return runner, chosen
+
+
+def _recorded(options: Namespace) -> tuple[Runner, list[Layer]]:
+    """The layers that have committed figures, of those that the options choose."""
+    runner = Runner(machines.named(options.on), options.runner)
+    chosen = layers.select(runner.ask, options.layers or [""])
+    return runner, layers.recorded(runner.ask, chosen, layers.elements(options.element))
 
 
 def _measured(options: Namespace, runner: Runner, chosen: Sequence[Layer]) -> Measured:
@@ -41,7 +62,9 @@ def _measured(options: Namespace, runner: Runner, chosen: Sequence[Layer]) -> Me
 def _compare(options: Namespace, default: Sequence[str]) -> None:
     runner, chosen = _start(options, default)
     comparison = Comparison(_measured(options, runner, chosen))
-    for machine in runner.machines:
+    if not (takers := [m for m in runner.machines if any(m.takes(x.element) for x in chosen)]):
+        raise Failure("none of these machines is measured in these element types")
+    for machine in takers:
         print(comparison.table(machine), end="\n\n")
         for title, layer, algorithm in comparison.variants(machine) if options.top else ():
             if call := comparison.measured.get(layer, algorithm, machine).profile:
@@ -90,10 +113,16 @@ def scale(options: Namespace) -> None:
 
 def check(options: Namespace) -> None:
     """fail if a layer costs over 2% more than its committed figure"""
-    runner, chosen = _start(options, [""])
+    runner, chosen = _recorded(options)
+
+    def is_checked(layer: Layer, is_board: bool) -> bool:
+        if layer.group in NETWORKS and layer.element != "f32":
+            return layer.name.split()[0] in SAMPLED
+        return layer.name in SIMULATED or not is_board
+
     now: dict[tuple[str, str], ours.Result] = {}
     for is_board in False, True:
-        some = [layer for layer in chosen if layer.name in SIMULATED or not is_board]
+        some = [layer for layer in chosen if is_checked(layer, is_board)]
         if kind := [machine for machine in runner.machines if machine.is_board == is_board]:
             now |= Runner(kind, options.runner).measure(some).results
     if not now:
@@ -123,14 +152,15 @@ def check(options: Namespace) -> None:
 
 def update(options: Namespace) -> None:
     """rewrite the committed figures, and the tables of the README and docs/performance.md"""
-    runner, chosen = _start(options, [""])
-    figures, listed = Figures("neonconv"), layers.listed(runner.ask)
+    runner, chosen = _recorded(options)
+    figures = Figures("neonconv")
+    listed = layers.recorded(runner.ask, layers.listed(runner.ask), list(layers.ELEMENTS))
     if not options.committed:
         tuned = [layer for layer in chosen if not layer.originals]
         ported = [layer for layer in chosen if layer.originals]
         results = runner.measure(tuned).results
-        if counted := [machine for machine in runner.machines if not machine.is_board]:
-            results |= Runner(counted).measure(ported).results
+        if ported and (counted := [machine for machine in runner.machines if not machine.is_board]):
+            results |= Runner(counted, options.runner).measure(ported).results
         for layer in tuned:
             for machine in runner.machines:
                 figures.rows[layer.fast_line].pop(machine.name, None)
@@ -139,13 +169,18 @@ def update(options: Namespace) -> None:
         lines = {line for layer in listed for line in (layer.line, layer.fast_line)}
         figures.rows = {line: row for line, row in figures.rows.items() if row and line in lines}
         figures.save()
-    manual.publish(ours.committed(listed))
+    # A type that has yet to be measured gets no rows.
+    known = {x.element for x in listed if x.group in NETWORKS and figures.rows.get(x.line)}
+    manual.publish(ours.committed([layer for layer in listed if layer.element in known]))
 
 
 def measure_baselines(options: Namespace) -> None:
     """build a peer, and measure what its table lacks; or count the originals' instructions"""
     chosen = machines.named(options.on)
-    named = layers.select(Runner(chosen[:1]).ask, options.layers or ["ports/"], options.words)
+    ask = Runner(chosen[:1]).ask
+    named = layers.select(ask, options.layers or ["ports/"], options.words)
+    if options.element:
+        named = layers.in_elements(ask, named, layers.elements(options.element))
     if options.originals:
         baselines.measure_originals(named, chosen, options.originals.resolve())
         return

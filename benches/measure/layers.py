@@ -14,6 +14,9 @@ NETWORKS = {
     "resnet18": "ResNet-18",
 }
 
+# The word that puts a line in each element type. XNNPACK's int8 is signed.
+ELEMENTS = {"f32": "f32", "int8": "i8", "f16": "f16"}
+
 CONVOLUTIONS = ("conv", "deconv")
 
 Ask = Callable[..., str]  # a runner's output for some arguments
@@ -91,8 +94,36 @@ def select(ask: Ask, wishes: Sequence[str], words: str = "") -> list[Layer]:
         if not found:
             raise Failure(f"no layer's name contains {wish!r} (see benches/layers.txt)")
         chosen |= {layer.name: layer for layer in found}
-    changed = described(ask, [f"{layer.line} {words}" for layer in chosen.values()])
+    return _changed(ask, list(chosen.values()), words)
+
+
+def _changed(ask: Ask, layers: Sequence[Layer], words: str) -> list[Layer]:
+    changed = described(ask, [f"{layer.line} {words}" for layer in layers])
     return [
         replace(new, name=old.name, times=old.times, originals=old.originals)
-        for old, new in zip(chosen.values(), changed, strict=True)
+        for old, new in zip(layers, changed, strict=True)
     ]
+
+
+def elements(names: str) -> list[str]:
+    """The element types of a list with commas, or all for an empty one."""
+    chosen = names.split(",") if names else list(ELEMENTS)
+    if unknown := [name for name in chosen if name not in ELEMENTS]:
+        raise Failure(f"no element type {unknown[0]!r}: there are {', '.join(ELEMENTS)}")
+    return chosen
+
+
+def in_elements(ask: Ask, layers: Sequence[Layer], wanted: Sequence[str]) -> list[Layer]:
+    """The layers that are of a wanted type, and those of f32 in each other wanted type."""
+    floats = [layer for layer in layers if layer.element == "f32" and not layer.originals]
+    found = [layer for layer in layers if layer.element in wanted]
+    for element in (element for element in wanted if element != "f32"):
+        changed = _changed(ask, floats, ELEMENTS[element])
+        found += [replace(layer, name=f"{layer.name} {element}") for layer in changed]
+    return found
+
+
+def recorded(ask: Ask, layers: Sequence[Layer], wanted: Sequence[str]) -> list[Layer]:
+    """What has committed figures: each layer as it is listed, and a network's in every type."""
+    others = [x for x in layers if x.group not in NETWORKS and x.element in wanted]
+    return others + in_elements(ask, [x for x in layers if x.group in NETWORKS], wanted)

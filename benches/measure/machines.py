@@ -36,6 +36,10 @@ class Machine:
         """By the element types that it has instructions for."""
         return PEAKS[self.core]
 
+    def takes(self, element: str) -> bool:
+        """Whether it is measured in that type. A board stands for aarch64 in all but f32."""
+        return element in self.peaks and (element == "f32" or self.is_board or self.arch == "armv7")
+
     def milliseconds(self, cycles: float) -> float:
         return cycles / int(self.settings["mhz"]) / 1000
 

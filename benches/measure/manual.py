@@ -1,6 +1,6 @@
 """The tables of the README and of docs/performance.md."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from . import markdown
 from .figures import Figures
@@ -8,7 +8,7 @@ from .layers import NETWORKS
 from .machines import ARMV7, BOARDS, COUNTED, Machine
 from .markdown import table, thousands
 from .ours import Measured
-from .tuning import Comparison, weighted
+from .tuning import Comparison, Costs, weighted
 
 TITLES = {
     "pi3": "Pi 3 (A53)",
@@ -26,15 +26,43 @@ def _figure(machine: Machine, cost: float | None) -> str:
     return f"{machine.milliseconds(cost) if machine.is_board else cost / 1e6:.1f}"
 
 
-def _headline(comparison: Comparison) -> str:
+def _totals(comparison: Comparison, group: str, machine: Machine, element: str) -> Costs | None:
+    """A network's costs under FastMath, if it is measured in that type on that machine."""
+    parts = comparison.network(group, "FastMath", machine, element)
+    return weighted(parts) if parts else None
+
+
+def _by_element(
+    comparison: Comparison,
+    corner: str,
+    machines: Sequence[Machine],
+    elements: Sequence[str],
+    cell: Callable[[Machine, Costs], str],
+) -> str:
+    """A row for each network in each element type, and a column for each machine."""
     rows = []
     for group, title in NETWORKS.items():
-        sums = {m: weighted(comparison.network(group, "FastMath", m)) for m in BOARDS}
-        rows.append([title, "**neonconv**", *(_figure(m, c.ours) for m, c in sums.items())])
-        rows.append(["", "XNNPACK", *(_figure(m, c.xnnpack) for m, c in sums.items())])
-        rows.append(["", "ncnn", *(_figure(m, c.ncnn) for m, c in sums.items())])
-    header = ["Simulated ms", "Library", *(TITLES[m.name] for m in BOARDS)]
-    return table(header, [row for row in rows if all(row[2:])], labels=2)
+        for index, element in enumerate(elements):
+            totals = {m: _totals(comparison, group, m, element) for m in machines}
+            cells = [cell(machine, costs) if costs else "" for machine, costs in totals.items()]
+            if any(cells):
+                rows.append(["" if index else title, element, *cells])
+    return table([corner, "Type", *(TITLES[m.name] for m in machines)], rows, labels=2)
+
+
+def _headline(comparison: Comparison) -> str:
+    def cell(machine: Machine, costs: Costs) -> str:
+        return f"**{_figure(machine, costs.ours)}** ({_figure(machine, costs.xnnpack)})"
+
+    return _by_element(comparison, "Simulated ms", BOARDS, ["f32", "f16", "int8"], cell)
+
+
+def _ratios(comparison: Comparison) -> str:
+    def cell(machine: Machine, costs: Costs) -> str:
+        assert costs.ours and costs.xnnpack
+        return f"{_figure(machine, costs.ours)} ({costs.ours / costs.xnnpack:.2f})"
+
+    return _by_element(comparison, "Network", [*BOARDS, ARMV7], ["int8", "f16"], cell)
 
 
 def _networks(comparison: Comparison) -> str:
@@ -89,5 +117,6 @@ def publish(measured: Measured) -> None:
     comparison = Comparison(measured)
     markdown.publish("speed", _headline(comparison), markdown.README)
     markdown.publish("networks", _networks(comparison))
+    markdown.publish("elements", _ratios(comparison))
     markdown.publish("samples", _samples(comparison))
     markdown.publish("ports", ports(measured, COUNTED))

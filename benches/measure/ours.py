@@ -1,6 +1,5 @@
 """Builds the runner, and measures the library's layers with it."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,7 @@ from .figures import Figures
 from .layers import Layer
 from .machines import Machine
 from .qemu import Profile, Program
-from .system import Failure, cargo_build, find, in_parallel, run
+from .system import Failure, cargo_builds, find, in_parallel, run
 
 TARGETS = {"aarch64": "aarch64-unknown-linux-gnu", "armv7": "armv7-unknown-linux-gnueabihf"}
 STATIC = "-Ctarget-feature=+crt-static"
@@ -52,13 +51,14 @@ def committed(layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["b
     return Measured(layers, algorithms, results)
 
 
-@functools.cache
-def _build(arch: str) -> Path:
-    target = TARGETS[arch]
-    find(qemu.QEMU[arch])
-    if not Path(run(["rustc", "--print", "target-libdir", "--target", target]).strip()).exists():
-        raise Failure(f"Rust lacks the target {target}: ci/test installs it and its linker")
-    return cargo_build("runner", "measure", target, STATIC)
+def _build(arches: Sequence[str]) -> list[Path]:
+    for arch in arches:
+        target = TARGETS[arch]
+        find(qemu.QEMU[arch])
+        folder = run(["rustc", "--print", "target-libdir", "--target", target]).strip()
+        if not Path(folder).exists():
+            raise Failure(f"Rust lacks the target {target}: ci/test installs it and its linker")
+    return cargo_builds("runner", "measure", [TARGETS[arch] for arch in arches], STATIC)
 
 
 class Runner:
@@ -66,10 +66,9 @@ class Runner:
 
     def __init__(self, chosen: Sequence[Machine], folder: Path | None = None) -> None:
         self.machines = chosen
-        self.paths = {
-            m.arch: folder.resolve() / m.arch / "runner" if folder else _build(m.arch)
-            for m in chosen
-        }
+        arches = list(dict.fromkeys(machine.arch for machine in chosen))
+        paths = [folder.resolve() / a / "runner" for a in arches] if folder else _build(arches)
+        self.paths = dict(zip(arches, paths))
         for path in self.paths.values():
             find(path)
 
@@ -96,11 +95,11 @@ class Runner:
     def measure(
         self, layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["both"]
     ) -> Measured:
-        """Runs each distinct line once on each machine."""
+        """Runs each distinct line once on each machine that takes its element type."""
         # With the longest first, no core is left to finish alone.
         distinct = sorted({x.line: x for x in layers}.values(), key=lambda x: -x.operations)
         found = in_parallel(lambda layer: self._lines(layer, algorithms), distinct)
-        lines = dict.fromkeys(line for _, some in found for line in some)
-        jobs = [(line, machine) for line in lines for machine in self.machines]
+        lines = {line: layer.element for layer, some in found for line in some}
+        jobs = [(line, m) for line in lines for m in self.machines if m.takes(lines[line])]
         results = {(line, m.name): result for (line, m), result in in_parallel(self._call, jobs)}
         return Measured(layers, algorithms, results)

@@ -95,6 +95,32 @@ def whole_detector(rounds: int) -> str:
     return f"{table(['', *times], [row])}\n\n{machine}"
 
 
+def int8(rounds: int, each: bool) -> str:
+    """Our int8 beside our f32 under Auto, for each network's sum of layers or for each layer."""
+    floats = [layer for network in layers.NETWORKS for layer in _members(network)]
+    pairs = list(zip(floats, layers.in_elements(_runner, floats, ["int8"]), strict=True))
+    with _timer() as timer:
+        ask = partial(_ask, timer, "neonconv", WINDOW, "Auto", 1)
+        contenders: dict[str, Contenders] = {
+            pair[0].name: {layer.element: partial(ask, layer.line) for layer in pair}
+            for pair in pairs
+        }
+        times = _in_turn(rounds, contenders)
+    sums = {
+        title: {
+            element: sum(times[x.name][element] * x.times for x in floats if x.group == network)
+            for element in ("f32", "int8")
+        }
+        for network, title in layers.NETWORKS.items()
+    }
+    rows = [
+        [name, *(f"{row[e] * 1000:.3f}" for e in row), f"{row['int8'] / row['f32']:.2f}"]
+        for name, row in ((times if each else {}) | sums).items()
+    ]
+    header = ["Milliseconds, sum of layers", "f32", "int8", "int8 / f32"]
+    return f"{table(header, rows)}\n\nOne thread of {_cpu()}."
+
+
 def measure(rounds: int) -> dict[str, Times]:
     """The least times of each layer and of each whole network, by name."""
     with tempfile.TemporaryDirectory() as folder, _timer() as timer:

@@ -52,13 +52,18 @@ class Comparison:
             *(peer.get(layer.peer_key, machine.name) for peer in self._peers),
         )
 
-    def network(self, group: str, algorithm: str, machine: Machine) -> list[tuple[Layer, Costs]]:
-        members = (layer for layer in self.measured.layers if layer.group == group)
+    def _layers(self, machine: Machine) -> list[Layer]:
+        return [layer for layer in self.measured.layers if machine.takes(layer.element)]
+
+    def network(
+        self, group: str, algorithm: str, machine: Machine, element: str = "f32"
+    ) -> list[tuple[Layer, Costs]]:
+        members = (x for x in self._layers(machine) if (x.group, x.element) == (group, element))
         return [(layer, self.costs(layer, algorithm, machine)) for layer in members]
 
     def variants(self, machine: Machine) -> Iterator[tuple[str, Layer, str]]:
         """The title, layer and algorithm of each call that was measured."""
-        for layer in self.measured.layers:
+        for layer in self._layers(machine):
             algorithms = reversed(self.measured.algorithms)
             lines = {self.measured.line(layer, name, machine): name for name in algorithms}
             for line, algorithm in reversed(lines.items()):
@@ -71,10 +76,11 @@ class Comparison:
             scratch = f"{result.scratch / 1024:.0f}" if result.kernel else ""
             cells = _cells(self.costs(layer, algorithm, machine))
             rows.append([title, result.kernel.partition("/")[2], *cells, scratch])
-        for group in dict.fromkeys(x.group for x in self.measured.layers if x.group in NETWORKS):
+        networks = ((x.group, x.element) for x in self.measured.layers if x.group in NETWORKS)
+        for group, element in dict.fromkeys(networks):
             for algorithm in self.measured.algorithms:
-                if len(parts := self.network(group, algorithm, machine)) > 1:
-                    title = f"{group}, {len(parts)} layers"
+                if len(parts := self.network(group, algorithm, machine, element)) > 1:
+                    title = f"{group} {element}, {len(parts)} layers"
                     rows.append([title, algorithm, *_cells(weighted(parts)), ""])
         header = [machine.name, "kernel", "ours", "stall", "change", "floor", "ratio"]
         header += [*(word for peer in PEERS.values() for word in (peer, "ratio")), "scratch KiB"]

@@ -12,13 +12,15 @@ use std::process::ExitCode;
 use std::thread::yield_now;
 
 use neonconv::Context;
-use problem::{Call, Layer, Problem, Windows};
+use problem::{Call, Data, Layer, Problem, Windows};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Prints JSON, which is also how `Debug` writes arrays and printable strings.
 fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
-    let fast = Problem { op: problem.op.under("FastMath").unwrap_or(problem.op), ..*problem };
+    // int8 has one result, whatever the algorithm.
+    let fast = problem.op.under("FastMath").filter(|_| !problem.element.is_int8());
+    let fast = Problem { op: fast.unwrap_or(problem.op), ..*problem };
     let activation = format!("{:?}", problem.activation);
     let fields: [(_, &dyn std::fmt::Debug); _] = [
         ("name", name),
@@ -71,7 +73,11 @@ fn obey(arguments: &[&str]) -> Result<()> {
             })
         }),
         ["kernel", line] => {
-            println!("{}", Call::new(&line.parse()?)?.kernel_name());
+            let problem: Problem = line.parse()?;
+            // An empty batch draws the weights alone.
+            let [_, channels, height, width] = problem.input;
+            let data = Data::seeded(&Problem { input: [0, channels, height, width], ..problem })?;
+            println!("{}", problem.build(&data)?.kernel_name(problem.shape()?));
             Ok(())
         }
         ["run", line] => run(&line.parse()?),

@@ -128,6 +128,7 @@ impl Split {
                 channels,
                 rows,
                 bare: false,
+                later: None,
                 core: Core::DEFAULT,
             }
         })

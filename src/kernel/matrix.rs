@@ -135,6 +135,11 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         MatrixMut::from_view(self.view.block(rows, columns))
     }
 
+    #[inline]
+    pub fn view(&self) -> Matrix<'_, T> {
+        self.view
+    }
+
     /// The same items as one row, if the rows have no gaps between them.
     #[inline]
     pub fn joined(self) -> Self {

@@ -33,8 +33,17 @@ impl Pointwise {
     pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
         let (taps, outputs, plane) =
             (layer.weights.taps(), layer.group_outputs(), geometry.in_plane());
-        // Planes that fall in the same few cache sets are always packed.
-        let in_place = outputs <= core.in_place && !plane.is_multiple_of(512);
+        // Planes that fall in the same few cache sets are packed, if they are read again.
+        let crowded = plane.is_multiple_of(512);
+        let once = outputs <= core.in_place.min(PANEL / 2) && (!crowded || core.l1 >= 64 << 10);
+        if once && taps * plane > core.l2 / size_of::<f32>() {
+            // Short tiles leave memory to the core's prefetcher, which follows a few long runs. A
+            // large L1 has the ways for four crowded ones.
+            let tiles = (core.l1 / 2 / size_of::<f32>() / K::TILE / outputs).min(plane / K::TILE);
+            let depth = even_share(taps, if crowded { 4 } else { 8 });
+            return Self { depth, tiles: tiles.max(1), tile: K::TILE, in_place: true };
+        }
+        let in_place = outputs <= core.in_place && !crowded;
         // In the planes a tap takes up to two cache lines.
         let depth =
             even_share(taps, if in_place { core.depth.min(core.l1 / 340) } else { core.depth });

@@ -108,6 +108,18 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
         staged: &mut Staged<'_>,
     ) {
         let (layer, rows) = (self.layer, self.rows(&channels));
+        // The products that finish the last channel each fetch their pixels' share.
+        let finishes = rows.end == self.part.output.rows() && pass.taps.end == layer.weights.taps();
+        let later = self.part.later.filter(|_| finishes).and_then(|later| {
+            let share = |pixel: usize| pixel * later.rows() / self.part.output.columns();
+            let rows = share(pixels.start)..share(pixels.end);
+            (!rows.is_empty()).then(|| later.block(rows, 0..later.columns()))
+        });
+        let source = match (core::mem::replace(&mut staged.source, Source::Scratch), later) {
+            (Source::Scratch, Some(later)) => Source::ScratchBefore(later),
+            (Source::Planes, Some(later)) => Source::PlanesBefore(later),
+            (source, _) => source,
+        };
         self.isa.multiply(Product {
             input: staged.vectors,
             run: staged.run,
@@ -121,7 +133,7 @@ impl<K: DenseKernels> Sums<'_, '_, K> {
                 false => Epilogue::only(Activation::None),
             },
             core: &self.part.core,
-            source: core::mem::replace(&mut staged.source, Source::Scratch),
+            source,
         });
     }
 

@@ -5,6 +5,7 @@ use core::ops::Range;
 use crate::driver::Part;
 use crate::driver::cuts::even_share;
 use crate::geometry::Geometry;
+use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
 use crate::transposition::{Bundle, Phase, Transposition};
 
@@ -122,12 +123,41 @@ pub(super) struct Block<'a> {
     pub columns: Range<usize>,
 }
 
+/// The place of a first sum, and the distances to the next row's and to the next channel's.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Grid {
+    pub first: usize,
+    pub pitch: usize,
+    pub channel_pitch: usize,
+}
+
 impl Block<'_> {
     /// Whether the steps after the sum must wait until the phases are interleaved: a residual is laid
     /// out as the output, and a gap is in no phase.
     pub fn finishes_late(&self, part: &Part<'_>) -> bool {
         let Transposition { axes, window, .. } = self.transposition;
         part.residual.is_some() || (0..2).any(|axis| axes[axis].phases.len() < window.stride[axis])
+    }
+
+    /// The block's rows of the part's output, and its columns.
+    #[inline]
+    pub fn outputs(&self, part: &Part<'_>) -> [Range<usize>; 2] {
+        let Geometry { y, x, .. } = self.geometry;
+        let row = |row: usize| (row * y.stride).min(part.rows.end) - part.rows.start;
+        let column = |column: usize| (column * x.stride).min(x.output);
+        [
+            row(self.rows.start)..row(self.rows.end),
+            column(self.columns.start)..column(self.columns.end),
+        ]
+    }
+
+    /// Those outputs with a row for each channel, if they adjoin.
+    pub fn runs<'p>(&self, part: &'p Part<'_>) -> Option<Matrix<'p>> {
+        let ([rows, columns], width) = (self.outputs(part), self.geometry.x.output);
+        let first = self.channels.start - part.channels.start;
+        let pixels = rows.start * width + columns.start..(rows.end - 1) * width + columns.end;
+        (rows.len() == 1 || columns.len() == width)
+            .then(|| part.output.view().block(first..first + self.channels.len(), pixels))
     }
 
     /// Where the sums of a pair of bundles start.
@@ -138,14 +168,15 @@ impl Block<'_> {
         earlier * self.channels.len() * self.tiling.plane
     }
 
-    /// Where the first output of a pair of phases is, and the distance to the next row's.
+    /// Where the sums of a pair of phases lie, from a channel on.
     #[inline]
-    pub fn locate(&self, channel: usize, [row, column]: [&Phase; 2]) -> (usize, usize) {
+    pub fn locate(&self, channel: usize, [row, column]: [&Phase; 2]) -> Grid {
         let [y, x] = &self.transposition.axes;
         let (y, x) = (&y.bundles[row.bundle], &x.bundles[column.bundle]);
         let (rows, pitch) = (self.rows.len() + y.spare, self.columns.len() + x.spare);
         let row_phase = (channel - self.channels.start) * y.phases.len() + row.index;
         let plane = row_phase * x.phases.len() + column.index;
-        (self.first_sum([y, x]) + (plane * rows + row.skip) * pitch + column.skip, pitch)
+        let first = self.first_sum([y, x]) + (plane * rows + row.skip) * pitch + column.skip;
+        Grid { first, pitch, channel_pitch: y.phases.len() * x.phases.len() * rows * pitch }
     }
 }

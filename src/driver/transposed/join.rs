@@ -1,7 +1,10 @@
 //! Interleaving the sums of a block into the output.
 
-use super::block::Block;
+use core::ops::Range;
+
+use super::block::{Block, Grid};
 use crate::driver::Part;
+use crate::driver::cuts::pieces;
 use crate::kernel::contract::interleave::InterleaveKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::transposition::Phase;
@@ -16,26 +19,28 @@ pub(super) fn block(
 ) {
     let Block { layer, geometry, transposition, .. } = *block;
     let (y, x) = (geometry.y, geometry.x);
-    let rows = block.rows.start * y.stride..(block.rows.end * y.stride).min(part.rows.end);
-    let columns = block.columns.start * x.stride..(block.columns.end * x.stride).min(x.output);
-    let first = (rows.start - part.rows.start) * x.output + columns.start;
+    let [rows, columns] = block.outputs(part);
+    let first = rows.start * x.output + columns.start;
     let [row_phases, column_phases] = &transposition.axes;
     // The last stride of a row may be cut short.
     let (whole, rest) = (columns.len() / x.stride, columns.len() % x.stride);
+    let (late, pitch) = (block.finishes_late(part), y.stride.min(y.output) * x.output);
 
-    for channel in block.channels.clone() {
-        let (index, bias) = (channel - part.channels.start, layer.bias[channel]);
+    // Outputs that take several passes go channel by channel, which keeps them in L1.
+    let together = if late || x.stride > 4 { 1 } else { block.channels.len() };
+    for channels in pieces(block.channels.clone(), together) {
+        let (index, bias) = (channels.start - part.channels.start, layer.bias[channels.start]);
         if column_phases.phases.len() < x.stride {
             gap.fill(bias);
         }
-        let plane = &mut part.output.row(index)[first..];
+        let pixels = first..part.output.columns();
+        let planes = part.output.block(index..index + channels.len(), pixels);
+        let mut to = Outputs { planes, first: 0, rows: 0, pitch, strides: 0..0, stride: x.stride };
         for (place, row) in row_phases.places(y.stride.min(rows.len())).enumerate() {
-            let count = (rows.len() - place).div_ceil(y.stride);
-            let pitch = y.stride.min(y.output) * x.output;
-            let mut to =
-                MatrixMut::new(&mut plane[place * x.output..], count, columns.len(), pitch);
+            to.rows = (rows.len() - place).div_ceil(y.stride);
             let Some(row) = row else {
-                (0..count).for_each(|row| to.row(row).fill(bias));
+                let plane = &mut to.planes.row(0)[place * x.output..];
+                (0..to.rows).for_each(|row| plane[row * pitch..][..columns.len()].fill(bias));
                 continue;
             };
             for (strides, places) in [(0..whole, x.stride), (whole..whole + 1, rest)] {
@@ -43,16 +48,15 @@ pub(super) fn block(
                     continue;
                 }
                 let sources = column_phases.places(places).map(|column: Option<&Phase>| {
-                    let (from, pitch) = column.map_or((&*gap, 0), |column| {
-                        let (first, pitch) = block.locate(channel, [row, column]);
-                        (&sums[first..], pitch)
-                    });
-                    Matrix::new(&from[strides.start..], count, strides.len(), pitch)
+                    column.map_or((&*gap, Grid::default()), |column| {
+                        (sums, block.locate(channels.start, [row, column]))
+                    })
                 });
-                interleave(isa, &mut to, strides.start * x.stride, sources, [places, x.stride]);
+                (to.first, to.strides) = (place * x.output, strides);
+                to.deal(isa, sources, places);
             }
         }
-        if !block.finishes_late(part) {
+        if !late {
             continue;
         }
         let [count, run] = match columns.len() == x.output {
@@ -65,39 +69,59 @@ pub(super) fn block(
     }
 }
 
-/// Deals `places` sources into every `stride` columns of `to` from `first`, up to four at a time.
-#[inline]
-fn interleave<'a>(
-    isa: impl InterleaveKernels,
-    to: &mut MatrixMut<'_>,
+/// Some `strides` of the `rows` that lie `pitch` apart from `first` on, in each of `planes`.
+struct Outputs<'a> {
+    planes: MatrixMut<'a>,
     first: usize,
-    mut sources: impl Iterator<Item = Matrix<'a>>,
-    [places, stride]: [usize; 2],
-) {
-    let mut next = || sources.next().expect("a source for each place");
-    for place in (0..places).step_by(4) {
-        let first = first + place;
-        match places - place {
-            1 => rows(isa, to, first, [next()], stride),
-            2 => rows(isa, to, first, [next(), next()], stride),
-            3 => rows(isa, to, first, [next(), next(), next()], stride),
-            _ => rows(isa, to, first, [next(), next(), next(), next()], stride),
-        }
-    }
+    rows: usize,
+    pitch: usize,
+    strides: Range<usize>,
+    stride: usize,
 }
 
-fn rows<const N: usize>(
-    isa: impl InterleaveKernels,
-    to: &mut MatrixMut<'_>,
-    first: usize,
-    from: [Matrix<'_>; N],
-    stride: usize,
-) {
-    let len = (from[0].columns() - 1) * stride + N;
-    if stride == 1 {
-        return isa.gather(to.block(0..to.rows(), first..first + len), from[0], 1);
+impl Outputs<'_> {
+    /// Deals the sources into the first `places` of each stride, up to four at a time.
+    #[inline]
+    fn deal<'a>(
+        &mut self,
+        isa: impl InterleaveKernels,
+        mut sources: impl Iterator<Item = (&'a [f32], Grid)>,
+        places: usize,
+    ) {
+        let mut next = || sources.next().expect("a source for each place");
+        for place in (0..places).step_by(4) {
+            match places - place {
+                1 => self.interleave(isa, place, [next()]),
+                2 => self.interleave(isa, place, [next(), next()]),
+                3 => self.interleave(isa, place, [next(), next(), next()]),
+                _ => self.interleave(isa, place, [next(), next(), next(), next()]),
+            }
+        }
     }
-    for row in 0..to.rows() {
-        isa.interleave(&mut to.row(row)[first..][..len], from.map(|from| from.row(row)), stride);
+
+    fn interleave<const N: usize>(
+        &mut self,
+        isa: impl InterleaveKernels,
+        place: usize,
+        sources: [(&[f32], Grid); N],
+    ) {
+        let Self { rows, pitch, stride, .. } = *self;
+        let (start, columns) = (self.strides.start, self.strides.len());
+        let (first, len) = (self.first + start * stride + place, (columns - 1) * stride + N);
+        for plane in 0..self.planes.rows() {
+            let mut to = MatrixMut::new(&mut self.planes.row(plane)[first..], rows, len, pitch);
+            let from: [Matrix<'_>; N] = core::array::from_fn(|index| {
+                let (sums, grid) = sources[index];
+                let sums = &sums[grid.first + plane * grid.channel_pitch + start..];
+                Matrix::new(sums, rows, columns, grid.pitch)
+            });
+            if stride == 1 {
+                isa.gather(to, from[0], 1);
+                continue;
+            }
+            for row in 0..rows {
+                isa.interleave(to.row(row), from.map(|from| from.row(row)), stride);
+            }
+        }
     }
 }

@@ -72,6 +72,7 @@ impl<K: InterleaveKernels> Phased<K> {
     ) {
         let Block { layer, geometry, tiling, channels, rows, .. } = block;
         let Transposed { transposition, layers } = parts_of(layer);
+        let mut later = block.runs(part);
         for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
             let (input, geometry, top) = if tiling.in_place {
                 (part.input, source::in_place(inner, bundles, geometry), rows.start)
@@ -93,9 +94,10 @@ impl<K: InterleaveKernels> Phased<K> {
                 output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
                 residual: None,
                 bare: block.finishes_late(part),
+                later: later.take(),
                 core: part.core,
             };
-            driver.run(inner, &geometry, own, &mut scratch[..driver.scratch(inner, &geometry)]);
+            driver.run(inner, &geometry, own, scratch);
         }
     }
 }

@@ -34,6 +34,8 @@ pub(crate) enum Source<'a> {
     ScratchBefore(Matrix<'a>),
     /// In the caller's planes, which the first band fetches as it goes.
     Planes,
+    /// The same, and the other bands fetch these rows.
+    PlanesBefore(Matrix<'a>),
     /// The same, for one whole panel. Its widest tiles also copy what they load, as
     /// `[tile][tap][pixel]`. Only for an ISA that [`COPIES`](super::DenseKernels::COPIES).
     PlanesTo(&'a mut [f32]),

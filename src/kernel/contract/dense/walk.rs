@@ -70,7 +70,7 @@ impl Product<'_> {
             band,
             copy,
             next: match self.source {
-                Source::ScratchBefore(rows) => Some((rows, 0)),
+                Source::ScratchBefore(rows) | Source::PlanesBefore(rows) => Some((rows, 0)),
                 _ => None,
             },
         };
@@ -155,7 +155,8 @@ impl<I: ActivationKernels, K: Tiles> Progress<'_, I, K> {
             true => self.sums.row_ptr(channel + ROWS).wrapping_add(pixel),
             false => self.sums.row_ptr(0).wrapping_add(pixel + span.len() * pixels),
         };
-        let cold = channel == 0 && matches!(product.source, Source::Planes | Source::PlanesTo(_));
+        let cold =
+            channel == 0 && !matches!(product.source, Source::Scratch | Source::ScratchBefore(_));
         let input_lead = if cold { INPUT_LEAD } else { 0 };
         for (index, &inputs) in span.iter().enumerate() {
             let last = index + 1 == span.len();
@@ -163,7 +164,7 @@ impl<I: ActivationKernels, K: Tiles> Progress<'_, I, K> {
             // Later spans find the weights in L2.
             let weights = if last && pixel == 0 {
                 (ROWS.div_ceil(PANEL) * band.panel_pitch).wrapping_sub(LOADED)
-            } else if VECTORS == 3 && self.next.is_some() {
+            } else if VECTORS == 3 && !cold && self.next.is_some() {
                 fetch(&mut self.next, band)
             } else {
                 0

@@ -129,6 +129,10 @@ fn large_planes_go_in_blocks() {
     check_line("bilinear:Auto 1,2,90,50 kernel=11,13");
     check_line("to_nchw:Auto 1,131,2,67");
     check_line("to_nhwc:Auto 1,131,2,67");
+    check_line("to_nhwc:Auto 1,17,3,1931");
+    check_line("bilinear:Auto 1,13,14,13 kernel=28,26");
+    check_line("mul:Auto 1,17,7,7 operand=1,17,1,1");
+    check_line("add:Auto 2,3,4,8 operand=2,3,1,1");
     check_line("bgr:Auto 1,3,3,1501");
 }
 

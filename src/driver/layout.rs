@@ -1,6 +1,6 @@
 //! Changing the layout in blocks that stay in L1.
 
-use super::cuts::pieces;
+use super::cuts::{CACHED, pieces};
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -31,9 +31,15 @@ pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Mat
 }
 
 fn turn(isa: impl LayoutKernels, mut to: MatrixMut<'_>, from: Matrix<'_>) {
+    let cached = from.rows() * from.columns() <= CACHED;
     for rows in pieces(0..from.rows(), SIDE) {
         for columns in pieces(0..from.columns(), SIDE) {
-            isa.turn(to.block(columns.clone(), rows.clone()), from.block(rows.clone(), columns));
+            let next = match columns.end < from.columns() {
+                true => from.block(rows.clone(), columns.end..from.columns()),
+                false => from.block(rows.end..from.rows(), 0..from.columns()),
+            };
+            let block = from.block(rows.clone(), columns.clone());
+            isa.turn_far(to.block(columns, rows.clone()), block, next, cached);
         }
     }
 }

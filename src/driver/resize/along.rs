@@ -1,5 +1,6 @@
 //! Bringing a block of input rows to the output's width.
 
+use super::doubling::stretch_rows;
 use super::samples::samples;
 use crate::driver::scratch;
 use crate::geometry::Axis;
@@ -102,13 +103,7 @@ impl Along {
         };
         match self {
             Self::Same | Self::Double => unreachable!("they go straight to the output"),
-            Self::Stretch => {
-                // As one long row. What falls between two rows lands on their ends, which are copies.
-                isa.stretch(&mut to[1..rows * width - 1], from);
-                for (to, from) in to.chunks_mut(width).zip(from.chunks(x.input)) {
-                    (to[0], to[width - 1]) = (from[0], from[x.input - 1]);
-                }
-            }
+            Self::Stretch => stretch_rows(isa, to, from, x.input),
             Self::Pick => pick(to, columns.cells[0]),
             Self::Blend => {
                 let [first, last] = &mut columns.picked;

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::along::Along;
+use crate::driver::cuts::CACHED;
 use crate::geometry::Geometry;
 use crate::kernel::contract::resize::ResizeKernels;
 use crate::layer::Sampling;
@@ -10,9 +11,11 @@ use crate::layer::Sampling;
 /// An output row's first and last input row, and the bits of their weights.
 pub(super) type Row = [[u32; 2]; 2];
 
-/// The most outputs of an image that go two rows at a time. Beyond the L2 cache it pays more to write
-/// in order, since a core then need not fetch the lines that it fills.
-const CACHED: usize = 96 * 1024;
+/// Whether the height doubles, and the output is small enough to go two rows at a time.
+pub(super) fn goes_in_pairs(geometry: &Geometry) -> bool {
+    geometry.y.output == 2 * geometry.y.input
+        && geometry.out_channels * geometry.out_plane() <= CACHED
+}
 
 /// Some consecutive rows of the output.
 pub(super) struct Down<'a> {
@@ -34,10 +37,9 @@ impl<'a> Down<'a> {
         first: usize,
         rows: &'a [Row],
     ) -> Self {
-        let (Geometry { y, x, .. }, doubles) = (geometry, along == Along::Double);
-        let cached = geometry.out_channels * geometry.out_plane() <= CACHED;
+        let (Geometry { x, .. }, doubles) = (geometry, along == Along::Double);
         let mut pairs = 0..0;
-        if cached && y.output == 2 * y.input && (doubles || sampling == Sampling::HalfPixel) {
+        if goes_in_pairs(geometry) && (doubles || sampling == Sampling::HalfPixel) {
             // Copies of one row start on an even row, and blends of the same two on an odd one.
             let start = (first + usize::from(!doubles)) % 2;
             pairs = start..rows.len() - (rows.len() - start) % 2;

@@ -4,13 +4,15 @@
 //! one of them or a blend of two, so the output is written once, from its start to its end.
 
 mod along;
+mod doubling;
 mod down;
 mod samples;
 
 use alloc::boxed::Box;
 
 use self::along::Along;
-use self::down::{Down, Row};
+use self::doubling::{stretch_planes, stretch_rows};
+use self::down::{Down, Row, goes_in_pairs};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
@@ -29,6 +31,13 @@ pub(crate) fn driver<K: ResizeKernels>(isa: K, _: &ResizeLayer) -> Built<ResizeL
 /// The most input rows in a block. Two blocks may share a row, so a block has several.
 fn block_rows(geometry: &Geometry) -> usize {
     (BLOCK / geometry.x.output).max(8).min(geometry.y.input).min(2 * geometry.y.output)
+}
+
+/// How many whole planes make a block, if both their sides double and they go that way.
+fn stacked_planes(along: Along, geometry: &Geometry) -> Option<usize> {
+    let Geometry { y, x, .. } = geometry;
+    let doubles = matches!(along, Along::Double | Along::Stretch) && goes_in_pairs(geometry);
+    (doubles && y.input > 1 && y.input * x.output <= BLOCK).then(|| BLOCK / (y.input * x.output))
 }
 
 /// How many of `rows` make a block: it skips no input row, and has at most `most` of them.
@@ -61,7 +70,9 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
         if u32::try_from(y.input.max(x.input)).is_err() {
             return usize::MAX;
         }
-        let floats = x.output.saturating_mul(Along::new(layer.sampling, x).floats(rows));
+        let along = Along::new(layer.sampling, x);
+        let rows = stacked_planes(along, geometry).map_or(rows, |planes| planes * y.input);
+        let floats = x.output.saturating_mul(along.floats(rows));
         scratch::bytes::<f32>(floats).saturating_add(scratch::bytes::<Row>(y.output))
     }
 
@@ -74,6 +85,25 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
     ) {
         let (Geometry { y, x, .. }, isa, most) = (geometry, self.0, block_rows(geometry));
         let (along, width) = (Along::new(layer.sampling, x), x.output);
+        if let Some(planes) = stacked_planes(along, geometry)
+            && part.rows.len() == y.output
+        {
+            let input = &part.input[part.channels.start * geometry.in_plane()..];
+            let input = &input[..part.channels.len() * geometry.in_plane()];
+            let mut output = part.output.joined();
+            if along == Along::Double {
+                return isa.double_plane(output.row(0), input, x.input);
+            }
+            let (len, mut output) = (planes * geometry.in_plane(), output.row(0));
+            let block = scratch::take::<f32>(&mut scratch, 2 * len);
+            for from in input.chunks(len) {
+                let block = &mut block[..2 * from.len()];
+                let to = output.split_off_mut(..4 * from.len()).expect("planes of the output");
+                stretch_rows(isa, block, from, x.input);
+                stretch_planes(isa, to, block, [y.input, width]);
+            }
+            return;
+        }
         let direct = along.is_direct();
         let block = scratch::take::<f32>(&mut scratch, if direct { 0 } else { most * width });
         let columns = &mut along.columns(layer.sampling, x, most, &mut scratch);

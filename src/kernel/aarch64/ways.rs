@@ -10,6 +10,7 @@ macro_rules! register {
     (r 0) => { "v4" };  (r 1) => { "v5" };  (r 2) => { "v6" };  (r 3) => { "v7" };
     (m 0) => { "v16" }; (m 1) => { "v17" }; (m 2) => { "v18" }; (m 3) => { "v19" };
     (t 0) => { "v20" }; (t 1) => { "v21" }; (t 2) => { "v22" }; (t 3) => { "v23" };
+    (c_way 0) => { "v24" }; (c_way 1) => { "v25" }; (c_way 2) => { "v26" }; (c_way 3) => { "v27" };
     (c0 $_:tt) => { "v24" }; (c1 $_:tt) => { "v25" }; (c2 $_:tt) => { "v26" }; (c3 $_:tt) => { "v27" };
     (c4 $_:tt) => { "v28" }; (c5 $_:tt) => { "v29" }; (c6 $_:tt) => { "v30" }; (c7 $_:tt) => { "v31" };
 }
@@ -39,6 +40,12 @@ macro_rules! step {
     ($way:tt (select $($operand:tt),+)) => { step!(@$way "bsl", ".16b" $($operand)+) };
     ($way:tt (insert $($operand:tt),+)) => { step!(@$way "bit", ".16b" $($operand)+) };
     ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", ".4s" $($operand)+) };
+    ($way:tt (splat_byte $to:tt, $from:tt)) => {
+        concat!("dup ", register!($to $way), ".16b, {", stringify!($from), ":w}\n")
+    };
+    ($way:tt (above $($operand:tt),+)) => { step!(@$way "cmgt", ".16b" $($operand)+) };
+    ($way:tt (copy $($operand:tt),+)) => { step!(@$way "mov", ".16b" $($operand)+) };
+    ($way:tt (load_splat $to:tt, $at:tt)) => { step!(move $way "ld1r" $to, $at, "#4") };
     ($way:tt (lookup)) => {
         concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
     };

@@ -8,6 +8,7 @@ impl super::Neon {
 macro_rules! operand {
     (x 0) => { "q8" };  (x 1) => { "q9" };  (r 0) => { "q10" }; (r 1) => { "q11" };
     (m 0) => { "q12" }; (m 1) => { "q13" }; (t 0) => { "q14" }; (t 1) => { "q15" };
+    (c_way 0) => { "q0" }; (c_way 1) => { "q1" };
     (c0 $_:tt) => { "q0" }; (c1 $_:tt) => { "q1" }; (c2 $_:tt) => { "q2" }; (c3 $_:tt) => { "q3" };
     (c4 $_:tt) => { "q4" }; (c5 $_:tt) => { "q5" }; (c6 $_:tt) => { "q6" }; (c7 $_:tt) => { "q7" };
     ([way] $way:tt) => { operand!([$way] $way) };
@@ -26,6 +27,13 @@ macro_rules! step {
     ($way:tt (select $($operand:tt),+)) => { step!(@$way "vbsl", $($operand)+) };
     ($way:tt (insert $($operand:tt),+)) => { step!(@$way "vbit", $($operand)+) };
     ($way:tt (splat $($operand:tt),+)) => { step!(@$way "vdup.32", $($operand)+) };
+    ($way:tt (splat_byte $to:tt, $from:tt)) => {
+        concat!("vdup.8 ", operand!($to $way), ", {", stringify!($from), "}\n")
+    };
+    ($way:tt (above $($operand:tt),+)) => { step!(@$way "vcgt.s8", $($operand)+) };
+    ($way:tt (copy $($operand:tt),+)) => { step!(@$way "vmov", $($operand)+) };
+    ($_:tt (load_splat c4, $at:tt)) => { concat!("vld1.32 {{d8[], d9[]}}, [", $at, "]!\n") };
+    ($_:tt (load_splat c5, $at:tt)) => { concat!("vld1.32 {{d10[], d11[]}}, [", $at, "]!\n") };
     (0 (lookup)) => { "vtbx.8 d20, {{d16, d17}}, d0\n vtbx.8 d21, {{d16, d17}}, d1\n" };
     (1 (lookup)) => { "vtbx.8 d22, {{d18, d19}}, d0\n vtbx.8 d23, {{d18, d19}}, d1\n" };
     ($way:tt (load $($rest:tt)+)) => { step!(move $way "vld1.32" $($rest)+) };

@@ -5,6 +5,13 @@ use crate::kernel::{Isa, Matrix, MatrixMut};
 pub(crate) trait TurnKernel: Isa {
     /// Copies each column of `from` to a row of `to`.
     fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>);
+
+    /// [`turn`](Self::turn) for a block of a large matrix, where `next` is to follow. `cached` says
+    /// whether the whole fits the L2 cache.
+    #[inline]
+    fn turn_far(self, to: MatrixMut<'_>, from: Matrix<'_>, _next: Matrix<'_>, _cached: bool) {
+        self.turn(to, from);
+    }
 }
 
 /// Panics unless each matrix has as many rows as the other has columns, and at least `tile`.

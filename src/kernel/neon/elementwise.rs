@@ -40,18 +40,74 @@ with_rows!(add_rows, [all!(add t, x, r)]);
 with_rows!(mul_rows, [all!(mul t, x, r)]);
 with_rows!(prelu_rows, [all!(negative t, x), all!(mul m, x, r), all!(select t, m, x)]);
 
+/// The floats in a vector for each way.
+const TILE: usize = 4 * Neon::WAYS;
+
+/// For each byte of a tile, its place counted from the tile's end.
+const FROM_END: [u32; 16] = {
+    let (mut places, mut at) = ([0; 16], 0);
+    while at < 64 {
+        places[at / 4] |= ((at as u8).wrapping_sub(16 * Neon::WAYS as u8) as u32) << (at % 4 * 8);
+        at += 1;
+    }
+    places
+};
+
+/// Rows that lie back to back are one run of whole tiles, which keep the alignment of the first. A
+/// tile that holds the end of a row chooses between two scalars.
 macro_rules! with_scalars {
-    ($name:ident, $setup:expr, $step:expr) => {
+    ($name:ident, $operation:tt) => {
         #[inline(never)]
-        fn $name(data: MatrixMut<'_>, scalars: &[f32]) {
-            for walk in walks(data) {
+        fn $name(mut data: MatrixMut<'_>, scalars: &[f32]) {
+            Operand::Scalars(scalars).check(&data);
+            let (rows, columns, mut first) = (data.rows(), data.columns(), [0, 0]);
+            if rows > 1 && columns >= 2 * TILE && data.pitch_bytes() == 4 * columns {
+                // SAFETY: the last tile starts at or before the last row, which is longer than it.
+                // There is a scalar for each row, and four vectors of constants.
+                unsafe {
+                    neon_asm!(
+                        load_constants!(4),
+                        step!(0 (load_splat c4, "{scalars}")),
+                        "6:",
+                        step!(0 (load_splat c5, "{scalars}")),
+                        "sub {left}, {left}, #{TILE}",
+                        "2:",
+                        all!(load x, "{from}"),
+                        all!($operation t, x, c4),
+                        "subs {left}, {left}, #{TILE}",
+                        all!(store t, "{to}"),
+                        "bhs 2b",
+                        step!(0 (splat_byte c6, left)),
+                        all!(load x, "{from}"),
+                        all!(above m, c6, c_way),
+                        all!(select m, c4, c5),
+                        all!($operation t, x, m),
+                        step!(0 (copy c4, c5)),
+                        "add {left}, {left}, {row}",
+                        "subs {rows}, {rows}, #1",
+                        all!(store t, "{to}"),
+                        "bne 6b",
+                        from = inout(reg) data.row_ptr(0) => _,
+                        to = inout(reg) data.row_ptr(0) => _,
+                        scalars = inout(reg) scalars.as_ptr() => _,
+                        left = inout(reg) 4 * columns => _,
+                        row = in(reg) 4 * columns,
+                        rows = inout(reg) rows - 1 => _,
+                        constants = in(reg) &FROM_END,
+                        TILE = const 4 * TILE,
+                    );
+                }
+                first = [rows - 1, TILE - (rows - 1) * columns % TILE];
+            }
+            let scalars = &scalars[first[0]..];
+            for walk in walks(data.block(first[0]..rows, first[1]..columns)) {
                 // SAFETY: the walk lies within the data, and there is a scalar for each way.
                 unsafe {
                     walk_asm!(
                         walk,
-                        concat!(load_constants!(way floats), "\n", $setup),
+                        concat!(load_constants!(way floats), "\n", all!(splat r, [way])),
                         &walk.of_rows(scalars),
-                        [$step,]
+                        [all!($operation t, x, r),]
                     );
                 }
             }
@@ -59,5 +115,5 @@ macro_rules! with_scalars {
     };
 }
 
-with_scalars!(add_scalars, all!(splat r, [way]), all!(add t, x, r));
-with_scalars!(mul_scalars, "", all!(mul t, x, [way]));
+with_scalars!(add_scalars, add);
+with_scalars!(mul_scalars, mul);

@@ -2,12 +2,14 @@
 //!
 //! They take each step on [`WAYS`](super::Neon::WAYS) vectors in turn, which hides its latency. `x`,
 //! `r`, `m` and `t` name one register for each way. `c0` to `c7` are constants, `[n]` is their float
-//! number `n`, and `[way]` that of the way. A step's result comes first.
+//! number `n`, and `[way]` that of the way, as `c_way` is its constant.
+//! A step's result comes first.
 //!
 //! | Step | Does |
 //! |---|---|
 //! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs` | Arithmetic |
-//! | `negative`, `is_zero` | Make a mask |
+//! | `negative`, `is_zero`, `above` | Make a mask, the last from signed bytes |
+//! | `copy`, `splat_byte`, `load_splat` | Fill a vector from another, from an operand's low byte, and from memory |
 //! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
 //! | `splat`, `to_exponent` | As in [`Lanes`](crate::smooth::Lanes) |

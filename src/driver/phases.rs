@@ -46,13 +46,4 @@ impl Phases {
     pub fn halo(&self, phase: usize) -> usize {
         divide(self.kernel - 1 - phase, self.count) * self.shift
     }
-
-    /// The offset of each tap, given those between phases and between cells.
-    pub fn offsets(
-        self,
-        phase_pitch: usize,
-        cell_pitch: usize,
-    ) -> impl Iterator<Item = usize> + Clone {
-        (0..self.kernel).map(move |tap| self.offset(tap, phase_pitch, cell_pitch))
-    }
 }

@@ -15,11 +15,11 @@ pub(crate) struct Lattice {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Patch {
     /// The first such cell and their count, as `[y, x]` in the lattice.
-    first: [usize; 2],
-    size: [usize; 2],
+    pub first: [usize; 2],
+    pub size: [usize; 2],
     /// The offset of the first in a plane, and the distances to the next row and column.
-    offset: usize,
-    pitch: usize,
+    pub offset: usize,
+    pub pitch: usize,
     step: usize,
 }
 

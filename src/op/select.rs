@@ -73,7 +73,8 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
     layer.scaling.starts = starts;
     let reference = reference::conv::standard;
     if is_depthwise(&layer) {
-        return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
+        let driver = with_int8_isa!(cpu, |isa| depthwise::flat::driver(isa, &layer))?;
+        return Ok(Plan { layer, driver, reference, cpu });
     }
     let driver = with_int8_isa!(cpu, |_isa| plain::driver(reference))?;
     Ok(Plan { layer, driver, reference, cpu })

@@ -1,5 +1,7 @@
 //! Convolutions with one input channel to a group, under `ConvAlgorithm::Auto`.
 
+mod int8;
+
 use harness::draw::Draw;
 use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::Context;

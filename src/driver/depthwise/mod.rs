@@ -3,8 +3,11 @@
 //! 3x3 and 5x5 kernels at strides of 1 and 2 run in tiles straight from the input. Tiny planes, and
 //! rows that would leave vectors part empty, are turned. Everything else is staged, and so are the
 //! few rows whose tiles would reach outside the caller's slices. No weights are packed.
+//! int8 is always staged, as [`flat`] planes.
 
+pub(crate) mod flat;
 mod staged;
+mod staging;
 mod turned;
 
 use alloc::boxed::Box;

@@ -35,6 +35,7 @@ mod depthwise;
 mod extensions;
 #[cfg(feature = "f16")]
 mod f16;
+mod int8;
 mod pool;
 mod turn;
 mod winograd;

@@ -37,6 +37,7 @@ mod ways;
 mod common;
 mod dense;
 mod depthwise;
+mod int8;
 mod pool;
 mod turn;
 mod winograd;

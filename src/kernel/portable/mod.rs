@@ -6,6 +6,7 @@ pub(super) mod common;
 pub(super) mod dense;
 mod depthwise;
 mod elementwise;
+mod int8;
 mod interleave;
 mod layout;
 mod pool;

@@ -7,6 +7,7 @@ mod depthwise;
 mod elementwise;
 #[cfg(feature = "f16")]
 mod f16;
+mod int8;
 mod interleave;
 mod layout;
 mod pool;

@@ -3,6 +3,7 @@
 //! Each sums in the standard order and takes every step after the sum before it stores. The loops
 //! over tiles are here, with the checks, so an ISA supplies only the arithmetic of one tile.
 
+pub(crate) mod int8;
 mod lanes;
 mod offsets;
 mod runs;

@@ -1,6 +1,6 @@
 //! Tables of places in staged input.
 
-/// For each tap or each pixel, its distance in floats from the first in the staged input.
+/// For each tap or each pixel, its distance in items from the first in the staged input.
 #[derive(Clone, Copy)]
 pub(crate) struct CellOffsets<'a> {
     /// The offsets, and a spare one.
@@ -39,7 +39,7 @@ impl<'a> CellOffsets<'a> {
     }
 
     #[inline]
-    pub(super) fn reach(&self) -> usize {
+    pub fn reach(&self) -> usize {
         self.reach
     }
 }

@@ -1,0 +1,162 @@
+//! The filters of a layer, as the steps that a kernel takes through them.
+
+use alloc::vec::Vec;
+
+use super::FlatKernels;
+use crate::buffer;
+use crate::error::Result;
+use crate::geometry::Window;
+use crate::layer::ConvLayer;
+use crate::requantizer::ROUNDER;
+
+/// What one step of a sum takes. Zero weights fill a step that lacks taps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "only aarch64 has them all")]
+pub(crate) enum Form {
+    /// Neighbours in a row, from one offset: up to three, or four if outputs are two bytes apart. Its
+    /// weights are four bytes, and then the same moved up by one, for the next output.
+    Quads,
+    /// Any two taps, each with an offset and a weight. Their products are added in 16 bits, so they
+    /// are never both -128.
+    Pairs,
+    /// A row of a 3x3 kernel, from one offset. The weights are those of its `Pairs`.
+    Nine,
+}
+
+/// What leads from the products of one channel to its outputs.
+#[repr(C)]
+pub(crate) struct Channel {
+    /// What a sum starts from, as a whole vector. If `small`, it includes the bits of [`ROUNDER`].
+    pub start: [i32; 4],
+    pub multiplier: f32,
+    /// 1 if every sum is below 2^22 and every scaled one below 32,000, and else 0. It is kept by
+    /// channel because a few nearly dead ones, with huge biases, are common.
+    pub small: u32,
+}
+
+impl Channel {
+    /// What a sum starts from, as a plain integer.
+    #[inline]
+    pub(in crate::kernel) fn plain_start(&self) -> i32 {
+        self.start[0].wrapping_sub((self.small * ROUNDER.to_bits()) as i32)
+    }
+}
+
+/// The rest of the requantisation, which asm loads as four words into every lane.
+#[repr(C, align(16))]
+pub(crate) struct Bounds {
+    rounder: f32,
+    /// Less the output's zero point.
+    pub lower: [i16; 2],
+    pub upper: [i16; 2],
+    /// The byte of that zero point.
+    pub zero: [u8; 4],
+}
+
+pub(crate) struct Filters {
+    form: Form,
+    kernel: [usize; 2],
+    /// The most taps of a step.
+    span: usize,
+    across: usize,
+    pub(super) steps: usize,
+    /// The weights of each channel in turn, `pitch` apart.
+    pub(super) weights: Vec<i8>,
+    pub(super) pitch: usize,
+    pub(super) channels: Vec<Channel>,
+    pub(super) bounds: Bounds,
+}
+
+impl Filters {
+    pub fn new<K: FlatKernels>(layer: &ConvLayer<u8>) -> Result<Self> {
+        let Window { kernel, stride: [_, stride], dilation: [_, dilation], .. } = layer.window;
+        let (count, area) = (layer.out_channels, layer.weights.taps());
+        let filters = || layer.weights.all().chunks(area);
+        let neighbours = dilation == 1 && stride <= 2;
+        let (form, span, across) = match K::FORM {
+            Form::Quads if neighbours => (Form::Quads, 2 + stride, stride),
+            Form::Quads => (Form::Quads, 1, 1),
+            _ if filters().any(|filter| filter.as_chunks().0.contains(&[i8::MIN; 2])) => {
+                (Form::Pairs, 1, 1)
+            }
+            Form::Nine if neighbours && kernel == [3, 3] => (Form::Nine, 3, stride),
+            _ => (Form::Pairs, 2, 1),
+        };
+        // The taps that steps are cut from, and the bytes of a step.
+        let [line, bytes] = match form {
+            Form::Quads => [kernel[1], 8],
+            Form::Pairs => [area, 2],
+            Form::Nine => [3, 3],
+        };
+        let steps = area / line * line.div_ceil(span);
+        let mut weights = buffer::filled("packed weights", &[count, steps, bytes], 0)?;
+        let groups = layer.weights.all().chunks(line).flat_map(|line| line.chunks(span));
+        for (step, taps) in weights.chunks_mut(bytes).zip(groups) {
+            step[..taps.len()].copy_from_slice(taps);
+            if form == Form::Quads {
+                step.copy_within(..3, 5);
+            }
+        }
+
+        let (scaling, mut channels) = (&layer.scaling, buffer::reserve("multipliers", count)?);
+        for (channel, filter) in filters().enumerate() {
+            let total = |part: fn(i64) -> i64| -> i64 {
+                filter.iter().map(|&weight| part(weight.into())).sum()
+            };
+            let furthest = i64::from(layer.bias[channel]).abs() + 255 * total(i64::abs);
+            let multiplier = scaling.multipliers[channel];
+            let small =
+                scaling.small || furthest < 1 << 22 && furthest as f32 * multiplier < 32_000.0;
+            let lost = if K::COMPLEMENTS { total(|weight| -weight.min(0)) as i32 } else { 0 };
+            let rounder = if small { ROUNDER.to_bits() as i32 } else { 0 };
+            let start = scaling.starts[channel].wrapping_add(lost).wrapping_add(rounder);
+            channels.push(Channel { start: [start; 4], multiplier, small: small.into() });
+        }
+        let [lower, upper] = [scaling.lower, scaling.upper]
+            .map(|bound| [i16::from(bound) - i16::from(scaling.output_zero); 2]);
+        let bounds = Bounds {
+            rounder: ROUNDER,
+            lower,
+            upper,
+            zero: [scaling.output_zero as u8 ^ scaling.flip; 4],
+        };
+        Ok(Self {
+            form,
+            kernel,
+            span,
+            across,
+            steps,
+            weights,
+            pitch: steps * bytes,
+            channels,
+            bounds,
+        })
+    }
+
+    #[inline]
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
+    /// The staged bytes from one output to the next: 2 where the kernel itself takes that stride.
+    #[inline]
+    pub fn across(&self) -> usize {
+        self.across
+    }
+
+    /// How many [`taps`](Self::taps) there are.
+    #[inline]
+    pub fn offsets(&self) -> usize {
+        self.steps * (1 + usize::from(self.form == Form::Pairs)) + 1
+    }
+
+    /// The `[row, column]` under each offset of the steps, and one more to load ahead from.
+    pub fn taps(&self) -> impl Iterator<Item = [usize; 2]> {
+        let [rows, columns] = self.kernel;
+        let (skip, repeat) =
+            if self.form == Form::Pairs { (1, 2 / self.span) } else { (self.span, 1) };
+        let row = move |row| (0..columns).step_by(skip).map(move |column| [row, column]);
+        let taps = (0..rows).flat_map(row).flat_map(move |tap| core::iter::repeat_n(tap, repeat));
+        taps.chain(core::iter::repeat([0, 0])).take(self.offsets())
+    }
+}

@@ -1,0 +1,3 @@
+//! The kernels of int8.
+
+mod depthwise;

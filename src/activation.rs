@@ -1,8 +1,9 @@
 //! The last step of a convolution, or a step of its own.
 
+use crate::arith::ARMV7;
 use crate::element::{Float, Real};
 use crate::error::{Result, ensure, error};
-use crate::smooth;
+use crate::smooth::{self, Fused};
 
 /// The function that a convolution applies last, after scale, shift and residual. NaN stays NaN.
 ///
@@ -95,10 +96,30 @@ impl Activation {
             Self::LeakyRelu { alpha } if x.flush().widen() < 0.0 => x.times(of(alpha)),
             Self::LeakyRelu { .. } => x,
             Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
+            _ if ARMV7 && size_of::<T>() < 4 => of(self.apply_alike(x.widen())),
             Self::Sigmoid => of(apart(smooth::sigmoid, x.widen())),
             Self::Silu => of(apart(smooth::silu, x.widen())),
             Self::Gelu => of(apart(smooth::gelu, x.widen())),
             Self::Tanh => of(apart(smooth::tanh, x.widen())),
+        }
+    }
+
+    /// [`apply`](Self::apply) with the values of aarch64, on armv7 too.
+    #[inline(never)]
+    pub(crate) fn apply_alike(self, x: f32) -> f32 {
+        let gate = |alpha, beta| f32::clamp(x * alpha + beta, 0.0, 1.0);
+        match self {
+            Self::None => x,
+            Self::Relu => x.clamp(0.0, f32::INFINITY),
+            Self::Clamp { min, max } => x.clamp(min, max),
+            Self::HardSwish => x * gate(1.0 / 6.0, 0.5),
+            Self::LeakyRelu { alpha } if x < 0.0 => x * alpha,
+            Self::LeakyRelu { .. } => x,
+            Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
+            Self::Sigmoid => smooth::sigmoid(Fused(x)).0,
+            Self::Silu => smooth::silu(Fused(x)).0,
+            Self::Gelu => smooth::gelu(Fused(x)).0,
+            Self::Tanh => smooth::tanh(Fused(x)).0,
         }
     }
 

@@ -34,9 +34,12 @@ pub(crate) fn mul(a: f32, b: f32) -> f32 {
 /// `sum + a * b` as `fmla` (fused) or `vmla` (unfused) computes it.
 #[inline]
 pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
-    if ARMV7 {
-        return add(sum, mul(a, b));
-    }
+    if ARMV7 { add(sum, mul(a, b)) } else { fused(sum, a, b) }
+}
+
+/// `sum + a * b`, rounded once on any target.
+#[inline]
+pub(crate) fn fused(sum: f32, a: f32, b: f32) -> f32 {
     #[cfg(feature = "std")]
     let fused = a.mul_add(b, sum);
     #[cfg(not(feature = "std"))]

@@ -136,7 +136,7 @@ pub use kernel::f16_is_fast;
 pub use kernel::trace::take as __take_trace;
 pub use op::{
     Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
-    Resize2d, elementwise, layout,
+    Resize2d, Table, elementwise, layout,
 };
 pub use padding::{AutoPad, Padding};
 pub use quantization::Quantization;

@@ -33,7 +33,46 @@ impl<T: Int8> Quantization<T> {
     /// ONNX's `QuantizeLinear`, as a signed value. NaN gives the zero point.
     #[inline]
     pub(crate) fn signed(&self, x: f32) -> i8 {
-        (round(x / self.scale) + i32::from(self.zero_point.signed())).clamp(-128, 127) as i8
+        (self.grid().quantize(x) ^ T::FLIP) as i8
+    }
+
+    #[inline]
+    pub(crate) fn grid(&self) -> Grid {
+        Grid { scale: self.scale, zero: self.zero_point.signed(), flip: T::FLIP }
+    }
+}
+
+/// A quantisation of either type, for its bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub scale: f32,
+    /// The zero point, as a signed value.
+    pub zero: i8,
+    /// The bit that differs between a byte and its signed value.
+    pub flip: u8,
+}
+
+impl Grid {
+    /// How far a byte is from the zero point.
+    #[inline]
+    pub fn steps(self, byte: u8) -> f32 {
+        f32::from(i16::from((byte ^ self.flip) as i8) - i16::from(self.zero))
+    }
+
+    /// The byte nearest to so many steps from the zero point.
+    #[inline]
+    pub fn byte(self, steps: i32) -> u8 {
+        (steps + i32::from(self.zero)).clamp(-128, 127) as u8 ^ self.flip
+    }
+
+    #[inline]
+    pub fn quantize(self, x: f32) -> u8 {
+        self.byte(round(x / self.scale))
+    }
+
+    #[inline]
+    pub fn dequantize(self, byte: u8) -> f32 {
+        self.steps(byte) * self.scale
     }
 }
 

@@ -93,60 +93,48 @@ pub(crate) fn tanh<L: Lanes>(x: L) -> L {
     part.fraction(scaled.add(scaled).add(part)).copysign(x)
 }
 
+/// A float with the arithmetic of aarch64 on any target, for f16 and int8.
+#[derive(Clone, Copy)]
+pub(crate) struct Fused(pub f32);
+
+macro_rules! scalar {
+    ($($name:ident($this:ident $(, $operand:ident: $kind:ty)*) = $result:expr;)+) => {$(
+        #[inline(always)]
+        fn $name($this $(, $operand: $kind)*) -> Self {
+            $result
+        }
+    )+};
+}
+
 impl Lanes for f32 {
-    #[inline(always)]
-    fn splat(self, value: f32) -> f32 {
-        value
+    scalar! {
+        splat(self, value: f32) = value;
+        add(self, other: f32) = arith::add(self, other);
+        sub(self, other: f32) = arith::add(self, -other);
+        mul(self, other: f32) = arith::mul(self, other);
+        mla(self, a: f32, b: f32) = arith::mla(self, a, b);
+        fraction(self, whole: f32) = arith::fraction(self, whole);
+        max(self, bound: f32) = arith::max(self, bound);
+        min(self, bound: f32) = arith::min(self, bound);
+        abs(self) = f32::abs(self);
+        copysign(self, sign: f32) = f32::copysign(self, sign);
+        to_exponent(self) = f32::from_bits(self.to_bits() << 23);
     }
+}
 
-    #[inline(always)]
-    fn add(self, other: f32) -> f32 {
-        arith::add(self, other)
-    }
-
-    #[inline(always)]
-    fn sub(self, other: f32) -> f32 {
-        arith::add(self, -other)
-    }
-
-    #[inline(always)]
-    fn mul(self, other: f32) -> f32 {
-        arith::mul(self, other)
-    }
-
-    #[inline(always)]
-    fn mla(self, a: f32, b: f32) -> f32 {
-        arith::mla(self, a, b)
-    }
-
-    #[inline(always)]
-    fn fraction(self, whole: f32) -> f32 {
-        arith::fraction(self, whole)
-    }
-
-    #[inline(always)]
-    fn max(self, bound: f32) -> f32 {
-        arith::max(self, bound)
-    }
-
-    #[inline(always)]
-    fn min(self, bound: f32) -> f32 {
-        arith::min(self, bound)
-    }
-
-    #[inline(always)]
-    fn abs(self) -> f32 {
-        f32::abs(self)
-    }
-
-    #[inline(always)]
-    fn copysign(self, sign: f32) -> f32 {
-        f32::copysign(self, sign)
-    }
-
-    #[inline(always)]
-    fn to_exponent(self) -> f32 {
-        f32::from_bits(self.to_bits() << 23)
+impl Lanes for Fused {
+    scalar! {
+        splat(self, value: f32) = Self(value);
+        add(self, other: Self) = Self(self.0 + other.0);
+        sub(self, other: Self) = Self(self.0 - other.0);
+        mul(self, other: Self) = Self(self.0 * other.0);
+        mla(self, a: Self, b: Self) = Self(arith::fused(self.0, a.0, b.0));
+        fraction(self, whole: Self) = Self(self.0 / whole.0);
+        max(self, bound: Self) = if self.0 < bound.0 { bound } else { self };
+        min(self, bound: Self) = if self.0 > bound.0 { bound } else { self };
+        abs(self) = Self(self.0.abs());
+        copysign(self, sign: Self) = Self(self.0.copysign(sign.0));
+        to_exponent(self) = Self(self.0.to_exponent());
     }
 }
 

@@ -1,8 +1,11 @@
 //! Broadcasting: the same few loops for every pair of shapes.
 
 use super::Piece;
-use crate::kernel::Matrix;
-use crate::kernel::contract::elementwise::{ElementwiseKernels, Operand, Operation};
+use super::cuts::pieces;
+use crate::element::Item;
+use crate::kernel::contract::elementwise::Operand;
+use crate::kernel::contract::quantized::{Combination, QuantizedKernels};
+use crate::kernel::{Matrix, MatrixMut};
 
 /// A tensor as `[outer, middle, rows, columns]`, along which the operand varies and repeats in turn.
 pub(crate) struct Broadcast {
@@ -36,13 +39,14 @@ impl Broadcast {
         [outer * middle * rows, columns]
     }
 
-    /// Combines a piece, whose channels are rows of [`size`](Self::size) and whose rows are columns.
-    pub fn combine(
+    /// Has `combine` take each matrix of a piece, whose channels are rows of [`size`](Self::size) and
+    /// whose rows are columns.
+    #[inline]
+    pub fn for_each<T: Item>(
         &self,
-        isa: impl ElementwiseKernels,
-        operation: Operation,
-        Piece { channels: all, rows: columns, mut output, .. }: Piece<'_>,
-        operand: &[f32],
+        Piece { channels: all, rows: columns, mut output, .. }: Piece<'_, T>,
+        operand: &[T],
+        mut combine: impl FnMut(MatrixMut<'_, T>, Operand<'_, T>),
     ) {
         let ([_, middle, rows, _], steps) = (self.sizes, self.steps);
         let (mut index, mut row) = (all.start / rows, all.start % rows);
@@ -59,8 +63,38 @@ impl Broadcast {
                     0,
                 )),
             };
-            isa.combine(operation, output.block(done..done + count, 0..columns.len()), operand);
+            combine(output.block(done..done + count, 0..columns.len()), operand);
             (index, row, done) = (index + 1, 0, done + count);
+        }
+    }
+}
+
+/// Combines quantised bytes. Their kernel takes two runs, so a repeated operand is written out first,
+/// for as many short rows as fit a block. That costs little beside the arithmetic.
+pub(crate) fn combine_bytes(
+    isa: impl QuantizedKernels,
+    combination: &Combination,
+    mut data: MatrixMut<'_, u8>,
+    operand: Operand<'_, u8>,
+) {
+    const BLOCK: usize = 2048;
+    let (columns, mut block) = (data.columns(), None);
+    let at_once = if data.pitch_bytes() == columns { (BLOCK / columns).max(1) } else { 1 };
+    for rows in pieces(0..data.rows(), at_once) {
+        let mut run = data.block(rows.clone(), 0..columns).joined();
+        if let (Operand::Rows(all), 1) = (operand, rows.len()) {
+            isa.combine_bytes(run.row(0), all.row(rows.start), combination);
+            continue;
+        }
+        let block = block.get_or_insert_with(|| [0; BLOCK]);
+        for (row, to) in rows.zip(block.chunks_mut(columns)) {
+            match operand {
+                Operand::Rows(all) => to.copy_from_slice(all.row(row)),
+                Operand::Scalars(scalars) => to.fill(scalars[row]),
+            }
+        }
+        for part in run.row(0).chunks_mut(BLOCK) {
+            isa.combine_bytes(part, &block[..part.len()], combination);
         }
     }
 }

@@ -1,10 +1,10 @@
 //! An activation as a step of its own.
 
-use super::spread::{BY_CHANNELS, MOVE_COST, spread};
+use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
 use crate::activation::Activation;
 use crate::context::Context;
+use crate::element::Float;
 use crate::error::Result;
-use crate::kernel::Cpu;
 use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::epilogue::Epilogue;
 
@@ -23,23 +23,24 @@ impl Activation {
     ///
     /// # Errors
     ///
-    /// If a clamp's bounds are out of order, or an `alpha` or `beta` is not finite. The data is then
-    /// untouched.
-    pub fn run(self, context: &mut Context, data: &mut [f32]) -> Result<()> {
-        let (activation, cpu) = (self.checked()?, Cpu::detect_vectors());
+    /// If a clamp's bounds are out of order, or an `alpha` or `beta` is not finite once rounded to `T`. The
+    /// data is then untouched.
+    pub fn run<T: Float>(self, context: &mut Context, data: &mut [T]) -> Result<()> {
+        let activation = self.checked_for::<T>()?;
         let cost = match activation {
             Self::None => return Ok(()),
             Self::Sigmoid | Self::Silu | Self::Gelu | Self::Tanh => 3 * MOVE_COST,
             _ => MOVE_COST,
         };
-        spread(context, ([1, 1, data.len(), 1], data), BY_CHANNELS, cost, |mut piece| {
-            let epilogue = Epilogue::only(activation);
-            with_isa!(cpu, |isa| {
+        with_float!(T as Own, |isa| {
+            let data = ([1, 1, data.len(), 1], bytemuck::cast_slice_mut::<T, Own>(data));
+            spread(context, data, BY_CHANNELS, cost, |mut piece| {
+                let epilogue = Epilogue::only(activation);
                 if !epilogue.is_idle() {
                     isa.finish(piece.output.row(0), &epilogue);
                 }
                 epilogue.second_pass(isa, piece.output);
-            });
+            })
         })
     }
 }

@@ -17,13 +17,18 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::plan::check_len;
-use super::spread::{BY_CHANNELS, MOVE_COST, spread};
+use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
 use crate::context::Context;
-use crate::driver::elementwise::Broadcast;
+use crate::driver::elementwise::{Broadcast, combine_bytes};
+use crate::element::{Float, Int8, Item};
 use crate::error::{Result, ensure};
-use crate::kernel::Cpu;
-use crate::kernel::contract::elementwise::Operation;
+use crate::kernel::contract::elementwise::{ElementwiseKernels, Operand, Operation};
+use crate::kernel::contract::quantized::Combination;
+use crate::kernel::{Cpu, MatrixMut};
+use crate::quantization::Quantization;
 use crate::shape::Shape;
 
 /// Adds `operand` to `data`, of `shape`. After a convolution, [`run_add`](crate::Conv2d::run_add)
@@ -33,12 +38,12 @@ use crate::shape::Shape;
 ///
 /// If the operand's shape does not broadcast to `shape`, or a slice's length is not its shape's. The
 /// data is then untouched.
-pub fn add(
+pub fn add<T: Float>(
     context: &mut Context,
     shape: Shape,
-    data: &mut [f32],
+    data: &mut [T],
     operand_shape: Shape,
-    operand: &[f32],
+    operand: &[T],
 ) -> Result<()> {
     combine(context, Operation::Add, (shape, data), (operand_shape, operand))
 }
@@ -48,12 +53,12 @@ pub fn add(
 /// # Errors
 ///
 /// As [`add`].
-pub fn mul(
+pub fn mul<T: Float>(
     context: &mut Context,
     shape: Shape,
-    data: &mut [f32],
+    data: &mut [T],
     operand_shape: Shape,
-    operand: &[f32],
+    operand: &[T],
 ) -> Result<()> {
     combine(context, Operation::Mul, (shape, data), (operand_shape, operand))
 }
@@ -64,23 +69,103 @@ pub fn mul(
 /// # Errors
 ///
 /// As [`add`].
-pub fn prelu(
+pub fn prelu<T: Float>(
     context: &mut Context,
     shape: Shape,
-    data: &mut [f32],
+    data: &mut [T],
     slopes_shape: Shape,
-    slopes: &[f32],
+    slopes: &[T],
 ) -> Result<()> {
     combine(context, Operation::Prelu, (shape, data), (slopes_shape, slopes))
 }
 
-fn combine(
+/// Adds `operand` to `data`, where each is quantised in its own way and the sum in a third:
+/// `[of_data, of_operand, of_result]`. It is the same on every CPU, and differs from dequantising,
+/// adding and quantising only by a step where the sum all but ties.
+///
+/// ```
+/// use neonconv::{Context, Quantization, Shape, elementwise};
+///
+/// let (halves, ones) = (Quantization::new(0.5, 100u8)?, Quantization::new(1.0, 0)?);
+/// let (context, shape, mut data) = (&mut Context::new(), Shape::new(1, 1, 1, 3)?, [104, 105, 0]);
+/// elementwise::add_int8(context, shape, &mut data, shape, &[10; 3], [halves, ones, ones])?;
+/// assert_eq!(data, [12, 12, 0]); // From 12, 12.5 and -40.
+/// # Ok::<(), neonconv::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`add`]. Also if the result's scale is so small beside the others that f32 overflows.
+pub fn add_int8<T: Int8>(
+    context: &mut Context,
+    shape: Shape,
+    data: &mut [T],
+    operand_shape: Shape,
+    operand: &[T],
+    quantizations: [Quantization<T>; 3],
+) -> Result<()> {
+    let sum = &Combination::sum(quantizations.map(|each| each.grid()));
+    combine_int8(context, sum, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
+}
+
+/// Multiplies `data` by `operand`, as [`add_int8`] adds.
+///
+/// # Errors
+///
+/// As `add_int8`.
+pub fn mul_int8<T: Int8>(
+    context: &mut Context,
+    shape: Shape,
+    data: &mut [T],
+    operand_shape: Shape,
+    operand: &[T],
+    quantizations: [Quantization<T>; 3],
+) -> Result<()> {
+    let product = &Combination::product(quantizations.map(|each| each.grid()));
+    combine_int8(context, product, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
+}
+
+fn combine_int8(
+    context: &mut Context,
+    combination: &Combination,
+    data: (Shape, &mut [u8]),
+    operand: (Shape, &[u8]),
+) -> Result<()> {
+    let [a, b, result] = combination.grids.map(|grid| grid.scale);
+    ensure!(
+        (2.0 * combination.reach()).is_finite(),
+        InvalidSetting,
+        "the scales {a:e} and {b:e} overflow in units of the result's scale {result:e}: use a larger one"
+    );
+    let cpu = Cpu::detect_vectors();
+    broadcast(context, "operand", data, operand, |data, operand| {
+        with_isa!(cpu, |isa| combine_bytes(isa, combination, data, operand));
+    })
+}
+
+fn combine<T: Float>(
     context: &mut Context,
     operation: Operation,
-    (shape, data): (Shape, &mut [f32]),
-    (operand_shape, operand): (Shape, &[f32]),
+    (shape, data): (Shape, &mut [T]),
+    (operand_shape, operand): (Shape, &[T]),
 ) -> Result<()> {
     let what = if let Operation::Prelu = operation { "slice of slopes" } else { "operand" };
+    with_float!(T as Own, |isa| {
+        let (data, operand) = (cast_slice_mut::<T, Own>(data), cast_slice(operand));
+        broadcast(context, what, (shape, data), (operand_shape, operand), |data, operand| {
+            isa.combine(operation, data, operand);
+        })
+    })
+}
+
+/// Checks a call, and has `combine` take each matrix of the data with its operand, called `what`.
+fn broadcast<T: Item>(
+    context: &mut Context,
+    what: &str,
+    (shape, data): (Shape, &mut [T]),
+    (operand_shape, operand): (Shape, &[T]),
+    combine: impl Fn(MatrixMut<'_, T>, Operand<'_, T>) + Sync,
+) -> Result<()> {
     let (dims, operand_dims) = (shape.dims(), operand_shape.dims());
     ensure!(
         dims.into_iter().zip(operand_dims).all(|(size, own)| own == size || own == 1),
@@ -92,9 +177,9 @@ fn combine(
     if shape.is_empty() {
         return Ok(());
     }
-    let (broadcast, cpu) = (Broadcast::new(dims, operand_dims), Cpu::detect_vectors());
+    let broadcast = Broadcast::new(dims, operand_dims);
     let [rows, columns] = broadcast.size();
     spread(context, ([1, rows, columns, 1], data), BY_CHANNELS, MOVE_COST, |piece| {
-        with_isa!(cpu, |isa| broadcast.combine(isa, operation, piece, operand));
+        broadcast.for_each(piece, operand, &combine);
     })
 }

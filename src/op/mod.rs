@@ -13,9 +13,11 @@ pub mod elementwise;
 pub mod layout;
 mod plan;
 mod pool;
+mod quantize;
 mod resize;
 mod select;
 mod spread;
+mod table;
 mod transposed;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
@@ -24,3 +26,4 @@ pub use conv_builder::Conv2dBuilder;
 pub use conv_int8::Int8Weights;
 pub use pool::{Pool2d, Pool2dBuilder};
 pub use resize::Resize2d;
+pub use table::Table;

@@ -1,5 +1,6 @@
 //! Threads for the functions, which have no plan.
 
+use super::plan::check_len;
 use crate::context::Context;
 use crate::driver::{Grain, Piece, Split};
 use crate::element::Item;
@@ -35,3 +36,36 @@ pub(super) fn spread<T: Item>(
     let split = Split::of([images, channels, rows], grain, all, context.threads());
     context.for_each(split.workers, 0, split.pieces(width, output), |piece, _| work(piece))
 }
+
+/// Has `convert` fill each part of `output` from the same part of `input`, if their lengths agree.
+#[inline]
+pub(super) fn spread_pairs<A: Item, B: Item>(
+    context: &mut Context,
+    (input, output): (&[A], &mut [B]),
+    convert: impl Fn(&mut [B], &[A]) + Sync,
+) -> Result<()> {
+    let len = input.len();
+    check_len("output", output.len(), len, "the input")?;
+    spread(context, ([1, 1, len, 1], output), BY_CHANNELS, MOVE_COST, |mut piece| {
+        convert(piece.output.row(0), &input[piece.rows]);
+    })
+}
+
+/// Evaluates `$body` with the type `$own` as the float that `$T` is, and `$isa` as its best token.
+macro_rules! with_float {
+    ($T:ty as $own:ident, |$isa:ident| $body:expr) => {
+        match ($crate::kernel::Cpu::detect_vectors(), const { size_of::<$T>() }) {
+            #[cfg(feature = "f16")]
+            (cpu, 2) => {
+                type $own = half::f16;
+                with_f16_isa!(cpu, |$isa| $body)
+            }
+            (cpu, _) => {
+                type $own = f32;
+                with_isa!(cpu, |$isa| $body)
+            }
+        }
+    };
+}
+
+pub(super) use with_float;

@@ -27,6 +27,8 @@ mod epilogue;
 #[macro_use]
 mod interleave;
 #[macro_use]
+mod quantized;
+#[macro_use]
 mod ways;
 
 mod common;

@@ -9,6 +9,7 @@ pub(crate) mod epilogue;
 pub(crate) mod interleave;
 pub(crate) mod layout;
 pub(crate) mod pool;
+pub(crate) mod quantized;
 pub(crate) mod resize;
 pub(crate) mod turn;
 pub(crate) mod winograd;

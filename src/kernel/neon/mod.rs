@@ -27,5 +27,6 @@ mod elementwise;
 mod interleave;
 mod layout;
 pub(super) mod pool;
+mod quantized;
 mod resize;
 mod walk;

@@ -10,6 +10,7 @@ mod int8;
 mod interleave;
 mod layout;
 mod pool;
+mod quantized;
 mod resize;
 mod turn;
 mod winograd;

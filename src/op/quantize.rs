@@ -1,0 +1,48 @@
+//! The way into and out of int8.
+
+use super::spread::spread_pairs;
+use crate::context::Context;
+use crate::element::Int8;
+use crate::error::Result;
+use crate::kernel::Cpu;
+use crate::kernel::contract::quantized::QuantizedKernels;
+use crate::quantization::Quantization;
+
+impl<T: Int8> Quantization<T> {
+    /// ONNX's `QuantizeLinear`, exactly: divides by the scale, rounds to the nearest integer with ties
+    /// to even, adds the zero point and saturates. NaN gives the zero point.
+    ///
+    /// ```
+    /// use neonconv::{Context, Quantization};
+    ///
+    /// let (halves, context) = (Quantization::new(0.5, 10u8)?, &mut Context::new());
+    /// let (mut bytes, mut floats) = ([0; 4], [0.0; 4]);
+    /// halves.quantize(context, &[1.1, 1.25, -100.0, f32::NAN], &mut bytes)?;
+    /// assert_eq!(bytes, [12, 12, 0, 10]);
+    /// halves.dequantize(context, &bytes, &mut floats)?;
+    /// assert_eq!(floats, [1.0, 1.0, -5.0, 0.0]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the lengths differ. The output is then untouched.
+    pub fn quantize(self, context: &mut Context, input: &[f32], output: &mut [T]) -> Result<()> {
+        let (grid, cpu) = (self.grid(), Cpu::detect_vectors());
+        spread_pairs(context, (input, T::items_mut(output)), |to, from| {
+            with_isa!(cpu, |isa| isa.quantize(to, from, grid));
+        })
+    }
+
+    /// ONNX's `DequantizeLinear`: subtracts the zero point and multiplies by the scale.
+    ///
+    /// # Errors
+    ///
+    /// As [`quantize`](Self::quantize).
+    pub fn dequantize(self, context: &mut Context, input: &[T], output: &mut [f32]) -> Result<()> {
+        let (grid, cpu) = (self.grid(), Cpu::detect_vectors());
+        spread_pairs(context, (T::items(input), output), |to, from| {
+            with_isa!(cpu, |isa| isa.dequantize(to, from, grid));
+        })
+    }
+}

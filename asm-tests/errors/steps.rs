@@ -2,7 +2,7 @@
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, WrongLength, WrongShape};
 use neonconv::layout::{self, PixelFormat};
-use neonconv::{Activation, Context, Conv2d, Resize2d, Shape, elementwise};
+use neonconv::{Activation, Context, Conv2d, Quantization, Resize2d, Shape, elementwise};
 
 use super::{LIMIT, assert_refused};
 
@@ -112,4 +112,35 @@ fn pixels() {
         assert_refused(result, kind, &[part]);
         assert_eq!(output, vec![7.0; len]);
     }
+}
+
+#[test]
+fn int8() {
+    let (context, own) = (&mut Context::new(), shape([1, 2, 1, 3]));
+    let [one, tiny] = [1.0, 1e-37].map(|scale| Quantization::new(scale, 0u8).unwrap());
+    let (mut bytes, mut floats) = ([7; 6], [7.0; 5]);
+    for function in [elementwise::add_int8, elementwise::mul_int8] {
+        for (operand, len, result, kind, parts) in [
+            ([1, 3, 1, 1], 3, one, WrongShape, ["1x3x1x1", "broadcast"]),
+            ([1, 2, 1, 1], 3, one, WrongLength, ["length 3", "needs 2"]),
+            ([1, 2, 1, 1], 2, tiny, InvalidSetting, ["scales 1e0 and 1e0", "scale 1e-37"]),
+        ] {
+            let (operand, all) = (shape(operand), [one, one, result]);
+            let result = function(context, own, &mut bytes, operand, &vec![1; len], all);
+            assert_refused(result, kind, &parts);
+        }
+    }
+    assert_refused(
+        one.quantize(context, &floats, &mut bytes),
+        WrongLength,
+        &["length 6", "needs 5"],
+    );
+    assert_refused(
+        one.dequantize(context, &bytes, &mut floats),
+        WrongLength,
+        &["length 5", "needs 6"],
+    );
+    assert_eq!((bytes, floats), ([7; 6], [7.0; 5]));
+    let leaky = Activation::LeakyRelu { alpha: f32::NAN };
+    assert_refused(leaky.build_int8(one, one), InvalidSetting, &["alpha", "NaN"]);
 }

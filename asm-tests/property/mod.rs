@@ -95,6 +95,8 @@ properties! {
     rgb: 50 of Op::Step(Step::Pixels(PixelFormat::Rgb));
     rgba: 50 of Op::Step(Step::Pixels(PixelFormat::Rgba));
     bgr: 50 of Op::Step(Step::Pixels(PixelFormat::Bgr));
+    narrow: 50 of Op::Step(Step::Narrow);
+    widen: 50 of Op::Step(Step::Widen);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The call of a step that is a function of the library.
 
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use neonconv::layout::{self, PixelFormat};
-use neonconv::{Activation, Context, ErrorKind, Resize2d, Result, Shape, elementwise};
+use neonconv::{Activation, Context, ErrorKind, Int8, Resize2d, Result, Shape, elementwise};
 
 use crate::data::Data;
 use crate::element::{Buffer, Element};
@@ -57,7 +57,32 @@ impl Function {
     ) -> Result<()> {
         match self.element {
             Element::F32 => self.run_floats(context, shape, input, cast_slice_mut(output)),
+            Element::U8 => self.run_bytes::<u8>(context, shape, input, output),
+            Element::I8 => self.run_bytes::<i8>(context, shape, input, output),
             other => panic!("no {} of {other:?}", self.step.name()),
+        }
+    }
+
+    fn run_bytes<T: Int8 + Pod + TryFrom<i16>>(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Result<()> {
+        let (int8, own) = (&self.data.int8, self.operand_shape);
+        let all @ [from, _, to] =
+            [int8.input.typed::<T>()?, int8.operand.typed()?, int8.output.typed()?];
+        if self.step == Step::Widen {
+            return from.dequantize(context, cast_slice(input), cast_slice_mut(output));
+        }
+        let (operand, output) = (cast_slice(self.operand.bytes()), cast_slice_mut(output));
+        match self.step {
+            Step::Activate => self.activation.build_int8(from, to)?.run(context, output),
+            Step::Add => elementwise::add_int8(context, shape, output, own, operand, all),
+            Step::Mul => elementwise::mul_int8(context, shape, output, own, operand, all),
+            Step::Narrow => to.quantize(context, cast_slice(input), output),
+            step => panic!("no {} of int8", step.name()),
         }
     }
 
@@ -80,6 +105,10 @@ impl Function {
             Step::Pixels(format) => {
                 let pixels = self.pixels(format, shape, cast_slice(input));
                 layout::pixels_to_nchw(context, shape, format, pixels, bias, scale, output)
+            }
+            Step::Narrow | Step::Widen => {
+                output.copy_from_slice(cast_slice(input));
+                Ok(())
             }
             Step::Nearest | Step::Bilinear | Step::Corners => {
                 unreachable!("a resize is an operator")

@@ -159,7 +159,8 @@ impl Problem {
     /// The element types of the input and of the output.
     pub fn elements(&self) -> [Element; 2] {
         match self.op {
-            Op::Step(Step::Pixels(_)) => [Element::F32, self.element],
+            Op::Step(Step::Pixels(_) | Step::Narrow) => [Element::F32, self.element],
+            Op::Step(Step::Widen) => [self.element, Element::F32],
             _ => [self.element; 2],
         }
     }

@@ -41,7 +41,8 @@ impl Data {
         let stream = |stream, len| noise(problem.seed, stream, len);
         let shape = problem.shape()?;
         // Sums of raw noise are exact up to 2, which would hide a wrong order.
-        let range = if problem.op == Op::Step(Step::Activate) { 9.7 } else { 0.7 };
+        let is_wide = matches!(problem.op, Op::Step(Step::Activate | Step::Narrow));
+        let range = if is_wide { 9.7 } else { 0.7 };
         let input = stream(0, shape.len()).iter().map(|x| x * range).collect();
         if let Op::Step(step) = problem.op {
             let ([n, c, h, w], planes) = (problem.operand, problem.input[1].min(4));

@@ -19,10 +19,13 @@ pub enum Step {
     /// The problem's input is the shape of the planes. The data's bias and scale are their means and
     /// deviations, and the pixels are bytes of its input.
     Pixels(PixelFormat),
+    /// From f32 to the problem's element type and back: quantising, rounding to f16, or a copy.
+    Narrow,
+    Widen,
 }
 
 impl Step {
-    pub const ALL: [(Self, &str); 13] = [
+    pub const ALL: [(Self, &str); 15] = [
         (Self::Activate, "activate"),
         (Self::Add, "add"),
         (Self::Mul, "mul"),
@@ -36,6 +39,8 @@ impl Step {
         (Self::Pixels(PixelFormat::Rgb), "rgb"),
         (Self::Pixels(PixelFormat::Rgba), "rgba"),
         (Self::Pixels(PixelFormat::Bgr), "bgr"),
+        (Self::Narrow, "narrow"),
+        (Self::Widen, "widen"),
     ];
 
     pub fn name(self) -> &'static str {

@@ -64,6 +64,7 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
                 Activation::LeakyRelu { alpha: operand() },
                 exact(data.input[index]),
             ),
+            (Step::Narrow | Step::Widen, _) => exact(data.input[index]),
             (Step::ToNchw, _) => {
                 let nhwc = [problem.input[0], height, width, channels];
                 exact(data.input[broadcast_index(nhwc, [image, y, x, channel])])

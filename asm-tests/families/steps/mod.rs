@@ -1,5 +1,7 @@
 //! The steps between layers: activations alone, `elementwise`, `Resize2d` and `layout`.
 
+mod int8;
+
 use harness::draw::{Draw, SECOND_PASS};
 use harness::{Family, assert_bits, assert_digests, check, check_line};
 use neonconv::layout::PixelFormat::{Bgr, Grey, Rgb, Rgba};
@@ -148,5 +150,5 @@ fn a_resize_to_the_same_size_is_a_copy() {
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../digests/steps.txt"), 40);
+    assert_digests(include_str!("../../digests/steps.txt"), 55);
 }

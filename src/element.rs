@@ -63,6 +63,12 @@ pub(crate) trait Real: Item<Weight = Self, Bias = Self, Scaling = ()> {
     /// `self + a * b`.
     fn mla(self, a: Self, b: Self) -> Self;
 
+    /// A share of the way between two cells, below 1, as a resize rounds it.
+    #[inline]
+    fn share(exact: f64) -> f32 {
+        exact as f32
+    }
+
     /// An operand as the vector unit sees it.
     #[inline]
     fn flush(self) -> Self {
@@ -191,6 +197,12 @@ mod half_floats {
         #[inline]
         fn widen(self) -> f32 {
             self.to_f32()
+        }
+
+        /// In 2048ths, so that both weights are exact and add up to 1.
+        #[inline]
+        fn share(exact: f64) -> f32 {
+            f32::from(((exact * 2048.0 + 0.5) as u16).min(2047)) / 2048.0
         }
 
         #[inline]

@@ -137,7 +137,7 @@ pub(crate) enum Sampling {
 }
 
 /// A resize to `[height, width]`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct ResizeLayer {
     pub sampling: Sampling,
     pub size: [usize; 2],

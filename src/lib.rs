@@ -134,6 +134,8 @@ pub use kernel::f16_is_fast;
 #[cfg(feature = "__trace")]
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
+#[cfg(feature = "f16")]
+pub use op::convert;
 pub use op::{
     Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
     Resize2d, Table, elementwise, layout,

@@ -1,6 +1,7 @@
 //! Changing the layout in blocks that stay in L1.
 
 use super::cuts::{CACHED, pieces};
+use crate::element::Real;
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -10,7 +11,11 @@ const SIDE: usize = 64;
 const PIXELS: usize = 4096;
 
 /// Deals `pixels`, which have a channel for each row of `planes`, to those rows.
-pub(crate) fn to_planes(isa: impl LayoutKernels, planes: MatrixMut<'_>, pixels: &[f32]) {
+pub(crate) fn to_planes<T: Real>(
+    isa: impl LayoutKernels<T>,
+    planes: MatrixMut<'_, T>,
+    pixels: &[T],
+) {
     let (channels, len) = (planes.rows(), planes.columns());
     match channels {
         1 => isa.gather(planes, Matrix::new(pixels, 1, len, len), 1),
@@ -20,7 +25,11 @@ pub(crate) fn to_planes(isa: impl LayoutKernels, planes: MatrixMut<'_>, pixels: 
 }
 
 /// The reverse of [`to_planes`].
-pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Matrix<'_>) {
+pub(crate) fn to_pixels<T: Real>(
+    isa: impl LayoutKernels<T>,
+    pixels: &mut [T],
+    planes: Matrix<'_, T>,
+) {
     let (channels, len) = (planes.rows(), planes.columns());
     match channels {
         1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
@@ -30,7 +39,7 @@ pub(crate) fn to_pixels(isa: impl LayoutKernels, pixels: &mut [f32], planes: Mat
     }
 }
 
-fn turn(isa: impl LayoutKernels, mut to: MatrixMut<'_>, from: Matrix<'_>) {
+fn turn<T: Real>(isa: impl LayoutKernels<T>, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
     let cached = from.rows() * from.columns() <= CACHED;
     for rows in pieces(0..from.rows(), SIDE) {
         for columns in pieces(0..from.columns(), SIDE) {
@@ -45,9 +54,9 @@ fn turn(isa: impl LayoutKernels, mut to: MatrixMut<'_>, from: Matrix<'_>) {
 }
 
 /// Fills each row of `planes` from its one of `channels` of the first of `pixels`.
-pub(crate) fn normalize(
-    isa: impl LayoutKernels,
-    mut planes: MatrixMut<'_>,
+pub(crate) fn normalize<T: Real>(
+    isa: impl LayoutKernels<T>,
+    mut planes: MatrixMut<'_, T>,
     pixels: &[u8],
     channels: &[Channel],
 ) {

@@ -12,13 +12,16 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::plan::check_len;
-use super::spread::{MOVE_COST, spread};
+use super::spread::{MOVE_COST, spread, with_float};
 use crate::context::Context;
 use crate::driver::{Grain, layout};
+use crate::element::Float;
 use crate::error::{Result, ensure};
+use crate::kernel::Matrix;
 use crate::kernel::contract::layout::Channel;
-use crate::kernel::{Cpu, Matrix};
 use crate::shape::Shape;
 
 /// Threads take pixels with all their channels.
@@ -56,17 +59,20 @@ impl PixelFormat {
 /// # Errors
 ///
 /// If a slice's length is not the shape's. The output is then untouched.
-pub fn nhwc_to_nchw(
+pub fn nhwc_to_nchw<T: Float>(
     context: &mut Context,
     shape: Shape,
-    input: &[f32],
-    output: &mut [f32],
+    input: &[T],
+    output: &mut [T],
 ) -> Result<()> {
-    let ([images, channels, plane], cpu) = (check(shape, input, output)?, Cpu::detect_vectors());
-    spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
-        let first = (piece.image * plane + piece.rows.start) * channels;
-        let pixels = &input[first..][..piece.rows.len() * channels];
-        with_isa!(cpu, |isa| layout::to_planes(isa, piece.output, pixels));
+    let [images, channels, plane] = check(shape, input, output)?;
+    with_float!(T as Own, |isa| {
+        let (input, output) = (cast_slice::<T, Own>(input), cast_slice_mut(output));
+        spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
+            let first = (piece.image * plane + piece.rows.start) * channels;
+            let pixels = &input[first..][..piece.rows.len() * channels];
+            layout::to_planes(isa, piece.output, pixels);
+        })
     })
 }
 
@@ -75,23 +81,32 @@ pub fn nhwc_to_nchw(
 /// # Errors
 ///
 /// As [`nhwc_to_nchw`].
-pub fn nchw_to_nhwc(
+pub fn nchw_to_nhwc<T: Float>(
     context: &mut Context,
     shape: Shape,
-    input: &[f32],
-    output: &mut [f32],
+    input: &[T],
+    output: &mut [T],
 ) -> Result<()> {
-    let ([images, channels, plane], cpu) = (check(shape, input, output)?, Cpu::detect_vectors());
-    spread(context, ([images, 1, plane, channels], output), BY_PIXELS, MOVE_COST, |mut piece| {
-        let first = piece.image * channels * plane + piece.rows.start;
-        let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
-        with_isa!(cpu, |isa| layout::to_pixels(isa, piece.output.row(0), planes));
+    let [images, channels, plane] = check(shape, input, output)?;
+    with_float!(T as Own, |isa| {
+        let (input, output) = (cast_slice::<T, Own>(input), cast_slice_mut(output));
+        spread(
+            context,
+            ([images, 1, plane, channels], output),
+            BY_PIXELS,
+            MOVE_COST,
+            |mut piece| {
+                let first = piece.image * channels * plane + piece.rows.start;
+                let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
+                layout::to_pixels(isa, piece.output.row(0), planes);
+            },
+        )
     })
 }
 
 /// The images, their channels and their pixels. Planes of one pixel are the same in both layouts, so
 /// they count as one plane.
-fn check(shape: Shape, input: &[f32], output: &[f32]) -> Result<[usize; 3]> {
+fn check<T>(shape: Shape, input: &[T], output: &[T]) -> Result<[usize; 3]> {
     for (what, slice) in [("input", input), ("output", output)] {
         check_len(what, slice.len(), shape.len(), format_args!("shape {shape}"))?;
     }
@@ -120,14 +135,14 @@ fn check(shape: Shape, input: &[f32], output: &[f32]) -> Result<[usize; 3]> {
 /// If the format does not give the shape's channels, a slice has the wrong length, a mean or a
 /// deviation is not finite, or a deviation is zero or so small that the results overflow. The output
 /// is then untouched.
-pub fn pixels_to_nchw(
+pub fn pixels_to_nchw<T: Float>(
     context: &mut Context,
     shape: Shape,
     format: PixelFormat,
     pixels: &[u8],
     mean: &[f32],
     deviation: &[f32],
-    output: &mut [f32],
+    output: &mut [T],
 ) -> Result<()> {
     let ([images, planes, height, width], (step, bytes, fewest)) = (shape.dims(), format.bytes());
     ensure!(
@@ -154,9 +169,11 @@ pub fn pixels_to_nchw(
         );
         *channel = Channel { step, byte: bytes[index], scale, shift };
     }
-    let (channels, cpu) = (&*channels, Cpu::detect_vectors());
-    spread(context, ([images, planes, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
-        let pixels = &pixels[(piece.image * plane + piece.rows.start) * step..];
-        with_isa!(cpu, |isa| layout::normalize(isa, piece.output, pixels, channels));
+    with_float!(T as Own, |isa| {
+        let output = cast_slice_mut::<T, Own>(output);
+        spread(context, ([images, planes, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
+            let pixels = &pixels[(piece.image * plane + piece.rows.start) * step..];
+            layout::normalize(isa, piece.output, pixels, channels);
+        })
     })
 }

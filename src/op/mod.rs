@@ -7,6 +7,8 @@ mod conv_builder;
 #[cfg(feature = "f16")]
 mod conv_f16;
 mod conv_int8;
+#[cfg(feature = "f16")]
+pub mod convert;
 #[cfg(test)]
 mod cut_tests;
 pub mod elementwise;

@@ -2,12 +2,14 @@
 
 use alloc::string::String;
 use alloc::sync::Arc;
+use core::any::Any;
 use core::fmt;
 
 use super::plan::{Layer, Plan};
 use super::select;
 use super::spread::MOVE_COST;
 use crate::context::Context;
+use crate::element::Float;
 use crate::error::{Result, ensure};
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::Cpu;
@@ -33,6 +35,8 @@ use crate::shape::{MAX_LEN, Shape, checked_len};
 #[derive(Clone)]
 pub struct Resize2d {
     pub(super) plan: Arc<Plan<ResizeLayer>>,
+    #[cfg(feature = "f16")]
+    halves: Arc<Plan<ResizeLayer, half::f16>>,
 }
 
 impl Resize2d {
@@ -68,8 +72,19 @@ impl Resize2d {
             Overflow,
             "output size {size:?} overflows the limit of {MAX_LEN} floats"
         );
-        let plan = select::resize(ResizeLayer { sampling, size }, Cpu::detect_vectors())?;
-        Ok(Self { plan: Arc::new(plan) })
+        let (layer, cpu) = (ResizeLayer { sampling, size }, Cpu::detect_vectors());
+        Ok(Self {
+            plan: Arc::new(select::resize(layer, cpu)?),
+            #[cfg(feature = "f16")]
+            halves: Arc::new(select::f16_resize(layer, cpu)?),
+        })
+    }
+
+    fn plan_of<T: Float>(&self) -> &Plan<ResizeLayer, T> {
+        let plan = (&*self.plan as &dyn Any).downcast_ref();
+        #[cfg(feature = "f16")]
+        let plan = plan.or((&*self.halves as &dyn Any).downcast_ref());
+        plan.expect("a plan for each float")
     }
 
     /// The shape of the output for an input of `shape`.
@@ -86,14 +101,14 @@ impl Resize2d {
     /// # Errors
     ///
     /// As [`Conv2d::run`](crate::Conv2d::run).
-    pub fn run(
+    pub fn run<T: Float>(
         &self,
         context: &mut Context,
         shape: Shape,
-        input: &[f32],
-        output: &mut [f32],
+        input: &[T],
+        output: &mut [T],
     ) -> Result<()> {
-        self.plan.run(context, shape, input, None, output)
+        self.plan_of().run(context, shape, input, None, output)
     }
 
     /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
@@ -101,11 +116,16 @@ impl Resize2d {
     /// # Errors
     ///
     /// As `run`.
-    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
-        self.plan.run_reference(shape, input, output)
+    pub fn run_reference<T: Float>(
+        &self,
+        shape: Shape,
+        input: &[T],
+        output: &mut [T],
+    ) -> Result<()> {
+        self.plan_of().run_reference(shape, input, output)
     }
 
-    /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name).
+    /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name), for f32.
     pub fn kernel_name(&self, shape: Shape) -> String {
         self.plan.kernel_name(shape)
     }

@@ -114,6 +114,12 @@ pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> 
     tuned!(layer, cpu, resize::driver, reference::resize::plane)
 }
 
+#[cfg(feature = "f16")]
+pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer, half::f16>> {
+    let driver = with_f16_isa!(cpu, |isa| resize::driver(isa, &layer))?;
+    Ok(Plan { layer, driver, reference: reference::resize::plane, cpu })
+}
+
 /// With fewer channels the transforms cost more than they save. The rule must not depend on the
 /// CPU, so that every target gives the same bits.
 fn suits_winograd(layer: &ConvLayer) -> bool {

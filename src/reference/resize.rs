@@ -1,16 +1,16 @@
 //! A resize: along the rows first, and then between them.
 
 use super::fill;
-use crate::arith;
+use crate::element::Real;
 use crate::geometry::{Axis, Geometry};
 use crate::layer::{ResizeLayer, Sampling};
 
-pub(crate) fn plane(
+pub(crate) fn plane<T: Real>(
     layer: &ResizeLayer,
     geometry: &Geometry,
-    image: &[f32],
+    image: &[T],
     channel: usize,
-    plane: &mut [f32],
+    plane: &mut [T],
 ) {
     let input = geometry.plane(image, channel);
     fill(geometry, plane, |y, x| {
@@ -21,7 +21,7 @@ pub(crate) fn plane(
 }
 
 /// Output number `index` of an axis, whose inputs `cell` gives.
-fn sample(sampling: Sampling, axis: &Axis, index: usize, cell: impl Fn(usize) -> f32) -> f32 {
+fn sample<T: Real>(sampling: Sampling, axis: &Axis, index: usize, cell: impl Fn(usize) -> T) -> T {
     let [index, input, output] = [index, axis.input, axis.output].map(|number| number as u128);
     let (position, unit) = match sampling {
         Sampling::Nearest => (index * input / output, 1),
@@ -30,9 +30,9 @@ fn sample(sampling: Sampling, axis: &Axis, index: usize, cell: impl Fn(usize) ->
     };
     let position = position.min((input - 1) * unit);
     let first = (position / unit) as usize;
-    let share = ((position % unit) as f64 / unit as f64) as f32;
+    let share = T::share((position % unit) as f64 / unit as f64);
     if share == 0.0 {
         return cell(first);
     }
-    arith::mla(arith::mul(cell(first), 1.0 - share), cell(first + 1), share)
+    cell(first).times(T::narrow(1.0 - share)).mla(cell(first + 1), T::narrow(share))
 }

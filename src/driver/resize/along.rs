@@ -3,6 +3,7 @@
 use super::doubling::stretch_rows;
 use super::samples::samples;
 use crate::driver::scratch;
+use crate::element::Real;
 use crate::geometry::Axis;
 use crate::kernel::contract::resize::ResizeKernels;
 use crate::kernel::{Matrix, MatrixMut};
@@ -24,12 +25,18 @@ pub(super) enum Along {
 
 /// The scratch of [`Along`]: for each column its two sources and their weights, and two blocks of
 /// those sources. What it does not need is empty.
-pub(super) struct Columns<'a> {
+pub(super) struct Columns<'a, T> {
     cells: [&'a [u32]; 2],
-    weights: [&'a [f32]; 2],
-    picked: [&'a mut [f32]; 2],
+    weights: [&'a [T]; 2],
+    picked: [&'a mut [T]; 2],
     /// Whether the sources are every other cell.
     halves: bool,
+}
+
+/// Takes the room of `len` f32 off the scratch, which keeps it aligned for the tables.
+#[inline]
+pub(super) fn take_floats<'a, T: Real>(scratch: &mut &'a mut [u8], len: usize) -> &'a mut [T] {
+    &mut bytemuck::cast_slice_mut(scratch::take::<f32>(scratch, len))[..len]
 }
 
 impl Along {
@@ -58,42 +65,42 @@ impl Along {
         }
     }
 
-    pub fn columns<'a>(
+    pub fn columns<'a, T: Real>(
         self,
         sampling: Sampling,
         x: &Axis,
         rows: usize,
         scratch: &mut &'a mut [u8],
-    ) -> Columns<'a> {
+    ) -> Columns<'a, T> {
         let picks = if let Self::Pick | Self::Blend = self { x.output } else { 0 };
         let blends = if self == Self::Blend { x.output } else { 0 };
         let (first, last) = (scratch::take(scratch, picks), scratch::take(scratch, blends));
-        let (of_first, of_last) = (scratch::take(scratch, blends), scratch::take(scratch, blends));
-        for (index, sample) in samples(sampling, x).take(picks).enumerate() {
+        let (of_first, of_last) = (take_floats(scratch, blends), take_floats(scratch, blends));
+        for (index, sample) in samples::<T>(sampling, x).take(picks).enumerate() {
             first[index] = sample.first;
             if self == Self::Blend {
                 last[index] = sample.last();
                 [of_first[index], of_last[index]] = sample.weights();
             }
         }
-        let picked = [scratch::take(scratch, rows * blends), scratch::take(scratch, rows * blends)];
+        let picked = [take_floats(scratch, rows * blends), take_floats(scratch, rows * blends)];
         let halves = x.input == 2 * x.output && sampling != Sampling::Corners;
         Columns { cells: [first, last], weights: [of_first, of_last], picked, halves }
     }
 
     /// Resizes the whole rows `from` to the start of `to`.
     #[inline]
-    pub fn run(
+    pub fn run<T: Real>(
         self,
-        isa: impl ResizeKernels,
+        isa: impl ResizeKernels<T>,
         x: &Axis,
-        columns: &mut Columns<'_>,
-        (from, rows): (&[f32], usize),
-        to: &mut [f32],
+        columns: &mut Columns<'_, T>,
+        (from, rows): (&[T], usize),
+        to: &mut [T],
     ) {
         let (to, width) = (&mut to[..rows * x.output], x.output);
         let halves = columns.halves;
-        let pick = |to: &mut [f32], cells: &[u32]| {
+        let pick = |to: &mut [T], cells: &[u32]| {
             let to = MatrixMut::new(to, rows, width, width);
             if halves {
                 let cells = Matrix::new(&from[cells[0] as usize..], rows, x.input - 1, x.input);

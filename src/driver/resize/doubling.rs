@@ -3,11 +3,17 @@
 //! Planes that lie back to back are one tall plane, and its rows one long row. What is blended across
 //! a seam lands on the borders beside it, which are copies.
 
+use crate::element::Real;
 use crate::kernel::contract::resize::ResizeKernels;
 
 /// Doubles the rows `from`, of `width`, by half pixels.
 #[inline]
-pub(super) fn stretch_rows(isa: impl ResizeKernels, to: &mut [f32], from: &[f32], width: usize) {
+pub(super) fn stretch_rows<T: Real>(
+    isa: impl ResizeKernels<T>,
+    to: &mut [T],
+    from: &[T],
+    width: usize,
+) {
     let (last, inner) = (to.len() - 1, from.len() - 1);
     isa.stretch(&mut to[1..last], from);
     (to[0], to[last]) = (from[0], from[inner]);
@@ -20,10 +26,10 @@ pub(super) fn stretch_rows(isa: impl ResizeKernels, to: &mut [f32], from: &[f32]
 
 /// Doubles the height of the planes `from`, of `[height, width]`, by half pixels.
 #[inline]
-pub(super) fn stretch_planes(
-    isa: impl ResizeKernels,
-    to: &mut [f32],
-    from: &[f32],
+pub(super) fn stretch_planes<T: Real>(
+    isa: impl ResizeKernels<T>,
+    to: &mut [T],
+    from: &[T],
     [height, width]: [usize; 2],
 ) {
     let (plane, last) = (height * width, to.len() - width);

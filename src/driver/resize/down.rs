@@ -2,13 +2,16 @@
 
 use core::ops::Range;
 
+use bytemuck::cast_slice;
+
 use super::along::Along;
 use crate::driver::cuts::CACHED;
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::kernel::contract::resize::ResizeKernels;
 use crate::layer::Sampling;
 
-/// An output row's first and last input row, and the bits of their weights.
+/// An output row's first and last input row, and their weights at the start of the other two words.
 pub(super) type Row = [[u32; 2]; 2];
 
 /// Whether the height doubles, and the output is small enough to go two rows at a time.
@@ -58,7 +61,7 @@ impl<'a> Down<'a> {
     }
 
     #[inline]
-    pub fn run(&self, isa: impl ResizeKernels, block: &[f32], output: &mut [f32]) {
+    pub fn run<T: Real>(&self, isa: impl ResizeKernels<T>, block: &[T], output: &mut [T]) {
         let (Self { pairs, widths: [narrow, wide], .. }, top) = (self, self.inputs().start);
         self.one_by_one(isa, 0..pairs.start, block, output);
         if !pairs.is_empty() {
@@ -74,12 +77,12 @@ impl<'a> Down<'a> {
     }
 
     #[inline(always)]
-    fn one_by_one(
+    fn one_by_one<T: Real>(
         &self,
-        isa: impl ResizeKernels,
+        isa: impl ResizeKernels<T>,
         rows: Range<usize>,
-        block: &[f32],
-        output: &mut [f32],
+        block: &[T],
+        output: &mut [T],
     ) {
         let ([narrow, wide], top) = (self.widths, self.rows[0][0][0]);
         let mut output = &mut output[rows.start * wide..];
@@ -89,7 +92,11 @@ impl<'a> Down<'a> {
             match (first == last, self.doubles) {
                 (_, true) => isa.double(to, a),
                 (true, _) => isa.copy(to, a),
-                _ => isa.blend_rows(to, [a, &rest[..narrow]], bytemuck::cast_ref(weights)),
+                _ => isa.blend_rows(
+                    to,
+                    [a, &rest[..narrow]],
+                    cast_slice(weights).first_chunk().expect("two weights"),
+                ),
             }
         }
     }

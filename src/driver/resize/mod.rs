@@ -10,11 +10,12 @@ mod samples;
 
 use alloc::boxed::Box;
 
-use self::along::Along;
+use self::along::{Along, take_floats};
 use self::doubling::{stretch_planes, stretch_rows};
 use self::down::{Down, Row, goes_in_pairs};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::kernel::contract::resize::ResizeKernels;
 use crate::layer::{ResizeLayer, Sampling};
@@ -24,7 +25,10 @@ const BLOCK: usize = 2048;
 
 struct Resize<K>(K);
 
-pub(crate) fn driver<K: ResizeKernels>(isa: K, _: &ResizeLayer) -> Built<ResizeLayer> {
+pub(crate) fn driver<T: Real, K: ResizeKernels<T>>(
+    isa: K,
+    _: &ResizeLayer,
+) -> Built<ResizeLayer, T> {
     Ok(Box::new(Resize(isa)))
 }
 
@@ -49,7 +53,7 @@ fn block_len(rows: &[Row], most: usize) -> usize {
     rows.iter().take_while(fits).count()
 }
 
-impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
+impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
     fn name(&self, layer: &ResizeLayer, geometry: &Geometry) -> [&'static str; 2] {
         let name = match (layer.sampling, Along::new(layer.sampling, &geometry.x)) {
             (_, Along::Double) => "resize_nearest_x2",
@@ -80,7 +84,7 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
         &self,
         layer: &ResizeLayer,
         geometry: &Geometry,
-        mut part: Part<'_>,
+        mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
         let (Geometry { y, x, .. }, isa, most) = (geometry, self.0, block_rows(geometry));
@@ -95,7 +99,7 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
                 return isa.double_plane(output.row(0), input, x.input);
             }
             let (len, mut output) = (planes * geometry.in_plane(), output.row(0));
-            let block = scratch::take::<f32>(&mut scratch, 2 * len);
+            let block = take_floats::<T>(&mut scratch, 2 * len);
             for from in input.chunks(len) {
                 let block = &mut block[..2 * from.len()];
                 let to = output.split_off_mut(..4 * from.len()).expect("planes of the output");
@@ -105,12 +109,14 @@ impl<K: ResizeKernels> Driver<ResizeLayer> for Resize<K> {
             return;
         }
         let direct = along.is_direct();
-        let block = scratch::take::<f32>(&mut scratch, if direct { 0 } else { most * width });
+        let block = take_floats::<T>(&mut scratch, if direct { 0 } else { most * width });
         let columns = &mut along.columns(layer.sampling, x, most, &mut scratch);
         let table = scratch::take::<Row>(&mut scratch, part.rows.len());
-        for (row, sample) in table.iter_mut().zip(samples(layer.sampling, y).skip(part.rows.start))
+        for (row, sample) in
+            table.iter_mut().zip(samples::<T>(layer.sampling, y).skip(part.rows.start))
         {
-            *row = [[sample.first, sample.last()], sample.weights().map(f32::to_bits)];
+            row[0] = [sample.first, sample.last()];
+            bytemuck::cast_slice_mut(&mut row[1])[..2].copy_from_slice(&sample.weights::<T>());
         }
 
         let mut done = 0;

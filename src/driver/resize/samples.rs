@@ -1,5 +1,6 @@
 //! Where each output of an axis reads.
 
+use crate::element::Real;
 use crate::geometry::Axis;
 use crate::layer::Sampling;
 
@@ -18,15 +19,15 @@ impl Sample {
     }
 
     #[inline]
-    pub fn weights(self) -> [f32; 2] {
-        [1.0 - self.share, self.share]
+    pub fn weights<T: Real>(self) -> [T; 2] {
+        [T::narrow(1.0 - self.share), T::narrow(self.share)]
     }
 }
 
 /// The samples of all outputs, of an axis whose input fits a `u32`. They come by exact steps, which
 /// need no division and cannot overflow.
 #[inline]
-pub(super) fn samples(sampling: Sampling, axis: &Axis) -> impl Iterator<Item = Sample> {
+pub(super) fn samples<T: Real>(sampling: Sampling, axis: &Axis) -> impl Iterator<Item = Sample> {
     let Axis { input, output, .. } = *axis;
     // Positions count from cell -1, in parts of which a cell has `unit`.
     let (unit, start, step) = match sampling {
@@ -37,7 +38,7 @@ pub(super) fn samples(sampling: Sampling, axis: &Axis) -> impl Iterator<Item = S
     let (mut cells, mut parts, step) = (start / unit, start % unit, [step / unit, step % unit]);
     (0..output).map(move |_| {
         let between = sampling != Sampling::Nearest && (1..input).contains(&cells);
-        let share = if between { (parts as f64 / unit as f64) as f32 } else { 0.0 };
+        let share = if between { T::share(parts as f64 / unit as f64) } else { 0.0 };
         let first = (cells.clamp(1, input) - 1) as u32;
         (cells, parts) = (cells + step[0], parts + step[1]);
         if parts >= unit {

@@ -1,8 +1,10 @@
 //! Copies and the steps after the sum.
 
 use super::Neon;
+use crate::element::Real;
 use crate::kernel::contract::common::{CommonKernels, GatherKernel, check_gather};
 use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::neon::floats::{Floats, lanes};
 use crate::kernel::{Matrix, MatrixMut, Portable};
 
 impl GatherKernel for Neon {
@@ -26,8 +28,8 @@ impl GatherKernel for Neon {
     }
 }
 
-impl CommonKernels for Neon {
-    fn finish(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
+impl<T: Real, K: Floats<Float = T> + GatherKernel<T>> CommonKernels<T> for K {
+    fn finish(self, sums: &mut [T], epilogue: &Epilogue<'_, T>) {
         let rest = finish_16(sums, epilogue)..sums.len();
         if !rest.is_empty() {
             Portable.finish(&mut sums[rest.clone()], &epilogue.block(0..1, rest));
@@ -133,11 +135,11 @@ gather!(strided_4, width: 4, steps: 3.., chunk: [
     "str q0, [{target}], #16",
 ]);
 
-/// Finishes the sums 16 at a time, and returns how many it did.
+/// Finishes the sums four vectors at a time, and returns how many it did.
 ///
 /// v16-v19 sums, v4-v7 residual, v20 scale, v21 shift.
-fn finish_16(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
-    let tiles = sums.len() / 16;
+fn finish_16<T: Real>(sums: &mut [T], epilogue: &Epilogue<'_, T>) -> usize {
+    let tiles = sums.len() / (4 * lanes::<T>());
     if tiles == 0 {
         return 0;
     }
@@ -145,31 +147,35 @@ fn finish_16(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
     let scale_shift = epilogue.pair(0).unwrap_or_default();
     // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
-        finishing_asm!(
-            "ld2r {{v20.4s, v21.4s}}, [{scale_shift}]",
-            "2:",
-            "ld1 {{v16.4s-v19.4s}}, [{sums}]",
-            epilogue!(
-                scale: [
-                    each!("fmul", [16, 17, 18, 19], "v20.4s"),
-                    each!("fadd", [16, 17, 18, 19], "v21.4s"),
-                ],
-                residual: [
-                    "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
-                    each!("fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
-                ],
-                sums: [16: 4, 17: 5, 18: 6, 19: 7],
-            ),
-            "st1 {{v16.4s-v19.4s}}, [{sums}], #64",
-            "subs {tiles}, {tiles}, #1",
-            "b.ne 2b",
-            sums = inout(reg) sums.as_mut_ptr() => _,
-            residual = inout(reg) epilogue.residual_ptr(0) => _,
-            tiles = inout(reg) tiles => _,
-            scale_shift = in(reg) scale_shift.as_ptr(),
-            constants = in(reg) epilogue.constants(),
-            flags = in(reg) epilogue.flags(),
+        by_float!(
+            T,
+            finishing_asm!(
+                form!(extension),
+                concat!("ld2r {{v20", form!(vector), ", v21", form!(vector), "}}, [{scale_shift}]"),
+                "2:",
+                "ld1 {{v16.4s-v19.4s}}, [{sums}]",
+                epilogue!(
+                    scale: [
+                        each!("fmul", [16, 17, 18, 19], concat!("v20", form!(vector))),
+                        each!("fadd", [16, 17, 18, 19], concat!("v21", form!(vector))),
+                    ],
+                    residual: [
+                        "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
+                        each!("fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                    ],
+                    sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                ),
+                "st1 {{v16.4s-v19.4s}}, [{sums}], #64",
+                "subs {tiles}, {tiles}, #1",
+                "b.ne 2b",
+                sums = inout(reg) sums.as_mut_ptr() => _,
+                residual = inout(reg) epilogue.residual_ptr(0) => _,
+                tiles = inout(reg) tiles => _,
+                scale_shift = in(reg) scale_shift.as_ptr(),
+                constants = in(reg) epilogue.constants(),
+                flags = in(reg) epilogue.flags(),
+            )
         );
     }
-    tiles * 16
+    tiles * 4 * lanes::<T>()
 }

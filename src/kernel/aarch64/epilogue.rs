@@ -21,6 +21,7 @@ macro_rules! finishing_asm {
 /// `scale` and `residual` are the kernel's own text for those steps, since only it knows where their
 /// operands lie. Each bracket of `sums` lists `sum: spare` register numbers, whose steps are
 /// interleaved. It overwrites v0 to v3, the spares and the condition flags, and takes the labels 71 to 74.
+/// Within `halves!` it is the text for f16.
 macro_rules! epilogue {
     (
         scale: [$($scale:expr),+ $(,)?],
@@ -38,17 +39,17 @@ macro_rules! epilogue {
             "74:\n",
             "tbz {flags:w}, #{LOWER}, 71f\n",
             "ldp q0, q1, [{constants}]\n",
-            $(each!("fmax", [$($sum),+], "v0.4s"),)+
+            $(each!("fmax", [$($sum),+], concat!("v0", form!(vector))),)+
             "tbz {flags:w}, #{UPPER}, 72f\n",
-            $(each!("fmin", [$($sum),+], "v1.4s"),)+
+            $(each!("fmin", [$($sum),+], concat!("v1", form!(vector))),)+
             "71:\n",
             "tbz {flags:w}, #{GATE}, 72f\n",
             "ld1 {{v0.4s-v3.4s}}, [{constants}]\n",
             $(
-                $("fmul v", $spare, ".4s, v", $sum, ".4s, v2.4s\n",)+
-                each!("fadd", [$($spare),+], "v3.4s"),
-                each!("fmax", [$($spare),+], "v0.4s"),
-                each!("fmin", [$($spare),+], "v1.4s"),
+                $("fmul v", $spare, form!(vector), ", v", $sum, form!(vector), ", v2", form!(vector), "\n",)+
+                each!("fadd", [$($spare),+], concat!("v3", form!(vector))),
+                each!("fmax", [$($spare),+], concat!("v0", form!(vector))),
+                each!("fmin", [$($spare),+], concat!("v1", form!(vector))),
                 each!("fmul", [$($sum: $spare),+]),
             )+
             "72:",
@@ -58,10 +59,10 @@ macro_rules! epilogue {
 
 /// The text of one operation in place on each listed register, with a shared operand or its own.
 macro_rules! each {
-    ($op:literal, [$($to:literal),+], $with:literal) => {
-        concat!($($op, " v", $to, ".4s, v", $to, ".4s, ", $with, "\n",)+)
+    ($op:literal, [$($to:literal),+], $with:expr) => {
+        concat!($($op, " v", $to, form!(vector), ", v", $to, form!(vector), ", ", $with, "\n",)+)
     };
     ($op:literal, [$($to:literal: $with:literal),+]) => {
-        concat!($($op, " v", $to, ".4s, v", $to, ".4s, v", $with, ".4s\n",)+)
+        concat!($($op, " v", $to, form!(vector), ", v", $to, form!(vector), ", v", $with, form!(vector), "\n",)+)
     };
 }

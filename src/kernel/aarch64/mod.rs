@@ -23,6 +23,8 @@ macro_rules! neon_asm {
 }
 
 #[macro_use]
+mod forms;
+#[macro_use]
 mod epilogue;
 #[macro_use]
 mod interleave;

@@ -23,10 +23,13 @@ macro_rules! quad {
 
 #[rustfmt::skip]
 macro_rules! operand {
-    ([way] $way:tt $_:tt) => { concat!("v24.s[", $way, "]") };
-    ([0] $($_:tt)+) => { "v24.s[0]" }; ([1] $($_:tt)+) => { "v24.s[1]" }; ([2] $($_:tt)+) => { "v24.s[2]" };
+    (@lane $lane:tt) => { concat!(form!(scalars), form!(lane), "[", $lane, "]") };
+    ([way] $way:tt $_:tt) => { operand!(@lane $way) };
+    ([0] $($_:tt)+) => { operand!(@lane 0) }; ([1] $($_:tt)+) => { operand!(@lane 1) };
+    ([2] $($_:tt)+) => { "v24.s[2]" };
     ([3] $($_:tt)+) => { "v24.s[3]" }; ([4] $($_:tt)+) => { "v25.s[0]" }; ([5] $($_:tt)+) => { "v25.s[1]" };
     ([6] $($_:tt)+) => { "v25.s[2]" }; ([7] $($_:tt)+) => { "v25.s[3]" }; ([8] $($_:tt)+) => { "v26.s[0]" };
+    ($name:ident $way:tt floats) => { concat!(register!($name $way), form!(vector)) };
     ($name:ident $way:tt $form:tt) => { concat!(register!($name $way), $form) };
     ($text:literal $($_:tt)+) => { $text };
 }
@@ -34,18 +37,22 @@ macro_rules! operand {
 /// The text of one step on one way. `kernel/neon/mod.rs` lists the steps.
 #[rustfmt::skip]
 macro_rules! step {
-    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "fcmlt", ".4s" $($operand)+ "#0.0") };
-    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "fcmeq", ".4s" $($operand)+ "#0.0") };
-    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "shl", ".4s" $($operand)+ "#23") };
+    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "fcmlt", floats $($operand)+ "#0.0") };
+    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "fcmeq", floats $($operand)+ "#0.0") };
+    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "shl", floats $($operand)+ "#23") };
     ($way:tt (select $($operand:tt),+)) => { step!(@$way "bsl", ".16b" $($operand)+) };
     ($way:tt (insert $($operand:tt),+)) => { step!(@$way "bit", ".16b" $($operand)+) };
-    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", ".4s" $($operand)+) };
+    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", floats $($operand)+) };
     ($way:tt (splat_byte $to:tt, $from:tt)) => {
         concat!("dup ", register!($to $way), ".16b, {", stringify!($from), ":w}\n")
     };
     ($way:tt (above $($operand:tt),+)) => { step!(@$way "cmgt", ".16b" $($operand)+) };
     ($way:tt (copy $($operand:tt),+)) => { step!(@$way "mov", ".16b" $($operand)+) };
-    ($way:tt (load_splat $to:tt, $at:tt)) => { step!(move $way "ld1r" $to, $at, "#4") };
+    ($way:tt (load_splat $to:tt, $at:tt)) => { 
+        concat!("ld1r {{", operand!($to $way floats), "}}, [", $at, "], #", form!(size), "\n")
+    };
+    ($way:tt (widen $vector:tt)) => { form!(widen register!($vector $way)) };
+    ($way:tt (narrow $vector:tt)) => { form!(narrow register!($vector $way)) };
     ($way:tt (lookup)) => {
         concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
     };
@@ -55,28 +62,36 @@ macro_rules! step {
     };
     ($way:tt (store $($rest:tt)+)) => { step!(move $way "st1" $($rest)+) };
     ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
-        concat!("ld1 {{", register!(t $way), ".s}}[", $lane, "], [", $at, "], ", $by, "\n")
+        concat!("ld1 {{", register!(t $way), form!(lane), "}}[", $lane, "], [", $at, "], ", $by, "\n")
+    };
+    ($way:tt (store_lanes $at:tt, $by:tt)) => {
+        concat!("st1 {{", register!(t $way), form!(lanes), "}}, [", $at, "], ", $by, "\n")
     };
     ($way:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
         concat!(
-            step!(@$way "zip1", ".4s" x $even $odd),
-            step!(@$way "zip2", ".4s" r $even $odd),
+            step!(@$way "zip1", floats x $even $odd),
+            step!(@$way "zip2", floats r $even $odd),
             $("stp ", quad!(x $way), ", ", quad!(r $way), ", [", $at, "], #32\n",)+
         )
     };
     ($way:tt (split 2)) => {
-        "ld2 {{v0.4s, v1.4s}}, [{pixels}], #32\n str q0, [{a}], #16\n str q1, [{b}], #16\n"
+        concat!(
+            "ld2 {{v0", form!(vector), ", v1", form!(vector), "}}, [{pixels}], #32\n",
+            "str q0, [{a}], #16\n str q1, [{b}], #16\n",
+        )
     };
     ($way:tt (split 3)) => {
-        "ld3 {{v0.4s-v2.4s}}, [{pixels}], #48
-         str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n"
+        concat!(
+            "ld3 {{v0", form!(vector), "-v2", form!(vector), "}}, [{pixels}], #48\n",
+            "str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n",
+        )
     };
     ($way:tt ($float:ident $($operand:tt),+)) => {
-        step!(@$way concat!("f", stringify!($float)), ".4s" $($operand)+)
+        step!(@$way concat!("f", stringify!($float)), floats $($operand)+)
     };
-    (move $way:tt $op:tt $vector:tt, $at:tt) => { step!(move $way $op $vector, $at, "#16") };
-    (move $way:tt $op:tt $vector:tt, $at:tt, $by:tt) => {
-        concat!($op, " {{", register!($vector $way), ".4s}}, [", $at, "], ", $by, "\n")
+    (move $way:tt $op:tt $vector:tt, $at:tt) => { step!(move $way $op $vector, $at, concat!("#", form!(bytes))) };
+    (move $way:tt $op:tt $vector:tt, $at:tt, $by:expr) => {
+        concat!($op, " {{", register!($vector $way), form!(moved), "}}, [", $at, "], ", $by, "\n")
     };
     (@$way:tt $op:expr, $form:tt $to:tt $($from:tt)+) => {
         concat!($op, " ", operand!($to $way $form), $(", ", operand!($from $way $form),)+ "\n")
@@ -100,19 +115,22 @@ macro_rules! fraction {
 /// Loads the first floats of the constants, such as one for each way, or their first vectors.
 macro_rules! load_constants {
     (2 floats) => {
-        "ldr d24, [{constants}]"
-    };
-    (4 floats) => {
-        "ldr q24, [{constants}]"
+        concat!("ldr ", form!(two), ", [{constants}]")
     };
     (way floats) => {
-        load_constants!(4 floats)
+        concat!("ldr ", form!(four), ", [{constants}]")
+    };
+    (1) => {
+        "ldr q24, [{constants}]"
     };
     (4) => {
         "ld1 {{v24.4s-v27.4s}}, [{constants}]"
     };
     (8) => {
-        concat!(load_constants!(4), "\nldp q28, q29, [{constants}, #64]\nldp q30, q31, [{constants}, #96]")
+        concat!(
+            load_constants!(4),
+            "\nldp q28, q29, [{constants}, #64]\nldp q30, q31, [{constants}, #96]"
+        )
     };
 }
 
@@ -136,25 +154,28 @@ macro_rules! walk_asm {
     };
     (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
         neon_asm!(
-            "ldr q0, [{p0}]",
-            "ldr q1, [{p1}]",
-            "ldr q2, [{p2}]",
-            "ldr q3, [{p3}]",
+            form!(extension),
+            concat!("ldr ", form!(letter), "0, [{p0}]"),
+            concat!("ldr ", form!(letter), "1, [{p1}]"),
+            concat!("ldr ", form!(letter), "2, [{p2}]"),
+            concat!("ldr ", form!(letter), "3, [{p3}]"),
             $load,
             "2:",
             "add {next}, {at}, {step}",
             "cmp {next}, {last}",
             "csel {next}, {next}, {last}, lo",
+            all!(widen x),
             $($step,)+
-            "ldr q0, [{p0}, {next}]",
-            "ldr q1, [{p1}, {next}]",
-            "ldr q2, [{p2}, {next}]",
-            "ldr q3, [{p3}, {next}]",
+            all!(narrow t),
+            concat!("ldr ", form!(letter), "0, [{p0}, {next}]"),
+            concat!("ldr ", form!(letter), "1, [{p1}, {next}]"),
+            concat!("ldr ", form!(letter), "2, [{p2}, {next}]"),
+            concat!("ldr ", form!(letter), "3, [{p3}, {next}]"),
             "cmp {at}, {last}",
-            "str q20, [{p0}, {at}]",
-            "str q21, [{p1}, {at}]",
-            "str q22, [{p2}, {at}]",
-            "str q23, [{p3}, {at}]",
+            concat!("str ", form!(letter), "20, [{p0}, {at}]"),
+            concat!("str ", form!(letter), "21, [{p1}, {at}]"),
+            concat!("str ", form!(letter), "22, [{p2}, {at}]"),
+            concat!("str ", form!(letter), "23, [{p3}, {at}]"),
             "mov {at}, {next}",
             "b.ne 2b",
             p0 = in(reg) $walk.first,

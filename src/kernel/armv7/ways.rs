@@ -4,6 +4,20 @@ impl super::Neon {
     pub(in crate::kernel) const WAYS: usize = 2;
 }
 
+/// aarch64 has these to spell a text for f16 too. Here every float is f32.
+macro_rules! by_float {
+    ($T:ty $(as $how:ident)?, $body:expr) => {{
+        const { assert!(size_of::<$T>() == 4) };
+        $body
+    }};
+}
+
+macro_rules! form {
+    (extension) => {
+        ""
+    };
+}
+
 #[rustfmt::skip]
 macro_rules! operand {
     (x 0) => { "q8" };  (x 1) => { "q9" };  (r 0) => { "q10" }; (r 1) => { "q11" };
@@ -34,6 +48,8 @@ macro_rules! step {
     ($way:tt (copy $($operand:tt),+)) => { step!(@$way "vmov", $($operand)+) };
     ($_:tt (load_splat c4, $at:tt)) => { concat!("vld1.32 {{d8[], d9[]}}, [", $at, "]!\n") };
     ($_:tt (load_splat c5, $at:tt)) => { concat!("vld1.32 {{d10[], d11[]}}, [", $at, "]!\n") };
+    ($_:tt (narrow $vector:tt)) => { "" };
+    ($way:tt (store_lanes $at:tt, $by:tt)) => { step!($way (store t, $at, $by)) };
     (0 (lookup)) => { "vtbx.8 d20, {{d16, d17}}, d0\n vtbx.8 d21, {{d16, d17}}, d1\n" };
     (1 (lookup)) => { "vtbx.8 d22, {{d18, d19}}, d0\n vtbx.8 d23, {{d18, d19}}, d1\n" };
     ($way:tt (load $($rest:tt)+)) => { step!(move $way "vld1.32" $($rest)+) };
@@ -105,7 +121,7 @@ macro_rules! load_constants {
     (2 floats) => {
         "vld1.32 {{d0}}, [{constants}]"
     };
-    (4 floats) => {
+    (1) => {
         "vld1.32 {{d0-d1}}, [{constants}]"
     };
     (way floats) => {

@@ -2,17 +2,17 @@
 
 use super::common::CommonKernels;
 
-pub(crate) trait InterleaveKernels: CommonKernels {
+pub(crate) trait InterleaveKernels<T = f32>: CommonKernels<T> {
     /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such float.
-    fn interleave<const N: usize>(self, to: &mut [f32], from: [&[f32]; N], step: usize);
+    fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize);
 }
 
 /// Panics unless the rows of `from` have one length, and `to` just the room for them. Returns the
 /// length.
 #[inline]
-pub(in crate::kernel) fn check_interleave<const N: usize>(
-    to: &[f32],
-    from: [&[f32]; N],
+pub(in crate::kernel) fn check_interleave<T, const N: usize>(
+    to: &[T],
+    from: [&[T]; N],
     step: usize,
 ) -> usize {
     let columns = from[0].len();
@@ -23,10 +23,10 @@ pub(in crate::kernel) fn check_interleave<const N: usize>(
 
 /// Copies the columns from `first` on, float by float.
 #[inline]
-pub(in crate::kernel) fn interleave_from<const N: usize>(
+pub(in crate::kernel) fn interleave_from<T: Copy, const N: usize>(
     first: usize,
-    to: &mut [f32],
-    from: [&[f32]; N],
+    to: &mut [T],
+    from: [&[T]; N],
     step: usize,
 ) {
     for column in first..from[0].len() {

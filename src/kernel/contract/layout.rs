@@ -1,10 +1,10 @@
 //! Moving between interleaved pixels and planes.
 
 use super::interleave::InterleaveKernels;
-use super::pool::PoolKernels;
+use super::turn::TurnKernel;
 use crate::kernel::MatrixMut;
 
-/// One channel of 8-bit pixels, and what becomes of it: a rounded product, then a rounded sum.
+/// One channel of 8-bit pixels, and what becomes of it: a rounded product, then a rounded sum, in f32.
 #[derive(Clone, Copy)]
 pub(crate) struct Channel {
     /// The bytes of a pixel, at most 4, and which of them is the channel's.
@@ -15,17 +15,17 @@ pub(crate) struct Channel {
 }
 
 /// Four channels and more are a `turn`.
-pub(crate) trait LayoutKernels: InterleaveKernels + PoolKernels {
+pub(crate) trait LayoutKernels<T = f32>: InterleaveKernels<T> + TurnKernel<T> {
     /// Deals `pixels` to the two or three rows of `planes`.
-    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]);
+    fn split(self, planes: MatrixMut<'_, T>, pixels: &[T]);
 
     /// Fills `plane` from the first of `pixels`. It is faster if 16 more bytes follow them.
-    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel);
+    fn normalize(self, plane: &mut [T], pixels: &[u8], channel: Channel);
 }
 
 /// Panics unless there are two or three planes, and `pixels` has just their floats.
 #[inline]
-pub(in crate::kernel) fn check_split(planes: &MatrixMut<'_>, pixels: &[f32]) {
+pub(in crate::kernel) fn check_split<T: Copy>(planes: &MatrixMut<'_, T>, pixels: &[T]) {
     assert!((2..=3).contains(&planes.rows()) && planes.rows() * planes.columns() == pixels.len());
 }
 

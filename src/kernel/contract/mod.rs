@@ -2,6 +2,8 @@
 
 pub(crate) mod activation;
 pub(crate) mod common;
+#[cfg(feature = "f16")]
+pub(crate) mod convert;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;

@@ -53,15 +53,3 @@ impl Combination {
         result.byte(round(if self.is_product { x * y * a } else { x * a + y * b }))
     }
 }
-
-/// Splits slices of one length into their whole tiles of `N`, and the rest.
-#[inline(always)]
-#[allow(clippy::type_complexity, dead_code, reason = "only vector kernels need it")]
-pub(in crate::kernel) fn whole_tiles<'a, 'b, const N: usize, A, B>(
-    to: &'a mut [A],
-    from: &'b [B],
-) -> ((&'a mut [[A; N]], &'b [[B; N]]), (&'a mut [A], &'b [B])) {
-    assert!(to.len() == from.len());
-    let (to, from) = (to.as_chunks_mut(), from.as_chunks());
-    ((to.0, from.0), (to.1, from.1))
-}

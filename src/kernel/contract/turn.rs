@@ -2,21 +2,31 @@
 
 use crate::kernel::{Isa, Matrix, MatrixMut};
 
-pub(crate) trait TurnKernel: Isa {
+pub(crate) trait TurnKernel<T = f32>: Isa {
     /// Copies each column of `from` to a row of `to`.
-    fn turn(self, to: MatrixMut<'_>, from: Matrix<'_>);
+    fn turn(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>);
 
     /// [`turn`](Self::turn) for a block of a large matrix, where `next` is to follow. `cached` says
     /// whether the whole fits the L2 cache.
     #[inline]
-    fn turn_far(self, to: MatrixMut<'_>, from: Matrix<'_>, _next: Matrix<'_>, _cached: bool) {
+    fn turn_far(
+        self,
+        to: MatrixMut<'_, T>,
+        from: Matrix<'_, T>,
+        _next: Matrix<'_, T>,
+        _cached: bool,
+    ) {
         self.turn(to, from);
     }
 }
 
 /// Panics unless each matrix has as many rows as the other has columns, and at least `tile`.
 #[inline]
-pub(in crate::kernel) fn check_turn(to: &MatrixMut<'_>, from: &Matrix<'_>, tile: usize) {
+pub(in crate::kernel) fn check_turn<T: Copy>(
+    to: &MatrixMut<'_, T>,
+    from: &Matrix<'_, T>,
+    tile: usize,
+) {
     assert!(to.rows() == from.columns() && to.columns() == from.rows());
     assert!(from.rows() >= tile && from.columns() >= tile);
 }

@@ -1,21 +1,26 @@
 //! The activations that run as a pass of their own, in the sequences of [`crate::smooth`].
 //!
-//! Each takes its inputs in `x` and leaves its results in `t`.
+//! Each takes its inputs in `x` and leaves its results in `t`. The smooth ones compute f16 as f32.
 
 use core::f32::consts::{LN_2, LOG2_E};
 
+use super::floats::{Floats, lanes};
 use super::walk::{Walk, walks};
+use crate::element::Real;
 use crate::kernel::contract::activation::{ActivationKernels, Curve};
 use crate::kernel::{MatrixMut, Neon};
 use crate::smooth::{B, GELU, GELU_RANGE, ROUNDER, SIGMOID_RANGE, TANH_LIMIT};
 
-impl ActivationKernels for Neon {
-    const NARROWEST: usize = 4;
+impl<T: Real, K: Floats<Float = T>> ActivationKernels<T> for K {
+    const NARROWEST: usize = lanes::<T>();
 
     #[inline]
-    fn activate(self, outputs: MatrixMut<'_>, curve: Curve<'_>) {
+    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
         match curve {
-            Curve::LeakyRelu(alpha) => leaky_relu(outputs, |_| [alpha; Neon::WAYS]),
+            Curve::LeakyRelu(alpha) => {
+                let slopes = [T::narrow(alpha); Neon::WAYS];
+                leaky_relu(outputs, move |_| slopes);
+            }
             Curve::Prelu(slopes) => leaky_relu(outputs, |walk| walk.of_rows(slopes)),
             Curve::HardSigmoid(alpha, beta) => hard_sigmoid(outputs, alpha, beta),
             Curve::Sigmoid => sigmoid(outputs),
@@ -27,31 +32,42 @@ impl ActivationKernels for Neon {
 }
 
 #[inline(never)]
-fn leaky_relu(outputs: MatrixMut<'_>, slopes: impl Fn(&Walk) -> [f32; Neon::WAYS]) {
-    for walk in walks(outputs) {
+fn leaky_relu<T: Real>(outputs: MatrixMut<'_, T>, slopes: impl Fn(&Walk) -> [T; Neon::WAYS]) {
+    for walk in walks(outputs, lanes::<T>()) {
         // SAFETY: the walk lies within the outputs, and there is a slope for each way.
         unsafe {
-            walk_asm!(
-                walk,
-                load_constants!(way floats),
-                &slopes(&walk),
-                [all!(mul m, x, [way]), all!(negative t, x), all!(select t, m, x),]
+            by_float!(
+                T,
+                walk_asm!(
+                    walk,
+                    load_constants!(way floats),
+                    &slopes(&walk),
+                    [all!(mul m, x, [way]), all!(negative t, x), all!(select t, m, x),]
+                )
             );
         }
     }
 }
 
 #[inline(never)]
-fn hard_sigmoid(outputs: MatrixMut<'_>, alpha: f32, beta: f32) {
-    let constants = [[alpha; 4], [beta; 4], [0.0; 4], [1.0; 4]];
-    for walk in walks(outputs) {
+fn hard_sigmoid<T: Real>(outputs: MatrixMut<'_, T>, alpha: f32, beta: f32) {
+    let constants = [alpha, beta, 0.0, 1.0].map(|value| T::narrow(value).splat());
+    for walk in walks(outputs, lanes::<T>()) {
         // SAFETY: the walk lies within the outputs, and there are four vectors of constants.
         unsafe {
-            walk_asm!(
-                walk,
-                load_constants!(4),
-                &constants,
-                [all!(mul t, x, c0), all!(add t, t, c1), all!(max t, t, c2), all!(min t, t, c3),]
+            by_float!(
+                T,
+                walk_asm!(
+                    walk,
+                    load_constants!(4),
+                    &constants,
+                    [
+                        all!(mul t, x, c0),
+                        all!(add t, t, c1),
+                        all!(max t, t, c2),
+                        all!(min t, t, c3),
+                    ]
+                )
             );
         }
     }
@@ -75,11 +91,14 @@ const fn constants([lower, upper]: [f32; 2]) -> [[f32; 4]; 8] {
 macro_rules! smooth {
     ($name:ident, $range:expr, [$($step:expr,)+]) => {
         #[inline(never)]
-        fn $name(outputs: MatrixMut<'_>) {
-            for walk in walks(outputs) {
+        fn $name<T: Real>(outputs: MatrixMut<'_, T>) {
+            for walk in walks(outputs, 4) {
                 // SAFETY: the walk lies within the outputs, and there are eight vectors of constants.
                 unsafe {
-                    walk_asm!(walk, load_constants!(8), &const { constants($range) }, [$($step,)+]);
+                    by_float!(
+                        T as widened,
+                        walk_asm!(walk, load_constants!(8), &const { constants($range) }, [$($step,)+])
+                    );
                 }
             }
         }

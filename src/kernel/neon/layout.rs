@@ -1,18 +1,25 @@
 //! Moving between interleaved pixels and planes.
 
+use super::floats::{Floats, lanes};
+use crate::element::Real;
+use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::layout::{Channel, LayoutKernels, check_split};
-use crate::kernel::{MatrixMut, Neon, Portable};
+use crate::kernel::contract::turn::TurnKernel;
+use crate::kernel::{MatrixMut, Portable};
 
-impl LayoutKernels for Neon {
-    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
-        match (planes.columns(), planes.rows()) {
-            (..4, _) => Portable.split(planes, pixels),
-            (_, 2) => split_2(planes, pixels),
+impl<T: Real, K: Floats<Float = T>> LayoutKernels<T> for K
+where
+    K: CommonKernels<T> + TurnKernel<T>,
+{
+    fn split(self, planes: MatrixMut<'_, T>, pixels: &[T]) {
+        match planes.rows() {
+            _ if planes.columns() < lanes::<T>() => Portable.split(planes, pixels),
+            2 => split_2(planes, pixels),
             _ => split_3(planes, pixels),
         }
     }
 
-    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
+    fn normalize(self, plane: &mut [T], pixels: &[u8], channel: Channel) {
         let done = normalize(plane, pixels, channel);
         Portable.normalize(&mut plane[done..], &pixels[done * channel.step..], channel);
     }
@@ -20,11 +27,11 @@ impl LayoutKernels for Neon {
 
 macro_rules! split {
     ($name:ident, $count:tt, $($plane:ident: $row:tt),+) => {
-        fn $name(planes: MatrixMut<'_>, pixels: &[f32]) {
+        fn $name<T: Real>(planes: MatrixMut<'_, T>, pixels: &[T]) {
             check_split(&planes, pixels);
             assert!(planes.rows() == $count);
             // SAFETY: by the checks, the run lies within each plane, and its pixels within `pixels`.
-            for_runs!(planes.columns(), |first, count| unsafe {
+            for_runs!(T, planes.columns(), |first, count| unsafe {
                 stream_asm!(count, "", [(split $count)],
                     pixels = inout(reg) pixels.as_ptr().add($count * first) => _,
                     $($plane = inout(reg) planes.row_ptr($row).add(first) => _,)+
@@ -38,24 +45,28 @@ split!(split_2, 2, a: 0, b: 1);
 split!(split_3, 3, a: 0, b: 1, c: 2);
 
 /// Returns how many it did. A byte takes the place of the last of 2^23, which is then subtracted.
-fn normalize(plane: &mut [f32], pixels: &[u8], channel: Channel) -> usize {
+fn normalize<T: Real>(plane: &mut [T], pixels: &[u8], channel: Channel) -> usize {
     let len = channel.loadable(plane.len(), pixels);
     let [scale, shift, base] = [channel.scale, channel.shift, 8388608.0].map(|x| [x.to_bits(); 4]);
     // SAFETY: the plane has `len` floats, whose fours are loadable. There are four constant vectors.
     unsafe {
-        stream_asm!(len / 4, concat!(load_constants!(4), "\n", all!(abs r, c3)),
-            [
-                (load_bytes x, "{from}", "{step}"),
-                (lookup),
-                (sub t, r, c3),
-                (mul t, t, c1),
-                (add t, t, c2),
-                (store t, "{to}"),
-            ],
-            from = inout(reg) pixels.as_ptr() => _,
-            to = inout(reg) plane.as_mut_ptr() => _,
-            step = in(reg) 4 * channel.step,
-            constants = in(reg) &[channel.widening(), scale, shift, base],
+        by_float!(
+            T as widened,
+            stream_asm!(len / 4, concat!(load_constants!(4), "\n", all!(abs r, c3)),
+                [
+                    (load_bytes x, "{from}", "{step}"),
+                    (lookup),
+                    (sub t, r, c3),
+                    (mul t, t, c1),
+                    (add t, t, c2),
+                    (narrow t),
+                    (store t, "{to}"),
+                ],
+                from = inout(reg) pixels.as_ptr() => _,
+                to = inout(reg) plane.as_mut_ptr() => _,
+                step = in(reg) 4 * channel.step,
+                constants = in(reg) &[channel.widening(), scale, shift, base],
+            )
         );
     }
     len

@@ -16,14 +16,19 @@
 //! | `lookup` | Gives `r` the bytes of `x` that `c0` numbers. A number above 15 changes nothing |
 //! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
 //! | `load_bytes`, `load_lane` | The same at any alignment, and for one lane of `t` |
+//! | `store_lanes` | Stores the first four lanes of `t` |
+//! | `narrow` | Rounds f32 to f16, where a kernel computes f16 as f32 |
 //! | `store_zipped a, b` | Stores the lanes of both in turn, at each pointer, and overwrites `x`, `r` and `b` |
 //! | `split` | Deals four interleaved `{pixels}` to the planes `{a}`, `{b}`, `{c}` |
+//!
+//! On aarch64 `by_float!` spells the same steps for f16.
 
 #[macro_use]
 mod stream;
 
 mod activation;
 mod elementwise;
+pub(super) mod floats;
 mod interleave;
 mod layout;
 pub(super) mod pool;

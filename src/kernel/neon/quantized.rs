@@ -3,7 +3,8 @@
 //! Integers become floats, and floats are rounded, by way of [`ROUNDER`]: on the large cores its
 //! additions have two pipes, and conversions half of one.
 
-use crate::kernel::contract::quantized::{Combination, QuantizedKernels, whole_tiles};
+use crate::kernel::contract::common::whole_tiles;
+use crate::kernel::contract::quantized::{Combination, QuantizedKernels};
 use crate::kernel::{Neon, Portable};
 use crate::quantization::Grid;
 use crate::requantizer::ROUNDER;

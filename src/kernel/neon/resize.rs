@@ -1,23 +1,28 @@
 //! The kernels of a resize. Rows shorter than a vector go to the portable ones.
 
-use crate::kernel::contract::common::tiles;
-use crate::kernel::contract::resize::{ResizeKernels, check_alike, check_pick, window};
-use crate::kernel::{Matrix, MatrixMut, Neon, Portable};
+use super::floats::{Floats, lanes};
+use crate::element::Real;
+use crate::kernel::contract::common::{GatherKernel, tiles};
+use crate::kernel::contract::resize::{ResizeKernels, check_alike, check_pick, quarters, window};
+use crate::kernel::{Matrix, MatrixMut, Portable};
 
-impl ResizeKernels for Neon {
+impl<T: Real, K: Floats<Float = T>> ResizeKernels<T> for K
+where
+    K: GatherKernel<T>,
+{
     #[inline(always)]
-    fn copy(self, to: &mut [f32], from: &[f32]) {
-        if to.len() < 4 { Portable.copy(to, from) } else { copy(to, from) }
+    fn copy(self, to: &mut [T], from: &[T]) {
+        if to.len() < lanes::<T>() { Portable.copy(to, from) } else { copy(to, from) }
     }
 
     #[inline(always)]
-    fn double(self, to: &mut [f32], from: &[f32]) {
-        if from.len() < 4 { Portable.double(to, from) } else { double(to, from) }
+    fn double(self, to: &mut [T], from: &[T]) {
+        if from.len() < lanes::<T>() { Portable.double(to, from) } else { double(to, from) }
     }
 
     #[inline]
-    fn double_plane(self, to: &mut [f32], from: &[f32], width: usize) {
-        if width < 4 {
+    fn double_plane(self, to: &mut [T], from: &[T], width: usize) {
+        if width < lanes::<T>() {
             Portable.double_plane(to, from, width)
         } else {
             double_plane(to, from, width)
@@ -25,8 +30,8 @@ impl ResizeKernels for Neon {
     }
 
     #[inline]
-    fn stretch_down(self, to: &mut [f32], from: &[f32], width: usize) {
-        if width < 4 {
+    fn stretch_down(self, to: &mut [T], from: &[T], width: usize) {
+        if width < lanes::<T>() {
             Portable.stretch_down(to, from, width)
         } else {
             stretch_down(to, from, width)
@@ -34,37 +39,41 @@ impl ResizeKernels for Neon {
     }
 
     #[inline(always)]
-    fn stretch(self, to: &mut [f32], from: &[f32]) {
-        if from.len() < 5 { Portable.stretch(to, from) } else { stretch(to, from) }
+    fn stretch(self, to: &mut [T], from: &[T]) {
+        if from.len() <= lanes::<T>() { Portable.stretch(to, from) } else { stretch(to, from) }
     }
 
     #[inline(always)]
-    fn blend_rows(self, to: &mut [f32], from: [&[f32]; 2], weights: &[f32; 2]) {
-        match to.len() {
-            4.. => blend_rows(to, from, weights),
-            _ => Portable.blend_rows(to, from, weights),
+    fn blend_rows(self, to: &mut [T], from: [&[T]; 2], weights: &[T; 2]) {
+        match to.len() >= lanes::<T>() {
+            true => blend_rows(to, from, weights),
+            false => Portable.blend_rows(to, from, weights),
         }
     }
 
     #[inline(always)]
-    fn blend_columns(self, to: &mut [f32], from: [&[f32]; 2], weights: [&[f32]; 2]) {
-        match to.len() {
-            4.. => blend_columns(to, from, weights),
-            _ => Portable.blend_columns(to, from, weights),
+    fn blend_columns(self, to: &mut [T], from: [&[T]; 2], weights: [&[T]; 2]) {
+        match to.len() >= lanes::<T>() {
+            true => blend_columns(to, from, weights),
+            false => Portable.blend_columns(to, from, weights),
         }
     }
 
     #[inline]
-    fn pick(self, to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
-        if columns.len() < 4 { Portable.pick(to, from, columns) } else { pick(to, from, columns) }
+    fn pick(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
+        if columns.len() < lanes::<T>() {
+            Portable.pick(to, from, columns)
+        } else {
+            pick(to, from, columns)
+        }
     }
 }
 
 #[inline(always)]
-fn copy(to: &mut [f32], from: &[f32]) {
+fn copy<T: Real>(to: &mut [T], from: &[T]) {
     check_alike(to, [from]);
     // SAFETY: the run lies within both rows.
-    for_runs!(to.len(), |first, count| unsafe {
+    for_runs!(T, to.len(), |first, count| unsafe {
         stream_asm!(count, "", [(load x, "{from}"), (store x, "{to}")],
             from = inout(reg) from.as_ptr().add(first) => _,
             to = inout(reg) to.as_mut_ptr().add(first) => _,
@@ -73,10 +82,10 @@ fn copy(to: &mut [f32], from: &[f32]) {
 }
 
 #[inline(always)]
-fn double(to: &mut [f32], from: &[f32]) {
+fn double<T: Real>(to: &mut [T], from: &[T]) {
     assert!(to.len() == 2 * from.len());
     // SAFETY: the run lies within `from`, and twice it within `to`.
-    for_runs!(from.len(), |first, count| unsafe {
+    for_runs!(T, from.len(), |first, count| unsafe {
         stream_asm!(count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
             from = inout(reg) from.as_ptr().add(first) => _,
             to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
@@ -85,11 +94,11 @@ fn double(to: &mut [f32], from: &[f32]) {
 }
 
 #[inline]
-fn double_plane(to: &mut [f32], from: &[f32], width: usize) {
-    assert!(width >= 4 && from.len() >= width && to.len() == 4 * from.len());
+fn double_plane<T: Real>(to: &mut [T], from: &[T], width: usize) {
+    assert!(width >= lanes::<T>() && from.len() >= width && to.len() == 4 * from.len());
     // SAFETY: `from` has the rows, and `to` two of twice the width for each.
     unsafe {
-        row_pairs_asm!([from.len() / width, width], (to.as_mut_ptr(), 8 * width), "",
+        row_pairs_asm!(T, [from.len() / width, width], (to.as_mut_ptr(), 2 * width * size_of::<T>()), "",
             [
                 (load t, "{from}"),
                 (store_zipped t, t, "{upper}", "{lower}"),
@@ -101,11 +110,13 @@ fn double_plane(to: &mut [f32], from: &[f32], width: usize) {
 }
 
 #[inline]
-fn stretch_down(to: &mut [f32], from: &[f32], width: usize) {
-    assert!(width >= 4 && from.len() / 2 >= width && to.len() == 2 * (from.len() - width));
+fn stretch_down<T: Real>(to: &mut [T], from: &[T], width: usize) {
+    assert!(
+        width >= lanes::<T>() && from.len() / 2 >= width && to.len() == 2 * (from.len() - width)
+    );
     // SAFETY: `from` has the rows and one more, and `to` two for each.
     unsafe {
-        row_pairs_asm!([from.len() / width - 1, width], (to.as_mut_ptr(), 4 * width), load_constants!(2 floats),
+        row_pairs_asm!(T, [from.len() / width - 1, width], (to.as_mut_ptr(), width * size_of::<T>()), load_constants!(2 floats),
             [
                 (load x, "{a}"),
                 (mul m, x, [0]),
@@ -119,16 +130,16 @@ fn stretch_down(to: &mut [f32], from: &[f32], width: usize) {
             back: ["sub {a}, {a}, {back}", "sub {b}, {b}, {back}", "sub {upper}, {upper}, {back}", "sub {lower}, {lower}, {back}"],
             a = inout(reg) from.as_ptr() => _,
             b = inout(reg) from.as_ptr().add(width) => _,
-            constants = in(reg) &[0.75f32, 0.25],
+            constants = in(reg) &quarters::<T>()[0],
         );
     }
 }
 
 #[inline(always)]
-fn stretch(to: &mut [f32], from: &[f32]) {
+fn stretch<T: Real>(to: &mut [T], from: &[T]) {
     assert!(to.len() + 2 == 2 * from.len());
     // SAFETY: the run and the float after it lie within `from`, and twice the run within `to`.
-    for_runs!(from.len() - 1, |first, count| unsafe {
+    for_runs!(T, from.len() - 1, |first, count| unsafe {
         stream_asm!(count, load_constants!(2 floats),
             [
                 (load x, "{left}"),
@@ -142,16 +153,16 @@ fn stretch(to: &mut [f32], from: &[f32]) {
             left = inout(reg) from.as_ptr().add(first) => _,
             right = inout(reg) from.as_ptr().add(first + 1) => _,
             to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-            constants = in(reg) &[0.75f32, 0.25],
+            constants = in(reg) &quarters::<T>()[0],
         )
     });
 }
 
 #[inline(always)]
-fn blend_rows(to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
+fn blend_rows<T: Real>(to: &mut [T], [a, b]: [&[T]; 2], weights: &[T; 2]) {
     check_alike(to, [a, b]);
     // SAFETY: the run lies within all three rows.
-    for_runs!(to.len(), |first, count| unsafe {
+    for_runs!(T, to.len(), |first, count| unsafe {
         stream_asm!(count, load_constants!(2 floats),
             [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
             a = inout(reg) a.as_ptr().add(first) => _,
@@ -163,10 +174,10 @@ fn blend_rows(to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
 }
 
 #[inline(always)]
-fn blend_columns(to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2]) {
+fn blend_columns<T: Real>(to: &mut [T], [a, b]: [&[T]; 2], [of_a, of_b]: [&[T]; 2]) {
     check_alike(to, [a, b, of_a, of_b]);
     // SAFETY: the run lies within all five rows.
-    for_runs!(to.len(), |first, count| unsafe {
+    for_runs!(T, to.len(), |first, count| unsafe {
         stream_asm!(count, "",
             [
                 (load x, "{a}"),
@@ -188,48 +199,61 @@ fn blend_columns(to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2])
     });
 }
 
-/// Goes down the rows with four columns at a time. If one vector holds their sources, as it does in
-/// any enlargement, it is shuffled. If not, they are loaded one by one.
+/// Goes down the rows with a vector of columns at a time. If one vector holds their sources, as it
+/// does in any enlargement, it is shuffled. If not, they are loaded one by one, in fours.
 #[inline(never)]
-fn pick(to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+fn pick<T: Real>(to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
     check_pick(&to, &from, columns);
-    for x in tiles(columns.len(), 4) {
-        let four = columns[x..].first_chunk::<4>().expect("a whole tile");
-        let (target, source) = (to.row_ptr(0).wrapping_add(x), from.row_ptr(0));
-        let at = |column: u32| source.wrapping_add(column as usize);
-        if let Some(first) = window(four, from.columns()) {
-            let bytes = four.map(|column| (column - first) * 0x0404_0404 + 0x0302_0100);
+    let at = |column: u32| from.row_ptr(0).wrapping_add(column as usize);
+    for x in tiles(columns.len(), lanes::<T>()) {
+        let (own, target) = (&columns[x..][..lanes::<T>()], to.row_ptr(0).wrapping_add(x));
+        if let Some(first) = window(own, from.columns()) {
+            let bytes: [u32; 4] = core::array::from_fn(|word| match size_of::<T>() {
+                4 => (own[word] - first) * 0x0404_0404 + 0x0302_0100,
+                _ => {
+                    (own[2 * word] - first + ((own[2 * word + 1] - first) << 16)) * 0x0202
+                        + 0x0100_0100
+                }
+            });
             // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
             unsafe {
-                stream_asm!(to.rows(), load_constants!(4 floats),
-                    [(load x, "{from}", "{from_pitch}"), (lookup), (store r, "{to}", "{to_pitch}")],
-                    from = inout(reg) at(first) => _,
-                    to = inout(reg) target => _,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                    constants = in(reg) &bytes,
+                by_float!(
+                    T,
+                    stream_asm!(to.rows(), load_constants!(1),
+                        [(load x, "{from}", "{from_pitch}"), (lookup), (store r, "{to}", "{to_pitch}")],
+                        from = inout(reg) at(first) => _,
+                        to = inout(reg) target => _,
+                        from_pitch = in(reg) from.pitch_bytes(),
+                        to_pitch = in(reg) to.pitch_bytes(),
+                        constants = in(reg) &bytes,
+                    )
                 );
             }
             continue;
         }
-        // SAFETY: the tile lies within each row of `to`, and `window` has checked the columns.
-        unsafe {
-            stream_asm!(to.rows(), "",
-                [
-                    (load_lane 0, "{a}", "{from_pitch}"),
-                    (load_lane 1, "{b}", "{from_pitch}"),
-                    (load_lane 2, "{c}", "{from_pitch}"),
-                    (load_lane 3, "{d}", "{from_pitch}"),
-                    (store t, "{to}", "{to_pitch}"),
-                ],
-                a = inout(reg) at(four[0]) => _,
-                b = inout(reg) at(four[1]) => _,
-                c = inout(reg) at(four[2]) => _,
-                d = inout(reg) at(four[3]) => _,
-                to = inout(reg) target => _,
-                from_pitch = in(reg) from.pitch_bytes(),
-                to_pitch = in(reg) to.pitch_bytes(),
-            );
+        for (index, four) in own.as_chunks::<4>().0.iter().enumerate() {
+            // SAFETY: the tile lies within each row of `to`, and `window` has checked the columns.
+            unsafe {
+                by_float!(
+                    T,
+                    stream_asm!(to.rows(), "",
+                        [
+                            (load_lane 0, "{a}", "{from_pitch}"),
+                            (load_lane 1, "{b}", "{from_pitch}"),
+                            (load_lane 2, "{c}", "{from_pitch}"),
+                            (load_lane 3, "{d}", "{from_pitch}"),
+                            (store_lanes "{to}", "{to_pitch}"),
+                        ],
+                        a = inout(reg) at(four[0]) => _,
+                        b = inout(reg) at(four[1]) => _,
+                        c = inout(reg) at(four[2]) => _,
+                        d = inout(reg) at(four[3]) => _,
+                        to = inout(reg) target.add(4 * index) => _,
+                        from_pitch = in(reg) from.pitch_bytes(),
+                        to_pitch = in(reg) to.pitch_bytes(),
+                    )
+                );
+            }
         }
     }
 }

@@ -27,6 +27,7 @@ macro_rules! stream {
 macro_rules! stream_asm {
     ($count:expr, $setup:expr, [$($step:tt),+ $(,)?], $($operands:tt)+) => {
         neon_asm!(
+            form!(extension),
             $setup,
             stream!($($step),+),
             count = inout(reg) $count => _,
@@ -36,17 +37,18 @@ macro_rules! stream_asm {
     };
 }
 
-/// Takes the steps on each vector of `$rows` rows, at least one, of `$len` floats, at least four. Each
+/// Takes the steps on each vector of `$rows` rows, at least one, of `$len` of `$T`, at least a vector. Each
 /// makes two rows of `$pitch` bytes from `$to` on, through `{upper}` and `{lower}`.
 ///
 /// A row's last vector overlaps the one before: `$back` moves every pointer back for `{back}` bytes of
 /// input.
 macro_rules! row_pairs_asm {
     (
-        [$rows:expr, $len:expr], ($to:expr, $pitch:expr), $setup:expr,
+        $T:ty, [$rows:expr, $len:expr], ($to:expr, $pitch:expr), $setup:expr,
         [$($step:tt),+ $(,)?], back: [$($back:literal),+], $($operands:tt)+
     ) => {
-        neon_asm!(
+        by_float!($T, neon_asm!(
+            form!(extension),
             $setup,
             "6:",
             "mov {count}, {vectors}",
@@ -64,26 +66,28 @@ macro_rules! row_pairs_asm {
             lower = out(reg) _,
             pitch = in(reg) $pitch,
             rows = inout(reg) $rows => _,
-            vectors = in(reg) $len / 4,
-            back = in(reg) $len.wrapping_neg() % 4 * 4,
+            vectors = in(reg) $len / lanes::<$T>(),
+            back = in(reg) ($len * size_of::<$T>()).wrapping_neg() % 16,
             count = out(reg) _,
             WAYS = const $crate::kernel::Neon::WAYS,
             $($operands)+
-        )
+        ))
     };
 }
 
-/// Evaluates `$body` for runs of `$count` vectors from `$first` that lie within `$len` floats and
+/// Evaluates `$body` for runs of `$count` vectors from `$first` that lie within `$len` of `$T` and
 /// cover them. The second, if any, overlaps the first. Panics if `$len` is less than a vector.
 macro_rules! for_runs {
-    ($len:expr, |$first:ident, $count:ident| $body:expr) => {{
-        let len: usize = $len;
-        assert!(len >= 4);
-        let ($first, $count) = (0, len / 4);
-        $body;
-        if len % 4 != 0 {
-            let ($first, $count) = (len - 4, 1usize);
+    ($T:ty, $len:expr, |$first:ident, $count:ident| $body:expr) => {
+        by_float!($T, {
+            let (len, lanes): (usize, _) = ($len, lanes::<$T>());
+            assert!(len >= lanes);
+            let ($first, $count) = (0, len / lanes);
             $body;
-        }
-    }};
+            if len % lanes != 0 {
+                let ($first, $count) = (len - lanes, 1usize);
+                $body;
+            }
+        })
+    };
 }

@@ -8,7 +8,7 @@ use crate::kernel::{MatrixMut, Neon};
 /// overlap the one before. So each tile is loaded before the one before it is stored.
 #[derive(Clone, Copy)]
 pub(super) struct Walk {
-    pub first: *mut f32,
+    pub first: *mut u8,
     pub gap: usize,
     pub step: usize,
     pub last: usize,
@@ -20,7 +20,7 @@ pub(super) struct Walk {
 impl Walk {
     /// For each vector of a tile, the one of `values` that belongs to its row.
     #[inline(always)]
-    pub fn of_rows(&self, values: &[f32]) -> [f32; Neon::WAYS] {
+    pub fn of_rows<T: Copy>(&self, values: &[T]) -> [T; Neon::WAYS] {
         match self.down {
             true => *values[self.row..].first_chunk().expect("a value for each row"),
             false => [values[self.row]; Neon::WAYS],
@@ -29,15 +29,18 @@ impl Walk {
 }
 
 /// Walks that lie within `outputs` and cover it, and of which no two overlap.
-/// Panics if the rows are shorter than a vector.
+/// A vector has `lanes` floats. Panics if the rows are shorter.
 #[inline(always)]
-pub(super) fn walks(outputs: MatrixMut<'_>) -> impl Iterator<Item = Walk> {
-    const TILE: usize = 4 * Neon::WAYS;
+pub(super) fn walks<T: Copy>(
+    outputs: MatrixMut<'_, T>,
+    lanes: usize,
+) -> impl Iterator<Item = Walk> {
+    let (tile, size) = (lanes * Neon::WAYS, size_of::<T>());
     let (rows, columns) = (outputs.rows(), outputs.columns());
-    assert!(columns >= 4);
+    assert!(columns >= lanes);
     // A tile along a row suits caches best, but on short rows its overlap wastes too much.
-    let waste = columns.wrapping_neg() % TILE / 4 * 4;
-    let along = columns >= 64 + 32 * waste;
+    let waste = columns.wrapping_neg() % tile / lanes * lanes;
+    let along = columns >= 16 * lanes + 32 * waste;
     let mut row = 0;
     core::iter::from_fn(move || {
         if row >= rows {
@@ -45,12 +48,12 @@ pub(super) fn walks(outputs: MatrixMut<'_>) -> impl Iterator<Item = Walk> {
         }
         let down = !along && rows - row >= Neon::WAYS;
         let (gap, width) = match down {
-            true => (outputs.pitch_bytes(), 4),
-            false if columns >= TILE => (16, TILE),
-            false => (0, 4),
+            true => (outputs.pitch_bytes(), lanes),
+            false if columns >= tile => (lanes * size, tile),
+            false => (0, lanes),
         };
-        let (first, last) = (outputs.row_ptr(row), 4 * (columns - width));
-        let walk = Walk { first, gap, step: 4 * width, last, row, down };
+        let (first, last) = (outputs.row_ptr(row).cast(), size * (columns - width));
+        let walk = Walk { first, gap, step: size * width, last, row, down };
         row += if down { Neon::WAYS } else { 1 };
         Some(walk)
     })

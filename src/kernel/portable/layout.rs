@@ -2,13 +2,14 @@
 
 use super::Portable;
 use crate::arith;
+use crate::element::Real;
 use crate::kernel::MatrixMut;
 use crate::kernel::contract::layout::{Channel, LayoutKernels, check_split};
 
-impl LayoutKernels for Portable {
+impl<T: Real> LayoutKernels<T> for Portable {
     // Always inlined, so that it is vectorised for the caller's instruction set.
     #[inline(always)]
-    fn split(self, mut planes: MatrixMut<'_>, pixels: &[f32]) {
+    fn split(self, mut planes: MatrixMut<'_, T>, pixels: &[T]) {
         check_split(&planes, pixels);
         if planes.rows() == 2 {
             let [a, b] = planes.rows_from(0);
@@ -23,10 +24,11 @@ impl LayoutKernels for Portable {
         }
     }
 
-    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
+    fn normalize(self, plane: &mut [T], pixels: &[u8], channel: Channel) {
         let Channel { step, byte, scale, shift } = channel;
         for (index, to) in plane.iter_mut().enumerate() {
-            *to = arith::add(arith::mul(pixels[index * step + byte].into(), scale), shift);
+            *to =
+                T::narrow(arith::add(arith::mul(pixels[index * step + byte].into(), scale), shift));
         }
     }
 }

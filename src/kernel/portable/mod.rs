@@ -3,6 +3,8 @@
 
 mod activation;
 pub(super) mod common;
+#[cfg(feature = "f16")]
+mod convert;
 pub(super) mod dense;
 mod depthwise;
 mod elementwise;

@@ -1,41 +1,43 @@
 //! The kernels of a resize.
 
 use super::Portable;
-use crate::kernel::contract::resize::{ResizeKernels, blend, check_alike, check_pick};
+use crate::element::Real;
+use crate::kernel::contract::resize::{ResizeKernels, blend, check_alike, check_pick, quarters};
 use crate::kernel::{Matrix, MatrixMut};
 
-impl ResizeKernels for Portable {
-    fn copy(self, to: &mut [f32], from: &[f32]) {
+impl<T: Real> ResizeKernels<T> for Portable {
+    fn copy(self, to: &mut [T], from: &[T]) {
         to.copy_from_slice(from);
     }
 
-    fn double(self, to: &mut [f32], from: &[f32]) {
+    fn double(self, to: &mut [T], from: &[T]) {
         assert!(to.len() == 2 * from.len());
         to.as_chunks_mut().0.iter_mut().zip(from).for_each(|(pair, &x)| *pair = [x; 2]);
     }
 
-    fn stretch(self, to: &mut [f32], from: &[f32]) {
+    fn stretch(self, to: &mut [T], from: &[T]) {
         assert!(to.len() + 2 == 2 * from.len());
+        let [first, second] = quarters();
         for (pair, &cells) in to.as_chunks_mut().0.iter_mut().zip(from.array_windows()) {
-            *pair = [blend(cells, [0.75, 0.25]), blend(cells, [0.25, 0.75])];
+            *pair = [blend(cells, first), blend(cells, second)];
         }
     }
 
-    fn blend_rows(self, to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
+    fn blend_rows(self, to: &mut [T], [a, b]: [&[T]; 2], weights: &[T; 2]) {
         check_alike(to, [a, b]);
         for (x, to) in to.iter_mut().enumerate() {
             *to = blend([a[x], b[x]], *weights);
         }
     }
 
-    fn blend_columns(self, to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2]) {
+    fn blend_columns(self, to: &mut [T], [a, b]: [&[T]; 2], [of_a, of_b]: [&[T]; 2]) {
         check_alike(to, [a, b, of_a, of_b]);
         for (x, to) in to.iter_mut().enumerate() {
             *to = blend([a[x], b[x]], [of_a[x], of_b[x]]);
         }
     }
 
-    fn pick(self, mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+    fn pick(self, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
         check_pick(&to, &from, columns);
         for row in 0..to.rows() {
             let from = from.row(row);

@@ -3,30 +3,31 @@
 use core::arch::x86_64::*;
 
 use super::Avx2;
-use super::common::{load, store};
+use super::lane::{Lane, narrow, round, widen};
 use crate::kernel::MatrixMut;
 use crate::kernel::contract::activation::{ActivationKernels, Curve};
 use crate::smooth::{self, Lanes};
 
-impl ActivationKernels for Avx2 {
+impl<T: Lane> ActivationKernels<T> for Avx2 {
     const NARROWEST: usize = 8;
 
     #[inline]
-    fn activate(self, outputs: MatrixMut<'_>, curve: Curve<'_>) {
-        // SAFETY: the token proves AVX2 and FMA.
+    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
+        // SAFETY: the token proves AVX2, FMA and F16C.
         unsafe { activate(outputs, curve) }
     }
 }
 
-#[target_feature(enable = "avx2,fma")]
-fn activate(outputs: MatrixMut<'_>, curve: Curve<'_>) {
+#[target_feature(enable = "avx2,fma,f16c")]
+fn activate<T: Lane>(outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
     let leaky = |x: Vector, slope| Vector(leaky(x.0, _mm256_set1_ps(slope)));
     match curve {
         Curve::LeakyRelu(alpha) => map(outputs, |x, _| leaky(x, alpha)),
-        Curve::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row])),
+        Curve::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row].widen())),
         // `beta` is never -0, so neither is the sum, which x86's maximum would keep.
         Curve::HardSigmoid(alpha, beta) => map(outputs, |x, _| {
-            x.mul(x.splat(alpha)).add(x.splat(beta)).max(x.splat(0.0)).min(x.splat(1.0))
+            let product = Vector(round::<T>(x.mul(x.splat(alpha)).0));
+            product.add(x.splat(beta)).max(x.splat(0.0)).min(x.splat(1.0))
         }),
         Curve::Sigmoid => map(outputs, |x, _| smooth::sigmoid(x)),
         Curve::Silu => map(outputs, |x, _| smooth::silu(x)),
@@ -36,7 +37,7 @@ fn activate(outputs: MatrixMut<'_>, curve: Curve<'_>) {
 }
 
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn leaky(x: __m256, slopes: __m256) -> __m256 {
     let negative = _mm256_cmp_ps::<_CMP_LT_OQ>(x, _mm256_setzero_ps());
     _mm256_blendv_ps(x, _mm256_mul_ps(x, slopes), negative)
@@ -44,8 +45,8 @@ pub(super) fn leaky(x: __m256, slopes: __m256) -> __m256 {
 
 /// Replaces each vector by `curve` of it and its row.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
-fn map(mut outputs: MatrixMut<'_>, curve: impl Fn(Vector, usize) -> Vector) {
+#[target_feature(enable = "avx2,fma,f16c")]
+fn map<T: Lane>(mut outputs: MatrixMut<'_, T>, curve: impl Fn(Vector, usize) -> Vector) {
     for row in 0..outputs.rows() {
         map_row(outputs.row(row), |x, _| curve(Vector(x), row).0);
     }
@@ -54,13 +55,13 @@ fn map(mut outputs: MatrixMut<'_>, curve: impl Fn(Vector, usize) -> Vector) {
 /// Replaces each vector by `function` of it and its column. The last vector overlaps the one before,
 /// so it is loaded first.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
-pub(super) fn map_row(row: &mut [f32], function: impl Fn(__m256, usize) -> __m256) {
-    let (last, len) = (load(row.last_chunk().expect("a whole vector")), row.len());
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn map_row<T: Lane>(row: &mut [T], function: impl Fn(__m256, usize) -> __m256) {
+    let (last, len) = (widen(row.last_chunk().expect("a whole vector")), row.len());
     for (index, floats) in row[..len - 1].as_chunks_mut().0.iter_mut().enumerate() {
-        store(floats, function(load(floats), 8 * index));
+        *floats = narrow(function(widen(floats), 8 * index));
     }
-    store(row.last_chunk_mut().expect("a whole vector"), function(last, len - 8));
+    *row.last_chunk_mut().expect("a whole vector") = narrow(function(last, len - 8));
 }
 
 /// Eight floats. Only code with AVX2 and FMA makes one.

@@ -4,22 +4,23 @@ use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::activation::{leaky, map_row};
+use super::lane::{Lane, widen};
 use crate::kernel::contract::elementwise::{ElementwiseKernels, Operand, Operation};
 use crate::kernel::{MatrixMut, Portable};
 
-impl ElementwiseKernels for Avx2 {
+impl<T: Lane> ElementwiseKernels<T> for Avx2 {
     #[inline]
-    fn combine(self, operation: Operation, data: MatrixMut<'_>, operand: Operand<'_>) {
+    fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
         if data.columns() < 8 {
             return Portable.combine(operation, data, operand);
         }
-        // SAFETY: the token proves AVX2 and FMA.
+        // SAFETY: the token proves AVX2, FMA and F16C.
         unsafe { combine(operation, data, operand) }
     }
 }
 
-#[target_feature(enable = "avx2,fma")]
-fn combine(operation: Operation, data: MatrixMut<'_>, operand: Operand<'_>) {
+#[target_feature(enable = "avx2,fma,f16c")]
+fn combine<T: Lane>(operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
     match operation {
         Operation::Add => zip(data, operand, |x, y| _mm256_add_ps(x, y)),
         Operation::Mul => zip(data, operand, |x, y| _mm256_mul_ps(x, y)),
@@ -28,17 +29,21 @@ fn combine(operation: Operation, data: MatrixMut<'_>, operand: Operand<'_>) {
 }
 
 #[inline]
-#[target_feature(enable = "avx2,fma")]
-fn zip(mut data: MatrixMut<'_>, operand: Operand<'_>, function: impl Fn(__m256, __m256) -> __m256) {
+#[target_feature(enable = "avx2,fma,f16c")]
+fn zip<T: Lane>(
+    mut data: MatrixMut<'_, T>,
+    operand: Operand<'_, T>,
+    function: impl Fn(__m256, __m256) -> __m256,
+) {
     operand.check(&data);
     for row in 0..data.rows() {
         match operand {
             Operand::Rows(rows) => map_row(data.row(row), |x, column| {
                 // SAFETY: by the check, the operand has the vector's row and columns.
-                function(x, unsafe { _mm256_loadu_ps(rows.row_ptr(row).add(column)) })
+                function(x, widen::<T>(unsafe { &*rows.row_ptr(row).add(column).cast() }))
             }),
             Operand::Scalars(scalars) => {
-                let scalar = _mm256_set1_ps(scalars[row]);
+                let scalar = _mm256_set1_ps(scalars[row].widen());
                 map_row(data.row(row), |x, _| function(x, scalar));
             }
         }

@@ -9,6 +9,7 @@ mod elementwise;
 mod f16;
 mod int8;
 mod interleave;
+mod lane;
 mod layout;
 mod pool;
 mod quantized;

@@ -6,7 +6,8 @@ use bytemuck::cast;
 
 use super::Avx2;
 use crate::kernel::Portable;
-use crate::kernel::contract::quantized::{Combination, QuantizedKernels, whole_tiles};
+use crate::kernel::contract::common::whole_tiles;
+use crate::kernel::contract::quantized::{Combination, QuantizedKernels};
 use crate::quantization::Grid;
 
 impl QuantizedKernels for Avx2 {

@@ -1,0 +1,90 @@
+//! One text of asm for f32 and for f16.
+//!
+//! A text asks `form!` for whatever depends on the type. That answers for f32, unless the text lies
+//! within `halves!` or `widened!`, which declare a `form!` of their own.
+
+#[rustfmt::skip]
+macro_rules! single_form {
+    // What a block starts with.
+    (extension) => { "" };
+    // The suffixes of a vector, of a lane and of four lanes, and the bytes of a float.
+    (vector) => { ".4s" };
+    (lane) => { ".s" };
+    (lanes) => { ".4s" };
+    (size) => { "4" };
+    // The suffix and the letter of what one load or store moves, and its bytes.
+    (moved) => { ".4s" };
+    (letter) => { "q" };
+    (bytes) => { "16" };
+    // The register of the scalars that a multiply takes by lane, and how two or four are loaded.
+    (scalars) => { "v24" };
+    (two) => { "d24" };
+    (four) => { "q24" };
+    // Makes a register that was loaded fit for arithmetic, and the reverse.
+    (widen $_:expr) => { "" };
+    (narrow $_:expr) => { "" };
+}
+
+macro_rules! form {
+    ($($part:tt)+) => { single_form!($($part)+) };
+}
+
+/// A multiply by a lane of f16 can name only v0 to v15.
+#[rustfmt::skip]
+macro_rules! half_form {
+    (extension) => { ".arch_extension fp16" };
+    (vector) => { ".8h" };
+    (lane) => { ".h" };
+    (lanes) => { ".4h" };
+    (size) => { "2" };
+    (moved) => { ".8h" };
+    (scalars) => { "v15" };
+    (two) => { "s15" };
+    (four) => { "d15" };
+    ($($part:tt)+) => { single_form!($($part)+) };
+}
+
+#[rustfmt::skip]
+macro_rules! widened_form {
+    (moved) => { ".4h" };
+    (letter) => { "d" };
+    (bytes) => { "8" };
+    (widen $v:expr) => { concat!("fcvtl ", $v, ".4s, ", $v, ".4h\n") };
+    (narrow $v:expr) => { concat!("fcvtn ", $v, ".4h, ", $v, ".4s\n") };
+    ($($part:tt)+) => { single_form!($($part)+) };
+}
+
+/// Evaluates `$body` with `$form` as its `form!`. `$d` is a dollar sign.
+macro_rules! with_form {
+    ($d:tt $form:ident, $body:expr) => {{
+        #[allow(unused_macros, reason = "some texts are the same for both")]
+        macro_rules! form {
+                    ($d($d part:tt)+) => { $form!($d($d part)+) };
+                }
+        $body
+    }};
+}
+
+/// Evaluates `$body` with its asm on vectors of eight f16. That needs a `NeonHalf`.
+macro_rules! halves {
+    ($body:expr) => {
+        with_form!($half_form, $body)
+    };
+}
+
+/// Evaluates `$body` with its asm on four f16 at a time, which it computes as f32.
+macro_rules! widened {
+    ($body:expr) => {
+        with_form!($widened_form, $body)
+    };
+}
+
+/// Evaluates `$body` with its asm for the float `$T`, which for f16 is that of `$how`.
+macro_rules! by_float {
+    ($T:ty, $body:expr) => {
+        by_float!($T as halves, $body)
+    };
+    ($T:ty as $how:ident, $body:expr) => {
+        if const { size_of::<$T>() == 4 } { $body } else { $how!($body) }
+    };
+}

@@ -2,7 +2,9 @@
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, WrongLength, WrongShape};
 use neonconv::layout::{self, PixelFormat};
-use neonconv::{Activation, Context, Conv2d, Quantization, Resize2d, Shape, elementwise};
+use neonconv::{
+    Activation, Context, Conv2d, Quantization, Resize2d, Shape, convert, elementwise, f16,
+};
 
 use super::{LIMIT, assert_refused};
 
@@ -143,4 +145,22 @@ fn int8() {
     assert_eq!((bytes, floats), ([7; 6], [7.0; 5]));
     let leaky = Activation::LeakyRelu { alpha: f32::NAN };
     assert_refused(leaky.build_int8(one, one), InvalidSetting, &["alpha", "NaN"]);
+}
+
+#[test]
+fn halves() {
+    let (context, mut halves, mut floats) = (&mut Context::new(), [f16::NEG_ONE; 6], [7.0; 5]);
+    assert_refused(
+        convert::to_f16(context, &floats, &mut halves),
+        WrongLength,
+        &["length 6", "needs 5"],
+    );
+    assert_refused(
+        convert::to_f32(context, &halves, &mut floats),
+        WrongLength,
+        &["length 5", "needs 6"],
+    );
+    let steep = Activation::LeakyRelu { alpha: 70000.0 };
+    assert_refused(steep.run(context, &mut halves), InvalidSetting, &["f16 cannot hold", "70000"]);
+    assert_eq!((halves, floats), ([f16::NEG_ONE; 6], [7.0; 5]));
 }

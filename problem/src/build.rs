@@ -8,6 +8,7 @@ use crate::element::{Buffer, Element};
 use crate::function::Function;
 use crate::operator::{Kind, Operator};
 use crate::problem::{Op, Problem, Windows};
+use crate::resize::Resize;
 use crate::step::Step;
 
 impl Problem {
@@ -105,6 +106,10 @@ impl Problem {
                 })));
             }
         };
-        resize.map(Kind::Resize)
+        match self.element {
+            Element::F32 => resize.map(Resize::new).map(Kind::Resize),
+            Element::F16 => resize.map(Resize::new).map(Kind::ResizeF16),
+            other => panic!("no resize of {other:?}"),
+        }
     }
 }

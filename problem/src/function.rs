@@ -2,10 +2,12 @@
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use neonconv::layout::{self, PixelFormat};
-use neonconv::{Activation, Context, ErrorKind, Int8, Resize2d, Result, Shape, elementwise};
+use neonconv::{Activation, Context, ErrorKind, Float, Int8, Resize2d, Result, Shape};
+use neonconv::{convert, elementwise, f16};
 
 use crate::data::Data;
 use crate::element::{Buffer, Element};
+use crate::resize::Resize;
 use crate::step::{Step, pixel_len};
 
 /// A function of the library with all but its input and its output.
@@ -39,7 +41,11 @@ impl Function {
     /// The functions choose their instruction set as a resize does.
     pub fn kernel_name(&self, shape: Shape) -> String {
         let resize = self.output_shape(shape).and_then(|_| Resize2d::nearest([1, 1]));
-        match resize.map(|resize| resize.kernel_name(shape)) {
+        let name = |resize| match self.element {
+            Element::F16 => Resize::<f16>::new(resize).kernel_name(shape),
+            _ => resize.kernel_name(shape),
+        };
+        match resize.map(name) {
             Ok(name) => {
                 format!("{}/{}", name.split('/').next().unwrap_or_default(), self.step.name())
             }
@@ -56,10 +62,14 @@ impl Function {
         output: &mut [u8],
     ) -> Result<()> {
         match self.element {
-            Element::F32 => self.run_floats(context, shape, input, cast_slice_mut(output)),
+            Element::F32 => self.run_floats::<f32>(context, shape, input, cast_slice_mut(output)),
+            Element::F16 => match self.step {
+                Step::Narrow => convert::to_f16(context, cast_slice(input), cast_slice_mut(output)),
+                Step::Widen => convert::to_f32(context, cast_slice(input), cast_slice_mut(output)),
+                _ => self.run_floats::<f16>(context, shape, input, cast_slice_mut(output)),
+            },
             Element::U8 => self.run_bytes::<u8>(context, shape, input, output),
             Element::I8 => self.run_bytes::<i8>(context, shape, input, output),
-            other => panic!("no {} of {other:?}", self.step.name()),
         }
     }
 
@@ -86,12 +96,12 @@ impl Function {
         }
     }
 
-    fn run_floats(
+    fn run_floats<T: Float + Pod>(
         &self,
         context: &mut Context,
         shape: Shape,
         input: &[u8],
-        output: &mut [f32],
+        output: &mut [T],
     ) -> Result<()> {
         let (Data { bias, scale, .. }, own) = (&self.data, self.operand_shape);
         let operand = cast_slice(self.operand.bytes());

@@ -28,6 +28,7 @@ mod noise;
 mod operator;
 mod plain;
 mod problem;
+mod resize;
 mod run;
 mod step;
 mod text;

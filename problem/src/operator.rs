@@ -1,10 +1,11 @@
 //! Any operator of any element type, behind the calls that they share.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use neonconv::{Context, Conv2d, Pool2d, Resize2d, Result, Shape, f16};
+use neonconv::{Context, Conv2d, Pool2d, Result, Shape, f16};
 
 use crate::element::{Buffer, Element};
 use crate::function::Function;
+use crate::resize::Resize;
 
 #[derive(Clone, Debug)]
 pub struct Operator {
@@ -20,7 +21,8 @@ pub(crate) enum Kind {
     ConvU8(Conv2d<u8>),
     ConvI8(Conv2d<i8>),
     Pool(Pool2d),
-    Resize(Resize2d),
+    Resize(Resize<f32>),
+    ResizeF16(Resize<f16>),
     Function(Box<Function>),
 }
 
@@ -35,6 +37,7 @@ macro_rules! either {
             Kind::ConvI8($operator) => $call,
             Kind::Pool($operator) => $call,
             Kind::Resize($operator) => $call,
+            Kind::ResizeF16($operator) => $call,
             Kind::Function($function) => $other,
         }
     };

@@ -1,10 +1,13 @@
 //! References for the functions, which have none in the library's API.
 
 use neonconv::layout::PixelFormat;
-use neonconv::{Activation, Conv2d, Result, Shape};
+use neonconv::{Activation, ConvAlgorithm, Result, Shape};
 
+use crate::data::Data;
+use crate::element::Element;
 use crate::function::Function;
 use crate::int8::{Grid, Int8Data};
+use crate::problem::{Op, Problem};
 use crate::step::{Step, pixel_len};
 
 /// A number as NEON sees it, which on armv7 is never subnormal.
@@ -50,9 +53,11 @@ impl Function {
             match (self.step, self.activation) {
                 (Step::Activate, Activation::None) => output[index] = x,
                 (Step::Activate, Activation::LeakyRelu { alpha }) => {
-                    output[index] = leaky(x, alpha)
+                    output[index] = leaky(x, self.element.round(alpha))
                 }
-                (Step::Activate, activation) => return convolved(activation, input, output),
+                (Step::Activate, activation) => {
+                    return convolved(self.element, activation, input, output);
+                }
                 (Step::Add, _) => output[index] = add(x, operand()),
                 (Step::Mul, _) => output[index] = mul(x, operand()),
                 (Step::Prelu, _) => output[index] = leaky(x, operand()),
@@ -70,6 +75,8 @@ impl Function {
                 }
             }
         }
+        // A sum or a product of f16 that was first rounded to f32 is none the worse.
+        output.iter_mut().for_each(|x| *x = self.element.round(*x));
         Ok(())
     }
 
@@ -84,7 +91,7 @@ impl Function {
             // A table has the arithmetic of aarch64, which a convolution lacks on armv7. That could
             // show within 1e-6 of a tie, where no seed of the tests has an entry.
             let reals: Vec<_> = input.iter().map(|&x| from.real(x)).collect();
-            convolved(self.activation, &reals, output)?;
+            convolved(Element::F32, self.activation, &reals, output)?;
         }
         let operands = self.operand.floats();
         for (index, (&x, y)) in input.iter().zip(output).enumerate() {
@@ -116,7 +123,14 @@ impl Function {
 }
 
 /// The activation of `-0 + x * 1`, from the reference of a convolution.
-fn convolved(activation: Activation, input: &[f32], output: &mut [f32]) -> Result<()> {
-    let conv = Conv2d::builder(1, 1, [1, 1]).bias(&[-0.0]).activation(activation).build(&[1.0])?;
-    conv.run_reference(Shape::new(1, 1, 1, input.len())?, input, output)
+fn convolved(
+    element: Element,
+    activation: Activation,
+    input: &[f32],
+    output: &mut [f32],
+) -> Result<()> {
+    let copy = Problem::new(Op::Conv(ConvAlgorithm::Auto), [1, 1, 1, input.len()]);
+    let conv = Problem { element, activation, kernel: [1, 1], bias: true, ..copy };
+    let data = Data { weights: vec![1.0], bias: vec![-0.0], ..Data::default() };
+    conv.build(&data)?.run_reference(conv.shape()?, input, output)
 }

@@ -5,34 +5,27 @@ use harness::{check, check_line};
 use neonconv::{Context, Quantization, Table};
 use problem::{Data, Grid, Op, Problem, Step};
 
-use super::{activation, elementwise, shared};
+use super::{activation, conversion, elementwise, shared};
 
-fn combination(draw: &mut Draw, size: [usize; 2]) -> Problem {
-    let op = Op::Step(draw.pick(&[Step::Add, Step::Mul]));
-    let problem = Problem { op, ..elementwise(draw, size) };
+fn step(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let problem = match draw.pick(&[Step::Activate, Step::Add, Step::Add, Step::Mul, Step::Narrow])
+    {
+        Step::Activate => activation(draw, size),
+        Step::Narrow => conversion(draw, size),
+        step => Problem { op: Op::Step(step), ..elementwise(draw, size) },
+    };
     draw.int8(problem)
 }
 
-fn table(draw: &mut Draw, size: [usize; 2]) -> Problem {
-    let problem = activation(draw, size);
-    draw.int8(problem)
-}
+const ASM: &[&str] = &[
+    "neon::quantized::quantize",
+    "neon::quantized::dequantize",
+    "neon::quantized::sum",
+    "neon::quantized::product",
+    "neon::quantized::look_up",
+];
 
-fn conversion(draw: &mut Draw, size: [usize; 2]) -> Problem {
-    let channels = draw.int(1..=2);
-    let problem = draw.step(&[Step::Narrow, Step::Widen], channels, size);
-    draw.int8(problem)
-}
-
-family!(
-    combinations,
-    shared(combination, "", &["neon::quantized::sum", "neon::quantized::product"])
-);
-family!(tables, shared(table, "", &["neon::quantized::look_up"]));
-family!(
-    conversions,
-    shared(conversion, "", &["neon::quantized::quantize", "neon::quantized::dequantize"])
-);
+family!(all, shared(step, "", ASM));
 
 #[test]
 fn repeated_operands_go_in_blocks() {

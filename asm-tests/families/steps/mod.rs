@@ -1,5 +1,6 @@
 //! The steps between layers: activations alone, `elementwise`, `Resize2d` and `layout`.
 
+mod f16;
 mod int8;
 
 use harness::draw::{Draw, SECOND_PASS};
@@ -49,6 +50,11 @@ fn pixels(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let (format, planes) =
         draw.pick(&[(Grey, 1), (Grey, 3), (Rgb, 3), (Rgba, 3), (Rgba, 4), (Bgr, 3)]);
     draw.step(&[Step::Pixels(format)], planes, size)
+}
+
+fn conversion(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let channels = draw.int(1..=2);
+    draw.step(&[Step::Narrow, Step::Widen], channels, size)
 }
 
 const ACTIVATIONS: &[&str] = &[
@@ -150,5 +156,5 @@ fn a_resize_to_the_same_size_is_a_copy() {
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../../digests/steps.txt"), 55);
+    assert_digests(include_str!("../../digests/steps.txt"), 75);
 }

@@ -1,0 +1,42 @@
+//! A resize with its element type, which the library's leaves to each call.
+
+use std::marker::PhantomData;
+
+use neonconv::{Context, Float, Resize2d, Result, Shape};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Resize<T>(Resize2d, PhantomData<T>);
+
+impl<T: Float> Resize<T> {
+    pub fn new(resize: Resize2d) -> Self {
+        Self(resize, PhantomData)
+    }
+
+    pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
+        self.0.output_shape(shape)
+    }
+
+    /// The library names the kernel for f32. On Arm, f16 shares it only where it is fast.
+    pub fn kernel_name(&self, shape: Shape) -> String {
+        let name = self.0.kernel_name(shape);
+        let is_portable = size_of::<T>() == 2 && !neonconv::f16_is_fast();
+        match name.split_once('/') {
+            Some(("aarch64" | "armv7", kernel)) if is_portable => format!("portable/{kernel}"),
+            _ => name,
+        }
+    }
+
+    pub fn run(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[T],
+        output: &mut [T],
+    ) -> Result<()> {
+        self.0.run(context, shape, input, output)
+    }
+
+    pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {
+        self.0.run_reference(shape, input, output)
+    }
+}

@@ -138,6 +138,46 @@ pub(crate) mod half {
         f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32
     }
 
+    /// `to_f32` without a branch.
+    #[inline(always)]
+    pub(crate) fn widen(x: half::f16) -> f32 {
+        let (bits, least) = (u32::from(x.to_bits()), 1.0 / 16384.0);
+        let (moved, exponent) = ((bits & 0x7fff) << 13, bits & 0x7c00);
+        let finite = f32::from_bits(moved + (112 << 23));
+        let subnormal = f32::from_bits(moved + (113 << 23)) - least;
+        let magnitude = if exponent == 0 { subnormal } else { finite }.to_bits();
+        let special = if exponent == 0x7c00 { 0xff << 23 } else { 0 };
+        f32::from_bits(magnitude | special | (bits & 0x8000) << 16)
+    }
+
+    /// The nearest f16, without a branch. f64 holds a multiply-add exactly wherever it is near a tie.
+    #[inline(always)]
+    pub(crate) fn round(x: f64) -> f64 {
+        const fn power(exponent: i64) -> f64 {
+            f64::from_bits(((1023 + exponent) as u64) << 52)
+        }
+        let leading = f64::from_bits(x.to_bits() & f64::INFINITY.to_bits());
+        let leading = if leading > power(-14) { leading } else { power(-14) };
+        let leading = if leading < power(16) { leading } else { power(16) };
+        // The last place of this number is that of the f16. The last step overflows where f16 does.
+        let rounder = leading * (1.5 * power(42));
+        ((x + rounder - rounder) * power(1008) * power(-1008)).copysign(x)
+    }
+
+    #[test]
+    fn widening_and_rounding_agree_with_half() {
+        let same = |a: f32, b: f32| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+        for x in (0..=u16::MAX).map(half::f16::from_bits) {
+            assert!(same(widen(x), x.to_f32()), "{x}");
+            let next =
+                half::f16::from_bits(x.to_bits().wrapping_add(1)).to_f32().clamp(-65536.0, 65536.0);
+            let tie = (x.to_f32() + next) / 2.0;
+            for y in [x.to_f32(), tie.next_down(), tie, tie.next_up(), tie * 1e9] {
+                assert!(same(round(y.into()) as f32, half::f16::from_f32(y).to_f32()), "{y}");
+            }
+        }
+    }
+
     #[test]
     fn a_multiply_add_is_rounded_once() {
         let narrow = |x| half::f16::from_f32(x).to_f32();

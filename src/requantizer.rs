@@ -21,15 +21,23 @@ pub(crate) struct Requantizer {
     pub starts: Vec<i32>,
     /// Whether every sum is below 2^22 and every scaled one below 32,000, whatever the input.
     pub small: bool,
+    /// Whether no two products of neighbouring cells can overflow 16 bits, which takes two weights of
+    /// -128. The dense driver fills it in.
+    pub pairs_fit: bool,
 }
 
 impl Requantizer {
     /// The definition that the kernels match.
     #[inline]
     pub fn apply(&self, channel: usize, sum: i32) -> u8 {
-        let steps = round(sum as f32 * self.multipliers[channel]);
-        (steps + i32::from(self.output_zero)).clamp(self.lower.into(), self.upper.into()) as u8
-            ^ self.flip
+        self.output(sum as f32 * self.multipliers[channel])
+    }
+
+    /// The byte of a sum that has been multiplied.
+    #[inline]
+    pub fn output(&self, scaled: f32) -> u8 {
+        let value = round(scaled) + i32::from(self.output_zero);
+        value.max(self.lower.into()).min(self.upper.into()) as u8 ^ self.flip
     }
 
     /// The byte that padding holds.

@@ -11,12 +11,16 @@ pub(crate) const PANEL: usize = 8;
 /// The taps after the last panel, which kernels may load ahead into.
 pub(crate) const SPARE_TAPS: usize = 2;
 
-/// One filter for each output channel, as `[channel / lanes][tap][channel % lanes]`.
+/// One filter for each output channel, as `[channel / lanes][tap][channel % lanes]`. In int8 each of
+/// those may be a cell: the same tap of several input channels, with zeros after the last.
 pub(crate) struct Weights<T = f32> {
     values: Vec<T>,
     taps: usize,
     /// 1 or [`PANEL`].
     lanes: usize,
+    /// The input channels in a cell, and the taps of each.
+    cell: usize,
+    area: usize,
     /// The distance from one filter or panel to the next.
     pitch: usize,
 }
@@ -24,21 +28,26 @@ pub(crate) struct Weights<T = f32> {
 impl<T: Copy + Default> Weights<T> {
     /// Filters of `taps`, one after another.
     pub fn plain(values: Vec<T>, taps: usize) -> Self {
-        Self { values, taps, lanes: 1, pitch: taps }
+        Self { values, taps, lanes: 1, cell: 1, area: 1, pitch: taps }
     }
 
     /// Panels of zeros.
     pub fn panels(channels: usize, taps: usize) -> Result<Self> {
-        // Panels that are read side by side must not fall in the same cache sets.
-        let pitch = if taps.is_multiple_of(256) { taps + 8 } else { taps };
-        let rows = channels.div_ceil(PANEL).saturating_mul(pitch).saturating_add(SPARE_TAPS);
-        let values = buffer::filled("packed weights", &[rows, PANEL], T::default())?;
-        Ok(Self { values, taps, lanes: PANEL, pitch: pitch * PANEL })
+        Self::cells(channels, taps, [1, 1])
     }
 
-    /// Plain weights as panels.
-    pub fn to_panels(&self) -> Result<Self> {
-        let mut panels = Self::panels(self.values.len() / self.taps, self.taps)?;
+    fn cells(channels: usize, taps: usize, [cell, area]: [usize; 2]) -> Result<Self> {
+        let cells = (taps / area).div_ceil(cell) * area;
+        // Panels that are read side by side must not fall in the same cache sets.
+        let pitch = if cells.is_multiple_of(256) { cells + 8 } else { cells };
+        let rows = channels.div_ceil(PANEL).saturating_mul(pitch).saturating_add(SPARE_TAPS);
+        let values = buffer::filled("packed weights", &[rows, PANEL, cell], T::default())?;
+        Ok(Self { values, taps, lanes: PANEL, cell, area, pitch: pitch * PANEL * cell })
+    }
+
+    /// Plain weights as panels, in cells of `cell` input channels that have `area` taps each.
+    pub fn to_panels(&self, [cell, area]: [usize; 2]) -> Result<Self> {
+        let mut panels = Self::cells(self.values.len() / self.taps, self.taps, [cell, area])?;
         for (channel, filter) in self.values.chunks(self.taps).enumerate() {
             panels.set(channel, filter.iter().copied());
         }
@@ -63,9 +72,14 @@ impl<T: Copy + Default> Weights<T> {
 
     #[inline]
     fn index(&self, channel: usize, tap: usize) -> usize {
-        match self.lanes {
-            1 => channel * self.pitch + tap,
-            _ => channel / PANEL * self.pitch + tap * PANEL + channel % PANEL,
+        let (panel, lane) = (channel / PANEL * self.pitch, channel % PANEL);
+        match (self.lanes, self.cell) {
+            (1, _) => channel * self.pitch + tap,
+            (_, 1) => panel + tap * PANEL + lane,
+            (_, cell) => {
+                let (input, tap) = (tap / self.area, tap % self.area);
+                panel + ((input / cell * self.area + tap) * PANEL + lane) * cell + input % cell
+            }
         }
     }
 
@@ -77,9 +91,13 @@ impl<T: Copy + Default> Weights<T> {
 
     /// Replaces the filter of a channel.
     pub fn set(&mut self, channel: usize, filter: impl Iterator<Item = T>) {
-        let first = self.index(channel, 0);
-        let places = self.values[first..].iter_mut().step_by(self.lanes).take(self.taps);
-        places.zip(filter).for_each(|(to, from)| *to = from);
+        let (mut filter, step) = (filter.take(self.taps), self.lanes * self.cell);
+        let run = if self.cell == 1 { self.taps } else { self.area };
+        for tap in (0..self.taps).step_by(run) {
+            let first = self.index(channel, tap);
+            let places = self.values[first..].iter_mut().step_by(step).take(run);
+            places.zip(&mut filter).for_each(|(to, from)| *to = from);
+        }
     }
 
     /// The filter of a channel. Panics unless the weights are plain.
@@ -104,7 +122,7 @@ mod tests {
     fn panels_hold_the_plain_weights() {
         for [channels, taps] in [[1, 1], [8, 3], [13, 27], [17, 256]] {
             let values: Vec<u32> = (1..).take(channels * taps).collect();
-            let panels = Weights::plain(values.clone(), taps).to_panels().unwrap();
+            let panels = Weights::plain(values.clone(), taps).to_panels([1, 1]).unwrap();
             for (index, &value) in values.iter().enumerate() {
                 let (channel, tap) = (index / taps, index % taps);
                 assert_eq!(panels.get(channel, tap), value);

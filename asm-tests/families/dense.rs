@@ -83,6 +83,81 @@ family!(
     Family { draw: direct, kernel: "dense_direct", avx2: true, aarch64: DIRECT, armv7: DIRECT }
 );
 
+const POINTWISE_INT8: &[&str] = &[
+    "dense::int8::sdot::dot a55 +dot",
+    "dense::int8::sdot::tile_8x12 a55 +dot",
+    "dense::int8::sdot::tile_8x4 +dot",
+    "dense::int8::widening::dot -dot",
+    "dense::int8::widening::tile_8x8 -dot",
+];
+
+family!(
+    pointwise_int8,
+    Family {
+        draw: |draw, size| {
+            let problem = pointwise(draw, size);
+            draw.int8(problem)
+        },
+        kernel: "dense_pointwise",
+        avx2: true,
+        aarch64: POINTWISE_INT8,
+        armv7: &["dense::int8::dot", "dense::int8::tile_8x4"],
+    }
+);
+
+family!(
+    direct_int8,
+    Family {
+        draw: |draw, size| {
+            let problem = direct(draw, size);
+            let (mut input, depth) = (problem.input, draw.pick(&[2, 2, 3, 5]));
+            input[1] = depth * problem.groups;
+            draw.int8(Problem { input, ..problem })
+        },
+        kernel: "dense_direct",
+        avx2: true,
+        aarch64: &[
+            "dense::int8::pack::quads_16 +dot",
+            "dense::int8::pack::quads_8 +dot",
+            "dense::int8::pack::quads_4 +dot",
+            "dense::int8::pack::even_quads_16 +dot",
+            "dense::int8::pack::even_quads_8 +dot",
+            "dense::int8::pack::even_quads_4 +dot",
+            "dense::int8::pack::pairs_16 -dot",
+            "dense::int8::pack::pairs_8 -dot",
+            "dense::int8::pack::pairs_4 -dot",
+            "dense::int8::pack::even_pairs_16 -dot",
+            "dense::int8::pack::even_pairs_8 -dot",
+            "dense::int8::pack::even_pairs_4 -dot",
+        ],
+        armv7: &[
+            "dense::pack::pairs_16",
+            "dense::pack::pairs_8",
+            "dense::pack::pairs_4",
+            "dense::pack::even_pairs_8",
+            "dense::pack::even_pairs_4",
+        ],
+    }
+);
+
+#[test]
+fn narrow_totals_wait_in_the_scratch() {
+    // The channels that take several passes with the largest cell of each type.
+    for (element, deep) in [("u8 full_range", 1157), ("i8", 1157), ("f16", 261)] {
+        for layer in [
+            format!("1,{deep},1,29 out=9 kernel=1,1"),
+            format!("1,{},1,13 out=22 groups=2 kernel=1,1", 2 * deep),
+            format!("1,{},3,7 out=9 pad=1,1,1,1", deep / 8),
+            format!("1,{deep},1,1 out=41 kernel=1,1"),
+            format!("13,{deep},1,1 out=9 kernel=1,1"),
+            "1,5,18,27 out=3 kernel=17,18 pad=1,0,0,0".into(),
+        ] {
+            check_bits(&format!("conv:Auto {layer} bias act=relu {element}"));
+        }
+    }
+    check_bits("conv:Auto 1,2,2,901 out=1 kernel=1,65 bias residual f16");
+}
+
 #[test]
 fn deep_sums_take_several_passes_and_finish_once() {
     for steps in ["bias", "bias scale residual act=hardswish"] {

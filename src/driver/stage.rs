@@ -47,8 +47,22 @@ impl Patch {
         }
     }
 
-    /// Copies the cells from `plane` to their places in `staged`, whose rows are `pitch` apart.
-    /// The places of the padding keep what they hold.
+    /// The offset of the first cell in a plane, and the distances to the next row and column, if any
+    /// cell is inside.
+    #[inline]
+    pub fn source(&self) -> Option<(usize, [usize; 2])> {
+        (self.size[0] > 0).then_some((self.offset, [self.pitch, self.step]))
+    }
+
+    /// The places of the cells in `staged`, whose rows are `pitch` apart.
+    #[inline]
+    pub fn target<'a, C: Copy>(&self, staged: &'a mut [C], pitch: usize) -> MatrixMut<'a, C> {
+        let staged = &mut staged[self.first[0] * pitch + self.first[1]..];
+        MatrixMut::new(staged, self.size[0], self.size[1], pitch)
+    }
+
+    /// Copies the cells from `plane` to their places in `staged`. The places of the padding keep what
+    /// they hold.
     #[inline]
     pub fn copy<T: Copy>(
         &self,
@@ -61,10 +75,8 @@ impl Patch {
         if rows == 0 {
             return;
         }
-        let staged = &mut staged[self.first[0] * pitch + self.first[1]..];
-        let to = MatrixMut::new(staged, rows, columns, pitch);
         let from =
             Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
-        isa.gather_before(to, from, self.step, plane.len());
+        isa.gather_before(self.target(staged, pitch), from, self.step, plane.len());
     }
 }

@@ -113,6 +113,7 @@ impl Conv2dBuilder {
                 multipliers: weights.multipliers(out_channels, [input.scale(), output.scale()])?,
                 starts: Vec::new(),
                 small: false,
+                pairs_fit: false,
             },
             scale_shift: None,
             activation: Activation::None,

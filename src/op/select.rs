@@ -58,8 +58,8 @@ pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvL
     if is_depthwise(&layer) {
         tuned!(layer, cpu, depthwise::driver, reference::conv::standard)
     } else {
-        layer.weights = layer.weights.to_panels()?;
-        tuned!(layer, cpu, dense::driver, reference::conv::standard)
+        let driver = with_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
+        Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
     }
 }
 
@@ -76,20 +76,20 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
         let driver = with_int8_isa!(cpu, |isa| depthwise::flat::driver(isa, &layer))?;
         return Ok(Plan { layer, driver, reference, cpu });
     }
-    let driver = with_int8_isa!(cpu, |_isa| plain::driver(reference))?;
+    let driver = with_int8_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
     Ok(Plan { layer, driver, reference, cpu })
 }
 
 #[cfg(feature = "f16")]
 pub(super) fn f16_conv(
-    layer: ConvLayer<half::f16>,
+    mut layer: ConvLayer<half::f16>,
     cpu: Cpu,
 ) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
     let reference = reference::conv::standard;
     if is_depthwise(&layer) {
         return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
     }
-    let driver = with_f16_isa!(cpu, |_isa| plain::driver(reference))?;
+    let driver = with_f16_isa!(cpu, |_isa| dense::driver(crate::kernel::Portable, &mut layer))?;
     Ok(Plan { layer, driver, reference, cpu })
 }
 

@@ -1,14 +1,12 @@
 //! A fully connected layer over a batch. The images take the place of pixels, so that a block of them
 //! reads the weights once.
 
+use super::feed::{Feed, pass_share, stage_planes};
 use super::panels;
-use crate::activation::Activation;
-use crate::driver::cuts::{even_share, pieces};
-use crate::driver::part::epilogue;
+use crate::driver::cuts::pieces;
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::dense::{DenseKernels, Offsets, Product, Source};
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::contract::dense::{Offsets, Product, Source, Summand, Waiting};
 use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::weights::PANEL;
@@ -20,77 +18,78 @@ const CHANNELS: usize = 512;
 /// Runs the geometry of [`Batch::geometry`].
 pub(super) struct Batch<K>(pub K);
 
-impl<K: DenseKernels> Batch<K> {
+impl<K> Batch<K> {
     /// The batch as one image, with a plane for each image and a row for each channel, unless the
     /// images are too few to fill most of a vector.
-    pub fn geometry(layer: &ConvLayer, images: usize) -> Option<Geometry> {
-        let axis = |input, output| Axis {
-            input,
-            output,
-            kernel: 1,
-            stride: 1,
-            dilation: 1,
-            before: 0,
-            after: 0,
-        };
-        let (y, x) = (axis(layer.in_channels, layer.out_channels), axis(1, 1));
-        (2 * images > K::LANES).then_some(Geometry {
-            in_channels: images,
-            out_channels: images,
-            y,
-            x,
-        })
+    pub fn geometry<T: Summand>(layer: &ConvLayer<T>, images: usize) -> Option<Geometry>
+    where
+        K: Feed<T>,
+    {
+        let (y, x) = (Axis::plain(layer.in_channels, layer.out_channels), Axis::plain(1, 1));
+        let geometry = Geometry { in_channels: images, out_channels: images, y, x };
+        (2 * images > K::LANES).then_some(geometry)
     }
 
-    /// The floats of a block's inputs, and of its sums or its residual.
-    fn lens(layer: &ConvLayer, images: usize) -> [usize; 2] {
+    /// The items of a block's inputs, of its outputs or its residual, and its totals.
+    fn lens<T: Summand>(layer: &ConvLayer<T>, images: usize) -> [usize; 3]
+    where
+        K: Feed<T>,
+    {
         let pitch = images.min(IMAGES).next_multiple_of(K::LANES);
-        let depth = layer.in_channels.min(Core::most(|core| core.depth));
-        [depth * pitch, layer.out_channels.min(CHANNELS) * pitch]
+        let depth = layer.in_channels.div_ceil(K::CHANNELS).min(Core::most(|core| core.depth));
+        let sums = layer.out_channels.min(CHANNELS).next_multiple_of(PANEL) * pitch;
+        [depth * K::CHANNELS * pitch, sums, if T::NARROW { sums } else { 0 }]
     }
 }
 
-/// Copies each column of `from` to a row of `to`.
-fn turn(mut to: MatrixMut<'_>, from: Matrix<'_>) {
+/// Copies each column of `from` to a row of `to`, which may both be smaller than a kernel's tile.
+fn turn<T: Copy>(mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
     for row in 0..from.rows() {
         to.block(0..from.columns(), row..row + 1).set_column(from.row(row));
     }
 }
 
-impl<K: DenseKernels> Driver<ConvLayer> for Batch<K> {
-    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Batch<K> {
+    fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, "dense_pointwise_batch"]
     }
 
-    fn grain(&self, _: &ConvLayer, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         let rows_first = geometry.y.output > geometry.out_channels;
         Grain { channels: K::TILE, rows: PANEL, rows_first }
     }
 
-    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
-        let [inputs, sums] = Self::lens(layer, geometry.out_channels);
-        scratch::bytes::<f32>(inputs + 2 * sums)
+    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
+        let [inputs, sums, totals] = Self::lens::<T>(layer, geometry.out_channels);
+        scratch::bytes::<T::Total>(totals) + scratch::bytes::<T>(2 * (inputs + sums))
     }
 
     fn run(
         &self,
-        layer: &ConvLayer,
+        layer: &ConvLayer<T>,
         geometry: &Geometry,
-        mut part: Part<'_>,
+        mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
-        let ([inputs, sums], taps) = (Self::lens(layer, geometry.out_channels), layer.in_channels);
-        let [inputs, sums, residual] =
-            [inputs, sums, sums].map(|len| scratch::take(&mut scratch, len));
-        let batch =
-            Matrix::new(&part.input[part.channels.start * taps..], part.channels.len(), taps, taps);
-        let mut offsets = Offsets::EMPTY;
+        let ([inputs, sums, totals], depth) =
+            (Self::lens::<T>(layer, geometry.out_channels), layer.in_channels);
+        let totals = scratch::take(&mut scratch, totals);
+        let [inputs, sums, residual, cells] =
+            [inputs, sums, sums, inputs].map(|len| scratch::take::<T>(&mut scratch, len));
+        let cells = bytemuck::cast_slice_mut::<T, K::Cell>(cells);
+        let batch = Matrix::new(
+            &part.input[part.channels.start * depth..],
+            part.channels.len(),
+            depth,
+            depth,
+        );
+        let (mut offsets, taps) = (Offsets::EMPTY, depth.div_ceil(K::CHANNELS));
         for images in pieces(0..batch.rows(), IMAGES) {
             // The lanes past the last image compute on zeros.
             let (count, pitch) = (images.len(), images.len().next_multiple_of(K::LANES));
             if count < pitch {
-                inputs.fill(0.0);
-                residual.fill(0.0);
+                inputs.fill(T::default());
+                residual.fill(T::default());
             }
             for columns in pieces(0..part.rows.len(), CHANNELS) {
                 let channels = part.rows.start + columns.start..part.rows.start + columns.end;
@@ -102,24 +101,40 @@ impl<K: DenseKernels> Driver<ConvLayer> for Batch<K> {
                     );
                 }
                 let residual = part.residual.map(|_| Matrix::new(residual, rows, pitch, pitch));
-                for pass in pieces(0..taps, even_share(taps, part.core.depth)) {
+                let steps = K::steps(layer, channels.clone(), residual, false);
+                for pass in pieces(0..taps, pass_share::<T>(taps, 1, part.core.depth)) {
+                    let own = pass.start * K::CHANNELS..depth.min(pass.end * K::CHANNELS);
+                    let (planes, last) = (own.len(), pass.end == taps);
                     turn(
-                        MatrixMut::new(inputs, pass.len(), count, pitch),
-                        batch.block(images.clone(), pass.clone()),
+                        MatrixMut::new(inputs, planes, count, pitch),
+                        batch.block(images.clone(), own),
                     );
+                    let input = if K::CHANNELS == 1 {
+                        bytemuck::cast_slice(inputs)
+                    } else {
+                        let to = MatrixMut::new(cells, pass.len(), pitch, pitch);
+                        stage_planes::<T, K>(self.0, layer, to, inputs, [planes, pitch]);
+                        &*cells
+                    };
                     offsets.set_strided(pass.len(), [pitch, K::TILE]);
                     self.0.multiply(Product {
-                        input: Matrix::new(inputs, 1, inputs.len(), 0),
+                        input: Matrix::new(input, 1, input.len(), 0),
                         run: pitch,
                         offsets: &offsets,
                         weights: panels::block(&layer.weights, &channels, &pass),
-                        lane: channels.start % PANEL,
+                        lane: 0,
                         sums: MatrixMut::new(sums, rows, pitch, pitch),
-                        bias: (pass.start == 0).then(|| &layer.bias[channels.clone()]),
-                        epilogue: match pass.end == taps {
-                            true => epilogue(layer, channels.clone(), residual),
-                            false => Epilogue::only(Activation::None),
-                        },
+                        bias: (pass.start == 0).then(|| &K::starts(layer)[channels.clone()]),
+                        waiting: T::NARROW.then(|| Waiting {
+                            totals: MatrixMut::new(
+                                totals,
+                                rows.div_ceil(PANEL),
+                                pitch * PANEL,
+                                pitch * PANEL,
+                            ),
+                            last,
+                        }),
+                        epilogue: K::block(&steps, 0..rows, 0..pitch, last),
                         core: &part.core,
                         source: Source::Scratch,
                     });

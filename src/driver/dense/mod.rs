@@ -1,9 +1,10 @@
 //! Dense and grouped convolutions in the standard order, on weights that are packed in panels.
 //!
 //! A block of pixels is staged for some input channels at a time, and multiplied by their weights.
-//! Sums wait in the output between such passes, which changes no bit.
+//! Where a pass ends changes no bit, but in f16, whose passes are the runs of its definition.
 
 mod batch;
+mod feed;
 pub(super) mod panels;
 mod pointwise;
 mod rows;
@@ -12,30 +13,40 @@ mod sums;
 use alloc::boxed::Box;
 
 use self::batch::Batch;
+use self::feed::Feed;
 use self::pointwise::Pointwise;
 use self::rows::Rows;
-use self::sums::{PIXEL_LEN, Sums};
+use self::sums::{PIXEL_BYTES, Room, Sums};
 use super::cuts::whole_vector_rows;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::{Geometry, Window};
 use crate::kernel::Core;
-use crate::kernel::contract::dense::DenseKernels;
+use crate::kernel::contract::dense::Summand;
 use crate::layer::ConvLayer;
 use crate::weights::PANEL;
 
 struct Dense<K> {
     isa: K,
-    /// The output channels of each group.
+    /// The output channels of each group, and the cells of a filter.
     outputs: usize,
+    taps: usize,
     /// Whether each output pixel reads just the same pixel of the input.
     pointwise: bool,
     batch: Batch<K>,
 }
 
-pub(crate) fn driver<K: DenseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
+/// Packs the layer's plain weights.
+pub(crate) fn driver<T: Summand, K: Feed<T>>(
+    isa: K,
+    layer: &mut ConvLayer<T>,
+) -> Built<ConvLayer<T>, T> {
+    let area = layer.window.kernel[0] * layer.window.kernel[1];
+    layer.weights = layer.weights.to_panels([K::CHANNELS, area])?;
+    K::packed(layer);
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
-    Ok(Box::new(Dense { isa, outputs: layer.group_outputs(), pointwise, batch: Batch(isa) }))
+    let (outputs, taps) = (layer.group_outputs(), layer.depth().div_ceil(K::CHANNELS) * area);
+    Ok(Box::new(Dense { isa, outputs, taps, pointwise, batch: Batch(isa) }))
 }
 
 /// How the input gets to the product.
@@ -47,7 +58,11 @@ enum Route {
     Rows,
 }
 
-impl<K: DenseKernels> Dense<K> {
+impl<K> Dense<K> {
+    fn pixel_room<T: Summand>(&self, layer: &ConvLayer<T>) -> Room {
+        Room::new(layer, 1, T::RUN.is_some_and(|run| self.taps > run))
+    }
+
     fn route(&self, geometry: &Geometry) -> Route {
         match (self.pointwise, geometry.in_plane()) {
             (true, 1) => Route::Pixel,
@@ -57,12 +72,12 @@ impl<K: DenseKernels> Dense<K> {
     }
 }
 
-impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
-    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Dense<K> {
+    fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, if self.pointwise { "dense_pointwise" } else { "dense_direct" }]
     }
 
-    fn grain(&self, layer: &ConvLayer, geometry: &Geometry) -> Grain {
+    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         Grain {
             channels: if layer.groups == 1 { PANEL } else { self.outputs },
             rows: whole_vector_rows(geometry.x.output, K::LANES),
@@ -73,34 +88,57 @@ impl<K: DenseKernels> Driver<ConvLayer> for Dense<K> {
 
     fn for_batch(
         &self,
-        layer: &ConvLayer,
+        layer: &ConvLayer<T>,
         geometry: &Geometry,
         images: usize,
-    ) -> Option<(&dyn Driver<ConvLayer>, Geometry)> {
+    ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
         let fits = self.route(geometry) == Route::Pixel && layer.groups == 1;
-        let geometry = Batch::<K>::geometry(layer, images).filter(|_| fits)?;
+        let geometry = Batch::<K>::geometry::<T>(layer, images).filter(|_| fits)?;
         Some((&self.batch, geometry))
     }
 
-    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
-        let staged = match self.route(geometry) {
-            Route::Pixel => 0,
-            Route::Pointwise => Core::most(|core| Pointwise::new::<K>(layer, geometry, core).len()),
-            Route::Rows => Core::most(|core| Rows::new::<K>(layer, geometry, core).len()),
+    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
+        let bytes =
+            |cells, room: Room| scratch::bytes::<K::Cell>(cells).saturating_add(room.bytes::<T>());
+        let most = match self.route(geometry) {
+            Route::Pixel => {
+                bytes(if K::CHANNELS > 1 { self.taps } else { 0 }, self.pixel_room(layer))
+            }
+            Route::Pointwise => Core::most(|core| {
+                let block = Pointwise::new::<T, K>(layer, geometry, core);
+                bytes(block.len(), block.room)
+            }),
+            Route::Rows => Core::most(|core| {
+                let block = Rows::new::<T, K>(layer, geometry, core);
+                bytes(block.len(), block.room)
+            }),
         };
-        scratch::bytes::<f32>(staged.saturating_add(PIXEL_LEN))
+        most.saturating_add(PIXEL_BYTES)
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, part: Part<'_>, mut scratch: &mut [u8]) {
-        let (pixel, staged) = (scratch::take(&mut scratch, PIXEL_LEN), scratch::all(scratch));
-        let (isa, outputs, core) = (self.isa, self.outputs, &{ part.core });
-        let mut sums = Sums { isa, layer, epilogue: part.epilogue(layer), part, outputs, pixel };
+    fn run(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        part: Part<'_, T>,
+        mut scratch: &mut [u8],
+    ) {
+        let (isa, filters, core) = (self.isa, (layer, [self.outputs, self.taps]), &{ part.core });
         match self.route(geometry) {
-            Route::Pixel => sums.add_image(),
-            Route::Pointwise => {
-                Pointwise::new::<K>(layer, geometry, core).run(sums, geometry, staged)
+            Route::Pixel => {
+                Sums::<T, K>::new(isa, filters, part, self.pixel_room(layer), &mut scratch)
+                    .for_each_share(|sums| sums.add_image(scratch::all(scratch)))
             }
-            Route::Rows => Rows::new::<K>(layer, geometry, core).run(sums, geometry, staged),
+            Route::Pointwise => {
+                let block = Pointwise::new::<T, K>(layer, geometry, core);
+                Sums::<T, K>::new(isa, filters, part, block.room, &mut scratch)
+                    .for_each_share(|sums| block.run(sums, geometry, scratch::all(scratch)));
+            }
+            Route::Rows => {
+                let block = Rows::new::<T, K>(layer, geometry, core);
+                Sums::<T, K>::new(isa, filters, part, block.room, &mut scratch)
+                    .for_each_share(|sums| block.run(sums, geometry, scratch::all(scratch)));
+            }
         }
     }
 }

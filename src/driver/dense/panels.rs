@@ -3,21 +3,23 @@
 use core::ops::Range;
 
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::dense::{DOT, DenseKernels};
+use crate::element::Plain;
+use crate::kernel::contract::dense::{DOT, DenseKernels, Summand};
 use crate::kernel::{Core, Matrix};
 use crate::weights::{PANEL, SPARE_TAPS, Weights};
 
 /// Some taps, and the spare ones, of the panels that hold `channels`.
 #[inline]
-pub(in crate::driver) fn block<'a>(
-    weights: &'a Weights,
+pub(in crate::driver) fn block<'a, W: Plain, C: Plain>(
+    weights: &'a Weights<W>,
     channels: &Range<usize>,
     taps: &Range<usize>,
-) -> Matrix<'a> {
-    let (first, pitch) = (channels.start / PANEL, weights.pitch());
+) -> Matrix<'a, C> {
+    let (first, pitch) =
+        (channels.start / PANEL, weights.pitch() / (size_of::<C>() / size_of::<W>()));
     let (panels, columns) = (channels.end.div_ceil(PANEL) - first, taps.len() + SPARE_TAPS);
     Matrix::new(
-        &weights.all()[first * pitch + taps.start * PANEL..],
+        &bytemuck::cast_slice(weights.all())[first * pitch + taps.start * PANEL..],
         panels,
         columns * PANEL,
         pitch,
@@ -26,12 +28,12 @@ pub(in crate::driver) fn block<'a>(
 
 /// Adds the taps of one pixel to `sums`, which has room for whole [`DOT`]s of the weights' channels.
 #[inline]
-pub(in crate::driver) fn dot(
-    isa: impl DenseKernels,
+pub(in crate::driver) fn dot<T: Summand, K: DenseKernels<T>>(
+    isa: K,
     core: &Core,
-    taps: &[f32],
-    weights: Matrix<'_>,
-    sums: &mut [f32],
+    taps: &[K::Cell],
+    weights: Matrix<'_, K::Cell>,
+    sums: &mut [T::Bias],
 ) {
     let (sums, _) = sums.as_chunks_mut();
     for (index, panels) in pieces(0..weights.rows(), DOT / PANEL).enumerate() {

@@ -2,72 +2,92 @@
 //!
 //! Planes lie at distances that can put all of a tile's inputs in a few cache sets, so a block is
 //! packed as `[tile][channel][pixel]`. Where it can, the first panel's product does that on the way.
+//! Cells of several channels are cheaper to make along whole rows, so they lie as `[cell][pixel]`.
 
 use core::ops::Range;
 
-use super::sums::{Pass, Staged, Sums};
+use super::feed::{Channels, Feed, pass_share, stage_planes};
+use super::sums::{Pass, Room, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DenseKernels, Offsets, Source, span_tiles};
+use crate::kernel::contract::dense::{Offsets, Source, Summand, span_tiles};
 use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::weights::PANEL;
 
 pub(super) struct Pointwise {
-    /// Input channels in a pass.
+    /// The cells of a pass.
     depth: usize,
     /// The most whole tiles in a block. The last block also takes the pixels left over.
     tiles: usize,
-    tile: usize,
     /// Whether the output channels are too few to repay packing.
     in_place: bool,
+    /// The staged cells of one tap.
+    pitch: usize,
+    pub room: Room,
 }
 
 /// The taps where they lie in the planes, and in a packed block.
-struct Tables {
-    planes: Offsets,
-    packed: Offsets,
+struct Tables<C> {
+    planes: Offsets<C>,
+    packed: Offsets<C>,
 }
 
 impl Pointwise {
-    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
-        let (taps, outputs, plane) =
-            (layer.weights.taps(), layer.group_outputs(), geometry.in_plane());
+    pub fn new<T: Summand, K: Feed<T>>(
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        core: &Core,
+    ) -> Self {
+        let (taps, outputs, plane) = (
+            layer.weights.taps().div_ceil(K::CHANNELS),
+            layer.group_outputs(),
+            geometry.in_plane(),
+        );
         // Planes that fall in the same few cache sets are packed, if they are read again.
-        let crowded = plane.is_multiple_of(512);
+        let crowded = plane.is_multiple_of(2048 / size_of::<T>());
         let once = outputs <= core.in_place.min(PANEL / 2) && (!crowded || core.l1 >= 64 << 10);
-        if once && taps * plane > core.l2 / size_of::<f32>() {
+        if once && !T::NARROW && taps * plane > core.l2 / size_of::<K::Cell>() {
             // Short tiles leave memory to the core's prefetcher, which follows a few long runs. A
             // large L1 has the ways for four crowded ones.
-            let tiles = (core.l1 / 2 / size_of::<f32>() / K::TILE / outputs).min(plane / K::TILE);
+            let tiles =
+                (core.l1 / 2 / size_of::<K::Cell>() / K::TILE / outputs).min(plane / K::TILE);
             let depth = even_share(taps, if crowded { 4 } else { 8 });
-            return Self { depth, tiles: tiles.max(1), tile: K::TILE, in_place: true };
+            let room = Room::new(layer, 0, false);
+            return Self { depth, tiles: tiles.max(1), in_place: true, pitch: 0, room };
         }
-        let in_place = outputs <= core.in_place && !crowded;
+        let in_place = K::CHANNELS == 1 && outputs <= core.in_place && !crowded;
         // In the planes a tap takes up to two cache lines.
-        let depth =
-            even_share(taps, if in_place { core.depth.min(core.l1 / 340) } else { core.depth });
-        let mut tiles = core.l2 / 4 / size_of::<f32>() / K::TILE / depth;
-        if K::COPIES {
+        let depth = pass_share::<T>(
+            taps,
+            1,
+            if in_place { core.depth.min(core.l1 / 340) } else { core.depth },
+        );
+        let mut tiles = core.l2 / 4 / size_of::<K::Cell>() / K::TILE / depth;
+        if K::COPIES || K::CHANNELS > 1 {
             // Each block reads all the weights, so it is as large as they are, and in L1 if they are
             // few. Many channels take short runs, which spreads their stores' traffic to memory.
             let least = if outputs > 4 * PANEL { core.l1 / 5120 } else { 16 };
-            let least = least.min(span_tiles(core, K::TILE, depth));
+            let least = least.min(span_tiles::<K::Cell>(core, K::TILE, depth));
             tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));
         }
-        Self { depth, tiles: tiles.min(plane / K::TILE).max(1), tile: K::TILE, in_place }
+        let tiles = tiles.min(plane / K::TILE).max(1);
+        let (pixels, line) = ((tiles + 1) * K::TILE, 64 / size_of::<K::Cell>());
+        // An odd number of cache lines spreads the rows over all cache sets.
+        let pitch = if K::CHANNELS == 1 { pixels } else { (pixels.div_ceil(line) | 1) * line };
+        Self { depth, tiles, in_place, pitch, room: Room::new(layer, pixels, depth < taps) }
     }
 
-    /// The staged floats.
+    /// The staged cells.
     pub fn len(&self) -> usize {
-        if self.in_place { 0 } else { self.depth * (self.tiles + 1) * self.tile }
+        if self.in_place { 0 } else { self.depth * self.pitch }
     }
 
-    pub fn run<K: DenseKernels>(
+    pub fn run<T: Summand, K: Feed<T>>(
         &self,
-        mut sums: Sums<'_, '_, K>,
+        sums: &mut Sums<'_, T, K>,
         geometry: &Geometry,
-        staged: &mut [f32],
+        staged: &mut [K::Cell],
     ) {
         let (plane, channels) = (geometry.in_plane(), sums.layer.weights.taps());
         let (image, total) = (sums.part.input, sums.part.output.columns());
@@ -79,32 +99,37 @@ impl Pointwise {
             while pixels.end < total {
                 let last = total - pixels.end < block + K::TILE;
                 pixels = pixels.end..if last { total } else { pixels.end + block };
-                for taps in pieces(0..channels, self.depth) {
-                    let planes = &image[(group * channels + taps.start) * plane + pixels.start..];
-                    self.add(
-                        &mut sums,
-                        (group, taps),
-                        pixels.clone(),
-                        (planes, plane),
-                        staged,
-                        tables,
-                    );
+                for taps in pieces(0..sums.taps, self.depth) {
+                    let first = group * channels + taps.start * K::CHANNELS;
+                    let planes = (&image[first * plane + pixels.start..], plane);
+                    match K::CHANNELS {
+                        1 => self.add(sums, (group, taps), pixels.clone(), planes, staged, tables),
+                        _ => self.add_cells(
+                            sums,
+                            (group, taps),
+                            pixels.clone(),
+                            planes,
+                            staged,
+                            tables,
+                        ),
+                    }
                 }
             }
         }
     }
 
-    /// Adds one pass to one block, whose inputs start `planes` and are `plane` floats apart.
+    /// Adds one pass to one block, whose inputs start `planes` and are `plane` items apart.
     #[inline]
-    fn add<K: DenseKernels>(
+    fn add<T: Summand, K: Feed<T>>(
         &self,
-        sums: &mut Sums<'_, '_, K>,
+        sums: &mut Sums<'_, T, K>,
         (group, taps): (usize, Range<usize>),
         pixels: Range<usize>,
-        (planes, plane): (&[f32], usize),
-        staged: &mut [f32],
-        tables: &mut Tables,
+        (items, plane): (&[T], usize),
+        staged: &mut [K::Cell],
+        tables: &mut Tables<K::Cell>,
     ) {
+        let planes = bytemuck::cast_slice::<T, K::Cell>(items);
         let (mut channels, depth) = (sums.channels(group), taps.len());
         let (whole, tiled) = (pixels.len() / K::LANES * K::LANES, pixels.len() / K::TILE * K::TILE);
         let input = Matrix::new(planes, depth, pixels.len(), plane);
@@ -117,7 +142,7 @@ impl Pointwise {
             tables.planes.set_strided(depth, [plane, K::TILE]);
             let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
             let vectors = Matrix::new(planes, 1, planes.len(), 0);
-            let input = Staged { vectors, run: whole, tail: &planes[whole..], source };
+            let input = Staged { vectors, run: whole, tail: &planes[whole..], source, earlier: 0 };
             sums.add(&pass, channels.start..end, pixels.clone(), input);
             channels.start = end;
             if channels.is_empty() {
@@ -129,10 +154,12 @@ impl Pointwise {
         if tiled < pixels.len() {
             let to =
                 MatrixMut::new(&mut staged[tiled * depth..], depth, pixels.len() - tiled, K::TILE);
-            sums.isa.gather(to, input.skip_columns(tiled), 1);
+            let from =
+                Channels { items: &items[tiled..], count: 1, plane: 0, pitch: plane, step: 1 };
+            sums.isa.stage(sums.layer, to, from);
         }
         // The planes of the next pass follow these, and a block of small ones takes most of each.
-        let after = planes.get(depth * plane..).filter(|_| K::COPIES && 2 * pixels.len() >= plane);
+        let after = items.get(depth * plane..).filter(|_| K::COPIES && 2 * pixels.len() >= plane);
         let after = after.map(|after| &after[..after.len().min(depth * plane)]);
         let next = after
             .filter(|after| !after.is_empty())
@@ -144,7 +171,41 @@ impl Pointwise {
             run: K::TILE,
             tail: &staged[tiled * depth + whole - tiled..],
             source: next.map_or(Source::Scratch, Source::ScratchBefore),
+            earlier: 0,
         };
         sums.add(&Pass { group, taps, offsets: &tables.packed }, channels, pixels, input);
+    }
+
+    /// The same for cells of several channels.
+    #[inline]
+    fn add_cells<T: Summand, K: Feed<T>>(
+        &self,
+        sums: &mut Sums<'_, T, K>,
+        (group, taps): (usize, Range<usize>),
+        pixels: Range<usize>,
+        (items, plane): (&[T], usize),
+        staged: &mut [K::Cell],
+        tables: &mut Tables<K::Cell>,
+    ) {
+        let count =
+            (sums.layer.weights.taps() - taps.start * K::CHANNELS).min(taps.len() * K::CHANNELS);
+        let to = MatrixMut::new(staged, taps.len(), pixels.len(), self.pitch);
+        stage_planes::<T, K>(sums.isa, sums.layer, to, items, [count, plane]);
+        tables.packed.set_strided(taps.len(), [self.pitch, K::TILE]);
+        let whole = pixels.len() / K::LANES * K::LANES;
+        let vectors = Matrix::new(staged, 1, staged.len(), 0);
+        let input = Staged {
+            vectors,
+            run: whole,
+            tail: &staged[whole..],
+            source: Source::Scratch,
+            earlier: 0,
+        };
+        sums.add(
+            &Pass { group, taps, offsets: &tables.packed },
+            sums.channels(group),
+            pixels,
+            input,
+        );
     }
 }

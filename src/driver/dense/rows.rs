@@ -5,12 +5,13 @@
 
 use core::ops::Range;
 
-use super::sums::{Pass, Staged, Sums};
+use super::feed::{Channels, Feed, pass_share};
+use super::sums::{Pass, Room, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces, whole_vector_rows};
 use crate::driver::phases::Phases;
 use crate::driver::stage::{Lattice, Patch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::dense::{DenseKernels, Offsets, Source};
+use crate::kernel::contract::dense::{Offsets, Source, Summand};
 use crate::kernel::{Core, Matrix, Schedule};
 use crate::layer::ConvLayer;
 
@@ -21,7 +22,11 @@ const LEAST_PIXELS: usize = 192;
 /// ending each row with single pixels.
 const JOINED: [usize; 2] = [128, 16];
 
-/// The layout of a block: `[channel][row phase][column phase][row][column]`.
+/// The most columns of a block whose totals wait in the scratch.
+const WAITING_COLUMNS: usize = 768;
+
+/// The layout of a block: `[channel][row phase][column phase][row][column]`. In int8, what is called
+/// a channel here is the several that share a cell.
 pub(super) struct Rows {
     y: Phases,
     x: Phases,
@@ -32,28 +37,37 @@ pub(super) struct Rows {
     row_pitch: usize,
     phase_pitch: usize,
     channel_pitch: usize,
+    pub room: Room,
 }
 
 impl Rows {
-    pub fn new<K: DenseKernels>(layer: &ConvLayer, geometry: &Geometry, core: &Core) -> Self {
+    pub fn new<T: Summand, K: Feed<T>>(
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        core: &Core,
+    ) -> Self {
         // Staged inputs that take more than half of L2 are cut to a quarter.
-        let budget = core.l2 / 4 / size_of::<f32>();
-        let mut block = Self::of_width::<K>(layer, geometry, core, geometry.x.output);
+        let budget = core.l2 / 4 / size_of::<K::Cell>();
+        let mut block = Self::of_width::<T, K>(layer, geometry, core, geometry.x.output);
+        if T::NARROW && block.room.waits() && block.columns > WAITING_COLUMNS {
+            let columns = even_share(block.columns, WAITING_COLUMNS).next_multiple_of(K::TILE);
+            block = Self::of_width::<T, K>(layer, geometry, core, columns);
+        }
         while block.len() > 2 * budget && block.columns > 2 * K::TILE {
             let parts = (block.len() / budget).min(block.columns / K::TILE);
             let columns = block.columns.div_ceil(parts).next_multiple_of(K::TILE);
-            block = Self::of_width::<K>(layer, geometry, core, columns);
+            block = Self::of_width::<T, K>(layer, geometry, core, columns);
         }
         block
     }
 
-    fn of_width<K: DenseKernels>(
-        layer: &ConvLayer,
+    fn of_width<T: Summand, K: Feed<T>>(
+        layer: &ConvLayer<T>,
         geometry: &Geometry,
         core: &Core,
         columns: usize,
     ) -> Self {
-        let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / size_of::<f32>());
+        let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / size_of::<K::Cell>());
         // A block whose successor is fetched meanwhile leaves room for that.
         let budget = budget / if K::COPIES { 16 } else { 4 };
         let (height, outputs) = (y.output, layer.group_outputs());
@@ -62,7 +76,7 @@ impl Rows {
             && columns <= JOINED[0]
             && x.kernel <= JOINED[1];
         // A load across eight bytes breaks the A53's schedule, so many panels repay an aligned copy.
-        let aligns = core.schedule == Schedule::A53 && outputs >= 64;
+        let aligns = !T::NARROW && core.schedule == Schedule::A53 && outputs >= 64;
         let align =
             |phases: Phases, needed: bool| if aligns && needed { phases.even() } else { phases };
         let x = if joined { Phases::separate(x) } else { align(Phases::best(x, columns), true) };
@@ -72,11 +86,16 @@ impl Rows {
         // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
         let sparse = x.count == x.kernel && (columns > 4 * K::LANES || y.kernel == 1);
         let depth = if sparse { core.depth.min(core.l1 / 224) } else { core.depth };
-        let channels = even_share(layer.depth(), (depth / (y.kernel * x.kernel)).max(1));
+        let (all, area) = (layer.depth().div_ceil(K::CHANNELS), y.kernel * x.kernel);
+        let channels = pass_share::<T>(all, area, depth);
+        let several = channels < all || T::NARROW && pass_share::<T>(area, 1, core.depth) < area;
 
         let phases = y.count * x.count;
-        let waiting_sums =
-            if channels < layer.depth() { outputs.saturating_mul(columns) } else { 0 };
+        let waiting_sums = if several {
+            outputs.saturating_mul(columns).saturating_mul(4 / size_of::<K::Cell>())
+        } else {
+            0
+        };
         let per_row = (channels * phases).saturating_mul(row_pitch).max(waiting_sums);
         // Rows that share no input can be staged in small blocks at no cost.
         let least = if K::COPIES && y.kernel == 1 { LEAST_PIXELS / 2 } else { LEAST_PIXELS };
@@ -87,26 +106,28 @@ impl Rows {
 
         let phase_pitch = (rows + y.halo(0)).saturating_mul(row_pitch).saturating_add(1) & !1;
         // An odd number of cache lines spreads the channels over all cache sets.
+        let line = 64 / size_of::<K::Cell>();
         let channel_pitch =
-            (phase_pitch.saturating_mul(phases).div_ceil(16) | 1).saturating_mul(16);
-        Self { y, x, channels, rows, columns, row_pitch, phase_pitch, channel_pitch }
+            (phase_pitch.saturating_mul(phases).div_ceil(line) | 1).saturating_mul(line);
+        let room = Room::new(layer, rows * columns, several);
+        Self { y, x, channels, rows, columns, row_pitch, phase_pitch, channel_pitch, room }
     }
 
-    /// The staged floats.
+    /// The staged cells.
     pub fn len(&self) -> usize {
         self.channel_pitch.saturating_mul(self.channels)
     }
 
-    /// Stages `planes` for some rows and columns of the output.
-    fn stage(
+    /// Stages `count` planes for some rows and columns of the output.
+    fn stage<T: Summand, K: Feed<T>>(
         &self,
-        isa: impl DenseKernels,
+        (isa, layer): (K, &ConvLayer<T>),
         geometry: &Geometry,
-        planes: &[f32],
+        (planes, count): (&[T], usize),
         [rows, columns]: [&Range<usize>; 2],
-        staged: &mut [f32],
+        staged: &mut [K::Cell],
     ) {
-        let Geometry { y, x, .. } = geometry;
+        let (Geometry { y, x, .. }, plane) = (geometry, geometry.in_plane());
         for row in 0..self.y.count {
             for column in 0..self.x.count {
                 let origin = [
@@ -117,12 +138,15 @@ impl Rows {
                 let patch =
                     Patch::new(geometry, Lattice { origin, step: [y.stride, x.stride] }, size);
                 let phase = (row * self.x.count + column) * self.phase_pitch;
-                for (channel, plane) in planes.chunks(geometry.in_plane()).enumerate() {
-                    patch.copy(
-                        isa,
-                        plane,
-                        &mut staged[channel * self.channel_pitch + phase..],
-                        self.row_pitch,
+                let Some((offset, [pitch, step])) = patch.source() else { continue };
+                for (index, first) in (0..count).step_by(K::CHANNELS).enumerate() {
+                    let to = patch
+                        .target(&mut staged[index * self.channel_pitch + phase..], self.row_pitch);
+                    let items = &planes[first * plane + offset..];
+                    isa.stage(
+                        layer,
+                        to,
+                        Channels { items, count: count - first, plane, pitch, step },
                     );
                 }
             }
@@ -130,12 +154,12 @@ impl Rows {
     }
 
     /// The cells of each of `planes` under the block that starts at `[row, column]`, if they adjoin.
-    fn under<'a>(
+    fn under<'a, T: Copy>(
         &self,
         geometry: &Geometry,
-        planes: &'a [f32],
+        planes: &'a [T],
         [row, column]: [usize; 2],
-    ) -> Option<Matrix<'a>> {
+    ) -> Option<Matrix<'a, T>> {
         let (Geometry { y, x, .. }, plane) = (geometry, geometry.in_plane());
         let cells = |axis: &Axis, first: usize, count: usize| {
             let last = (first + count).min(axis.output) - 1;
@@ -165,14 +189,14 @@ impl Rows {
     }
 
     /// Adds a pass to some rows and columns of the output, whose inputs are `staged`.
-    fn add<K: DenseKernels>(
+    fn add<T: Summand, K: Feed<T>>(
         &self,
-        sums: &mut Sums<'_, '_, K>,
-        pass: &Pass<'_>,
+        sums: &mut Sums<'_, T, K>,
+        pass: &Pass<'_, K::Cell>,
         width: usize,
         [rows, columns]: [&Range<usize>; 2],
-        staged: &[f32],
-        mut next: Option<Matrix<'_>>,
+        staged: &[K::Cell],
+        mut next: Option<Matrix<'_, T>>,
     ) {
         // One product takes all the rows if their outputs adjoin and no vector spans a gap.
         let joined = self.row_pitch == width;
@@ -198,16 +222,17 @@ impl Rows {
                     run,
                     tail: &staged[whole..],
                     source: next.take().map_or(Source::Scratch, Source::ScratchBefore),
+                    earlier: lines.start * columns.len(),
                 },
             );
         }
     }
 
-    pub fn run<K: DenseKernels>(
+    pub fn run<T: Summand, K: Feed<T>>(
         &self,
-        mut sums: Sums<'_, '_, K>,
+        sums: &mut Sums<'_, T, K>,
         geometry: &Geometry,
-        staged: &mut [f32],
+        staged: &mut [K::Cell],
     ) {
         let (Geometry { y, x, .. }, image) = (geometry, sums.part.input);
         let (plane, depth, area) = (geometry.in_plane(), sums.layer.depth(), y.kernel * x.kernel);
@@ -219,17 +244,18 @@ impl Rows {
         let (mut offsets, mut tabled) = (Offsets::EMPTY, 0..0);
         for columns in pieces(0..x.output, self.columns) {
             for rows in pieces(all_rows.clone(), self.rows) {
-                // Staging leaves the padding's zeros alone. Down a strip, only the bottom's moves
+                // Staging leaves the padding's cells alone. Down a strip, only the bottom's moves
                 // onto old data.
                 let ([top, bottom], sides) = (padded(y, &rows), padded(x, &columns));
                 if bottom || rows.start == all_rows.start && (top || sides.contains(&true)) {
-                    staged.fill(0.0);
+                    staged.fill(K::padding(sums.layer));
                 }
                 for group in sums.groups() {
-                    for channels in pieces(0..depth, self.channels) {
+                    for channels in pieces(0..depth, self.channels * K::CHANNELS) {
                         let planes = &image[(group * depth + channels.start) * plane..]
                             [..channels.len() * plane];
-                        self.stage(sums.isa, geometry, planes, [&rows, &columns], staged);
+                        let (kernels, planes) = ((sums.isa, sums.layer), (planes, channels.len()));
+                        self.stage(kernels, geometry, planes, [&rows, &columns], staged);
                         // The next channels of this block, or else the first of the block below or beside it.
                         let (first, rows_next, columns_next) =
                             match (channels.end < depth, rows.end < all_rows.end) {
@@ -238,34 +264,30 @@ impl Rows {
                                 _ => (0, all_rows.start, columns.end),
                             };
                         let planes = &image[(group * depth + first) * plane..]
-                            [..self.channels.min(depth - first) * plane];
+                            [..(self.channels * K::CHANNELS).min(depth - first) * plane];
                         let mut next = if K::COPIES {
                             self.under(geometry, planes, [rows_next, columns_next])
                         } else {
                             None
                         };
                         // Only a kernel of more than a pass's taps needs several, and it has one channel.
-                        let count = channels.len() * area;
-                        for taps in pieces(0..count, even_share(count, sums.part.core.depth)) {
+                        let cells = channels.len().div_ceil(K::CHANNELS);
+                        let count = cells * area;
+                        for taps in
+                            pieces(0..count, pass_share::<T>(count, 1, sums.part.core.depth))
+                        {
                             if taps != tabled {
                                 let own = self.offsets(taps.start..taps.end.min(area));
-                                offsets.set(own, channels.len(), [self.channel_pitch, K::TILE]);
+                                offsets.set(own, cells, [self.channel_pitch, K::TILE]);
                                 tabled = taps.clone();
                             }
-                            let first = channels.start * area;
+                            let first = channels.start / K::CHANNELS * area;
                             let pass = Pass {
                                 group,
                                 taps: first + taps.start..first + taps.end,
                                 offsets: &offsets,
                             };
-                            self.add(
-                                &mut sums,
-                                &pass,
-                                x.output,
-                                [&rows, &columns],
-                                staged,
-                                next.take(),
-                            );
+                            self.add(sums, &pass, x.output, [&rows, &columns], staged, next.take());
                         }
                     }
                 }

@@ -119,6 +119,7 @@ impl<K: WinogradKernels> TileBlock<'_, K> {
                         offsets,
                         weights,
                         lane: 0,
+                        waiting: None,
                         core: &self.core,
                         source: Source::Scratch,
                         sums: products.block(0..count, 0..vectors),

@@ -30,10 +30,11 @@ macro_rules! fetch {
     ($line:literal) => { $line };
 }
 
+/// For cells and sums of 32 bits.
 macro_rules! dot {
-    ($name:ident, $fetch:ident) => {
+    ($name:ident, $fetch:ident, $mac:ident, $cell:ty => $sum:ty) => {
         #[inline]
-        pub(super) fn $name(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
+        pub(super) fn $name(taps: &[$cell], weights: Matrix<'_, $cell>, sums: &mut [$sum; DOT]) {
             let panels = check_dot(taps, weights);
             let sums = sums.as_mut_ptr();
             // SAFETY: by `check_dot` each panel has a weight for every tap.
@@ -52,31 +53,31 @@ macro_rules! dot {
                     "ld1 {{v8.4s-v11.4s}}, [{panel2}], #64",
                     "ld1 {{v12.4s-v15.4s}}, [{panel3}], #64",
                     "subs {depth}, {depth}, #2",
-                    "fmla v24.4s, v0.4s, v16.s[0]",
+                    $mac!(24 += 0 * 16[0]),
                     $fetch!("prfm pldl1keep, [{panel0}, #128]"),
-                    "fmla v25.4s, v1.4s, v16.s[0]",
+                    $mac!(25 += 1 * 16[0]),
                     $fetch!("prfm pldl1keep, [{taps}, #128]"),
-                    "fmla v26.4s, v4.4s, v16.s[0]",
+                    $mac!(26 += 4 * 16[0]),
                     $fetch!("prfm pldl1keep, [{panel1}, #128]"),
-                    "fmla v27.4s, v5.4s, v16.s[0]",
-                    "fmla v28.4s, v8.4s, v16.s[0]",
+                    $mac!(27 += 5 * 16[0]),
+                    $mac!(28 += 8 * 16[0]),
                     $fetch!("prfm pldl1keep, [{panel2}, #128]"),
-                    "fmla v29.4s, v9.4s, v16.s[0]",
-                    "fmla v30.4s, v12.4s, v16.s[0]",
+                    $mac!(29 += 9 * 16[0]),
+                    $mac!(30 += 12 * 16[0]),
                     $fetch!("prfm pldl1keep, [{panel3}, #128]"),
-                    "fmla v31.4s, v13.4s, v16.s[0]",
-                    "fmla v24.4s, v2.4s, v16.s[1]",
+                    $mac!(31 += 13 * 16[0]),
+                    $mac!(24 += 2 * 16[1]),
                     $fetch!("prfm pldl2keep, [{panel0}, #768]"),
-                    "fmla v25.4s, v3.4s, v16.s[1]",
-                    "fmla v26.4s, v6.4s, v16.s[1]",
+                    $mac!(25 += 3 * 16[1]),
+                    $mac!(26 += 6 * 16[1]),
                     $fetch!("prfm pldl2keep, [{panel1}, #768]"),
-                    "fmla v27.4s, v7.4s, v16.s[1]",
-                    "fmla v28.4s, v10.4s, v16.s[1]",
+                    $mac!(27 += 7 * 16[1]),
+                    $mac!(28 += 10 * 16[1]),
                     $fetch!("prfm pldl2keep, [{panel2}, #768]"),
-                    "fmla v29.4s, v11.4s, v16.s[1]",
-                    "fmla v30.4s, v14.4s, v16.s[1]",
+                    $mac!(29 += 11 * 16[1]),
+                    $mac!(30 += 14 * 16[1]),
                     $fetch!("prfm pldl2keep, [{panel3}, #768]"),
-                    "fmla v31.4s, v15.4s, v16.s[1]",
+                    $mac!(31 += 15 * 16[1]),
                     "b.hs 2b",
                     "3:",
                     "tbz {depth}, #0, 4f",
@@ -85,14 +86,14 @@ macro_rules! dot {
                     "ldp q2, q3, [{panel1}]",
                     "ldp q4, q5, [{panel2}]",
                     "ldp q6, q7, [{panel3}]",
-                    "fmla v24.4s, v0.4s, v16.s[0]",
-                    "fmla v25.4s, v1.4s, v16.s[0]",
-                    "fmla v26.4s, v2.4s, v16.s[0]",
-                    "fmla v27.4s, v3.4s, v16.s[0]",
-                    "fmla v28.4s, v4.4s, v16.s[0]",
-                    "fmla v29.4s, v5.4s, v16.s[0]",
-                    "fmla v30.4s, v6.4s, v16.s[0]",
-                    "fmla v31.4s, v7.4s, v16.s[0]",
+                    $mac!(24 += 0 * 16[0]),
+                    $mac!(25 += 1 * 16[0]),
+                    $mac!(26 += 2 * 16[0]),
+                    $mac!(27 += 3 * 16[0]),
+                    $mac!(28 += 4 * 16[0]),
+                    $mac!(29 += 5 * 16[0]),
+                    $mac!(30 += 6 * 16[0]),
+                    $mac!(31 += 7 * 16[0]),
                     "4:",
                     "st1 {{v24.4s-v27.4s}}, [{low}]",
                     "st1 {{v28.4s-v31.4s}}, [{high}]",
@@ -111,6 +112,6 @@ macro_rules! dot {
     };
 }
 
-dot!(dot, leave);
-dot!(dot_a53, fetch);
-dot!(dot_a55, fetch);
+dot!(dot, leave, fmla, f32 => f32);
+dot!(dot_a53, fetch, fmla, f32 => f32);
+dot!(dot_a55, fetch, fmla, f32 => f32);

@@ -5,7 +5,10 @@ mod frame;
 #[macro_use]
 mod schedules;
 
+#[macro_use]
 mod dot;
+
+mod int8;
 mod tiles;
 
 use self::tiles::{A53, A55, Wide};
@@ -15,6 +18,7 @@ use crate::kernel::cores::Schedule;
 use crate::kernel::{Core, Matrix};
 
 impl DenseKernels for Neon {
+    type Cell = f32;
     const LANES: usize = 4;
     const TILE: usize = 12;
     const COPIES: bool = true;
@@ -39,10 +43,5 @@ impl DenseKernels for Neon {
             Schedule::A53 => dot::dot_a53(taps, weights, sums),
             Schedule::A55 => dot::dot_a55(taps, weights, sums),
         }
-    }
-
-    #[inline]
-    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
-        crate::kernel::portable::dense::scatter::<12>(to, from);
     }
 }

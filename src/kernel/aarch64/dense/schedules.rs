@@ -1,7 +1,7 @@
-//! The loops over the taps of the two largest tiles, in the order that suits each kind of core.
+//! The loops over the taps of the largest tiles, in the order that suits each kind of core.
 //!
 //! `$mac` names the macro of one multiply-add of a vector by a lane, and nothing else here knows the
-//! type of an element. `$copy` is `store_inputs` or `keep_inputs`.
+//! type of a cell. `$copy` is `store_inputs` or `keep_inputs`.
 //!
 //! v0-v2 hold the inputs of a tap, v4-v7 its weights, and v8-v31 the sums,
 //! channel by channel. Each line is one cycle on the core that it is written for.
@@ -241,6 +241,25 @@ macro_rules! a53_16x1 {
     ) };
 }
 
+/// 8 channels by 1 vector, on any core. The loads stand together, since the A53 stalls at each group.
+#[rustfmt::skip]
+macro_rules! narrow_8x1 {
+    ($mac:ident) => { lines!(
+        "2:",
+        "ldr q0, [{input0}, {at}]",
+        "ldp q4, q5, [{weights}], #32",
+        "ldr {ahead}, [{table}, #8]",
+        $mac!(8 += 0 * 4[0]), "prfm pldl1keep, [{weights}, #256]",
+        $mac!(9 += 0 * 4[1]), "prfm pldl1keep, [{input_end}, {ahead}]",
+        $mac!(10 += 0 * 4[2]), "prfm pldl2keep, [{weights}, {far_weights}]",
+        $mac!(11 += 0 * 4[3]), "prfm pldl1keep, [{table}, #128]",
+        $mac!(12 += 0 * 5[0]), "ldr {at}, [{table}], #16",
+        $mac!(13 += 0 * 5[1]), "subs {depth}, {depth}, #1",
+        $mac!(14 += 0 * 5[2]),
+        $mac!(15 += 0 * 5[3]), "b.ne 2b",
+    ) };
+}
+
 /// Loads the low half of one register, and inserts the high half of another.
 #[rustfmt::skip]
 macro_rules! pair {
@@ -263,6 +282,12 @@ macro_rules! store_inputs {
 macro_rules! keep_inputs {
     (far) => { "prfm pldl2keep, [{weights}, {far_weights}]" };
     ($($input:tt)+) => { "" };
+}
+
+macro_rules! fmla {
+    ($sum:tt += $input:tt * $weights:tt[$lane:tt]) => {
+        concat!("fmla v", $sum, ".4s, v", $input, ".4s, v", $weights, ".s[", $lane, "]")
+    };
 }
 
 macro_rules! lines {

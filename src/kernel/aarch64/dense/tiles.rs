@@ -4,12 +4,6 @@ use core::mem::offset_of;
 
 use crate::kernel::contract::dense::{Band, Tile, Tiles};
 
-macro_rules! fmla {
-    ($sum:tt += $input:tt * $weights:tt[$lane:tt]) => {
-        concat!("fmla v", $sum, ".4s, v", $input, ".4s, v", $weights, ".s[", $lane, "]")
-    };
-}
-
 impl<const VECTORS: usize> Tile<VECTORS> {
     /// The last float of the first tap.
     #[inline(always)]
@@ -121,26 +115,12 @@ tile_16x4!(tile_16x4, taps: wide_16x1);
 tile_16x4!(tile_16x4_a53, taps: a53_16x1, halves: [high0]);
 tile_16x4!(tile_16x4_a55, taps: a55_16x1);
 
-// The loads of the smaller tiles stand together, since the A53 stalls at each group of them.
 tile!(tile_8x4<1>(band, tile),
     sums: [8: 4] [9: 5] [10: 6] [11: 7] [12: 4] [13: 5] [14: 6] [15: 7],
     bias: spread,
     operands: [input0: tile.inputs[0], input_end: tile.end()],
     first: "",
-    taps: lines!(
-        "2:",
-        "ldr q0, [{input0}, {at}]",
-        "ldp q4, q5, [{weights}], #32",
-        "ldr {ahead}, [{table}, #8]",
-        fmla!(8 += 0 * 4[0]), "prfm pldl1keep, [{weights}, #256]",
-        fmla!(9 += 0 * 4[1]), "prfm pldl1keep, [{input_end}, {ahead}]",
-        fmla!(10 += 0 * 4[2]), "prfm pldl2keep, [{weights}, {far_weights}]",
-        fmla!(11 += 0 * 4[3]), "prfm pldl1keep, [{table}, #128]",
-        fmla!(12 += 0 * 5[0]), "ldr {at}, [{table}], #16",
-        fmla!(13 += 0 * 5[1]), "subs {depth}, {depth}, #1",
-        fmla!(14 += 0 * 5[2]),
-        fmla!(15 += 0 * 5[3]), "b.ne 2b",
-    ),
+    taps: narrow_8x1!(fmla),
 );
 
 /// The tiles of twelve and of four pixels for up to half a panel. Each bracket is a channel's lane

@@ -1,5 +1,7 @@
 //! The matrix product of dense convolutions.
 
+mod int8;
+mod pack;
 mod tiles;
 
 use super::Neon;
@@ -7,6 +9,7 @@ use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, chec
 use crate::kernel::{Core, Matrix};
 
 impl DenseKernels for Neon {
+    type Cell = f32;
     const LANES: usize = 4;
     const TILE: usize = 4;
 
@@ -99,7 +102,7 @@ fn dot(taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
 /// Row by row, so that the loads run along memory: four tiles a trip, then the rest one by one.
 #[inline]
 fn scatter(to: &mut [f32], from: Matrix<'_>) {
-    let tiles = check_scatter(to, from, Neon::TILE);
+    let tiles = check_scatter(to, from, <Neon as DenseKernels>::TILE);
     // SAFETY: by the check, `to` has four floats for each tile of each row.
     unsafe {
         neon_asm!(

@@ -1,5 +1,7 @@
 //! The table that leads from a pixel to its taps.
 
+use core::marker::PhantomData;
+
 /// The most taps in one pass on any core.
 pub(crate) const MAX_DEPTH: usize = 288;
 
@@ -17,8 +19,8 @@ pub(in crate::kernel) struct Entry {
     ahead: isize,
 }
 
-/// The distances from a pixel to each of its taps, in the order of the sum.
-pub(crate) struct Offsets {
+/// The distances from a pixel to each of its taps in cells of `C`, in the order of the sum.
+pub(crate) struct Offsets<C = f32> {
     // Invariant: the first `depth` entries lead from the first tap to the second, the third and so
     // on, and the last to the first again, so a kernel may load one tap ahead. No tap lies past
     // `last_cell`.
@@ -29,9 +31,10 @@ pub(crate) struct Offsets {
     /// The distance between taps, if they are known to be evenly spaced, and between tiles.
     pitch: Option<usize>,
     tile_pitch: usize,
+    cell: PhantomData<C>,
 }
 
-impl Offsets {
+impl<C: Copy> Offsets<C> {
     /// A table without taps, which no kernel takes.
     pub const EMPTY: Self = Self {
         entries: [Entry {
@@ -44,10 +47,11 @@ impl Offsets {
         last_cell: 0,
         pitch: None,
         tile_pitch: 0,
+        cell: PhantomData,
     };
 
     /// Replaces the taps with `channels` copies of `offsets`, each `pitch` further on. The next tile
-    /// mostly lies `tile_pitch` further on. Distances are in floats. Panics unless that makes 1 to
+    /// mostly lies `tile_pitch` further on. Distances are in cells. Panics unless that makes 1 to
     /// [`MAX_DEPTH`] taps.
     pub fn set(
         &mut self,
@@ -58,8 +62,9 @@ impl Offsets {
         self.depth = 0;
         let first = offsets.next().expect("at least one tap");
         let (mut taps, mut at, mut greatest) = (1, first, first);
-        let entry =
-            |from: usize, to: usize| bytes(to.wrapping_sub(if STEPPED { from } else { first }));
+        let entry = |from: usize, to: usize| {
+            bytes::<C>(to.wrapping_sub(if STEPPED { from } else { first }))
+        };
         offsets.for_each(|next| {
             self.entries[taps - 1].next = entry(at, next);
             (taps, at, greatest) = (taps + 1, next, greatest.max(next));
@@ -69,7 +74,7 @@ impl Offsets {
         let (depth, last_channel) =
             (taps.saturating_mul(channels), (channels - 1).saturating_mul(pitch));
         let entries = &mut self.entries[..depth];
-        let (mut done, mut shift) = (taps, bytes(pitch));
+        let (mut done, mut shift) = (taps, bytes::<C>(pitch));
         while done < depth {
             let count = done.min(depth - done);
             entries.copy_within(..count, done);
@@ -82,13 +87,13 @@ impl Offsets {
         }
         entries[depth - 1].next = entry(at.wrapping_add(last_channel), first);
         #[cfg(target_arch = "aarch64")]
-        look_ahead(entries, bytes(tile_pitch));
+        look_ahead(entries, bytes::<C>(tile_pitch));
         (self.depth, self.first, self.last_cell) =
             (depth, first, greatest.saturating_add(last_channel));
         (self.pitch, self.tile_pitch) = ((taps == 1).then_some(pitch), tile_pitch);
     }
 
-    /// Replaces the taps with `depth` that lie `pitch` floats apart.
+    /// Replaces the taps with `depth` that lie `pitch` cells apart.
     pub fn set_strided(&mut self, depth: usize, [pitch, tile_pitch]: [usize; 2]) {
         if (self.depth, self.first, self.pitch, self.tile_pitch)
             != (depth, 0, Some(pitch), tile_pitch)
@@ -104,10 +109,10 @@ impl Offsets {
     }
 
     /// Copies the taps of the pixel at the start of `input` to the start of `column`.
-    pub fn collect<'a>(&self, input: &[f32], column: &'a mut [f32]) -> &'a [f32] {
+    pub fn collect<'a>(&self, input: &[C], column: &'a mut [C]) -> &'a [C] {
         let (column, mut at) = (&mut column[..self.depth], 0);
         for (tap, &entry) in column.iter_mut().zip(&self.entries) {
-            *tap = input[self.first.wrapping_add_signed(at >> size_of::<f32>().ilog2())];
+            *tap = input[self.first.wrapping_add_signed(at >> size_of::<C>().ilog2())];
             at = Self::follow(at, entry);
         }
         column
@@ -119,19 +124,19 @@ impl Offsets {
         self.depth
     }
 
-    /// The distance to the first tap, in floats.
+    /// The distance to the first tap, in cells.
     #[inline]
     pub(super) fn first(&self) -> usize {
         self.first
     }
 
-    /// The greatest distance, in floats.
+    /// The greatest distance, in cells.
     #[inline]
     pub(super) fn last_cell(&self) -> usize {
         self.last_cell
     }
 
-    /// The distance between taps in floats, if they are evenly spaced.
+    /// The distance between taps in cells, if they are evenly spaced.
     #[inline]
     pub(super) fn pitch(&self) -> Option<usize> {
         self.pitch
@@ -143,8 +148,8 @@ impl Offsets {
     }
 }
 
-fn bytes(floats: usize) -> isize {
-    floats.wrapping_mul(size_of::<f32>()) as isize
+fn bytes<C>(cells: usize) -> isize {
+    cells.wrapping_mul(size_of::<C>()) as isize
 }
 
 /// Has each tap fetch a later one, and the last taps the first of the next tile.

@@ -6,6 +6,7 @@
 use core::ptr::{null, null_mut};
 
 use super::product::{Product, Source};
+use super::summand::Summand;
 use super::tile::{Ahead, Band, Tile, Tiles};
 use crate::kernel::contract::activation::ActivationKernels;
 use crate::kernel::cores::Core;
@@ -16,15 +17,15 @@ use crate::weights::PANEL;
 const SPAN_VECTORS: usize = 48;
 
 /// The bytes that a tile looks along an input that is not in the cache yet.
-const INPUT_LEAD: usize = 256;
+pub(super) const INPUT_LEAD: usize = 256;
 
 /// The bytes of weights that a tile has loaded before it starts to fetch.
-const LOADED: usize = 64;
+pub(super) const LOADED: usize = 64;
 
 /// The most tiles of `tile` pixels by `depth` taps in a span. The weights and sums need room too.
 #[inline]
-pub(crate) fn span_tiles(core: &Core, tile: usize, depth: usize) -> usize {
-    (core.l1 / 16 * 11 / size_of::<f32>() / tile / depth).max(1)
+pub(crate) fn span_tiles<C>(core: &Core, tile: usize, depth: usize) -> usize {
+    (core.l1 / 16 * 11 / size_of::<C>() / tile / depth).max(1)
 }
 
 /// A product under way.
@@ -45,6 +46,7 @@ impl Product<'_> {
     #[inline(always)]
     pub(in crate::kernel) fn run<K: Tiles>(mut self, isa: impl ActivationKernels, tiles: K) {
         self.check(K::LANES);
+        self.epilogue.check(&self.sums);
         let sums = self.sums.split_off_columns(self.sums.columns());
         let copy =
             if let Source::PlanesTo(to) = &mut self.source { to.as_mut_ptr() } else { null_mut() };
@@ -62,41 +64,53 @@ impl Product<'_> {
             constants: self.epilogue.constants(),
             adjacent: offsets.pitch() == Some(K::LANES),
         };
-        let mut progress = Progress {
-            isa,
-            sums,
-            tiles,
-            product: &self,
-            band,
-            copy,
-            next: match self.source {
-                Source::ScratchBefore(rows) | Source::PlanesBefore(rows) => Some((rows, 0)),
-                _ => None,
+        let mut progress =
+            Progress { isa, sums, tiles, product: &self, band, copy, next: self.source.next() };
+        let vectors = progress.sums.columns() / K::LANES;
+        self.spans(
+            [K::LANES, K::VECTORS],
+            vectors,
+            #[inline(always)]
+            |wide, narrow, pixel| {
+                if !wide.is_empty() {
+                    progress.bands::<3>(wide, pixel);
+                }
+                if !narrow.is_empty() {
+                    progress.bands::<1>(narrow, pixel + 3 * wide.len() * K::LANES);
+                }
             },
-        };
-        let most = span_tiles(self.core, K::VECTORS * K::LANES, offsets.depth()) * K::VECTORS;
-        let (most, vectors) = (most.min(SPAN_VECTORS), progress.sums.columns() / K::LANES);
+        );
+    }
+}
+
+impl<T: Summand, C: Copy, S> Product<'_, T, C, S> {
+    /// Cuts `vectors` of `lanes` pixels into spans, for tiles of 1 and of `widest` vectors. `work`
+    /// gets the first taps of a span's tiles of three and of one, and its first pixel.
+    #[inline(always)]
+    pub(super) fn spans(
+        &self,
+        [lanes, widest]: [usize; 2],
+        vectors: usize,
+        mut work: impl FnMut(&[[*const C; 3]], &[[*const C; 1]], usize),
+    ) {
+        let most = span_tiles::<C>(self.core, widest * lanes, self.offsets.depth()) * widest;
+        let most = most.min(SPAN_VECTORS);
         let (mut row, mut column, mut done) =
-            (self.input.row_ptr(0).wrapping_add(offsets.first()), 0, 0);
+            (self.input.row_ptr(0).wrapping_add(self.offsets.first()), 0, 0);
         let (run, pitch) = (self.run, self.input.pitch_bytes());
         let mut span = [null(); SPAN_VECTORS + 2];
         while done < vectors {
             let left = vectors - done;
-            let span = &mut span[..if left < most + K::VECTORS { left } else { most }];
+            let span = &mut span[..if left < most + widest { left } else { most }];
             for input in span.iter_mut() {
                 *input = row.wrapping_add(column);
-                column += K::LANES;
+                column += lanes;
                 if column == run {
                     (row, column) = (row.wrapping_byte_add(pitch), 0);
                 }
             }
-            let wide = if K::VECTORS == 3 { span.len() / 3 * 3 } else { 0 };
-            if wide > 0 {
-                progress.bands::<3>(span[..wide].as_chunks().0, done * K::LANES);
-            }
-            if wide < span.len() {
-                progress.bands::<1>(span[wide..].as_chunks().0, (done + wide) * K::LANES);
-            }
+            let (wide, narrow) = span.split_at(if widest == 3 { span.len() / 3 * 3 } else { 0 });
+            work(wide.as_chunks().0, narrow.as_chunks().0, done * lanes);
             done += span.len();
         }
     }
@@ -155,8 +169,7 @@ impl<I: ActivationKernels, K: Tiles> Progress<'_, I, K> {
             true => self.sums.row_ptr(channel + ROWS).wrapping_add(pixel),
             false => self.sums.row_ptr(0).wrapping_add(pixel + span.len() * pixels),
         };
-        let cold =
-            channel == 0 && !matches!(product.source, Source::Scratch | Source::ScratchBefore(_));
+        let cold = channel == 0 && product.source.is_cold();
         let input_lead = if cold { INPUT_LEAD } else { 0 };
         for (index, &inputs) in span.iter().enumerate() {
             let last = index + 1 == span.len();
@@ -165,7 +178,7 @@ impl<I: ActivationKernels, K: Tiles> Progress<'_, I, K> {
             let weights = if last && pixel == 0 {
                 (ROWS.div_ceil(PANEL) * band.panel_pitch).wrapping_sub(LOADED)
             } else if VECTORS == 3 && !cold && self.next.is_some() {
-                fetch(&mut self.next, band)
+                fetch(&mut self.next, band.weights, band.depth)
             } else {
                 0
             };
@@ -189,15 +202,21 @@ impl<I: ActivationKernels, K: Tiles> Progress<'_, I, K> {
     }
 }
 
-/// Takes as much of `next` as a tile of `band` fetches, and returns [`Ahead::weights`] for it.
+/// Takes as much of `next` as a tile fetches beside `depth` taps of `weights`, and returns
+/// [`Ahead::weights`] for it.
 #[inline]
-fn fetch(next: &mut Option<(Matrix<'_>, usize)>, band: &Band) -> usize {
+pub(super) fn fetch<T: Copy, C>(
+    next: &mut Option<(Matrix<'_, T>, usize)>,
+    weights: *const C,
+    depth: usize,
+) -> usize {
     let Some((rows, done)) = next.take() else { return 0 };
-    let (first, done) = (rows.row_ptr(0).wrapping_add(done), done + band.depth * PANEL);
+    let share = depth * PANEL * (size_of::<C>() / size_of::<T>());
+    let (first, done) = (rows.row_ptr(0).wrapping_add(done), done + share);
     if done < rows.columns() {
         *next = Some((rows, done));
     } else if rows.rows() > 1 {
         *next = Some((rows.block(1..rows.rows(), 0..rows.columns()), 0));
     }
-    first.addr().wrapping_sub(band.weights.addr())
+    first.addr().wrapping_sub(weights.addr())
 }

@@ -7,6 +7,7 @@
 
 pub(in crate::kernel) mod scalar;
 
+use super::common::CommonKernels;
 use super::dense::DenseKernels;
 use super::epilogue::{Epilogue, Step};
 use crate::kernel::{Matrix, MatrixMut};
@@ -66,7 +67,9 @@ pub(in crate::kernel) struct OutputLine {
 /// Each is called only by the function of its name in [`WinogradKernels`], whose checks cover it.
 /// The two `down` loops get at least `LANES` columns, unless they are the portable ones, and
 /// overlap their last vector. The two `along` loops get whole vectors of tiles.
-pub(in crate::kernel) trait LineKernels: DenseKernels {
+pub(in crate::kernel) trait LineKernels:
+    DenseKernels<Cell = f32> + CommonKernels
+{
     /// `ahead` leads from an input to one that is worth fetching.
     unsafe fn inputs_down(
         self,
@@ -94,7 +97,7 @@ pub(in crate::kernel) trait LineKernels: DenseKernels {
     }
 }
 
-pub(crate) trait WinogradKernels: DenseKernels {
+pub(crate) trait WinogradKernels: DenseKernels<Cell = f32> + CommonKernels {
     /// Transforms six input rows of some channels down their columns, into the six rows of `to`.
     /// Each of `from` has one row per line.
     fn inputs_down(self, from: [Matrix<'_>; 6], to: MatrixMut<'_>, lines: Lines);

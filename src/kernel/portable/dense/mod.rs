@@ -1,14 +1,19 @@
 //! The matrix product of dense convolutions.
 
+#[cfg(feature = "f16")]
+pub(in crate::kernel) mod f16;
+pub(in crate::kernel) mod int8;
+
 use super::Portable;
 use crate::arith;
 use crate::kernel::contract::dense::{
-    Band, DOT, DenseKernels, Offsets, Product, Tile, Tiles, check_dot, check_scatter,
+    Band, DOT, DenseKernels, Offsets, Product, Tile, Tiles, check_dot,
 };
 use crate::kernel::{Core, Matrix};
 use crate::weights::PANEL;
 
 impl DenseKernels for Portable {
+    type Cell = f32;
     const LANES: usize = 4;
     const TILE: usize = 4;
 
@@ -24,21 +29,6 @@ impl DenseKernels for Portable {
                     *sum = arith::mla(*sum, input, weight);
                 }
             }
-        }
-    }
-
-    fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
-        scatter::<4>(to, from);
-    }
-}
-
-#[inline(always)]
-pub(in crate::kernel) fn scatter<const TILE: usize>(to: &mut [f32], from: Matrix<'_>) {
-    check_scatter(to, from, TILE);
-    let (to, _) = to.as_chunks_mut::<TILE>();
-    for row in 0..from.rows() {
-        for (tile, floats) in from.row(row).as_chunks().0.iter().enumerate() {
-            to[tile * from.rows() + row] = *floats;
         }
     }
 }
@@ -72,7 +62,7 @@ impl Tiles for Portable {
                         *sum = arith::mla(*sum, input, *weights.add(row));
                     }
                 }
-                at = Offsets::follow(at, *band.table.add(tap));
+                at = <Offsets>::follow(at, *band.table.add(tap));
             }
             for (row, sums) in sums.into_iter().enumerate() {
                 for (lane, sum) in sums.into_iter().enumerate() {

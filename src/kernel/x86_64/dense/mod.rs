@@ -1,17 +1,20 @@
 //! The matrix product of dense convolutions.
 
+#[cfg(feature = "f16")]
+mod f16;
+mod int8;
 mod tiles;
 
 use core::arch::x86_64::*;
 
 use super::Avx2;
 use super::common::{load, store};
-use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot};
-use crate::kernel::portable::dense::scatter;
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product, check_dot, scatter};
 use crate::kernel::{Core, Matrix};
 use crate::weights::PANEL;
 
 impl DenseKernels for Avx2 {
+    type Cell = f32;
     const LANES: usize = 8;
     const TILE: usize = 24;
 
@@ -30,7 +33,7 @@ impl DenseKernels for Avx2 {
     fn scatter(self, to: &mut [f32], from: Matrix<'_>) {
         self.enabled(
             #[inline(always)]
-            || scatter::<24>(to, from),
+            || scatter(to, from, 24),
         );
     }
 }

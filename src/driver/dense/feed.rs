@@ -1,0 +1,253 @@
+//! What differs between the element types: how inputs become cells, and sums outputs.
+
+use core::ops::Range;
+
+use crate::activation::Activation;
+use crate::driver::cuts::even_share;
+use crate::driver::part::epilogue;
+use crate::element::Real;
+use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::contract::dense::{DOT, DenseKernels, PackKernel, Requantizing, Summand};
+use crate::kernel::contract::epilogue::{Epilogue, Step};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ConvLayer;
+use crate::weights::PANEL;
+
+/// The most channels of one pixel that are summed before they are stored.
+pub(super) const COLUMN: usize = 8 * DOT;
+
+/// Of `total` things with `area` taps each, those of one pass that should have at most `most` taps.
+#[inline]
+pub(super) fn pass_share<T: Summand>(total: usize, area: usize, most: usize) -> usize {
+    match T::RUN {
+        Some(run) => (run / area).clamp(1, total),
+        None => even_share(total, (most / area).max(1)),
+    }
+}
+
+/// The same places in some input channels.
+#[derive(Clone, Copy)]
+pub(crate) struct Channels<'a, T> {
+    /// From the first place in the first channel, to the end of the last channel or beyond.
+    pub items: &'a [T],
+    pub count: usize,
+    /// The distances between channels, between rows and between columns.
+    pub plane: usize,
+    pub pitch: usize,
+    pub step: usize,
+}
+
+impl<'a, T: Copy> Channels<'a, T> {
+    /// The places of a channel for `to`. Past the last channel the weights are zero, so it repeats.
+    #[inline(always)]
+    fn rows<C: Copy>(&self, channel: usize, to: &MatrixMut<'_, C>) -> Matrix<'a, T> {
+        let items = &self.items[channel.min(self.count - 1) * self.plane..];
+        Matrix::new(items, to.rows(), (to.columns() - 1) * self.step + 1, self.pitch)
+    }
+}
+
+/// Fills each row of `to` with the cells of the next of `count` channels, which lie `plane` apart.
+#[inline]
+pub(super) fn stage_planes<T: Summand, K: Feed<T>>(
+    isa: K,
+    layer: &ConvLayer<T>,
+    mut to: MatrixMut<'_, K::Cell>,
+    items: &[T],
+    [count, plane]: [usize; 2],
+) {
+    let (whole, pitch) = (count / K::CHANNELS, K::CHANNELS * plane);
+    for rows in [0..whole, whole..to.rows()] {
+        if !rows.is_empty() {
+            let (items, count) = (&items[rows.start * pitch..], count - rows.start * K::CHANNELS);
+            let from = Channels { items, count, plane, pitch, step: 1 };
+            isa.stage(layer, to.block(rows, 0..to.columns()), from);
+        }
+    }
+}
+
+/// The kernels of an ISA, as the dense driver feeds them with items of `T`.
+pub(crate) trait Feed<T: Summand>: DenseKernels<T> {
+    /// Readies a layer whose weights have just been packed.
+    fn packed(_layer: &mut ConvLayer<T>) {}
+
+    /// What the sums start from.
+    fn starts(layer: &ConvLayer<T>) -> &[T::Bias];
+
+    fn padding(layer: &ConvLayer<T>) -> Self::Cell;
+
+    /// Fills `to` with the cells of the first channels.
+    fn stage(self, layer: &ConvLayer<T>, to: MatrixMut<'_, Self::Cell>, from: Channels<'_, T>);
+
+    /// The cells of one pixel whose channels adjoin, in `spare` if they need staging.
+    fn column<'a>(
+        layer: &ConvLayer<T>,
+        items: &'a [T],
+        spare: &'a mut [Self::Cell],
+    ) -> &'a [Self::Cell];
+
+    /// The steps after the sums of some output channels. A `bare` float has none.
+    fn steps<'a>(
+        layer: &'a ConvLayer<T>,
+        channels: Range<usize>,
+        residual: Option<Matrix<'a, T>>,
+        bare: bool,
+    ) -> T::Steps<'a>;
+
+    /// Those of some pixels of some rows, which wait for the `last` pass.
+    fn block<'a, 'b: 'a>(
+        steps: &T::Steps<'b>,
+        rows: Range<usize>,
+        pixels: Range<usize>,
+        last: bool,
+    ) -> T::Steps<'a>;
+
+    /// Makes the first column of `to` the outputs of `sums[own]`, which are one `pixel` of some `rows`.
+    /// The other sums may change.
+    fn finish_pixel(
+        self,
+        steps: &T::Steps<'_>,
+        place: (Range<usize>, usize),
+        sums: (&mut [T::Bias], Range<usize>),
+        to: MatrixMut<'_, T>,
+    );
+}
+
+impl<T, K> Feed<T> for K
+where
+    T: Real + for<'a> Summand<Steps<'a> = Epilogue<'a, T>>,
+    K: DenseKernels<T, Cell = T> + CommonKernels<T>,
+{
+    #[inline]
+    fn starts(layer: &ConvLayer<T>) -> &[T] {
+        &layer.bias
+    }
+
+    #[inline]
+    fn padding(_: &ConvLayer<T>) -> T {
+        T::default()
+    }
+
+    #[inline]
+    fn stage(self, _: &ConvLayer<T>, to: MatrixMut<'_, T>, from: Channels<'_, T>) {
+        let rows = from.rows(0, &to);
+        self.gather_before(to, rows, from.step, from.plane);
+    }
+
+    #[inline]
+    fn column<'a>(_: &ConvLayer<T>, items: &'a [T], _: &'a mut [T]) -> &'a [T] {
+        items
+    }
+
+    #[inline]
+    fn steps<'a>(
+        layer: &'a ConvLayer<T>,
+        channels: Range<usize>,
+        residual: Option<Matrix<'a, T>>,
+        bare: bool,
+    ) -> T::Steps<'a> {
+        if bare { Epilogue::only(Activation::None) } else { epilogue(layer, channels, residual) }
+    }
+
+    #[inline]
+    fn block<'a, 'b: 'a>(
+        steps: &T::Steps<'b>,
+        rows: Range<usize>,
+        pixels: Range<usize>,
+        last: bool,
+    ) -> T::Steps<'a> {
+        if last { steps.block(rows, pixels) } else { Epilogue::only(Activation::None) }
+    }
+
+    #[inline(always)]
+    fn finish_pixel(
+        self,
+        steps: &T::Steps<'_>,
+        (rows, pixel): (Range<usize>, usize),
+        (sums, own): (&mut [T], Range<usize>),
+        mut to: MatrixMut<'_, T>,
+    ) {
+        if steps.has(Step::Scale) || steps.has(Step::Residual) {
+            for (row, sum) in rows.clone().zip(&mut sums[own.clone()]) {
+                *sum = steps.adjust_at([row, pixel], *sum);
+            }
+        }
+        if steps.activation() != Activation::None {
+            self.finish(sums, &Epilogue::only(steps.activation()));
+        }
+        steps.second_pass_down(self, rows, &mut sums[own.clone()]);
+        to.set_column(&sums[own]);
+    }
+}
+
+impl<K: PackKernel> Feed<u8> for K {
+    fn packed(layer: &mut ConvLayer<u8>) {
+        let weights = layer.weights.all();
+        let mut neighbours = weights.iter().zip(&weights[PANEL * K::CHANNELS..]);
+        layer.scaling.pairs_fit = !neighbours.any(|pair| pair == (&i8::MIN, &i8::MIN));
+    }
+
+    #[inline]
+    fn starts(layer: &ConvLayer<u8>) -> &[i32] {
+        &layer.scaling.starts
+    }
+
+    #[inline]
+    fn padding(layer: &ConvLayer<u8>) -> K::Cell {
+        bytemuck::pod_read_unaligned(&[layer.scaling.input_zero as u8; 4][..K::CHANNELS])
+    }
+
+    #[inline(always)]
+    fn stage(self, layer: &ConvLayer<u8>, to: MatrixMut<'_, K::Cell>, from: Channels<'_, u8>) {
+        let rows = |channel: usize| from.rows(channel % K::CHANNELS, &to);
+        let rows = [rows(0), rows(1), rows(2), rows(3)];
+        self.pack(to, &rows, from.step, layer.scaling.flip);
+    }
+
+    #[inline]
+    fn column<'a>(
+        layer: &ConvLayer<u8>,
+        items: &'a [u8],
+        spare: &'a mut [K::Cell],
+    ) -> &'a [K::Cell] {
+        let (cells, flip) = (&mut spare[..items.len().div_ceil(K::CHANNELS)], layer.scaling.flip);
+        let bytes = bytemuck::cast_slice_mut::<_, u8>(cells).iter_mut();
+        bytes.zip(items).for_each(|(to, from)| *to = from ^ flip);
+        cells
+    }
+
+    #[inline]
+    fn steps<'a>(
+        layer: &'a ConvLayer<u8>,
+        channels: Range<usize>,
+        _: Option<Matrix<'a, u8>>,
+        _: bool,
+    ) -> Requantizing<'a> {
+        Requantizing { scaling: &layer.scaling, multipliers: &layer.scaling.multipliers[channels] }
+    }
+
+    #[inline]
+    fn block<'a, 'b: 'a>(
+        steps: &Requantizing<'b>,
+        rows: Range<usize>,
+        _: Range<usize>,
+        _: bool,
+    ) -> Requantizing<'a> {
+        Requantizing { multipliers: &steps.multipliers[rows], ..*steps }
+    }
+
+    #[inline(always)]
+    fn finish_pixel(
+        self,
+        steps: &Requantizing<'_>,
+        (rows, _): (Range<usize>, usize),
+        (sums, own): (&mut [i32], Range<usize>),
+        mut to: MatrixMut<'_, u8>,
+    ) {
+        let bytes = &mut [0; COLUMN][..own.len()];
+        let scaled = sums[own].iter().zip(&steps.multipliers[rows]);
+        for (byte, (&sum, multiplier)) in bytes.iter_mut().zip(scaled) {
+            *byte = steps.scaling.output(sum as f32 * multiplier);
+        }
+        to.set_column(bytes);
+    }
+}

@@ -1,0 +1,289 @@
+//! The tiles of f32, with `sdot` by lane in place of `fmla`.
+
+use core::mem::offset_of;
+
+use crate::kernel::contract::dense::{
+    Bounds, DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, check_dot,
+};
+use crate::kernel::{Core, Matrix, NeonDot, Schedule};
+use crate::requantizer::ROUNDER;
+use crate::weights::PANEL;
+
+/// The signed values of four input channels.
+pub(super) type Quad = [i8; 4];
+
+macro_rules! sdot {
+    ($sum:tt += $input:tt * $weights:tt[$lane:tt]) => {
+        concat!(
+            ".arch_extension dotprod\n",
+            "sdot v",
+            $sum,
+            ".4s, v",
+            $input,
+            ".16b, v",
+            $weights,
+            ".4b[",
+            $lane,
+            "]"
+        )
+    };
+}
+
+impl DenseKernels<u8> for NeonDot {
+    type Cell = Quad;
+    const LANES: usize = 4;
+    const TILE: usize = 12;
+
+    fn multiply(self, product: Product<'_, u8, Quad>) {
+        // Apart, so that each keeps its own values in registers.
+        #[inline(never)]
+        fn run<const WIDE: bool>(product: Product<'_, u8, Quad>) {
+            let scaling = product.epilogue.scaling;
+            let small = WIDE && scaling.small;
+            product.run(Tiles::<WIDE> { bounds: scaling.into(), starts: [[0; 4]; _], small });
+        }
+        if product.core.schedule == Schedule::Wide {
+            run::<true>(product)
+        } else {
+            run::<false>(product)
+        }
+    }
+
+    #[inline]
+    fn dot(self, core: &Core, taps: &[Quad], weights: Matrix<'_, Quad>, sums: &mut [i32; DOT]) {
+        match core.schedule {
+            Schedule::Wide => dot(taps, weights, sums),
+            _ => dot_a55(taps, weights, sums),
+        }
+    }
+}
+
+dot!(dot, leave, sdot, Quad => i32);
+dot!(dot_a55, fetch, sdot, Quad => i32);
+
+/// The tiles for a core that runs out of order, or else for the Cortex-A55.
+struct Tiles<const WIDE: bool> {
+    bounds: Bounds,
+    /// Four copies of each bias, since a wide core loads faster than it spreads.
+    starts: [[i32; 4]; PANEL],
+    /// Whether sums carry the bits of [`ROUNDER`], which spares a wide core its slow conversions.
+    small: bool,
+}
+
+impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
+    const LANES: usize = 4;
+    const VECTORS: usize = 3;
+
+    #[inline(always)]
+    unsafe fn begin(&mut self, panel: &mut Panel<u8, Quad, Int8Ending>) {
+        if WIDE {
+            let offset = if self.small { ROUNDER.to_bits() as i32 } else { 0 };
+            self.starts = panel.bias.map(|bias| [bias.wrapping_add(offset); 4]);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn tile<const VECTORS: usize>(
+        &self,
+        panel: &Panel<u8, Quad, Int8Ending>,
+        tile: PanelTile<u8, Quad, VECTORS>,
+    ) {
+        // SAFETY: the caller's contract is that of the tile with these vectors.
+        unsafe {
+            match (VECTORS, WIDE) {
+                (3, true) => tile_8x12(self, panel, tile),
+                (3, false) => tile_8x12_a55(self, panel, tile),
+                _ => tile_8x4(self, panel, tile),
+            }
+        }
+    }
+}
+
+/// Defines a tile: `start` the sums or load their `totals`, add the `taps`, and `finish` or store them.
+/// The loops of `schedules.rs` say which registers they take.
+macro_rules! dot_tile {
+    (
+        $name:ident<$vectors:literal>($tiles:ident, $tile:ident),
+        operands: [$($operand:ident: $value:expr),+ $(,)?],
+        totals: [$($totals:tt)+],
+        start: $start:expr, first: $first:expr, taps: $taps:expr, finish: $finish:expr $(,)?
+    ) => {
+        #[inline(always)]
+        unsafe fn $name<const WIDE: bool, const VECTORS: usize>(
+            $tiles: &Tiles<WIDE>,
+            panel: &Panel<u8, Quad, Int8Ending>,
+            $tile: PanelTile<u8, Quad, VECTORS>,
+        ) {
+            assert!(VECTORS == $vectors);
+            // SAFETY: the product's check covers the tile's taps, outputs and totals. The loads after
+            // the last tap return to the first input, and take the weights' spare taps. A prefetch
+            // cannot fault.
+            unsafe {
+                neon_asm!(
+                    "/* Some tiles leave out {t1}, {far_weights}, {far_input} and {rounder}. */",
+                    $first,
+                    "tbz {pass:w}, #0, 4f",
+                    $start,
+                    "b 5f",
+                    "4:",
+                    "mov {t0}, {totals}",
+                    totals!("ld1" $($totals)+),
+                    "5:",
+                    $taps,
+                    "tbnz {pass:w}, #1, 6f",
+                    "mov {t0}, {totals}",
+                    totals!("st1" $($totals)+),
+                    "b 9f",
+                    "6:",
+                    load_scaling!(),
+                    $finish,
+                    "9:",
+                    $($operand = in(reg) $value,)+
+                    panel = in(reg) panel,
+                    multipliers = const offset_of!(Panel<u8, Quad, Int8Ending>, ending),
+                    rounder = const ROUNDER.to_bits(),
+                    bounds = in(reg) &$tiles.bounds,
+                    pass = in(reg) u32::from(panel.first) | u32::from(panel.last) << 1 | u32::from($tiles.small) << 2,
+                    weights = inout(reg) panel.weights => _,
+                    table = inout(reg) panel.table => _,
+                    depth = inout(reg) panel.depth => _,
+                    pitch = in(reg) panel.pitch,
+                    outputs = inout(reg) $tile.outputs => _,
+                    totals = in(reg) $tile.totals,
+                    far_weights = in(reg) $tile.far_weights,
+                    far_input = in(reg) $tile.far_input,
+                    at = inout(reg) 0usize => _,
+                    ahead = inout(reg) $tile.outputs => _,
+                    t0 = out(reg) _,
+                    t1 = out(reg) _,
+                );
+            }
+        }
+    };
+}
+
+/// Starts each channel's three sums, and fetches its outputs' next line.
+macro_rules! start_8x12 {
+    (copies) => {
+        start_8x12!(copies [0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
+            [64: 20 21 22] [80: 23 24 25] [96: 26 27 28] [112: 29 30 31])
+    };
+    (copies $([$at:literal: $($sum:literal)+])+) => {
+        concat!($(
+            $("ldr q", $sum, ", [{starts}, #", $at, "]\n",)+
+            "prfm pstl1keep, [{ahead}, #80]\n", "add {ahead}, {ahead}, {pitch}\n",
+        )+)
+    };
+    (lanes) => {
+        concat!(
+            "ldp q6, q7, [{panel}]\n",
+            start_8x12!(lanes ["6.s[0]": 8 9 10] ["6.s[1]": 11 12 13] ["6.s[2]": 14 15 16] ["6.s[3]": 17 18 19]
+                ["7.s[0]": 20 21 22] ["7.s[1]": 23 24 25] ["7.s[2]": 26 27 28] ["7.s[3]": 29 30 31])
+        )
+    };
+    (lanes $([$lane:literal: $a:literal $b:literal $c:literal])+) => {
+        concat!($(
+            "dup v", $a, ".4s, v", $lane, "\n", "prfm pstl1keep, [{ahead}, #80]\n",
+            "dup v", $b, ".4s, v", $lane, "\n", "add {ahead}, {ahead}, {pitch}\n",
+            "dup v", $c, ".4s, v", $lane, "\n",
+        )+)
+    };
+}
+
+/// Requantises and stores. Two channels at a time become three registers of 16-bit integers, by `$how`:
+/// the first eight of each, and the last four of both.
+macro_rules! finish_8x12 {
+    (halves $how:ident) => {
+        lines!(
+            finish_8x12!($how 8 9 10 "v6.s[0]", 11 12 13 "v6.s[1]"),
+            finish_8x12!($how 14 15 16 "v6.s[2]", 17 18 19 "v6.s[3]"),
+            finish_8x12!($how 20 21 22 "v7.s[0]", 23 24 25 "v7.s[1]"),
+            finish_8x12!($how 26 27 28 "v7.s[2]", 29 30 31 "v7.s[3]"),
+        )
+    };
+    (any $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
+        concat!(
+            scale!($a * $m, $d * $n, $c * $m, $b * $m, $e * $n, $f * $n),
+            narrow!(".4s" to ".4h" and ".8h": $a $b, $d $e, $c $f),
+        )
+    };
+    (small $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
+        concat!(
+            each!("fsub", [$a, $b, $c, $d, $e, $f], "v4.4s"),
+            each!("fmul", [$a, $b, $c], $m),
+            each!("fmul", [$d, $e, $f], $n),
+            each!("fadd", [$a, $b, $c, $d, $e, $f], "v4.4s"),
+            "uzp1 v", $a, ".8h, v", $a, ".8h, v", $b, ".8h\n",
+            "uzp1 v", $d, ".8h, v", $d, ".8h, v", $e, ".8h\n",
+            "uzp1 v", $c, ".8h, v", $c, ".8h, v", $f, ".8h\n",
+        )
+    };
+    (store) => {
+        lines!(
+            "add {t0}, {outputs}, #8",
+            to_bytes!(8 11, 10 16, 14 17, 20 23, 22 28, 26 29),
+            finish_8x12!(rows [8 0, 10 0] [8 1, 10 1] [14 0, 10 2] [14 1, 10 3]
+                [20 0, 22 0] [20 1, 22 1] [26 0, 22 2] [26 1, 22 3]),
+        )
+    };
+    (rows $([$head:literal $half:literal, $tail:literal $word:literal])+) => {
+        concat!($(
+            "st1 {{v", $head, ".d}}[", $half, "], [{outputs}], {pitch}\n",
+            "st1 {{v", $tail, ".s}}[", $word, "], [{t0}], {pitch}\n",
+        )+)
+    };
+}
+
+dot_tile!(tile_8x12<3>(tiles, tile),
+    operands: [
+        input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
+        input_end: tile.inputs[2].wrapping_add(3), starts: &tiles.starts,
+    ],
+    totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
+    start: start_8x12!(copies),
+    first: wide_8x3!(first),
+    taps: wide_8x3!(taps sdot, keep_inputs),
+    finish: lines!(
+        "tbnz {pass:w}, #2, 7f",
+        finish_8x12!(halves any),
+        "b 8f",
+        "7:",
+        "mov {t0:w}, #{rounder}",
+        "dup v4.4s, {t0:w}",
+        finish_8x12!(halves small),
+        "8:",
+        finish_8x12!(store),
+    ),
+);
+
+dot_tile!(tile_8x12_a55<3>(tiles, tile),
+    operands: [
+        input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
+        input_end: tile.inputs[2].wrapping_add(3), high0: tile.inputs[0].wrapping_add(2),
+        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2),
+    ],
+    totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
+    start: start_8x12!(lanes),
+    first: a55_8x3!(first),
+    taps: a55_8x3!(taps sdot, keep_inputs),
+    finish: lines!(finish_8x12!(halves any), finish_8x12!(store),),
+);
+
+dot_tile!(tile_8x4<1>(tiles, tile),
+    operands: [input0: tile.inputs[0], input_end: tile.inputs[0].wrapping_add(3)],
+    totals: [8 11, 12 15],
+    start: lines!(
+        "mov {t0}, {panel}",
+        "ld4r {{v8.4s-v11.4s}}, [{t0}], #16",
+        "ld4r {{v12.4s-v15.4s}}, [{t0}]",
+    ),
+    first: "",
+    taps: narrow_8x1!(sdot),
+    finish: lines!(
+        scale!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
+            12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
+        narrow!(".4s" to ".4h" and ".8h": 8 9, 10 11, 12 13, 14 15),
+        to_bytes!(8 10, 12 14),
+        store_rows!("s": 8 0, 8 1, 8 2, 8 3, 12 0, 12 1, 12 2, 12 3),
+    ),
+);

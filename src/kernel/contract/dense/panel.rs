@@ -1,0 +1,234 @@
+//! The tiles of the narrow types, which always sum a whole panel.
+//!
+//! Their channels share registers on the way to narrow outputs. So where a panel has channels of
+//! another group, or too few, its tiles store to the stack, and the wanted rows are copied.
+
+use core::ops::Range;
+use core::ptr::null_mut;
+
+use super::offsets::Entry;
+use super::product::{Product, Source};
+use super::summand::Summand;
+use super::walk::{INPUT_LEAD, LOADED, fetch};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::weights::PANEL;
+
+/// The most pixels of any tile.
+const WIDEST: usize = 24;
+
+/// What the tiles of one panel of a checked product share.
+#[repr(C)]
+pub(in crate::kernel) struct Panel<T: Summand, C, E> {
+    /// What the sums start from: zeros after the first pass.
+    pub bias: [T::Bias; PANEL],
+    pub ending: E,
+    pub weights: *const C,
+    /// That of the [`Offsets`](super::Offsets).
+    pub table: *const Entry,
+    pub depth: usize,
+    /// The bytes between the outputs' rows.
+    pub pitch: usize,
+    /// Unless it is the first pass, totals wait to be added. Unless it is the last, they are stored.
+    pub first: bool,
+    pub last: bool,
+}
+
+/// The channels of a panel, for `VECTORS` vectors of pixels.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each ISA fetches what it has room for")]
+pub(in crate::kernel) struct PanelTile<T: Summand, C, const VECTORS: usize> {
+    /// The first tap of each vector.
+    pub inputs: [*const C; VECTORS],
+    pub outputs: *mut T,
+    /// [`PANEL`] for each pixel, unless there is only one pass.
+    pub totals: *mut T::Total,
+    /// Where to copy the inputs to, or null: see [`Source::PlanesTo`].
+    pub copy: *mut C,
+    /// As in [`Ahead`](super::tile::Ahead).
+    pub far_weights: usize,
+    pub far_input: *const C,
+}
+
+/// The register tiles of an ISA, in one schedule. `E` is what they need after the sums.
+pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
+    /// The pixels in a vector, and the vectors in the widest tile: 1 or 3.
+    const LANES: usize;
+    const VECTORS: usize;
+
+    /// Prepares for the tiles of a panel.
+    ///
+    /// # Safety
+    ///
+    /// The panel comes from a checked product.
+    #[inline(always)]
+    unsafe fn begin(&mut self, _panel: &mut Panel<T, C, E>) {}
+
+    /// Adds a pass to a tile. `VECTORS` is 1 or the widest.
+    ///
+    /// # Safety
+    ///
+    /// The panel and the tile come from a checked product, and the panel has begun.
+    unsafe fn tile<const VECTORS: usize>(
+        &self,
+        panel: &Panel<T, C, E>,
+        tile: PanelTile<T, C, VECTORS>,
+    );
+}
+
+/// The steps after the sums of a product, for its tiles.
+pub(super) trait Ends<T> {
+    type Ending;
+
+    /// For a panel that has `rows` of `outputs` from its channel `lane` on.
+    fn ending(&self, outputs: &MatrixMut<'_, T>, rows: Range<usize>, lane: usize) -> Self::Ending;
+
+    /// Takes the steps that the tiles of such a panel have left.
+    #[inline(always)]
+    fn after(&self, _outputs: &mut MatrixMut<'_, T>, _rows: Range<usize>, _pixels: Range<usize>) {}
+}
+
+/// Some values at their lanes of a panel, among zeros.
+#[inline(always)]
+pub(super) fn in_panel<V: Copy + Default>(values: &[V], lane: usize) -> [V; PANEL] {
+    values.try_into().unwrap_or_else(|_| {
+        let mut panel = [V::default(); PANEL];
+        panel[lane..][..values.len()].copy_from_slice(values);
+        panel
+    })
+}
+
+/// A product under way.
+struct Progress<'a, T: Summand, C, K> {
+    outputs: MatrixMut<'a, T>,
+    tiles: K,
+    /// Where the next widest tile copies its inputs to, or null.
+    copy: *mut C,
+    /// What is left to fetch of [`Source::ScratchBefore`], and the items done of its first row.
+    next: Option<(Matrix<'a, T>, usize)>,
+}
+
+impl<T: Summand, C: Copy> Product<'_, T, C> {
+    /// Checks the product and computes it: span by span, and within a span panel by panel.
+    #[inline(always)]
+    pub(super) fn run_panels<S: Ends<T>, K: PanelTiles<T, C, S::Ending>>(
+        mut self,
+        steps: S,
+        tiles: K,
+    ) {
+        self.check(K::LANES);
+        let mut progress = Progress {
+            outputs: self.sums.split_off_columns(self.sums.columns()),
+            tiles,
+            copy: if let Source::PlanesTo(to) = &mut self.source {
+                to.as_mut_ptr()
+            } else {
+                null_mut()
+            },
+            next: self.source.next(),
+        };
+        let (channels, vectors) = (progress.outputs.rows(), progress.outputs.columns() / K::LANES);
+        self.spans(
+            [K::LANES, K::VECTORS],
+            vectors,
+            #[inline(always)]
+            |wide, narrow, pixel| {
+                let end = pixel + (3 * wide.len() + narrow.len()) * K::LANES;
+                let (mut rows, mut lane) = (0..channels.min(PANEL - self.lane), self.lane);
+                let mut index = 0;
+                while !rows.is_empty() {
+                    let mut panel = Panel {
+                        bias: self.bias.map_or_else(Default::default, |all| {
+                            in_panel(&all[rows.clone()], lane)
+                        }),
+                        ending: steps.ending(&progress.outputs, rows.clone(), lane),
+                        weights: self.weights.row_ptr(index),
+                        table: self.offsets.table(),
+                        depth: self.offsets.depth(),
+                        pitch: if rows.len() == PANEL {
+                            progress.outputs.pitch_bytes()
+                        } else {
+                            size_of::<[T; WIDEST]>()
+                        },
+                        first: self.bias.is_some(),
+                        last: self.waiting.as_ref().is_none_or(|waiting| waiting.last),
+                    };
+                    // SAFETY: the panel lies within the checked product.
+                    unsafe { progress.tiles.begin(&mut panel) };
+                    let place = (index, rows.clone(), lane);
+                    if K::VECTORS == 3 {
+                        progress.band(&self, &panel, &place, wide, pixel);
+                    }
+                    progress.band(&self, &panel, &place, narrow, pixel + 3 * wide.len() * K::LANES);
+                    if panel.last {
+                        steps.after(&mut progress.outputs, rows.clone(), pixel..end);
+                    }
+                    (rows, lane, index) = (rows.end..channels.min(rows.end + PANEL), 0, index + 1);
+                }
+            },
+        );
+    }
+}
+
+impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
+    /// Computes the tiles that start at `pixel`, of the panel number `index`.
+    #[inline(always)]
+    fn band<E, const VECTORS: usize>(
+        &mut self,
+        product: &Product<'_, T, C>,
+        panel: &Panel<T, C, E>,
+        &(index, ref rows, lane): &(usize, Range<usize>, usize),
+        span: &[[*const C; VECTORS]],
+        mut pixel: usize,
+    ) where
+        K: PanelTiles<T, C, E>,
+    {
+        if span.is_empty() {
+            return;
+        }
+        let (pixels, whole) = (VECTORS * K::LANES, rows.len() == PANEL);
+        const { assert!(K::VECTORS * K::LANES <= WIDEST) };
+        let mut spare = None;
+        let (mut outputs, step) = match whole {
+            true => (self.outputs.row_ptr(rows.start).wrapping_add(pixel), pixels),
+            false => (spare.insert([[T::default(); WIDEST]; PANEL]).as_mut_ptr().cast(), 0),
+        };
+        let totals =
+            product.waiting.as_ref().map_or(null_mut(), |waiting| waiting.totals.row_ptr(index));
+        let cold = index == 0 && product.source.is_cold();
+        // Later spans find the weights in L2.
+        let next_panel =
+            if pixel == 0 { product.weights.pitch_bytes().wrapping_sub(LOADED) } else { 0 };
+        for (done, &inputs) in span.iter().enumerate() {
+            let far_weights = match done + 1 == span.len() && next_panel != 0 {
+                true => next_panel,
+                false if VECTORS == 3 && !cold && self.next.is_some() => {
+                    fetch(&mut self.next, panel.weights, panel.depth)
+                }
+                false => 0,
+            };
+            let tile = PanelTile {
+                inputs,
+                outputs,
+                totals: totals.wrapping_add(pixel * PANEL),
+                copy: if VECTORS == 3 { self.copy } else { null_mut() },
+                far_weights,
+                far_input: inputs[0].wrapping_byte_add(if cold { INPUT_LEAD } else { 0 }),
+            };
+            // SAFETY: the vectors lie within the checked product, and the outputs there or in `spare`.
+            // A copy has one panel, so it takes each pixel once.
+            unsafe { self.tiles.tile(panel, tile) };
+            if VECTORS == 3 && !self.copy.is_null() {
+                self.copy = self.copy.wrapping_add(pixels * panel.depth);
+            }
+            if !whole && panel.last {
+                for (row, lane) in rows.clone().zip(lane..PANEL) {
+                    // SAFETY: `outputs` is the start of `spare`, which has this row.
+                    let from =
+                        unsafe { core::slice::from_raw_parts(outputs.add(lane * WIDEST), pixels) };
+                    self.outputs.row(row)[pixel..][..pixels].copy_from_slice(from);
+                }
+            }
+            (outputs, pixel) = (outputs.wrapping_add(step), pixel + pixels);
+        }
+    }
+}

@@ -103,6 +103,7 @@ impl Problem {
                     operand,
                     data: Data { bias, scale, int8, ..Data::default() },
                     at_end: self.seed % 2 == 1,
+                    tables: Default::default(),
                 })));
             }
         };

@@ -1,9 +1,11 @@
 //! The call of a step that is a function of the library.
 
+use std::sync::OnceLock;
+
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use neonconv::layout::{self, PixelFormat};
 use neonconv::{Activation, Context, ErrorKind, Float, Int8, Resize2d, Result, Shape};
-use neonconv::{convert, elementwise, f16};
+use neonconv::{Table, convert, elementwise, f16};
 
 use crate::data::Data;
 use crate::element::{Buffer, Element};
@@ -22,6 +24,8 @@ pub struct Function {
     pub(crate) data: Data,
     /// Whether pixels are the last bytes of the input or its first, so that guard pages meet both ends.
     pub(crate) at_end: bool,
+    /// The activation for bytes, from the first call on.
+    pub(crate) tables: (OnceLock<Result<Table<u8>>>, OnceLock<Result<Table<i8>>>),
 }
 
 impl Function {
@@ -68,13 +72,14 @@ impl Function {
                 Step::Widen => convert::to_f32(context, cast_slice(input), cast_slice_mut(output)),
                 _ => self.run_floats::<f16>(context, shape, input, cast_slice_mut(output)),
             },
-            Element::U8 => self.run_bytes::<u8>(context, shape, input, output),
-            Element::I8 => self.run_bytes::<i8>(context, shape, input, output),
+            Element::U8 => self.run_bytes(&self.tables.0, context, shape, input, output),
+            Element::I8 => self.run_bytes(&self.tables.1, context, shape, input, output),
         }
     }
 
     fn run_bytes<T: Int8 + Pod + TryFrom<i16>>(
         &self,
+        table: &OnceLock<Result<Table<T>>>,
         context: &mut Context,
         shape: Shape,
         input: &[u8],
@@ -88,7 +93,10 @@ impl Function {
         }
         let (operand, output) = (cast_slice(self.operand.bytes()), cast_slice_mut(output));
         match self.step {
-            Step::Activate => self.activation.build_int8(from, to)?.run(context, output),
+            Step::Activate => {
+                let table = table.get_or_init(|| self.activation.build_int8(from, to));
+                table.as_ref().map_err(Clone::clone)?.run(context, output)
+            }
             Step::Add => elementwise::add_int8(context, shape, output, own, operand, all),
             Step::Mul => elementwise::mul_int8(context, shape, output, own, operand, all),
             Step::Narrow => to.quantize(context, cast_slice(input), output),

@@ -3,7 +3,7 @@
 use super::cuts::{CACHED, pieces};
 use crate::element::Real;
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Core, Matrix, MatrixMut, Schedule};
 
 /// The side of a block that is transposed, and the 8-bit pixels in a block. Either fills up to half
 /// of a 32 KiB L1 cache.
@@ -13,6 +13,7 @@ const PIXELS: usize = 4096;
 /// Deals `pixels`, which have a channel for each row of `planes`, to those rows.
 pub(crate) fn to_planes<T: Real>(
     isa: impl LayoutKernels<T>,
+    core: Core,
     planes: MatrixMut<'_, T>,
     pixels: &[T],
 ) {
@@ -20,13 +21,14 @@ pub(crate) fn to_planes<T: Real>(
     match channels {
         1 => isa.gather(planes, Matrix::new(pixels, 1, len, len), 1),
         2 | 3 => isa.split(planes, pixels),
-        _ => turn(isa, planes, Matrix::new(pixels, len, channels, channels)),
+        _ => turn(isa, core, planes, Matrix::new(pixels, len, channels, channels)),
     }
 }
 
 /// The reverse of [`to_planes`].
 pub(crate) fn to_pixels<T: Real>(
     isa: impl LayoutKernels<T>,
+    core: Core,
     pixels: &mut [T],
     planes: Matrix<'_, T>,
 ) {
@@ -35,12 +37,18 @@ pub(crate) fn to_pixels<T: Real>(
         1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
         2 => isa.interleave(pixels, [planes.row(0), planes.row(1)], 2),
         3 => isa.interleave(pixels, [planes.row(0), planes.row(1), planes.row(2)], 3),
-        _ => turn(isa, MatrixMut::new(pixels, len, channels, channels), planes),
+        _ => turn(isa, core, MatrixMut::new(pixels, len, channels, channels), planes),
     }
 }
 
-fn turn<T: Real>(isa: impl LayoutKernels<T>, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
-    let cached = from.rows() * from.columns() <= CACHED;
+fn turn<T: Real>(
+    isa: impl LayoutKernels<T>,
+    core: Core,
+    mut to: MatrixMut<'_, T>,
+    from: Matrix<'_, T>,
+) {
+    // A Cortex-A55 streams even a small output no further than its caches.
+    let fetches = from.rows() * from.columns() <= CACHED && core.schedule != Schedule::A55;
     for rows in pieces(0..from.rows(), SIDE) {
         for columns in pieces(0..from.columns(), SIDE) {
             let next = match columns.end < from.columns() {
@@ -48,7 +56,7 @@ fn turn<T: Real>(isa: impl LayoutKernels<T>, mut to: MatrixMut<'_, T>, from: Mat
                 false => from.block(rows.end..from.rows(), 0..from.columns()),
             };
             let block = from.block(rows.clone(), columns.clone());
-            isa.turn_far(to.block(columns, rows.clone()), block, next, cached);
+            isa.turn_far(to.block(columns, rows.clone()), block, next, fetches);
         }
     }
 }

@@ -4,7 +4,15 @@ use super::Isa;
 use super::cores::Core;
 
 by_target! {
-    aarch64: { use super::Neon as Vectors; }
+    aarch64: {
+        use core::sync::atomic::AtomicU32;
+        use core::sync::atomic::Ordering::Relaxed;
+
+        use super::Neon as Vectors;
+
+        /// The latest `midr_el1` that any thread read, or zero.
+        static RECENT: AtomicU32 = AtomicU32::new(0);
+    }
     armv7: { use super::Neon as Vectors; }
     x86_64: { use super::Avx2 as Vectors; }
     other: { use super::Portable as Vectors; }
@@ -57,6 +65,22 @@ impl Cpu {
         asks.then(current_core).flatten().unwrap_or(self.core)
     }
 
+    /// The kind of core that some thread was last found on, for calls that are too short to ask.
+    #[inline]
+    pub fn recent_core() -> Core {
+        by_target! {
+            aarch64: {
+                match RECENT.load(Relaxed) {
+                    0 => current_core().unwrap_or(Core::DEFAULT),
+                    midr => Core::of(midr),
+                }
+            }
+            armv7: { Core::DEFAULT }
+            x86_64: { Core::DEFAULT }
+            other: { Core::DEFAULT }
+        }
+    }
+
     /// The token of an extension, if the machine has it.
     #[inline]
     #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
@@ -76,7 +100,15 @@ impl Cpu {
 
 fn current_core() -> Option<Core> {
     by_target! {
-        aarch64: { Vectors::midr().map(Core::of) }
+        aarch64: {
+            // A store only on a change keeps the line shared between cores.
+            let note = |&midr: &u32| {
+                if RECENT.load(Relaxed) != midr {
+                    RECENT.store(midr, Relaxed);
+                }
+            };
+            Vectors::midr().inspect(note).map(Core::of)
+        }
         armv7: { None }
         x86_64: { None }
         other: { None }

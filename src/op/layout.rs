@@ -20,8 +20,8 @@ use crate::context::Context;
 use crate::driver::{Grain, layout};
 use crate::element::Float;
 use crate::error::{Result, ensure};
-use crate::kernel::Matrix;
 use crate::kernel::contract::layout::Channel;
+use crate::kernel::{Cpu, Matrix};
 use crate::shape::Shape;
 
 /// Threads take pixels with all their channels.
@@ -71,7 +71,7 @@ pub fn nhwc_to_nchw<T: Float>(
         spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
             let first = (piece.image * plane + piece.rows.start) * channels;
             let pixels = &input[first..][..piece.rows.len() * channels];
-            layout::to_planes(isa, piece.output, pixels);
+            layout::to_planes(isa, Cpu::recent_core(), piece.output, pixels);
         })
     })
 }
@@ -98,7 +98,7 @@ pub fn nchw_to_nhwc<T: Float>(
             |mut piece| {
                 let first = piece.image * channels * plane + piece.rows.start;
                 let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
-                layout::to_pixels(isa, piece.output.row(0), planes);
+                layout::to_pixels(isa, Cpu::recent_core(), piece.output.row(0), planes);
             },
         )
     })

@@ -7,8 +7,9 @@
 macro_rules! single_form {
     // What a block starts with.
     (extension) => { "" };
-    // The suffixes of a vector, of a lane and of four lanes, and the bytes of a float.
+    // The suffixes of a vector, of half of one, of a lane and of four lanes, and the bytes of a float.
     (vector) => { ".4s" };
+    (half) => { ".2s" };
     (lane) => { ".s" };
     (lanes) => { ".4s" };
     (size) => { "4" };
@@ -20,8 +21,9 @@ macro_rules! single_form {
     (scalars) => { "v24" };
     (two) => { "d24" };
     (four) => { "q24" };
-    // Makes a register that was loaded fit for arithmetic, and the reverse.
-    (widen $_:expr) => { "" };
+    // A text, unless f16 is computed as f32, which takes the other.
+    (if_plain $plain:expr, $widened:expr) => { $plain };
+    // Makes a result fit to be stored.
     (narrow $_:expr) => { "" };
 }
 
@@ -34,6 +36,7 @@ macro_rules! form {
 macro_rules! half_form {
     (extension) => { ".arch_extension fp16" };
     (vector) => { ".8h" };
+    (half) => { ".4h" };
     (lane) => { ".h" };
     (lanes) => { ".4h" };
     (size) => { "2" };
@@ -49,7 +52,7 @@ macro_rules! widened_form {
     (moved) => { ".4h" };
     (letter) => { "d" };
     (bytes) => { "8" };
-    (widen $v:expr) => { concat!("fcvtl ", $v, ".4s, ", $v, ".4h\n") };
+    (if_plain $plain:expr, $widened:expr) => { $widened };
     (narrow $v:expr) => { concat!("fcvtn ", $v, ".4h, ", $v, ".4s\n") };
     ($($part:tt)+) => { single_form!($($part)+) };
 }
@@ -59,8 +62,8 @@ macro_rules! with_form {
     ($d:tt $form:ident, $body:expr) => {{
         #[allow(unused_macros, reason = "some texts are the same for both")]
         macro_rules! form {
-                            ($d($d part:tt)+) => { $form!($d($d part)+) };
-                        }
+                                            ($d($d part:tt)+) => { $form!($d($d part)+) };
+                                        }
         $body
     }};
 }

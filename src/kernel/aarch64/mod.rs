@@ -36,6 +36,7 @@ mod ways;
 mod common;
 mod dense;
 mod depthwise;
+pub(super) mod elementwise;
 mod extensions;
 #[cfg(feature = "f16")]
 mod f16;

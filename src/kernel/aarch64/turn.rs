@@ -15,9 +15,9 @@ impl TurnKernel for Neon {
     }
 
     #[inline]
-    fn turn_far(self, to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, cached: bool) {
+    fn turn_far(self, to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
         match (from.rows(), from.columns()) {
-            (16.., 16..) => lines(to, from, next, cached),
+            (16.., 16..) => lines(to, from, next, fetches),
             _ => self.turn(to, from),
         }
     }
@@ -58,10 +58,10 @@ macro_rules! quarter {
 }
 
 /// Transposes in tiles of 16x4, which write whole cache lines, so that a core need not fetch them.
-/// Each prefetches four lines of the 16 rows that follow. It does fetch the lines of a `cached` output,
-/// which a Cortex-A72 would else stream to memory. v16-v31 columns.
+/// Each prefetches four lines of the 16 rows that follow. If it `fetches`, also those of its output,
+/// which a Cortex-A72 would stream to memory however small. v16-v31 columns.
 #[inline(never)]
-fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, cached: bool) {
+fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
     check_turn(&to, &from, 16);
     for row in tiles(from.rows(), 16) {
         let below = if row + 16 < from.rows() { from.row_ptr(row + 16) } else { next.row_ptr(0) };
@@ -89,8 +89,8 @@ fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, cached: bool) {
                     count = inout(reg) 4usize => _,
                     next = inout(reg) below.wrapping_add(column) => _,
                     to = inout(reg) target => _,
-                    kept = inout(reg) if cached { target.cast_const() } else { top } => _,
-                    kept_pitch = in(reg) if cached { to.pitch_bytes() } else { 0 },
+                    kept = inout(reg) if fetches { target.cast_const() } else { top } => _,
+                    kept_pitch = in(reg) if fetches { to.pitch_bytes() } else { 0 },
                     from_pitch = in(reg) from.pitch_bytes(),
                     to_pitch = in(reg) to.pitch_bytes(),
                 );

@@ -10,6 +10,7 @@ macro_rules! register {
     (r 0) => { "v4" };  (r 1) => { "v5" };  (r 2) => { "v6" };  (r 3) => { "v7" };
     (m 0) => { "v16" }; (m 1) => { "v17" }; (m 2) => { "v18" }; (m 3) => { "v19" };
     (t 0) => { "v20" }; (t 1) => { "v21" }; (t 2) => { "v22" }; (t 3) => { "v23" };
+    (ahead 0) => { "v8" }; (ahead 1) => { "v9" }; (ahead 2) => { "v10" }; (ahead 3) => { "v11" };
     (c_way 0) => { "v24" }; (c_way 1) => { "v25" }; (c_way 2) => { "v26" }; (c_way 3) => { "v27" };
     (c0 $_:tt) => { "v24" }; (c1 $_:tt) => { "v25" }; (c2 $_:tt) => { "v26" }; (c3 $_:tt) => { "v27" };
     (c4 $_:tt) => { "v28" }; (c5 $_:tt) => { "v29" }; (c6 $_:tt) => { "v30" }; (c7 $_:tt) => { "v31" };
@@ -51,7 +52,6 @@ macro_rules! step {
     ($way:tt (load_splat $to:tt, $at:tt)) => { 
         concat!("ld1r {{", operand!($to $way floats), "}}, [", $at, "], #", form!(size), "\n")
     };
-    ($way:tt (widen $vector:tt)) => { form!(widen register!($vector $way)) };
     ($way:tt (narrow $vector:tt)) => { form!(narrow register!($vector $way)) };
     ($way:tt (lookup)) => {
         concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
@@ -105,6 +105,20 @@ macro_rules! all {
     };
 }
 
+/// The text of the steps on `{count}` ways at once: at least one, but not all. It ends at the label 5.
+macro_rules! some {
+    ($($step:tt),+) => {
+        concat!(
+            "cmp {count}, #2\n blo 4f\n beq 8f\n",
+            $(step!(0 $step), step!(1 $step), step!(2 $step),)+
+            "b 5f\n 8:\n",
+            $(step!(0 $step), step!(1 $step),)+
+            "b 5f\n 4:\n",
+            $(step!(0 $step),)+
+        )
+    };
+}
+
 /// `t` over `m`, as `arith::fraction`.
 macro_rules! fraction {
     () => {
@@ -152,25 +166,33 @@ macro_rules! walk_asm {
             o3 = in(reg) $other.wrapping_byte_add(3 * $gap),
         )
     };
+    (@load $at:literal) => {
+        concat!(
+            "ldr q0, [{p0}", $at, "]\n ldr q1, [{p1}", $at, "]\n",
+            "ldr q2, [{p2}", $at, "]\n ldr q3, [{p3}", $at, "]\n",
+        )
+    };
+    // A tile is widened a turn early, or it would wait for the pipe that the divisions before it hold.
+    (@widen $at:literal) => {
+        concat!(
+            "ldr d8, [{p0}", $at, "]\n ldr d9, [{p1}", $at, "]\n",
+            "ldr d10, [{p2}", $at, "]\n ldr d11, [{p3}", $at, "]\n",
+            "fcvtl v8.4s, v8.4h\n fcvtl v9.4s, v9.4h\n fcvtl v10.4s, v10.4h\n fcvtl v11.4s, v11.4h\n",
+        )
+    };
     (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
         neon_asm!(
             form!(extension),
-            concat!("ldr ", form!(letter), "0, [{p0}]"),
-            concat!("ldr ", form!(letter), "1, [{p1}]"),
-            concat!("ldr ", form!(letter), "2, [{p2}]"),
-            concat!("ldr ", form!(letter), "3, [{p3}]"),
+            form!(if_plain walk_asm!(@load ""), walk_asm!(@widen "")),
             $load,
             "2:",
             "add {next}, {at}, {step}",
             "cmp {next}, {last}",
             "csel {next}, {next}, {last}, lo",
-            all!(widen x),
+            form!(if_plain "", concat!(all!(copy x, ahead), walk_asm!(@widen ", {next}"))),
             $($step,)+
             all!(narrow t),
-            concat!("ldr ", form!(letter), "0, [{p0}, {next}]"),
-            concat!("ldr ", form!(letter), "1, [{p1}, {next}]"),
-            concat!("ldr ", form!(letter), "2, [{p2}, {next}]"),
-            concat!("ldr ", form!(letter), "3, [{p3}, {next}]"),
+            form!(if_plain walk_asm!(@load ", {next}"), ""),
             "cmp {at}, {last}",
             concat!("str ", form!(letter), "20, [{p0}, {at}]"),
             concat!("str ", form!(letter), "21, [{p1}, {at}]"),

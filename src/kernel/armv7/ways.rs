@@ -99,6 +99,13 @@ macro_rules! all {
     };
 }
 
+/// The text of the steps on `{count}` ways at once: at least one, but not all.
+macro_rules! some {
+    ($($step:tt),+) => {
+        concat!($(step!(0 $step),)+)
+    };
+}
+
 /// `t` over `m`, as `arith::fraction`. It overwrites `r` and `m`.
 macro_rules! fraction {
     () => {

@@ -3,7 +3,7 @@
 use super::activation::ActivationKernels;
 use crate::activation::Activation;
 use crate::element::Real;
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Core, Matrix, MatrixMut};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Operation {
@@ -23,6 +23,18 @@ pub(crate) enum Operand<'a, T = f32> {
 
 pub(crate) trait ElementwiseKernels<T = f32>: ActivationKernels<T> {
     fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>);
+
+    /// [`combine`](Self::combine), in the schedule of a kind of core.
+    #[inline]
+    fn combine_on(
+        self,
+        _: Core,
+        operation: Operation,
+        data: MatrixMut<'_, T>,
+        operand: Operand<'_, T>,
+    ) {
+        self.combine(operation, data, operand);
+    }
 }
 
 impl Operation {

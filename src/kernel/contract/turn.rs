@@ -6,15 +6,15 @@ pub(crate) trait TurnKernel<T = f32>: Isa {
     /// Copies each column of `from` to a row of `to`.
     fn turn(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>);
 
-    /// [`turn`](Self::turn) for a block of a large matrix, where `next` is to follow. `cached` says
-    /// whether the whole fits the L2 cache.
+    /// [`turn`](Self::turn) for a block of a large matrix, where `next` is to follow. `fetches` says
+    /// whether to bring the output into the cache, and not stream it past.
     #[inline]
     fn turn_far(
         self,
         to: MatrixMut<'_, T>,
         from: Matrix<'_, T>,
         _next: Matrix<'_, T>,
-        _cached: bool,
+        _fetches: bool,
     ) {
         self.turn(to, from);
     }

@@ -1,6 +1,6 @@
 //! Taking the same steps on each vector of a run, from one place to another.
 
-/// The text that takes the steps `{count}` times: on all ways while they last, and then on one. Their
+/// The text that takes the steps `{count}` times: on all ways while they last, and then on some. Their
 /// loads and stores advance the pointers.
 macro_rules! stream {
     ($(($($step:tt)+)),+) => {
@@ -14,10 +14,7 @@ macro_rules! stream {
             "3:\n",
             "adds {count}, {count}, #{WAYS}\n",
             "beq 5f\n",
-            "4:\n",
-            $(step!(0 ($($step)+)),)+
-            "subs {count}, {count}, #1\n",
-            "bne 4b\n",
+            some!($(($($step)+)),+),
             "5:",
         )
     };

@@ -24,7 +24,9 @@
 //! # Between the layers
 //!
 //! [`layout`] turns NHWC floats and 8-bit pixels into planes. An [`Activation`] runs in a convolution
-//! or alone, [`elementwise`] adds and multiplies with broadcasting, and [`Resize2d`] resizes.
+//! or alone, [`elementwise`] adds and multiplies with broadcasting, and [`Resize2d`] resizes. All
+//! take f32 or f16. In int8, a [`Quantization`] converts slices, `elementwise` adds and multiplies, and a
+//! [`Table`] applies any other function.
 //!
 //! Concatenating channels is free: let each producer write its own part of one buffer. In a batch
 //! those parts alternate, so run it image by image.

@@ -1,7 +1,7 @@
 //! Arithmetic in place between a tensor and a second operand, which is broadcast.
 //!
 //! Each dimension of the operand is the tensor's or 1. So a residual has the tensor's shape, the
-//! gates of squeeze-and-excite are `n x c x 1 x 1`, and a scalar is `1 x 1 x 1 x 1`. Each result is
+//! gates of squeeze-and-excite are `n x c x 1 x 1`, and a scalar is `1 x 1 x 1 x 1`. Each float is
 //! rounded once.
 //!
 //! ```

@@ -16,7 +16,7 @@ use crate::kernel::Cpu;
 use crate::layer::{ResizeLayer, Sampling};
 use crate::shape::{MAX_LEN, Shape, checked_len};
 
-/// Resizes each plane to a fixed size, up or down, without antialiasing.
+/// Resizes each plane of f32 or f16 to a fixed size, up or down, without antialiasing.
 ///
 /// It is immutable, so threads can share it. A side of the input has less than 2^32 cells.
 ///

@@ -82,6 +82,10 @@ fn blocks_and_seams() {
     check_line("corners:Auto 1,1,23,11 kernel=21,291 f16");
     check_line("bilinear:Auto 1,2,30,50 kernel=11,13 f16");
     check_line("to_nhwc:Auto 1,67,1,69 f16");
+    for width in [5, 9, 17, 35] {
+        check_line(&format!("to_nchw:Auto 1,1,1,{width} f16"));
+        check_line(&format!("bilinear:Auto 1,1,4,{} kernel=2,{width} f16", 2 * width));
+    }
 }
 
 /// Weights that were each rounded to f16 would not add up to 1.

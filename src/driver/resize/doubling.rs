@@ -6,6 +6,24 @@
 use crate::element::Real;
 use crate::kernel::contract::resize::ResizeKernels;
 
+/// Doubles the planes `from`, of `[height, width]`, by half pixels. `block` holds some of them at twice
+/// their width.
+#[inline]
+pub(super) fn stretch<T: Real>(
+    isa: impl ResizeKernels<T>,
+    mut to: &mut [T],
+    from: &[T],
+    block: &mut [T],
+    [height, width]: [usize; 2],
+) {
+    for from in from.chunks(block.len() / 2) {
+        let block = &mut block[..2 * from.len()];
+        let to = to.split_off_mut(..4 * from.len()).expect("planes of the output");
+        stretch_rows(isa, block, from, width);
+        stretch_planes(isa, to, block, [height, 2 * width]);
+    }
+}
+
 /// Doubles the rows `from`, of `width`, by half pixels.
 #[inline]
 pub(super) fn stretch_rows<T: Real>(
@@ -26,7 +44,7 @@ pub(super) fn stretch_rows<T: Real>(
 
 /// Doubles the height of the planes `from`, of `[height, width]`, by half pixels.
 #[inline]
-pub(super) fn stretch_planes<T: Real>(
+fn stretch_planes<T: Real>(
     isa: impl ResizeKernels<T>,
     to: &mut [T],
     from: &[T],

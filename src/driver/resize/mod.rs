@@ -11,7 +11,7 @@ mod samples;
 use alloc::boxed::Box;
 
 use self::along::{Along, take_floats};
-use self::doubling::{stretch_planes, stretch_rows};
+use self::doubling::stretch;
 use self::down::{Down, Row, goes_in_pairs};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
@@ -98,15 +98,8 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
             if along == Along::Double {
                 return isa.double_plane(output.row(0), input, x.input);
             }
-            let (len, mut output) = (planes * geometry.in_plane(), output.row(0));
-            let block = take_floats::<T>(&mut scratch, 2 * len);
-            for from in input.chunks(len) {
-                let block = &mut block[..2 * from.len()];
-                let to = output.split_off_mut(..4 * from.len()).expect("planes of the output");
-                stretch_rows(isa, block, from, x.input);
-                stretch_planes(isa, to, block, [y.input, width]);
-            }
-            return;
+            let block = take_floats(&mut scratch, planes * y.input * width);
+            return stretch(isa, output.row(0), input, block, [y.input, x.input]);
         }
         let direct = along.is_direct();
         let block = take_floats::<T>(&mut scratch, if direct { 0 } else { most * width });

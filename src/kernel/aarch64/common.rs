@@ -1,8 +1,9 @@
 //! Copies and the steps after the sum.
 
 use super::Neon;
+use super::gather::lead;
 use crate::element::Real;
-use crate::kernel::contract::common::{CommonKernels, GatherKernel, check_gather};
+use crate::kernel::contract::common::{CommonKernels, GatherKernel};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::neon::floats::{Floats, lanes};
 use crate::kernel::{Matrix, MatrixMut, Portable};
@@ -37,80 +38,20 @@ impl<T: Real, K: Floats<Float = T> + GatherKernel<T>> CommonKernels<T> for K {
     }
 }
 
-/// The bytes from a float to one that is worth fetching now: in a later gather if this one is short.
-#[inline]
-fn lead(from: &Matrix<'_>, next: usize) -> usize {
-    match (from.rows() * from.columns(), from.columns()) {
-        (..128, _) if next > 0 => next.wrapping_mul(3 * size_of::<f32>()),
-        (..1024, _) if next > 0 => next.wrapping_mul(size_of::<f32>()),
-        (_, ..256) => from.pitch_bytes().wrapping_mul(2),
-        _ => 512,
-    }
-}
-
-/// A gather of `$width` columns at a time, from every `step`-th float. `$chunk` moves one chunk
-/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
-macro_rules! gather {
-    ($name:ident, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
-        #[inline]
-        fn $name(to: MatrixMut<'_>, from: Matrix<'_>, step: usize, ahead: usize) {
-            check_gather(&to, &from, step);
-            assert!(to.columns() >= $width && matches!(step, $steps));
-            // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
-            // sources lie within their rows.
-            unsafe {
-                neon_asm!(
-                    "/* Only wide steps need {stride}. */",
-                    "2:",
-                    "mov {source}, {from}",
-                    "mov {target}, {to}",
-                    "mov {left}, {last}",
-                    "3:",
-                    "prfm pldl1keep, [{source}, {ahead}]",
-                    "prfm pstl1keep, [{target}, #192]",
-                    $($chunk,)+
-                    concat!("subs {left}, {left}, #4*", $width),
-                    "b.hi 3b",
-                    "add {source}, {from}, {last_source}",
-                    "add {target}, {to}, {last}",
-                    "prfm pldl1keep, [{source}, {ahead}]",
-                    $($chunk,)+
-                    "add {from}, {from}, {from_pitch}",
-                    "add {to}, {to}, {to_pitch}",
-                    "subs {rows}, {rows}, #1",
-                    "b.ne 2b",
-                    from = inout(reg) from.row_ptr(0) => _,
-                    to = inout(reg) to.row_ptr(0) => _,
-                    ahead = in(reg) ahead,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                    rows = inout(reg) to.rows() => _,
-                    last = in(reg) (to.columns() - $width) * 4,
-                    last_source = in(reg) (to.columns() - $width) * 4 * step,
-                    stride = in(reg) step.wrapping_mul(4),
-                    source = out(reg) _,
-                    target = out(reg) _,
-                    left = out(reg) _,
-                );
-            }
-        }
-    };
-}
-
-gather!(copy_16, width: 16, steps: 1, chunk: [
+gather!(copy_16, f32, width: 16, steps: 1, chunk: [
     "ld1 {{v0.4s-v3.4s}}, [{source}], #64",
     "st1 {{v0.4s-v3.4s}}, [{target}], #64",
 ]);
-gather!(copy_8, width: 8, steps: 1, chunk: [
+gather!(copy_8, f32, width: 8, steps: 1, chunk: [
     "ld1 {{v0.4s, v1.4s}}, [{source}], #32",
     "st1 {{v0.4s, v1.4s}}, [{target}], #32",
 ]);
-gather!(copy_4, width: 4, steps: 1, chunk: [
+gather!(copy_4, f32, width: 4, steps: 1, chunk: [
     "ld1 {{v0.4s}}, [{source}], #16",
     "st1 {{v0.4s}}, [{target}], #16",
 ]);
 // The float after a chunk's last may lie outside the row, so its last load starts one float early.
-gather!(evens_8, width: 8, steps: 2, chunk: [
+gather!(evens_8, f32, width: 8, steps: 2, chunk: [
     "ldur q3, [{source}, #44]",
     "ld1 {{v0.4s-v2.4s}}, [{source}]",
     "add {source}, {source}, #64",
@@ -119,14 +60,14 @@ gather!(evens_8, width: 8, steps: 2, chunk: [
     "uzp1 v1.4s, v2.4s, v3.4s",
     "st1 {{v0.4s, v1.4s}}, [{target}], #32",
 ]);
-gather!(evens_4, width: 4, steps: 2, chunk: [
+gather!(evens_4, f32, width: 4, steps: 2, chunk: [
     "ldur q1, [{source}, #12]",
     "ldr q0, [{source}], #32",
     "ext v1.16b, v1.16b, v1.16b, #4",
     "uzp1 v0.4s, v0.4s, v1.4s",
     "st1 {{v0.4s}}, [{target}], #16",
 ]);
-gather!(strided_4, width: 4, steps: 3.., chunk: [
+gather!(strided_4, f32, width: 4, steps: 3.., chunk: [
     "ld1r {{v0.4s}}, [{source}], {stride}",
     "ld1r {{v1.4s}}, [{source}], {stride}",
     "ld1 {{v0.s}}[2], [{source}], {stride}",

@@ -62,8 +62,8 @@ macro_rules! with_form {
     ($d:tt $form:ident, $body:expr) => {{
         #[allow(unused_macros, reason = "some texts are the same for both")]
         macro_rules! form {
-                                            ($d($d part:tt)+) => { $form!($d($d part)+) };
-                                        }
+                                                    ($d($d part:tt)+) => { $form!($d($d part)+) };
+                                                }
         $body
     }};
 }

@@ -27,6 +27,8 @@ mod forms;
 #[macro_use]
 mod epilogue;
 #[macro_use]
+mod gather;
+#[macro_use]
 mod interleave;
 #[macro_use]
 mod quantized;

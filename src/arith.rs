@@ -10,7 +10,13 @@ pub(crate) const ARMV7: bool = cfg!(target_arch = "arm");
 /// An operand as the vector unit sees it.
 #[inline]
 pub(crate) fn flush(x: f32) -> f32 {
-    if ARMV7 && x.abs() < f32::MIN_POSITIVE { 0f32.copysign(x) } else { x }
+    if ARMV7 && exponent(x) == 0 { 0f32.copysign(x) } else { x }
+}
+
+/// The biased exponent. Under emulation, testing it costs far less than comparing floats.
+#[inline]
+fn exponent(x: f32) -> u8 {
+    (x.to_bits() >> 23) as u8
 }
 
 /// `fadd`, `vadd`.
@@ -25,9 +31,13 @@ pub(crate) fn mul(a: f32, b: f32) -> f32 {
     if !ARMV7 {
         return a * b;
     }
+    let (a, b) = (flush(a), flush(b));
+    let rounded = a * b;
+    if exponent(rounded) > 1 {
+        return rounded;
+    }
     // The flush looks at the product before rounding, which f64 holds exactly.
-    let exact = f64::from(flush(a)) * f64::from(flush(b));
-    let rounded = exact as f32;
+    let exact = f64::from(a) * f64::from(b);
     if exact.abs() < f64::from(f32::MIN_POSITIVE) { 0f32.copysign(rounded) } else { rounded }
 }
 

@@ -8,7 +8,7 @@ use harness::property::verify::{Outcome, verify};
 use harness::property::{generate, model};
 use neonconv::layout::PixelFormat;
 use neonconv::{Context, ConvAlgorithm, PoolAlgorithm};
-use problem::{Op, Problem, Step};
+use problem::{Element, Op, Problem, Step};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -30,14 +30,14 @@ fn chosen_seeds() -> Option<Range<u64>> {
 }
 
 /// Tries `count` problems on Arm, which is usually emulated, and more elsewhere.
-fn holds(op: Op, count: u64) {
+fn holds(op: Op, element: Element, count: u64) {
     let arm = cfg!(any(target_arch = "aarch64", target_arch = "arm"));
     let (chosen, mut shared) = (chosen_seeds(), shared_context());
     let seeds = chosen.clone().unwrap_or(0..if arm { count } else { 8 * count });
     let outcomes: Vec<_> = seeds
         .map(|seed| {
-            let bytes: [u8; 128] = SmallRng::seed_from_u64(seed).random();
-            let problem = generate::problem(op, &bytes);
+            let bytes: [u8; 128] = SmallRng::seed_from_u64(seed | (element as u64) << 32).random();
+            let problem = generate::problem(op, element, &bytes);
             if chosen.is_some() {
                 println!("{seed}: {problem}");
             }
@@ -46,8 +46,37 @@ fn holds(op: Op, count: u64) {
         .collect();
     for wanted in [Outcome::Ran, Outcome::Refused] {
         let found = outcomes.iter().filter(|&&outcome| outcome == wanted).count();
-        assert!(found >= outcomes.len() / 8, "{found} of {} are {wanted:?}", outcomes.len());
+        // The other types' samples are smaller, so their shares vary more.
+        let least = outcomes.len() / if element == Element::F32 { 8 } else { 16 };
+        assert!(found >= least, "{found} of {} are {wanted:?}: {op} {element:?}", outcomes.len());
     }
+}
+
+/// Every operation that the type has, with a share of the problems that f32 gets.
+fn holds_in(element: Element) {
+    for &(op, count) in COUNTS.iter().filter(|(op, _)| op.takes(element)) {
+        holds(op, element, count / 3);
+    }
+}
+
+#[test]
+fn f16() {
+    holds_in(Element::F16);
+}
+
+#[test]
+fn int8_unsigned() {
+    holds_in(Element::U8);
+}
+
+#[test]
+fn int8_signed() {
+    holds_in(Element::I8);
+}
+
+#[test]
+fn every_algorithm_is_tried() {
+    assert!(Op::all().eq(COUNTS.iter().map(|entry| entry.0)));
 }
 
 macro_rules! properties {
@@ -55,14 +84,11 @@ macro_rules! properties {
         $(
             #[test]
             fn $name() {
-                holds($op, $count);
+                holds($op, Element::F32, $count);
             }
         )*
 
-        #[test]
-        fn every_algorithm_is_tried() {
-            assert!(Op::all().eq([$($op),*]));
-        }
+        const COUNTS: &[(Op, u64)] = &[$(($op, $count)),*];
     };
 }
 

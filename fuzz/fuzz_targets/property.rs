@@ -8,7 +8,7 @@ use std::fmt;
 use harness::property::{generate, verify};
 use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
 use neonconv::Context;
-use problem::{Op, Problem};
+use problem::{Element, Op, Problem};
 
 /// `cargo fuzz` prints a finding with `Debug`, which gives the line for `problems.txt`.
 struct Input(Problem);
@@ -22,7 +22,9 @@ impl fmt::Debug for Input {
 impl<'a> Arbitrary<'a> for Input {
     fn arbitrary(bytes: &mut Unstructured<'a>) -> Result<Self> {
         let op = bytes.choose_iter(Op::all().collect::<Vec<_>>())?;
-        Ok(Self(generate::problem(op, bytes.bytes(bytes.len())?)))
+        let elements = Element::ALL.into_iter().filter(|&element| op.takes(element));
+        let element = bytes.choose_iter(elements.collect::<Vec<_>>())?;
+        Ok(Self(generate::problem(op, element, bytes.bytes(bytes.len())?)))
     }
 }
 

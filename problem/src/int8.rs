@@ -7,10 +7,16 @@ use crate::problem::{Op, Problem};
 use crate::step::Step;
 
 /// A [`Quantization`] of either kind of byte, which need not be valid.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     pub scale: f32,
     pub zero_point: i16,
+}
+
+impl Default for Grid {
+    fn default() -> Self {
+        Self { scale: 1.0, zero_point: 0 }
+    }
 }
 
 impl Grid {

@@ -1,10 +1,10 @@
 //! References for the functions, which have none in the library's API.
 
 use neonconv::layout::PixelFormat;
-use neonconv::{Activation, ConvAlgorithm, Result, Shape};
+use neonconv::{Activation, Context, ConvAlgorithm, Result, Shape};
 
 use crate::data::Data;
-use crate::element::Element;
+use crate::element::{Buffer, Element};
 use crate::function::Function;
 use crate::int8::{Grid, Int8Data};
 use crate::problem::{Op, Problem};
@@ -87,9 +87,11 @@ impl Function {
             let steps = if steps.is_nan() { 0.0 } else { steps.round_ties_even() };
             self.element.round(steps + f32::from(to.zero_point))
         };
+        let is_near_a_tie = |y: f32| {
+            let slack = 2e-6 * y.abs().max(1.0);
+            byte((y - slack) / to.scale) != byte((y + slack) / to.scale)
+        };
         if self.step == Step::Activate {
-            // A table has the arithmetic of aarch64, which a convolution lacks on armv7. That could
-            // show within 1e-6 of a tie, where no seed of the tests has an entry.
             let reals: Vec<_> = input.iter().map(|&x| from.real(x)).collect();
             convolved(Element::F32, self.activation, &reals, output)?;
         }
@@ -98,6 +100,11 @@ impl Function {
             let at = || broadcast_index(self.operand_shape.dims(), position(dims, index));
             let (a, b) = (steps(from, x), || steps(other, operands[at()]));
             *y = match self.step {
+                // A table has the arithmetic of aarch64, which no reference has on armv7. That shows
+                // only beside a tie, where the entry is left to the oracle and the digests.
+                Step::Activate if cfg!(target_arch = "arm") && is_near_a_tie(*y) => {
+                    self.entry(x)?
+                }
                 Step::Activate => byte(*y / to.scale),
                 Step::Add => byte(a * (from.scale / to.scale) + b() * (other.scale / to.scale)),
                 Step::Mul => byte(a * b() * (from.scale * other.scale / to.scale)),
@@ -106,6 +113,13 @@ impl Function {
             };
         }
         Ok(())
+    }
+
+    /// What the library's table has for one byte.
+    fn entry(&self, byte: f32) -> Result<f32> {
+        let mut alone = Buffer::new(self.element, vec![byte]);
+        self.run(&mut Context::new(), Shape::new(1, 1, 1, 1)?, &[], alone.bytes_mut())?;
+        Ok(alone.floats()[0])
     }
 
     /// The byte that float number `index` of the planes comes from.
@@ -129,7 +143,8 @@ fn convolved(
     input: &[f32],
     output: &mut [f32],
 ) -> Result<()> {
-    let copy = Problem::new(Op::Conv(ConvAlgorithm::Auto), [1, 1, 1, input.len()]);
+    let images = input.len().min(1);
+    let copy = Problem::new(Op::Conv(ConvAlgorithm::Auto), [images, 1, 1, input.len().max(1)]);
     let conv = Problem { element, activation, kernel: [1, 1], bias: true, ..copy };
     let data = Data { weights: vec![1.0], bias: vec![-0.0], ..Data::default() };
     conv.build(&data)?.run_reference(conv.shape()?, input, output)

@@ -50,6 +50,29 @@ impl Op {
         self.variants().find(|op| op.algorithm() == algorithm)
     }
 
+    pub fn is_port(self) -> bool {
+        !matches!(
+            self,
+            Self::Conv(ConvAlgorithm::Auto | ConvAlgorithm::FastMath)
+                | Self::Max(PoolAlgorithm::Auto)
+                | Self::Average(PoolAlgorithm::Auto)
+                | Self::Step(_)
+        )
+    }
+
+    /// Whether the library has this operation in that element type.
+    pub fn takes(self, element: Element) -> bool {
+        use Step::*;
+        match self {
+            _ if self.is_port() => element == Element::F32,
+            Self::Max(_) | Self::Average(_) => element == Element::F32,
+            Self::Step(step) if element.is_int8() => {
+                matches!(step, Activate | Add | Mul | Narrow | Widen)
+            }
+            _ => true,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Conv(_) => "conv",

@@ -3,13 +3,33 @@
 
 use neonconv::layout::PixelFormat;
 use neonconv::{Activation, ConvAlgorithm, PoolAlgorithm};
-use problem::{Op, Problem, Step, Windows};
+use problem::{Element, Op, Problem, Step, Windows};
 
 use super::model::MAX_LEN;
 use crate::draw::SECOND_PASS;
 
 /// The problem that `bytes` stand for. Missing bytes count as zeros.
-pub fn problem(op: Op, bytes: &[u8]) -> Problem {
+pub fn problem(op: Op, element: Element, bytes: &[u8]) -> Problem {
+    let floats = in_f32(op, bytes);
+    let mut problem = floats.with_element(element);
+    // Only f32 has these.
+    if element != Element::F32 {
+        (problem.transposed, problem.output_padding) = (false, [0; 2]);
+        problem.residual &= problem.groups != problem.input[1];
+    }
+    if element.is_int8() {
+        let bit = |index: u32| floats.seed >> index & 1 == 1;
+        [problem.per_tensor, problem.full_range, problem.rescale] = [bit(8), bit(9), bit(10)];
+        // Now and then with the steps that int8 must refuse.
+        if floats.seed >> 11 == 31 {
+            let Problem { activation, scale_shift, prelu, .. } = floats;
+            problem = Problem { activation, scale_shift, prelu, ..problem };
+        }
+    }
+    problem
+}
+
+fn in_f32(op: Op, bytes: &[u8]) -> Problem {
     let mut source = Source(bytes.iter());
     if let Op::Step(step) = op {
         return source.step(step);

@@ -27,7 +27,9 @@ pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
         Op::Conv(_) => {
             let divides = |count: usize| count.checked_rem(groups) == Some(0);
             let bounds_hold = problem.prelu || activation_holds(problem.activation);
-            (problem.out_channels, divides(c) && divides(problem.out_channels) && bounds_hold)
+            let steps_hold = !problem.element.is_int8() || only_bounds(problem);
+            let groups_hold = divides(c) && divides(problem.out_channels);
+            (problem.out_channels, groups_hold && bounds_hold && steps_hold)
         }
         _ if problem.windows == Windows::Sliding => (
             c,
@@ -54,6 +56,12 @@ pub fn output_shape(problem: &Problem) -> Option<[usize; 4]> {
 
 fn fits([n, c, h, w]: [usize; 4]) -> bool {
     (1..=MAX_LEN).contains(&product(&[n.max(1), c, h, w]))
+}
+
+/// Whether the steps after the sum are at most a pair of bounds.
+fn only_bounds(problem: &Problem) -> bool {
+    matches!(problem.activation, Activation::None | Activation::Relu | Activation::Clamp { .. })
+        && !(problem.scale_shift || problem.prelu)
 }
 
 fn activation_holds(activation: Activation) -> bool {

@@ -1,11 +1,12 @@
 //! The property: a valid problem gives the reference's bits, any other an `Error`, none a panic.
 
-use neonconv::{Context, ConvAlgorithm, ErrorKind, PoolAlgorithm, Shape};
-use problem::{Data, Op, Operator, Problem, Windows};
+use neonconv::{Context, ErrorKind, Shape};
+use problem::{Data, Element, Op, Operator, Problem, Windows};
 
 use super::model::{self, product};
 use crate::allocator::{Side, guarded};
-use crate::{assert_bits, check, reference};
+use crate::draw::Draw;
+use crate::{assert_bits, check, reference, special};
 
 /// The most floats in a slice, and the most taps in all, of a problem that is run.
 const MOST_FLOATS: usize = 1 << 14;
@@ -40,7 +41,7 @@ pub fn verify(problem: &Problem, shared: &mut Context) -> Outcome {
         }
         (Err(_), None) => return Outcome::Refused,
         (Err(error), Some(_)) => match error.kind() {
-            ErrorKind::Unsupported if is_port(problem.op) => return Outcome::Refused,
+            ErrorKind::Unsupported if problem.op.is_port() => return Outcome::Refused,
             ErrorKind::WrongLength | ErrorKind::Overflow if !affordable => {
                 return Outcome::TooLarge;
             }
@@ -57,16 +58,6 @@ pub fn verify(problem: &Problem, shared: &mut Context) -> Outcome {
     }
     compare(problem, shared);
     Outcome::Ran
-}
-
-fn is_port(op: Op) -> bool {
-    !matches!(
-        op,
-        Op::Conv(ConvAlgorithm::Auto | ConvAlgorithm::FastMath)
-            | Op::Max(PoolAlgorithm::Auto)
-            | Op::Average(PoolAlgorithm::Auto)
-            | Op::Step(_)
-    )
 }
 
 /// At most: pooling need not visit its padding.
@@ -99,8 +90,11 @@ fn refuses_wrong_lengths(operator: &Operator, shape: Shape, output: Shape) {
 fn compare(problem: &Problem, shared: &mut Context) {
     let mut data = Data::seeded(problem).unwrap();
     let special = problem.seed % 4 == 3;
-    if special {
-        add_special_values(&mut data, problem.seed as usize / 4);
+    let ([element, _], choice) = (problem.elements(), problem.seed as usize / 4);
+    if special && element.is_int8() {
+        special::add(problem, &mut data, choice, &mut Draw::new(problem.seed.into()));
+    } else if special {
+        add_special_values(element, &mut data, choice);
     }
     let side = if problem.seed & 4 == 0 { Side::End } else { Side::Start };
     let (alone, scratch) = guarded(side, || {
@@ -110,20 +104,21 @@ fn compare(problem: &Problem, shared: &mut Context) {
     assert!(scratch <= MOST_SCRATCH_BYTES, "{scratch} bytes of scratch");
 
     // The f64 loop visits every tap, and its bound does not allow for overflow.
-    let plain = !special && !alone.is_empty() && product(&problem.kernel) <= 128;
+    let plain =
+        (!special || element.is_int8()) && !alone.is_empty() && product(&problem.kernel) <= 128;
     let want = if plain { check(problem, &data) } else { reference(problem, &data) };
     assert_bits(&alone, &want, "alone");
     assert_bits(&problem.run(shared, &data).unwrap(), &want, format_args!("{shared:?}"));
 }
 
 /// Replaces a few, some or all of the values in one of the slices.
-fn add_special_values(data: &mut Data, choice: usize) {
-    let tiny = f32::MIN_POSITIVE;
+fn add_special_values(element: Element, data: &mut Data, choice: usize) {
+    let (tiny, [least, greatest]) = (element.min_positive(), element.range());
     let values: [&[f32]; 4] = [
         &[f32::INFINITY, f32::NAN, f32::NEG_INFINITY],
         &[-0.0, -0.0, 0.0],
         &[tiny / 4.0, -1.5 * tiny, tiny, -tiny / 2.0],
-        &[f32::MAX, f32::MIN, f32::MAX],
+        &[greatest, least, greatest],
     ];
     let Data { input, weights, bias, scale, shift, slopes, residual, .. } = data;
     let slice = match (choice / 4 % 8, residual) {

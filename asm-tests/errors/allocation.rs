@@ -1,12 +1,12 @@
 //! Memory that cannot be had is an `Error`, not an abort. Each large allocation of a call fails in
-//! turn, under every algorithm.
+//! turn, under every algorithm and in every element type.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
-use neonconv::{Context, Conv2d, ErrorKind, Result};
-use problem::{Data, Op, Problem};
+use neonconv::{Context, Conv2d, ErrorKind, Int8Weights, Quantization, Result};
+use problem::{Buffer, Data, Element, Op, Problem};
 
 /// Above any message or operator, which have a fixed size, and below the slices of these tests.
 const LARGE: usize = 1024;
@@ -42,7 +42,12 @@ unsafe impl GlobalAlloc for Allocator {
 
 /// Repeats `call` with its first large allocation failing, then its second, until it succeeds.
 /// Returns the messages of the failures.
-fn failures(mut call: impl FnMut() -> Result<()>) -> Vec<String> {
+fn failures(call: impl FnMut() -> Result<()>) -> Vec<String> {
+    failures_after(0, call)
+}
+
+/// The same, where the first few are the test's `own`.
+fn failures_after(own: usize, mut call: impl FnMut() -> Result<()>) -> Vec<String> {
     let attempt = |allowed| {
         ALLOWED.set(Some(allowed));
         let result = call();
@@ -52,11 +57,11 @@ fn failures(mut call: impl FnMut() -> Result<()>) -> Vec<String> {
         assert_eq!(error.kind(), ErrorKind::Resources, "{error}");
         Some(error.to_string())
     };
-    (0..).map_while(attempt).collect()
+    (own..).map_while(attempt).collect()
 }
 
 /// Dense, depthwise, pointwise and pooling layers under each algorithm that takes them, and a resize.
-fn problems() -> Vec<(Problem, Data)> {
+fn problems(element: Element) -> Vec<(Problem, Data)> {
     let layers = [
         "1,32,6,6 out=16 pad=1,1,1,1",
         "1,40,1,1 kernel=1,1",
@@ -67,11 +72,13 @@ fn problems() -> Vec<(Problem, Data)> {
     let lines = Op::windowed().flat_map(|op| layers.map(|layer| format!("{op} {layer}")));
     let problems: Vec<_> = lines
         .chain(["bilinear:Auto 1,2,3,300 kernel=5,700".into()])
-        .map(|line| line.parse().unwrap())
+        .map(|line| line.parse::<Problem>().unwrap().with_element(element))
+        .filter(|problem| problem.op.takes(element))
         .map(|problem| (problem, Data::seeded(&problem).unwrap()))
         .filter(|(problem, data)| problem.build(data).is_ok())
         .collect();
-    assert!(Op::windowed().all(|op| problems.iter().any(|(problem, _)| problem.op == op)));
+    let mut ops = Op::windowed().filter(|op| op.takes(element));
+    assert!(ops.all(|op| problems.iter().any(|(problem, _)| problem.op == op)));
     problems
 }
 
@@ -90,32 +97,62 @@ fn copies_of_the_callers_values() {
 }
 
 #[test]
-fn packed_weights() {
-    let mut messages = BTreeSet::new();
-    for (problem, data) in problems() {
-        messages.extend(failures(|| problem.build(&data).map(drop)));
+fn copies_in_f16_and_int8() {
+    let (builder, ones) = (Conv2d::builder(1, 1200, [1, 1]), [1.0; 1200]);
+    let full = builder.clone().bias(&ones).scale_shift(&ones, &ones).prelu(&ones);
+    let halves = failures(|| full.build_f16(&ones).map(drop));
+    let (weights, unit) =
+        (Int8Weights::new(&[1; 1200], &ones), Quantization::new(1.0, 0u8).unwrap());
+    let bytes = failures(|| builder.build_int8(weights.bias(&[1; 1200]), unit, unit).map(drop));
+    for (messages, size, what) in [
+        (&halves, 2400, "weight"),
+        (&halves, 2400, "bias"),
+        (&halves, 2400, "slope"),
+        (&halves, 4800, "scale and shift"),
+        (&bytes, 1200, "weights"),
+        (&bytes, 4800, "bias"),
+        (&bytes, 4800, "multipliers"),
+    ] {
+        let message = format!("cannot allocate {size} bytes for the {what}");
+        assert!(messages.contains(&message), "`{message}` is not among {messages:#?}");
     }
-    assert!(
-        messages.contains("cannot allocate 18432 bytes for the packed weights"),
-        "{messages:#?}"
-    );
+}
+
+#[test]
+fn packed_weights() {
+    for element in Element::ALL {
+        let mut messages = BTreeSet::new();
+        for (problem, data) in problems(element) {
+            // `Problem::build` turns the weights into bytes.
+            let own = usize::from(element.is_int8() && data.weights.len() >= LARGE);
+            messages.extend(failures_after(own, || problem.build(&data).map(drop)));
+        }
+        // How the other types are packed depends on the CPU.
+        let size = if element == Element::F32 { " 18432" } else { "" };
+        let end = format!("{size} bytes for the packed weights");
+        assert!(messages.iter().any(|message| message.ends_with(&end)), "{messages:#?}");
+    }
 }
 
 #[test]
 fn scratch() {
-    let mut refusals = 0;
-    for (problem, data) in problems() {
-        let (operator, shape) = (problem.build(&data).unwrap(), problem.shape().unwrap());
-        let want = problem.run(&mut Context::new(), &data).unwrap();
-        let (mut context, mut output) = (Context::new(), vec![7.0; want.len()]);
-        for message in failures(|| {
-            assert!(output.iter().all(|&x| x == 7.0), "a failed run wrote: {problem}");
-            operator.run(&mut context, shape, &data.input, None, &mut output)
-        }) {
-            assert!(message.ends_with("bytes for the scratch"), "{message}");
-            refusals += 1;
+    for element in Element::ALL {
+        let mut refusals = 0;
+        for (problem, data) in problems(element) {
+            let (operator, shape) = (problem.build(&data).unwrap(), problem.shape().unwrap());
+            let want = problem.run(&mut Context::new(), &data).unwrap();
+            let [input, before] =
+                [data.input, vec![7.0; want.len()]].map(|values| Buffer::new(element, values));
+            let (mut context, mut output) = (Context::new(), before.clone());
+            for message in failures(|| {
+                assert!(output.bytes() == before.bytes(), "a failed run wrote: {problem}");
+                operator.call(&mut context, shape, input.bytes(), None, output.bytes_mut())
+            }) {
+                assert!(message.ends_with("bytes for the scratch"), "{message}");
+                refusals += 1;
+            }
+            assert_eq!(output.floats(), want, "the context does not recover: {problem}");
         }
-        assert_eq!(output, want, "the context does not recover: {problem}");
+        assert!(refusals >= 5, "only {refusals} runs of {element:?} needed scratch");
     }
-    assert!(refusals >= 5, "only {refusals} runs needed scratch");
 }

@@ -3,16 +3,26 @@
 
 mod algorithms;
 mod calls;
+mod f16;
+mod int8;
 mod settings;
 mod steps;
 mod transposed;
 
 use std::fmt::Debug;
 
-use neonconv::{ErrorKind, Result};
+use neonconv::{ConvAlgorithm, ErrorKind, Result};
+use problem::Op;
 
 /// The most floats in a slice: 2^61 - 1 on 64 bits and 2^29 - 1 on 32.
 const LIMIT: usize = isize::MAX as usize / 4;
+
+fn ported_convolutions() -> impl Iterator<Item = ConvAlgorithm> {
+    Op::all().filter_map(|op| match op {
+        Op::Conv(algorithm) if op.is_port() => Some(algorithm),
+        _ => None,
+    })
+}
 
 /// Panics unless `result` is an error of `kind` whose message has each of `parts`.
 #[track_caller]

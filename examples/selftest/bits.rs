@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use neonconv::{Activation, Context, Result};
 use problem::digest::{digest, entries};
-use problem::{Data, Op, Problem, Windows};
+use problem::{Data, Element, Op, Problem, Windows};
 
 use crate::digest_files::DIGEST_FILES;
 use crate::progress::Progress;
@@ -54,10 +54,25 @@ fn sweep() -> Vec<Problem> {
     problems
 }
 
-fn kernel_name(problem: &Problem) -> Result<String> {
-    let (operator, shape) = (problem.build(&Data::seeded(problem)?)?, problem.shape()?);
+/// The sweep in f32, in f16, and in each kind of byte by turns.
+fn typed_sweep() -> impl Iterator<Item = Problem> {
+    sweep().into_iter().enumerate().flat_map(|(index, problem)| {
+        let byte = [Element::U8, Element::I8][index / 2 % 2];
+        // Weights of -128 take other kernels where there is no dot product.
+        let bytes = Problem { full_range: index % 3 == 0, ..problem.with_element(byte) };
+        let all = [problem, problem.with_element(Element::F16), bytes];
+        all.into_iter().filter(|problem| problem.op.takes(problem.element))
+    })
+}
+
+/// The element type and the kernel that runs the problem on this CPU.
+pub fn kernel_name(problem: &Problem) -> Result<String> {
+    // An empty batch draws the weights alone.
+    let [_, channels, height, width] = problem.input;
+    let data = Data::seeded(&Problem { input: [0, channels, height, width], ..*problem })?;
+    let (operator, shape) = (problem.build(&data)?, problem.shape()?);
     operator.output_shape(shape)?;
-    Ok(operator.kernel_name(shape))
+    Ok(format!("{} {}", problem.element.kind(), operator.kernel_name(shape)))
 }
 
 /// Sorts the problems by the kernel that runs them on this CPU.
@@ -66,7 +81,7 @@ fn plan() -> Result<BTreeMap<String, Kernel>> {
     for (problem, expected) in DIGEST_FILES.iter().flat_map(|(_, file)| entries(file)) {
         kernels.entry(kernel_name(&problem)?).or_default().problems.push((problem, Some(expected)));
     }
-    for problem in sweep() {
+    for problem in typed_sweep() {
         if let Ok(name) = kernel_name(&problem) {
             kernels.entry(name).or_default().problems.push((problem, None));
         }
@@ -134,6 +149,24 @@ pub fn print(kernels: &BTreeMap<String, Kernel>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_type_has_digests() {
+        let kernels = plan().unwrap();
+        for kind in ["f32", "f16", "int8"] {
+            let own = kernels.iter().filter(|(name, _)| name.starts_with(kind));
+            let mut problems = own.flat_map(|(_, kernel)| &kernel.problems);
+            assert!(problems.any(|(_, digest)| digest.is_some()), "{kind}");
+        }
+    }
+
+    #[test]
+    fn every_timed_kernel_is_compared() {
+        let kernels = plan().unwrap();
+        for timing in crate::speed::plan().unwrap() {
+            assert!(kernels.contains_key(&timing.kernel), "{}", timing.kernel);
+        }
+    }
 
     #[test]
     fn a_wrong_digest_is_reported() {

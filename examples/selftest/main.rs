@@ -4,6 +4,7 @@
 mod bits;
 mod cpu;
 mod digest_files;
+mod networks;
 mod progress;
 mod speed;
 
@@ -12,7 +13,8 @@ use std::time::{Duration, Instant};
 
 /// When each stage starts no more work. The rest of the minute is for the run then under way.
 const BITS_END: Duration = Duration::from_secs(20);
-const SPEED_END: Duration = Duration::from_secs(45);
+const NETWORKS_END: Duration = Duration::from_secs(32);
+const SPEED_END: Duration = Duration::from_secs(48);
 
 fn main() -> neonconv::Result<ExitCode> {
     if std::env::args_os().len() > 1 {
@@ -27,6 +29,7 @@ fn main() -> neonconv::Result<ExitCode> {
 
     let kernels = bits::check(start + BITS_END)?;
     bits::print(&kernels);
+    networks::report(start + NETWORKS_END)?;
     let timings = speed::measure(start + SPEED_END)?;
     speed::print(&timings);
 

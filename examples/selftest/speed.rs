@@ -1,17 +1,18 @@
-//! Times the benchmark layers under each algorithm that takes them.
+//! Times the benchmark layers under each algorithm and in each element type that takes them.
 
 use std::time::{Duration, Instant};
 
 use neonconv::{Context, Result};
-use problem::{Call, Layer, Problem};
+use problem::{Call, Element, Layer, Problem};
 
+use crate::bits::kernel_name;
 use crate::progress::Progress;
 
 /// The most time that one row is repeated for.
 const LONGEST: Duration = Duration::from_millis(300);
 
 pub struct Timing {
-    /// The layer's place in the list.
+    /// Its place in the report.
     index: usize,
     layer: Layer,
     threads: usize,
@@ -20,39 +21,62 @@ pub struct Timing {
     best: Option<Duration>,
 }
 
-/// Each layer under each algorithm on one thread, and under `Auto` on every core.
-fn plan() -> Result<Vec<Timing>> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+/// The listed layers of a group.
+pub fn layers(group: &str) -> Vec<Layer> {
     let mut layers = Layer::list(include_str!("../../benches/layers.txt")).expect("a valid list");
-    layers.retain(|layer| layer.group() == "sample");
+    layers.retain(|layer| layer.group() == group);
+    layers
+}
+
+/// The types that are worth a timing: f16 in software is there for its bits alone.
+pub fn elements() -> impl Iterator<Item = Element> {
+    let all = [Element::F32, Element::F16, Element::I8];
+    all.into_iter().filter(|&element| element != Element::F16 || neonconv::f16_is_fast())
+}
+
+/// Each layer in each type: under each algorithm on one thread, and under `Auto` on every core.
+pub fn plan() -> Result<Vec<Timing>> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut timings = Vec::new();
-    for (index, layer) in layers.iter().enumerate() {
+    for layer in layers("sample") {
         let (auto, operations) = (layer.problem.op, layer.problem.operations()?);
         let together = (cfg!(feature = "threads") && cores > 1).then_some((auto, cores));
-        for (op, threads) in auto.variants().map(|op| (op, 1)).chain(together) {
-            let layer = Layer { problem: Problem { op, ..layer.problem }, ..layer.clone() };
-            let Ok(kernel) = Call::new(&layer.problem).map(|call| call.kernel_name()) else {
-                continue;
-            };
-            timings.push(Timing { index, layer, threads, operations, kernel, best: None });
+        for element in elements() {
+            for (op, threads) in auto.variants().map(|op| (op, 1)).chain(together) {
+                // int8 has one result, whatever the algorithm.
+                if !op.takes(element) || (element.is_int8() && op != auto) {
+                    continue;
+                }
+                let problem = Problem { op, ..layer.problem.with_element(element) };
+                let Ok(kernel) = kernel_name(&problem) else { continue };
+                let (index, layer) = (timings.len(), Layer { problem, ..layer.clone() });
+                timings.push(Timing { index, layer, threads, operations, kernel, best: None });
+            }
         }
     }
     Ok(timings)
 }
 
-/// The shortest of as many runs as fit in `allowance`, and at least one.
-fn best_time(problem: &Problem, threads: usize, allowance: Duration) -> Result<Duration> {
+/// The shortest of as many runs as fit in `allowance`. The first is cold, so there is a second if it
+/// can end by the `deadline`.
+pub fn best_time(
+    problem: &Problem,
+    threads: usize,
+    allowance: Duration,
+    deadline: Instant,
+) -> Result<Duration> {
     let mut context = Context::with_threads(threads)?;
     let mut call = Call::new(problem)?;
     let (first, mut best) = (Instant::now(), Duration::MAX);
-    loop {
+    for run in 1.. {
         let start = Instant::now();
         call.run(&mut context)?;
         best = best.min(start.elapsed());
-        if first.elapsed() + best > allowance {
-            return Ok(best);
+        if Instant::now() + best > if run == 1 { deadline } else { first + allowance } {
+            break;
         }
     }
+    Ok(best)
 }
 
 pub fn measure(deadline: Instant) -> Result<Vec<Timing>> {
@@ -65,7 +89,7 @@ pub fn measure(deadline: Instant) -> Result<Vec<Timing>> {
         let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
         progress.show(done);
         let allowance = LONGEST.min(left / (2 * (total - done) as u32));
-        timing.best = Some(best_time(&timing.layer.problem, timing.threads, allowance)?);
+        timing.best = Some(best_time(&timing.layer.problem, timing.threads, allowance, deadline)?);
     }
     timings.sort_by_key(|timing| timing.index);
     Ok(timings)

@@ -38,11 +38,27 @@ pub(crate) struct Channels<'a, T> {
 }
 
 impl<'a, T: Copy> Channels<'a, T> {
-    /// The places of a channel for `to`. Past the last channel the weights are zero, so it repeats.
+    /// `count` planes with a row for each cell of `cell` channels: the whole cells, and then any other.
     #[inline(always)]
-    fn rows<C: Copy>(&self, channel: usize, to: &MatrixMut<'_, C>) -> Matrix<'a, T> {
+    fn of_planes(
+        items: &'a [T],
+        [count, plane]: [usize; 2],
+        cell: usize,
+    ) -> impl Iterator<Item = (Range<usize>, Self)> {
+        let (whole, pitch) = (count / cell, cell * plane);
+        [0..whole, whole..count.div_ceil(cell)].into_iter().filter(|rows| !rows.is_empty()).map(
+            move |rows| {
+                let (items, count) = (&items[rows.start * pitch..], count - rows.start * cell);
+                (rows, Self { items, count, plane, pitch, step: 1 })
+            },
+        )
+    }
+
+    /// The places of a channel. Past the last channel the weights are zero, so it repeats.
+    #[inline(always)]
+    fn rows(&self, channel: usize, [rows, columns]: [usize; 2]) -> Matrix<'a, T> {
         let items = &self.items[channel.min(self.count - 1) * self.plane..];
-        Matrix::new(items, to.rows(), (to.columns() - 1) * self.step + 1, self.pitch)
+        Matrix::new(items, rows, (columns - 1) * self.step + 1, self.pitch)
     }
 }
 
@@ -53,15 +69,10 @@ pub(super) fn stage_planes<T: Summand, K: Feed<T>>(
     layer: &ConvLayer<T>,
     mut to: MatrixMut<'_, K::Cell>,
     items: &[T],
-    [count, plane]: [usize; 2],
+    planes: [usize; 2],
 ) {
-    let (whole, pitch) = (count / K::CHANNELS, K::CHANNELS * plane);
-    for rows in [0..whole, whole..to.rows()] {
-        if !rows.is_empty() {
-            let (items, count) = (&items[rows.start * pitch..], count - rows.start * K::CHANNELS);
-            let from = Channels { items, count, plane, pitch, step: 1 };
-            isa.stage(layer, to.block(rows, 0..to.columns()), from);
-        }
+    for (rows, from) in Channels::of_planes(items, planes, K::CHANNELS) {
+        isa.stage(layer, to.block(rows, 0..to.columns()), from);
     }
 }
 
@@ -77,6 +88,18 @@ pub(crate) trait Feed<T: Summand>: DenseKernels<T> {
 
     /// Fills `to` with the cells of the first channels.
     fn stage(self, layer: &ConvLayer<T>, to: MatrixMut<'_, Self::Cell>, from: Channels<'_, T>);
+
+    /// Whether 1x1 layers lie as `[tile][cell][pixel]`, or else as `[cell][pixel]`.
+    const TILED: bool = true;
+
+    /// Fills each row of `to` with a tile of all `count` channels, which lie `plane` apart.
+    fn stage_tiles(
+        self,
+        layer: &ConvLayer<T>,
+        to: MatrixMut<'_, Self::Cell>,
+        items: &[T],
+        planes: [usize; 2],
+    );
 
     /// The cells of one pixel whose channels adjoin, in `spare` if they need staging.
     fn column<'a>(
@@ -129,8 +152,20 @@ where
 
     #[inline]
     fn stage(self, _: &ConvLayer<T>, to: MatrixMut<'_, T>, from: Channels<'_, T>) {
-        let rows = from.rows(0, &to);
+        let rows = from.rows(0, [to.rows(), to.columns()]);
         self.gather_before(to, rows, from.step, from.plane);
+    }
+
+    #[inline]
+    fn stage_tiles(
+        self,
+        _: &ConvLayer<T>,
+        to: MatrixMut<'_, T>,
+        items: &[T],
+        [count, plane]: [usize; 2],
+    ) {
+        let from = Matrix::new(items, count, to.rows() * K::TILE, plane);
+        self.scatter(to.joined().row(0), from);
     }
 
     #[inline]
@@ -180,6 +215,36 @@ where
 }
 
 impl<K: PackKernel> Feed<u8> for K {
+    const TILED: bool = K::TILES.is_some();
+
+    #[inline]
+    fn stage_tiles(
+        self,
+        layer: &ConvLayer<u8>,
+        mut to: MatrixMut<'_, K::Cell>,
+        items: &[u8],
+        [count, plane]: [usize; 2],
+    ) {
+        let (tiles, cells) = (to.rows(), count.div_ceil(K::CHANNELS));
+        if K::TILES.is_none_or(|fewest| tiles < fewest) {
+            for tile in 0..tiles {
+                let to = MatrixMut::new(to.row(tile), cells, K::TILE, K::TILE);
+                stage_planes::<u8, K>(self, layer, to, &items[tile * K::TILE..], [count, plane]);
+            }
+            return;
+        }
+        for (rows, from) in Channels::of_planes(items, [count, plane], K::CHANNELS) {
+            let rows_of =
+                |channel: usize| from.rows(channel % K::CHANNELS, [rows.len(), tiles * K::TILE]);
+            let to = to.block(0..tiles, rows.start * K::TILE..rows.end * K::TILE);
+            self.pack_tiles(
+                to,
+                &[rows_of(0), rows_of(1), rows_of(2), rows_of(3)],
+                layer.scaling.flip,
+            );
+        }
+    }
+
     fn packed(layer: &mut ConvLayer<u8>) {
         let weights = layer.weights.all();
         let mut neighbours = weights.iter().zip(&weights[PANEL * K::CHANNELS..]);
@@ -198,7 +263,7 @@ impl<K: PackKernel> Feed<u8> for K {
 
     #[inline(always)]
     fn stage(self, layer: &ConvLayer<u8>, to: MatrixMut<'_, K::Cell>, from: Channels<'_, u8>) {
-        let rows = |channel: usize| from.rows(channel % K::CHANNELS, &to);
+        let rows = |channel: usize| from.rows(channel % K::CHANNELS, [to.rows(), to.columns()]);
         let rows = [rows(0), rows(1), rows(2), rows(3)];
         self.pack(to, &rows, from.step, layer.scaling.flip);
     }

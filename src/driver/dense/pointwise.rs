@@ -2,11 +2,11 @@
 //!
 //! Planes lie at distances that can put all of a tile's inputs in a few cache sets, so a block is
 //! packed as `[tile][channel][pixel]`. Where it can, the first panel's product does that on the way.
-//! Cells of several channels are cheaper to make along whole rows, so they lie as `[cell][pixel]`.
+//! An ISA that makes cells of several channels only along whole rows has them as `[cell][pixel]`.
 
 use core::ops::Range;
 
-use super::feed::{Channels, Feed, pass_share, stage_planes};
+use super::feed::{Feed, pass_share, stage_planes};
 use super::sums::{Pass, Room, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
@@ -68,13 +68,14 @@ impl Pointwise {
             // Each block reads all the weights, so it is as large as they are, and in L1 if they are
             // few. Many channels take short runs, which spreads their stores' traffic to memory.
             let least = if outputs > 4 * PANEL { core.l1 / 5120 } else { 16 };
+            let least = if K::CHANNELS > 1 { 64 } else { least };
             let least = least.min(span_tiles::<K::Cell>(core, K::TILE, depth));
             tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));
         }
         let tiles = tiles.min(plane / K::TILE).max(1);
         let (pixels, line) = ((tiles + 1) * K::TILE, 64 / size_of::<K::Cell>());
         // An odd number of cache lines spreads the rows over all cache sets.
-        let pitch = if K::CHANNELS == 1 { pixels } else { (pixels.div_ceil(line) | 1) * line };
+        let pitch = if K::TILED { pixels } else { (pixels.div_ceil(line) | 1) * line };
         Self { depth, tiles, in_place, pitch, room: Room::new(layer, pixels, depth < taps) }
     }
 
@@ -102,9 +103,11 @@ impl Pointwise {
                 for taps in pieces(0..sums.taps, self.depth) {
                     let first = group * channels + taps.start * K::CHANNELS;
                     let planes = (&image[first * plane + pixels.start..], plane);
-                    match K::CHANNELS {
-                        1 => self.add(sums, (group, taps), pixels.clone(), planes, staged, tables),
-                        _ => self.add_cells(
+                    match K::TILED {
+                        true => {
+                            self.add(sums, (group, taps), pixels.clone(), planes, staged, tables)
+                        }
+                        false => self.add_rows(
                             sums,
                             (group, taps),
                             pixels.clone(),
@@ -129,16 +132,17 @@ impl Pointwise {
         staged: &mut [K::Cell],
         tables: &mut Tables<K::Cell>,
     ) {
-        let planes = bytemuck::cast_slice::<T, K::Cell>(items);
+        let count =
+            (sums.layer.weights.taps() - taps.start * K::CHANNELS).min(taps.len() * K::CHANNELS);
         let (mut channels, depth) = (sums.channels(group), taps.len());
         let (whole, tiled) = (pixels.len() / K::LANES * K::LANES, pixels.len() / K::TILE * K::TILE);
-        let input = Matrix::new(planes, depth, pixels.len(), plane);
         let copies = K::COPIES && channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
         if self.in_place || copies {
             let (end, source) = match self.in_place {
                 true => (channels.end, Source::Planes),
                 false => (channels.start + PANEL, Source::PlanesTo(&mut *staged)),
             };
+            let planes = bytemuck::cast_slice::<T, K::Cell>(items);
             tables.planes.set_strided(depth, [plane, K::TILE]);
             let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
             let vectors = Matrix::new(planes, 1, planes.len(), 0);
@@ -149,14 +153,13 @@ impl Pointwise {
                 return;
             }
         } else if tiled > 0 {
-            sums.isa.scatter(&mut staged[..tiled * depth], input.block(0..depth, 0..tiled));
+            let to = MatrixMut::new(staged, tiled / K::TILE, depth * K::TILE, depth * K::TILE);
+            sums.isa.stage_tiles(sums.layer, to, items, [count, plane]);
         }
         if tiled < pixels.len() {
             let to =
                 MatrixMut::new(&mut staged[tiled * depth..], depth, pixels.len() - tiled, K::TILE);
-            let from =
-                Channels { items: &items[tiled..], count: 1, plane: 0, pitch: plane, step: 1 };
-            sums.isa.stage(sums.layer, to, from);
+            stage_planes::<T, K>(sums.isa, sums.layer, to, &items[tiled..], [count, plane]);
         }
         // The planes of the next pass follow these, and a block of small ones takes most of each.
         let after = items.get(depth * plane..).filter(|_| K::COPIES && 2 * pixels.len() >= plane);
@@ -176,9 +179,9 @@ impl Pointwise {
         sums.add(&Pass { group, taps, offsets: &tables.packed }, channels, pixels, input);
     }
 
-    /// The same for cells of several channels.
+    /// The same for a block that is not tiled.
     #[inline]
-    fn add_cells<T: Summand, K: Feed<T>>(
+    fn add_rows<T: Summand, K: Feed<T>>(
         &self,
         sums: &mut Sums<'_, T, K>,
         (group, taps): (usize, Range<usize>),

@@ -16,6 +16,15 @@ pub(crate) trait PackKernel: DenseKernels<u8> {
     /// Makes cells of every `step`-th byte, with `flip` toggled. `from` has a matrix for each channel
     /// of a cell, whose rows end with the last byte that is taken. Any further ones are not read.
     fn pack(self, to: MatrixMut<'_, Self::Cell>, from: &[Matrix<'_, u8>; 4], step: usize, flip: u8);
+
+    /// The fewest tiles that [`pack_tiles`](Self::pack_tiles) takes, if the ISA has that.
+    const TILES: Option<usize> = None;
+
+    /// The same for every byte, with a row of `to` for each tile. It takes the cells of that tile from
+    /// each row of `from`.
+    fn pack_tiles(self, _to: MatrixMut<'_, Self::Cell>, _from: &[Matrix<'_, u8>; 4], _flip: u8) {
+        unreachable!("only an ISA that has it is asked to");
+    }
 }
 
 /// Panics unless the matrices of a cell's channels have the rows of `to`, at one pitch, and just the

@@ -13,6 +13,9 @@ use super::walk::{INPUT_LEAD, LOADED, fetch};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::weights::PANEL;
 
+/// The most vectors in a span. Narrow outputs take that many to fill some cache lines.
+const LONG_SPAN: usize = 192;
+
 /// The most pixels of any tile.
 const WIDEST: usize = 24;
 
@@ -54,6 +57,8 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
     /// The pixels in a vector, and the vectors in the widest tile: 1 or 3.
     const LANES: usize;
     const VECTORS: usize;
+    /// Whether the widest tiles follow a product's [`Source`].
+    const COPIES: bool = false;
 
     /// Prepares for the tiles of a panel.
     ///
@@ -127,7 +132,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
             next: self.source.next(),
         };
         let (channels, vectors) = (progress.outputs.rows(), progress.outputs.columns() / K::LANES);
-        self.spans(
+        self.spans::<{ LONG_SPAN + 2 }>(
             [K::LANES, K::VECTORS],
             vectors,
             #[inline(always)]
@@ -178,57 +183,73 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
         panel: &Panel<T, C, E>,
         &(index, ref rows, lane): &(usize, Range<usize>, usize),
         span: &[[*const C; VECTORS]],
-        mut pixel: usize,
+        pixel: usize,
     ) where
         K: PanelTiles<T, C, E>,
     {
-        if span.is_empty() {
-            return;
-        }
-        let (pixels, whole) = (VECTORS * K::LANES, rows.len() == PANEL);
-        const { assert!(K::VECTORS * K::LANES <= WIDEST) };
-        let mut spare = None;
-        let (mut outputs, step) = match whole {
-            true => (self.outputs.row_ptr(rows.start).wrapping_add(pixel), pixels),
-            false => (spare.insert([[T::default(); WIDEST]; PANEL]).as_mut_ptr().cast(), 0),
-        };
+        let Some((&last, others)) = span.split_last() else { return };
+        let pixels = VECTORS * K::LANES;
         let totals =
             product.waiting.as_ref().map_or(null_mut(), |waiting| waiting.totals.row_ptr(index));
-        let cold = index == 0 && product.source.is_cold();
+        let mut tile = PanelTile {
+            inputs: last,
+            outputs: self.outputs.row_ptr(rows.start).wrapping_add(pixel),
+            totals: totals.wrapping_add(pixel * PANEL),
+            copy: null_mut(),
+            far_weights: 0,
+            far_input: last[0],
+        };
+        if rows.len() < PANEL {
+            return self.partial_band(panel, (rows.clone(), lane), span, tile, pixel);
+        }
+        let cold = K::COPIES && index == 0 && product.source.is_cold();
         // Later spans find the weights in L2.
         let next_panel =
             if pixel == 0 { product.weights.pitch_bytes().wrapping_sub(LOADED) } else { 0 };
-        for (done, &inputs) in span.iter().enumerate() {
-            let far_weights = match done + 1 == span.len() && next_panel != 0 {
-                true => next_panel,
-                false if VECTORS == 3 && !cold && self.next.is_some() => {
-                    fetch(&mut self.next, panel.weights, panel.depth)
+        for (left, &inputs) in (0..=others.len()).rev().zip(span) {
+            tile.inputs = inputs;
+            tile.far_input = inputs[0].wrapping_byte_add(if cold { INPUT_LEAD } else { 0 });
+            tile.far_weights = if left == 0 { next_panel } else { 0 };
+            if K::COPIES && VECTORS == 3 {
+                if tile.far_weights == 0 && !cold && self.next.is_some() {
+                    tile.far_weights = fetch(&mut self.next, panel.weights, panel.depth);
                 }
-                false => 0,
-            };
-            let tile = PanelTile {
-                inputs,
-                outputs,
-                totals: totals.wrapping_add(pixel * PANEL),
-                copy: if VECTORS == 3 { self.copy } else { null_mut() },
-                far_weights,
-                far_input: inputs[0].wrapping_byte_add(if cold { INPUT_LEAD } else { 0 }),
-            };
-            // SAFETY: the vectors lie within the checked product, and the outputs there or in `spare`.
-            // A copy has one panel, so it takes each pixel once.
+                tile.copy = self.copy;
+                if !self.copy.is_null() {
+                    self.copy = self.copy.wrapping_add(pixels * panel.depth);
+                }
+            }
+            // SAFETY: the vectors lie within the checked product. A copy has one panel, so it takes
+            // each pixel once.
             unsafe { self.tiles.tile(panel, tile) };
-            if VECTORS == 3 && !self.copy.is_null() {
-                self.copy = self.copy.wrapping_add(pixels * panel.depth);
+            tile.outputs = tile.outputs.wrapping_add(pixels);
+            tile.totals = tile.totals.wrapping_add(pixels * PANEL);
+        }
+    }
+
+    /// The same for fewer `rows` than a panel has, from the first `tile`'s totals on.
+    #[inline(always)]
+    fn partial_band<E, const VECTORS: usize>(
+        &mut self,
+        panel: &Panel<T, C, E>,
+        (rows, lane): (Range<usize>, usize),
+        span: &[[*const C; VECTORS]],
+        tile: PanelTile<T, C, VECTORS>,
+        pixel: usize,
+    ) where
+        K: PanelTiles<T, C, E>,
+    {
+        const { assert!(K::VECTORS * K::LANES <= WIDEST) };
+        let (pixels, mut spare) = (VECTORS * K::LANES, [[T::default(); WIDEST]; PANEL]);
+        for (done, &inputs) in span.iter().enumerate() {
+            let (outputs, totals) =
+                (spare.as_mut_ptr().cast(), tile.totals.wrapping_add(done * pixels * PANEL));
+            // SAFETY: the vectors lie within the checked product, and the panel's pitch is that of `spare`.
+            unsafe { self.tiles.tile(panel, PanelTile { inputs, outputs, totals, ..tile }) };
+            for (row, from) in rows.clone().zip(&spare[lane..]).filter(|_| panel.last) {
+                self.outputs.row(row)[pixel + done * pixels..][..pixels]
+                    .copy_from_slice(&from[..pixels]);
             }
-            if !whole && panel.last {
-                for (row, lane) in rows.clone().zip(lane..PANEL) {
-                    // SAFETY: `outputs` is the start of `spare`, which has this row.
-                    let from =
-                        unsafe { core::slice::from_raw_parts(outputs.add(lane * WIDEST), pixels) };
-                    self.outputs.row(row)[pixel..][..pixels].copy_from_slice(from);
-                }
-            }
-            (outputs, pixel) = (outputs.wrapping_add(step), pixel + pixels);
         }
     }
 }

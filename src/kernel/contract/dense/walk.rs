@@ -67,7 +67,7 @@ impl Product<'_> {
         let mut progress =
             Progress { isa, sums, tiles, product: &self, band, copy, next: self.source.next() };
         let vectors = progress.sums.columns() / K::LANES;
-        self.spans(
+        self.spans::<{ SPAN_VECTORS + 2 }>(
             [K::LANES, K::VECTORS],
             vectors,
             #[inline(always)]
@@ -84,21 +84,21 @@ impl Product<'_> {
 }
 
 impl<T: Summand, C: Copy, S> Product<'_, T, C, S> {
-    /// Cuts `vectors` of `lanes` pixels into spans, for tiles of 1 and of `widest` vectors. `work`
+    /// Cuts `vectors` of `lanes` pixels into spans of up to `ROOM`, for tiles of 1 and of `widest` vectors. `work`
     /// gets the first taps of a span's tiles of three and of one, and its first pixel.
     #[inline(always)]
-    pub(super) fn spans(
+    pub(super) fn spans<const ROOM: usize>(
         &self,
         [lanes, widest]: [usize; 2],
         vectors: usize,
         mut work: impl FnMut(&[[*const C; 3]], &[[*const C; 1]], usize),
     ) {
         let most = span_tiles::<C>(self.core, widest * lanes, self.offsets.depth()) * widest;
-        let most = most.min(SPAN_VECTORS);
+        let most = most.min(ROOM - 2);
         let (mut row, mut column, mut done) =
             (self.input.row_ptr(0).wrapping_add(self.offsets.first()), 0, 0);
         let (run, pitch) = (self.run, self.input.pitch_bytes());
-        let mut span = [null(); SPAN_VECTORS + 2];
+        let mut span = [null(); ROOM];
         while done < vectors {
             let left = vectors - done;
             let span = &mut span[..if left < most + widest { left } else { most }];

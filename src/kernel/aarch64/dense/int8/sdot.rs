@@ -39,8 +39,8 @@ impl DenseKernels<u8> for NeonDot {
         #[inline(never)]
         fn run<const WIDE: bool>(product: Product<'_, u8, Quad>) {
             let scaling = product.epilogue.scaling;
-            let small = WIDE && scaling.small;
-            product.run(Tiles::<WIDE> { bounds: scaling.into(), starts: [[0; 4]; _], small });
+            let small = scaling.small;
+            product.run(Tiles::<WIDE> { bounds: scaling.into(), starts: [0; _], small });
         }
         if product.core.schedule == Schedule::Wide {
             run::<true>(product)
@@ -64,9 +64,9 @@ dot!(dot_a55, fetch, sdot, Quad => i32);
 /// The tiles for a core that runs out of order, or else for the Cortex-A55.
 struct Tiles<const WIDE: bool> {
     bounds: Bounds,
-    /// Four copies of each bias, since a wide core loads faster than it spreads.
-    starts: [[i32; 4]; PANEL],
-    /// Whether sums carry the bits of [`ROUNDER`], which spares a wide core its slow conversions.
+    /// Four copies of each bias for a wide core, which loads them, and else one for each vector of sums.
+    starts: [i32; 4 * PANEL],
+    /// Whether sums carry the bits of [`ROUNDER`], which spares them a conversion and a saturation.
     small: bool,
 }
 
@@ -76,9 +76,11 @@ impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
 
     #[inline(always)]
     unsafe fn begin(&mut self, panel: &mut Panel<u8, Quad, Int8Ending>) {
-        if WIDE {
-            let offset = if self.small { ROUNDER.to_bits() as i32 } else { 0 };
-            self.starts = panel.bias.map(|bias| [bias.wrapping_add(offset); 4]);
+        let offset = if self.small { ROUNDER.to_bits() as i32 } else { 0 };
+        let copies = if WIDE { 4 } else { 3 };
+        for (row, bias) in panel.bias.iter_mut().enumerate() {
+            *bias = bias.wrapping_add(offset);
+            self.starts[row * copies..][..4].fill(*bias);
         }
     }
 
@@ -120,7 +122,7 @@ macro_rules! dot_tile {
             // cannot fault.
             unsafe {
                 neon_asm!(
-                    "/* Some tiles leave out {t1}, {far_weights}, {far_input} and {rounder}. */",
+                    "/* Some tiles leave out {t1} and {far_input}. */",
                     $first,
                     "tbz {pass:w}, #0, 4f",
                     $start,
@@ -153,7 +155,7 @@ macro_rules! dot_tile {
                     far_weights = in(reg) $tile.far_weights,
                     far_input = in(reg) $tile.far_input,
                     at = inout(reg) 0usize => _,
-                    ahead = inout(reg) $tile.outputs => _,
+                    ahead = out(reg) _,
                     t0 = out(reg) _,
                     t1 = out(reg) _,
                 );
@@ -162,37 +164,44 @@ macro_rules! dot_tile {
     };
 }
 
-/// Starts each channel's three sums, and fetches its outputs' next line.
-macro_rules! start_8x12 {
-    (copies) => {
-        start_8x12!(copies [0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
-            [64: 20 21 22] [80: 23 24 25] [96: 26 27 28] [112: 29 30 31])
+/// Starts each channel's three sums from its copies.
+macro_rules! copies {
+    ($([$at:literal: $($sum:literal)+])+) => {
+        concat!($($("ldr q", $sum, ", [{starts}, #", $at, "]\n",)+)+)
     };
-    (copies $([$at:literal: $($sum:literal)+])+) => {
-        concat!($(
-            $("ldr q", $sum, ", [{starts}, #", $at, "]\n",)+
-            "prfm pstl1keep, [{ahead}, #80]\n", "add {ahead}, {ahead}, {pitch}\n",
-        )+)
+}
+
+/// Starts four sums at a time, from their numbers at `t0`.
+macro_rules! spread {
+    ($([$first:literal $last:literal])+) => {
+        concat!($("ld4r {{v", $first, ".4s-v", $last, ".4s}}, [{t0}], #16\n",)+)
     };
-    (lanes) => {
-        concat!(
-            "ldp q6, q7, [{panel}]\n",
-            start_8x12!(lanes ["6.s[0]": 8 9 10] ["6.s[1]": 11 12 13] ["6.s[2]": 14 15 16] ["6.s[3]": 17 18 19]
-                ["7.s[0]": 20 21 22] ["7.s[1]": 23 24 25] ["7.s[2]": 26 27 28] ["7.s[3]": 29 30 31])
-        )
-    };
-    (lanes $([$lane:literal: $a:literal $b:literal $c:literal])+) => {
-        concat!($(
-            "dup v", $a, ".4s, v", $lane, "\n", "prfm pstl1keep, [{ahead}, #80]\n",
-            "dup v", $b, ".4s, v", $lane, "\n", "add {ahead}, {ahead}, {pitch}\n",
-            "dup v", $c, ".4s, v", $lane, "\n",
-        )+)
+}
+
+/// Fetches the next line of a row of the outputs, and steps to the next row.
+macro_rules! next_line {
+    () => {
+        "prfm pstl1keep, [{ahead}, #64]\n add {ahead}, {ahead}, {pitch}\n"
     };
 }
 
 /// Requantises and stores. Two channels at a time become three registers of 16-bit integers, by `$how`:
 /// the first eight of each, and the last four of both.
 macro_rules! finish_8x12 {
+    () => {
+        lines!(
+            "mov {ahead}, {outputs}",
+            "tbnz {pass:w}, #2, 7f",
+            finish_8x12!(halves any),
+            "b 8f",
+            "7:",
+            "mov {t0:w}, #{rounder}",
+            "dup v4.4s, {t0:w}",
+            finish_8x12!(halves small),
+            "8:",
+            finish_8x12!(store),
+        )
+    };
     (halves $how:ident) => {
         lines!(
             finish_8x12!($how 8 9 10 "v6.s[0]", 11 12 13 "v6.s[1]"),
@@ -204,13 +213,16 @@ macro_rules! finish_8x12 {
     (any $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
         concat!(
             scale!($a * $m, $d * $n, $c * $m, $b * $m, $e * $n, $f * $n),
+            next_line!(), next_line!(),
             narrow!(".4s" to ".4h" and ".8h": $a $b, $d $e, $c $f),
         )
     };
     (small $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
         concat!(
             each!("fsub", [$a, $b, $c, $d, $e, $f], "v4.4s"),
+            next_line!(),
             each!("fmul", [$a, $b, $c], $m),
+            next_line!(),
             each!("fmul", [$d, $e, $f], $n),
             each!("fadd", [$a, $b, $c, $d, $e, $f], "v4.4s"),
             "uzp1 v", $a, ".8h, v", $a, ".8h, v", $b, ".8h\n",
@@ -240,33 +252,27 @@ dot_tile!(tile_8x12<3>(tiles, tile),
         input_end: tile.inputs[2].wrapping_add(3), starts: &tiles.starts,
     ],
     totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
-    start: start_8x12!(copies),
+    start: copies!([0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
+        [64: 20 21 22] [80: 23 24 25] [96: 26 27 28] [112: 29 30 31]),
     first: wide_8x3!(first),
     taps: wide_8x3!(taps sdot, keep_inputs),
-    finish: lines!(
-        "tbnz {pass:w}, #2, 7f",
-        finish_8x12!(halves any),
-        "b 8f",
-        "7:",
-        "mov {t0:w}, #{rounder}",
-        "dup v4.4s, {t0:w}",
-        finish_8x12!(halves small),
-        "8:",
-        finish_8x12!(store),
-    ),
+    finish: finish_8x12!(),
 );
 
 dot_tile!(tile_8x12_a55<3>(tiles, tile),
     operands: [
         input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
         input_end: tile.inputs[2].wrapping_add(3), high0: tile.inputs[0].wrapping_add(2),
-        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2),
+        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2), starts: &tiles.starts,
     ],
     totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
-    start: start_8x12!(lanes),
+    start: lines!(
+        "ld4r {{v8.4s-v11.4s}}, [{starts}]", "add {t0}, {starts}, #16",
+        spread!([12 15] [16 19] [20 23] [24 27] [28 31]),
+    ),
     first: a55_8x3!(first),
     taps: a55_8x3!(taps sdot, keep_inputs),
-    finish: lines!(finish_8x12!(halves any), finish_8x12!(store),),
+    finish: finish_8x12!(),
 );
 
 dot_tile!(tile_8x4<1>(tiles, tile),
@@ -280,6 +286,11 @@ dot_tile!(tile_8x4<1>(tiles, tile),
     first: "",
     taps: narrow_8x1!(sdot),
     finish: lines!(
+        "tbz {pass:w}, #2, 7f",
+        "mov {t0:w}, #{rounder}",
+        "dup v4.4s, {t0:w}",
+        each!("sub", [8, 9, 10, 11, 12, 13, 14, 15], "v4.4s"),
+        "7:",
         scale!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
             12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
         narrow!(".4s" to ".4h" and ".8h": 8 9, 10 11, 12 13, 14 15),

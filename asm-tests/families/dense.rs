@@ -3,7 +3,7 @@
 use harness::draw::Draw;
 use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
-use problem::{Data, Problem};
+use problem::{Data, Element, Problem};
 
 fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
     let groups = draw.pick(&[1, 1, 1, 2]);
@@ -87,6 +87,8 @@ const POINTWISE_INT8: &[&str] = &[
     "dense::int8::sdot::dot a55 +dot",
     "dense::int8::sdot::tile_8x12 a55 +dot",
     "dense::int8::sdot::tile_8x4 +dot",
+    "dense::int8::pack::quad_tiles +dot",
+    "dense::int8::pack::pair_tiles -dot",
     "dense::int8::widening::dot -dot",
     "dense::int8::widening::tile_8x8 -dot",
 ];
@@ -140,12 +142,57 @@ family!(
     }
 );
 
+family!(
+    pointwise_f16,
+    Family {
+        draw: |draw, size| pointwise(draw, size).with_element(Element::F16),
+        kernel: "dense_pointwise",
+        avx2: true,
+        aarch64: &[
+            "dense::f16::dot +f16",
+            "dense::f16::copying_8x24 a55 +f16",
+            "dense::f16::tile_8x24 a55 +f16",
+            "dense::f16::tile_8x8 +f16",
+        ],
+        armv7: &[],
+    }
+);
+
+family!(
+    direct_f16,
+    Family {
+        draw: |draw, size| direct(draw, size).with_element(Element::F16),
+        kernel: "dense_direct",
+        avx2: true,
+        aarch64: &[
+            "f16::common::copy_32 +f16",
+            "f16::common::copy_16 +f16",
+            "f16::common::copy_8 +f16",
+            "f16::common::copy_4 +f16",
+            "f16::common::evens_16 +f16",
+            "f16::common::evens_8 +f16",
+            "f16::common::strided_4 +f16",
+        ],
+        armv7: &[],
+    }
+);
+
+#[test]
+fn two_runs_of_f16_join_as_any_number_do() {
+    for layer in ["1,256,1,33 out=9 kernel=1,1", "1,15,3,11 out=8 pad=1,1,1,1"] {
+        check_bits(&format!("conv:Auto {layer} bias scale residual act=hardswish f16"));
+    }
+    // A third run of one channel, and a kernel that is two runs by itself.
+    check_bits("conv:Auto 1,29,3,11 out=8 pad=1,1,1,1 bias f16");
+    check_bits("conv:Auto 1,1,1,170 out=8 kernel=1,130 bias f16");
+}
+
 #[test]
 fn narrow_totals_wait_in_the_scratch() {
     // The channels that take several passes with the largest cell of each type.
     for (element, deep) in [("u8 full_range", 1157), ("i8", 1157), ("f16", 261)] {
         for layer in [
-            format!("1,{deep},1,29 out=9 kernel=1,1"),
+            format!("1,{deep},1,35 out=9 kernel=1,1"),
             format!("1,{},1,13 out=22 groups=2 kernel=1,1", 2 * deep),
             format!("1,{},3,7 out=9 pad=1,1,1,1", deep / 8),
             format!("1,{deep},1,1 out=41 kernel=1,1"),

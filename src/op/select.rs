@@ -89,7 +89,7 @@ pub(super) fn f16_conv(
     if is_depthwise(&layer) {
         return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
     }
-    let driver = with_f16_isa!(cpu, |_isa| dense::driver(crate::kernel::Portable, &mut layer))?;
+    let driver = with_f16_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
     Ok(Plan { layer, driver, reference, cpu })
 }
 

@@ -133,6 +133,7 @@ impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Batch<K> {
                                 pitch * PANEL,
                             ),
                             last,
+                            twice: false,
                         }),
                         epilogue: K::block(&steps, 0..rows, 0..pitch, last),
                         core: &part.core,

@@ -149,6 +149,12 @@ impl<'a, T: Summand, K: Feed<T>> Sums<'a, T, K> {
         channels.start - self.part.channels.start..channels.end - self.part.channels.start
     }
 
+    /// The taps of the first pass, where the arithmetic fixes them.
+    fn first_run(&self) -> usize {
+        let area = self.layer.window.kernel[0] * self.layer.window.kernel[1];
+        pass_share::<T>(self.layer.depth(), area, MAX_DEPTH) * pass_share::<T>(area, 1, MAX_DEPTH)
+    }
+
     /// Adds a pass to `pixels` of some of its group's `channels`.
     pub fn add(
         &mut self,
@@ -205,9 +211,11 @@ impl<'a, T: Summand, K: Feed<T>> Sums<'a, T, K> {
     ) {
         let (layer, rows, last) = (self.layer, self.rows(&channels), pass.taps.end == self.taps);
         let places = staged.earlier..staged.earlier + pixels.len();
+        let twice = T::RUN.is_some() && self.taps <= 2 * self.first_run();
         let waiting = (T::NARROW && pass.taps.len() < self.taps).then(|| Waiting {
             totals: totals(self.totals, self.room, &self.within, &channels, places),
             last,
+            twice,
         });
         // The products that finish the last channel each fetch their pixels' share.
         let finishes = last && rows.end == self.part.output.rows();

@@ -23,6 +23,8 @@ macro_rules! single_form {
     (four) => { "q24" };
     // A text, unless f16 is computed as f32, which takes the other.
     (if_plain $plain:expr, $widened:expr) => { $plain };
+    // A text, unless the lanes are f16, which take the other.
+    (if_single $single:expr, $half:expr) => { $single };
     // Makes a result fit to be stored.
     (narrow $_:expr) => { "" };
 }
@@ -44,6 +46,7 @@ macro_rules! half_form {
     (scalars) => { "v15" };
     (two) => { "s15" };
     (four) => { "d15" };
+    (if_single $single:expr, $half:expr) => { $half };
     ($($part:tt)+) => { single_form!($($part)+) };
 }
 

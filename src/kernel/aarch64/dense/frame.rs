@@ -39,33 +39,7 @@ macro_rules! tile {
                     )+
                     "5:",
                     $taps,
-                    "cbz {flags:w}, 6f",
-                    "ldr {constants}, [{band}, #{constants_at}]",
-                    store_early!($bias $([$sum $($sums)*])+),
-                    epilogue!(
-                        scale: [
-                            "ldr {t0}, [{band}, #{scale_shift}]",
-                            $(
-                                "ld2r {{v0.4s, v1.4s}}, [{t0}], #8",
-                                each!("fmul", [$sum $(, $sums)*], "v0.4s"),
-                                each!("fadd", [$sum $(, $sums)*], "v1.4s")
-                            ),+
-                        ],
-                        residual: [
-                            "ldr {t0}, [{band}, #{to_residual}]",
-                            "add {ahead}, {next_sums}, {t0}",
-                            "add {t0}, {t0}, {sums}",
-                            $(
-                                concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{t0}], {pitch}"),
-                                fetch_row!("pldl1keep"),
-                                each!("fadd", [$sum: $spare $(, $sums: $spares)*])
-                            ),+
-                        ],
-                        sums: $([$sum: $spare $(, $sums: $spares)*])+,
-                    ),
-                    "6:",
-                    $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
-                    "9:",
+                    finish_rows!($bias $([$sum: $spare $(, $sums: $spares)*])+),
                     $($operand = in(reg) $value,)+
                     $($copy = inout(reg) $copy => _,)?
                     band = in(reg) $band,
@@ -92,6 +66,42 @@ macro_rules! tile {
     };
 }
 
+/// The text that takes the steps after the sums and stores them, for either float. `band` is the
+/// address that the offsets `constants_at`, `scale_shift` and `to_residual` start from.
+macro_rules! finish_rows {
+    ($bias:ident $([$sum:literal: $spare:literal $(, $sums:literal: $spares:literal)*])+) => {
+        lines!(
+            "cbz {flags:w}, 6f",
+            "ldr {constants}, [{band}, #{constants_at}]",
+            store_early!($bias $([$sum $($sums)*])+),
+            epilogue!(
+                scale: [
+                    "ldr {t0}, [{band}, #{scale_shift}]",
+                    $(
+                        concat!("ld2r {{v0", form!(vector), ", v1", form!(vector), "}}, [{t0}], #2 * ", form!(size)),
+                        each!("fmul", [$sum $(, $sums)*], concat!("v0", form!(vector))),
+                        each!("fadd", [$sum $(, $sums)*], concat!("v1", form!(vector)))
+                    ),+
+                ],
+                residual: [
+                    "ldr {t0}, [{band}, #{to_residual}]",
+                    "add {ahead}, {next_sums}, {t0}",
+                    "add {t0}, {t0}, {sums}",
+                    $(
+                        concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{t0}], {pitch}"),
+                        fetch_row!("pldl1keep"),
+                        each!("fadd", [$sum: $spare $(, $sums: $spares)*])
+                    ),+
+                ],
+                sums: $([$sum: $spare $(, $sums: $spares)*])+,
+            ),
+            "6:",
+            $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
+            "9:",
+        )
+    };
+}
+
 /// The text that starts each channel's sums from the bias at `t0`. It fetches the rows from `ahead`
 /// for the stores: the tile's own into L1, and a later tile's into L2.
 macro_rules! start {
@@ -106,8 +116,8 @@ macro_rules! start {
     };
     (spread $([$sum:literal $($sums:literal)*])+) => {
         concat!($(
-            $("ld1r {{v", $sums, ".4s}}, [{t0}]\n",)*
-            "ld1r {{v", $sum, ".4s}}, [{t0}], #4\n",
+            $("ld1r {{v", $sums, form!(vector), "}}, [{t0}]\n",)*
+            "ld1r {{v", $sum, form!(vector), "}}, [{t0}], #", form!(size), "\n",
             "prfm pstl1keep, [{ahead}, #40]\n",
             "add {ahead}, {ahead}, {pitch}\n",
         )+)
@@ -140,14 +150,14 @@ macro_rules! store_early {
             "ldp q0, q1, [{constants}]\n",
             "tbnz {flags:w}, #{UPPER}, 7f\n",
             $(
-                each!("fmax", [$a, $b, $c], "v0.4s"),
+                each!("fmax", [$a, $b, $c], concat!("v0", form!(vector))),
                 "st1 {{v", $a, ".4s-v", $c, ".4s}}, [{sums}], {pitch}\n",
             )+
             "b 9f\n",
             "7:\n",
             $(
-                each!("fmax", [$a, $b, $c], "v0.4s"),
-                each!("fmin", [$a, $b, $c], "v1.4s"),
+                each!("fmax", [$a, $b, $c], concat!("v0", form!(vector))),
+                each!("fmin", [$a, $b, $c], concat!("v1", form!(vector))),
                 "st1 {{v", $a, ".4s-v", $c, ".4s}}, [{sums}], {pitch}\n",
             )+
             "b 9f\n",

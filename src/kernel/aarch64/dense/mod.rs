@@ -8,6 +8,8 @@ mod schedules;
 #[macro_use]
 mod dot;
 
+#[cfg(feature = "f16")]
+mod f16;
 mod int8;
 mod tiles;
 

@@ -1,7 +1,8 @@
 //! The loops over the taps of the largest tiles, in the order that suits each kind of core.
 //!
-//! `$mac` names the macro of one multiply-add of a vector by a lane, and nothing else here knows the
-//! type of a cell. `$copy` is `store_inputs` or `keep_inputs`.
+//! `$mac` names the macro of one multiply-add of a vector by a lane. Within `halves!`, four weights fill
+//! only half a register. Nothing else here knows the type of a cell. `$copy` is `store_inputs` or
+//! `keep_inputs`.
 //!
 //! v0-v2 hold the inputs of a tap, v4-v7 its weights, and v8-v31 the sums,
 //! channel by channel. Each line is one cycle on the core that it is written for.
@@ -10,7 +11,7 @@
 #[rustfmt::skip]
 macro_rules! wide_8x3 {
     (first) => { lines!(
-        "ldp q4, q5, [{weights}], #32",
+        weights!(4 5),
         "ldr q0, [{input0}]",
         "ldr q1, [{input1}]",
         "ldr q2, [{input2}]",
@@ -29,7 +30,7 @@ macro_rules! wide_8x3 {
         $mac!(10 += 2 * 4[0]), "ldr {at}, [{table}], #16",
         $mac!(13 += 2 * 4[1]),
         $mac!(16 += 2 * 4[2]),
-        $mac!(19 += 2 * 4[3]), "ldr q4, [{weights}], #16",
+        $mac!(19 += 2 * 4[3]), weights!(4),
         $mac!(20 += 0 * 5[0]),
         $mac!(23 += 0 * 5[1]), "prfm pldl2keep, [{weights}, {far_weights}]",
         $mac!(26 += 0 * 5[2]), "prfm pldl2keep, [{far_input}, {ahead}]",
@@ -42,7 +43,7 @@ macro_rules! wide_8x3 {
         $mac!(25 += 2 * 5[1]),
         $mac!(28 += 2 * 5[2]),
         $mac!(31 += 2 * 5[3]), "ldr q2, [{input2}, {at}]",
-        "ldr q5, [{weights}], #16",
+        weights!(5),
         "b.ne 2b",
     ) };
 }
@@ -52,7 +53,7 @@ macro_rules! wide_8x3 {
 #[rustfmt::skip]
 macro_rules! a55_8x3 {
     (first) => { lines!(
-        "ldr q4, [{weights}], #16",
+        weights!(4),
         "ldr q0, [{input0}]",
         "ldr d1, [{input1}]",
         "ldr {t1}, [{high1}]",
@@ -63,21 +64,21 @@ macro_rules! a55_8x3 {
         $mac!(11 += 0 * 4[1]), "ins v1.d[1], {t1}",
         $mac!(14 += 0 * 4[2]), "ldr {t0}, [{high2}, {at}]",
         $mac!(17 += 0 * 4[3]), "ldr d5, [{weights}], #8",
-        $mac!(9 += 1 * 4[0]), "ldr {t1}, [{weights}], #8",
+        $mac!(9 += 1 * 4[0]), form!(if_single "ldr {t1}, [{weights}], #8", ""),
         $mac!(12 += 1 * 4[1]), "ins v2.d[1], {t0}",
         $mac!(15 += 1 * 4[2]), "ldr {ahead}, [{table}, #8]",
-        $mac!(18 += 1 * 4[3]), "ins v5.d[1], {t1}",
+        $mac!(18 += 1 * 4[3]), form!(if_single "ins v5.d[1], {t1}", ""),
         $mac!(10 += 2 * 4[0]), "ldr {at}, [{table}], #16",
         $mac!(13 += 2 * 4[1]), "prfm pldl1keep, [{input0}, {ahead}]",
         $mac!(16 += 2 * 4[2]), "prfm pldl1keep, [{input_end}, {ahead}]",
         $mac!(19 += 2 * 4[3]), "ldr d4, [{weights}], #8",
         $copy!(0 1 2),
-        $mac!(20 += 0 * 5[0]), "ldr {t0}, [{weights}], #8",
+        $mac!(20 += 0 * 5[0]), form!(if_single "ldr {t0}, [{weights}], #8", ""),
         $mac!(23 += 0 * 5[1]), "subs {depth}, {depth}, #1",
         $mac!(26 += 0 * 5[2]), "prfm pldl1keep, [{weights}, #256]",
         $mac!(29 += 0 * 5[3]), "ldr d0, [{input0}, {at}]",
         $mac!(21 += 1 * 5[0]), "ldr {t1}, [{high0}, {at}]",
-        $mac!(24 += 1 * 5[1]), "ins v4.d[1], {t0}",
+        $mac!(24 += 1 * 5[1]), form!(if_single "ins v4.d[1], {t0}", ""),
         $mac!(27 += 1 * 5[2]), $copy!(far),
         $mac!(30 += 1 * 5[3]), "ins v0.d[1], {t1}",
         $mac!(22 += 2 * 5[0]), "ldr d1, [{input1}, {at}]",
@@ -247,7 +248,7 @@ macro_rules! narrow_8x1 {
     ($mac:ident) => { lines!(
         "2:",
         "ldr q0, [{input0}, {at}]",
-        "ldp q4, q5, [{weights}], #32",
+        weights!(4 5),
         "ldr {ahead}, [{table}, #8]",
         $mac!(8 += 0 * 4[0]), "prfm pldl1keep, [{weights}, #256]",
         $mac!(9 += 0 * 4[1]), "prfm pldl1keep, [{input_end}, {ahead}]",
@@ -258,6 +259,20 @@ macro_rules! narrow_8x1 {
         $mac!(14 += 0 * 5[2]),
         $mac!(15 += 0 * 5[3]), "b.ne 2b",
     ) };
+}
+
+/// Loads the next four weights into each register.
+#[rustfmt::skip]
+macro_rules! weights {
+    ($to:tt) => {
+        concat!("ldr ", form!(if_single "q", "d"), $to, ", [{weights}], #4 * ", form!(size))
+    };
+    ($low:tt $high:tt) => {
+        concat!(
+            "ldp ", form!(if_single "q", "d"), $low, ", ", form!(if_single "q", "d"), $high,
+            ", [{weights}], #8 * ", form!(size),
+        )
+    };
 }
 
 /// Loads the low half of one register, and inserts the high half of another.
@@ -284,9 +299,10 @@ macro_rules! keep_inputs {
     ($($input:tt)+) => { "" };
 }
 
+#[rustfmt::skip]
 macro_rules! fmla {
     ($sum:tt += $input:tt * $weights:tt[$lane:tt]) => {
-        concat!("fmla v", $sum, ".4s, v", $input, ".4s, v", $weights, ".s[", $lane, "]")
+        concat!("fmla v", $sum, form!(vector), ", v", $input, form!(vector), ", v", $weights, form!(lane), "[", $lane, "]")
     };
 }
 

@@ -34,6 +34,8 @@ pub(in crate::kernel) struct Panel<T: Summand, C, E> {
     /// Unless it is the first pass, totals wait to be added. Unless it is the last, they are stored.
     pub first: bool,
     pub last: bool,
+    /// As in [`Waiting`](super::Waiting).
+    pub twice: bool,
 }
 
 /// The channels of a panel, for `VECTORS` vectors of pixels.
@@ -156,6 +158,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
                         },
                         first: self.bias.is_some(),
                         last: self.waiting.as_ref().is_none_or(|waiting| waiting.last),
+                        twice: self.waiting.as_ref().is_some_and(|waiting| waiting.twice),
                     };
                     // SAFETY: the panel lies within the checked product.
                     unsafe { progress.tiles.begin(&mut panel) };

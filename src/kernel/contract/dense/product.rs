@@ -35,6 +35,9 @@ pub(crate) struct Waiting<'a, T: Summand> {
     pub totals: MatrixMut<'a, T::Total>,
     /// Whether this pass writes the outputs.
     pub last: bool,
+    /// Set in both passes or in none, if there are just two. The sum of two f16 rounds the same with or
+    /// without f32 between, so tiles may then keep their totals narrow.
+    pub twice: bool,
 }
 
 /// Where the input of a [`Product`] lies.

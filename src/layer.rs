@@ -7,6 +7,7 @@ use core::fmt;
 use crate::activation::Activation;
 use crate::element::{Item, Real};
 use crate::geometry::Window;
+use crate::rescaling::Rescaling;
 use crate::transposition::Transposition;
 use crate::weights::Weights;
 
@@ -96,6 +97,9 @@ pub(crate) const LARGE_WINDOW: usize = 1 << 16;
 pub(crate) const LINE_BLOCK: usize = 256;
 pub(crate) const PLANE_BLOCK: usize = 4096;
 
+/// A whole plane of f16 or of bytes is always summed in blocks of this many cells, which fit L1 as f32.
+pub(crate) const NARROW_BLOCK: usize = 2048;
+
 /// How pooling lays its windows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Windows {
@@ -124,6 +128,8 @@ pub(crate) struct PoolLayer {
     pub windows: Windows,
     pub ceil_mode: bool,
     pub count_include_pad: bool,
+    /// Only int8 has one.
+    pub rescaling: Option<Rescaling>,
 }
 
 /// Where a resize reads its input. `docs/numerics.md` has the positions.

@@ -120,6 +120,7 @@ mod port;
 mod quantization;
 mod reference;
 mod requantizer;
+mod rescaling;
 mod shape;
 mod smooth;
 mod transposition;

@@ -74,3 +74,15 @@ fn pooling_ports() {
         assert_refuses(kind, "Tiles", "", &[&shared[..], &[("global", "not global")]].concat());
     }
 }
+
+#[test]
+fn pooling_ports_have_only_f32() {
+    for algorithm in ["Basic", "Rows", "Tiles"] {
+        for (word, element) in [("u8", "int8"), ("i8", "int8"), ("f16", "f16")] {
+            let line = format!("max:{algorithm} 1,4,9,9 pad=1,1,1,1 {word}");
+            let problem: Problem = line.parse().unwrap();
+            let built = problem.build(&Data::seeded(&problem).unwrap());
+            assert_refused(built, Unsupported, &[algorithm, element, "use Auto"]);
+        }
+    }
+}

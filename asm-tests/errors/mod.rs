@@ -5,6 +5,7 @@ mod algorithms;
 mod calls;
 mod f16;
 mod int8;
+mod pool;
 mod settings;
 mod steps;
 mod transposed;

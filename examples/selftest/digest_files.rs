@@ -11,6 +11,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "dense.txt",
     "depthwise.txt",
     "pool.txt",
+    "pool_narrow.txt",
     "steps.txt",
     "transposed.txt",
     "winograd.txt",

@@ -14,7 +14,8 @@ use crate::step::Step;
 impl Problem {
     /// Builds the operator, with the weights and per-channel values of `data`.
     pub fn build(&self, data: &Data) -> Result<Operator> {
-        let pool = |start: Pool2dBuilder, algorithm| self.build_pool(start.algorithm(algorithm));
+        let pool =
+            |start: Pool2dBuilder, algorithm| self.build_pool(start.algorithm(algorithm), data);
         let kind = match (self.op, self.windows) {
             (Op::Conv(algorithm), _) => self.build_conv(algorithm, data),
             (Op::Step(step), _) => self.build_step(step, data),
@@ -72,7 +73,7 @@ impl Problem {
         conv.build_int8(weights, data.int8.input.typed()?, data.int8.output.typed()?)
     }
 
-    fn build_pool(&self, pool: Pool2dBuilder) -> Result<Kind> {
+    fn build_pool(&self, pool: Pool2dBuilder, Data { int8, .. }: &Data) -> Result<Kind> {
         let pool = pool
             .stride(self.stride)
             .dilation(self.dilation)
@@ -81,7 +82,13 @@ impl Problem {
             .count_include_pad(self.count_include_pad);
         match self.element {
             Element::F32 => pool.build().map(Kind::Pool),
-            other => panic!("no pooling of {other:?}"),
+            Element::F16 => pool.build_f16().map(Kind::PoolF16),
+            Element::U8 => {
+                pool.build_int8(int8.input.typed()?, int8.output.typed()?).map(Kind::PoolU8)
+            }
+            Element::I8 => {
+                pool.build_int8(int8.input.typed()?, int8.output.typed()?).map(Kind::PoolI8)
+            }
         }
     }
 

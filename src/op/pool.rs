@@ -8,17 +8,21 @@ use super::PoolAlgorithm;
 use super::plan::{Layer, Plan};
 use super::select::{self, Planner};
 use crate::context::Context;
+use crate::element::{Element, Int8};
 use crate::error::{Result, ensure};
 use crate::geometry::{Axis, Geometry, Window};
 use crate::kernel::Cpu;
 use crate::layer::{PoolLayer, Reduction, Windows};
 use crate::padding::{AutoPad, Padding};
+use crate::quantization::Quantization;
+use crate::rescaling::Rescaling;
 use crate::shape::{MAX_LEN, Shape, checked_len};
 
 /// Max or average pooling over each plane. It is immutable, so threads can share it.
 ///
 /// A maximum ignores padding, and is NaN if any cell is. A dilated window can miss the input
-/// altogether: its maximum is negative infinity, and its average NaN unless padding counts.
+/// altogether: its maximum is negative infinity, and its average NaN unless padding counts. In
+/// int8 those are the least value and the zero point.
 ///
 /// ```
 /// use neonconv::{Context, Padding, Pool2d, Shape};
@@ -30,8 +34,8 @@ use crate::shape::{MAX_LEN, Shape, checked_len};
 /// # Ok::<(), neonconv::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Pool2d {
-    pub(super) plan: Arc<Plan<PoolLayer>>,
+pub struct Pool2d<T: Element = f32> {
+    pub(super) plan: Arc<Plan<PoolLayer, T::Item>>,
     algorithm: PoolAlgorithm,
 }
 
@@ -76,7 +80,9 @@ impl Pool2d {
     pub fn adaptive_average(output: [usize; 2]) -> Pool2dBuilder {
         Pool2dBuilder::new(Reduction::Average, [1, 1], Some(Windows::Adaptive(output)))
     }
+}
 
+impl<T: Element> Pool2d<T> {
     /// The shape of the output for an input of `shape`.
     ///
     /// # Errors
@@ -97,10 +103,10 @@ impl Pool2d {
         &self,
         context: &mut Context,
         shape: Shape,
-        input: &[f32],
-        output: &mut [f32],
+        input: &[T],
+        output: &mut [T],
     ) -> Result<()> {
-        self.plan.run(context, shape, input, None, output)
+        self.plan.run(context, shape, T::items(input), None, T::items_mut(output))
     }
 
     /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
@@ -108,8 +114,8 @@ impl Pool2d {
     /// # Errors
     ///
     /// As `run`.
-    pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
-        self.plan.run_reference(shape, input, output)
+    pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {
+        self.plan.run_reference(shape, T::items(input), T::items_mut(output))
     }
 
     /// The kernel that runs for `shape` on this CPU, as
@@ -119,16 +125,18 @@ impl Pool2d {
     }
 }
 
-impl fmt::Debug for Pool2d {
+impl<T: Element> fmt::Debug for Pool2d<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool2d")
+            .field("element", &format_args!("{}", T::NAME))
             .field("layer", &self.plan.layer)
             .field("algorithm", &self.algorithm)
             .finish()
     }
 }
 
-/// The settings of a [`Pool2d`]. [`build`](Self::build) checks them all.
+/// The settings of a [`Pool2d`]. [`build`](Self::build), or its twin for another element type, checks
+/// them all.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Pool2dBuilder {
@@ -222,7 +230,85 @@ impl Pool2dBuilder {
     /// adaptive pooling has a stride, dilation or padding, or the algorithm has no code for the
     /// layer.
     pub fn build(&self) -> Result<Pool2d> {
-        let Self { reduction, window, ceil_mode, count_include_pad, algorithm, .. } = *self;
+        let plan = Arc::new((self.planner)(self.layer()?, Cpu::detect())?);
+        Ok(Pool2d { plan, algorithm: self.algorithm })
+    }
+
+    /// As [`build`](Self::build), for quantised inputs and outputs, with the same bytes on every CPU.
+    /// An average sums exactly and rounds as onnxruntime's `QLinearGlobalAveragePool` does. A maximum
+    /// is fastest when `input` and `output` are equal.
+    ///
+    /// ```
+    /// use neonconv::{Context, Pool2d, Quantization, Shape};
+    ///
+    /// let (from, to) = (Quantization::new(0.5, 100u8)?, Quantization::new(0.25, 0u8)?);
+    /// let pool = Pool2d::global_average().build_int8(from, to)?;
+    /// let mut output = [0];
+    /// pool.run(&mut Context::new(), Shape::new(1, 1, 1, 2)?, &[101, 104], &mut output)?;
+    /// assert_eq!(output, [5]); // the mean of 0.5 and 2
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `build`. Also if the ratio of the scales overflows or underflows, and for the ported
+    /// algorithms.
+    pub fn build_int8<T: Int8>(
+        &self,
+        input: Quantization<T>,
+        output: Quantization<T>,
+    ) -> Result<Pool2d<T>> {
+        self.check_not_ported("int8")?;
+        let (input_scale, output_scale) = (input.scale(), output.scale());
+        ensure!(
+            (input_scale / output_scale).is_normal(),
+            InvalidSetting,
+            "the multiplier, input scale {input_scale:e} / output scale {output_scale:e}, is beyond the range of f32: \
+             use an output scale nearer to the input's"
+        );
+        let [input_zero, output_zero] = [input, output].map(|side| side.zero_point().signed());
+        let rescaling =
+            Rescaling { flip: T::FLIP, input_zero, output_zero, input_scale, output_scale };
+        let layer = PoolLayer { rescaling: Some(rescaling), ..self.layer()? };
+        let plan = Arc::new(select::int8_pool(layer, Cpu::detect())?);
+        Ok(Pool2d { plan, algorithm: self.algorithm })
+    }
+
+    /// As [`build`](Self::build), for inputs and outputs of f16. An average is summed in f32 and rounded
+    /// once, so it neither stalls nor overflows.
+    ///
+    /// ```
+    /// use neonconv::{Context, Pool2d, Shape, f16};
+    ///
+    /// let pool = Pool2d::global_average().build_f16()?;
+    /// let mut output = [f16::ZERO];
+    /// pool.run(&mut Context::new(), Shape::new(1, 1, 8, 8)?, &[f16::MAX; 64], &mut output)?;
+    /// assert_eq!(output, [f16::MAX]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `build`, and for the ported algorithms.
+    #[cfg(feature = "f16")]
+    pub fn build_f16(&self) -> Result<Pool2d<half::f16>> {
+        self.check_not_ported("f16")?;
+        let plan = Arc::new(select::f16_pool(self.layer()?, Cpu::detect())?);
+        Ok(Pool2d { plan, algorithm: self.algorithm })
+    }
+
+    fn check_not_ported(&self, element: &str) -> Result<()> {
+        ensure!(
+            self.algorithm == PoolAlgorithm::Auto,
+            Unsupported,
+            "{:?} is a port of f32 kernels and has no {element}: use Auto",
+            self.algorithm
+        );
+        Ok(())
+    }
+
+    fn layer(&self) -> Result<PoolLayer> {
+        let Self { reduction, window, ceil_mode, count_include_pad, .. } = *self;
         let (auto_pad, window) = (window.auto_pad, window.checked()?);
         let (Window { kernel, stride, dilation, .. }, sides) = (window, window.padding.sides());
         ensure!(
@@ -254,9 +340,7 @@ impl Pool2dBuilder {
             }
             Some(windows) => windows,
         };
-        let layer = PoolLayer { reduction, windows, ceil_mode, count_include_pad };
-        let plan = Arc::new((self.planner)(layer, Cpu::detect())?);
-        Ok(Pool2d { plan, algorithm })
+        Ok(PoolLayer { reduction, windows, ceil_mode, count_include_pad, rescaling: None })
     }
 }
 

@@ -110,6 +110,17 @@ pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer
     tuned!(layer, cpu, pool::driver, reference::pool::standard)
 }
 
+pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
+    let driver = with_int8_isa!(cpu, |isa| pool::driver(isa, &layer))?;
+    Ok(Plan { layer, driver, reference: reference::pool::int8, cpu })
+}
+
+#[cfg(feature = "f16")]
+pub(super) fn f16_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, half::f16>> {
+    let driver = with_f16_isa!(cpu, |isa| pool::driver(isa, &layer))?;
+    Ok(Plan { layer, driver, reference: reference::pool::standard, cpu })
+}
+
 pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> {
     tuned!(layer, cpu, resize::driver, reference::resize::plane)
 }

@@ -4,8 +4,12 @@ use core::ops::Range;
 
 use super::fill;
 use crate::arith;
+use crate::element::Real;
 use crate::geometry::{Axis, Geometry};
-use crate::layer::{LARGE_WINDOW, LINE_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows};
+use crate::layer::{
+    LARGE_WINDOW, LINE_BLOCK, NARROW_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows,
+};
+use crate::rescaling::Pooled;
 
 /// The inputs under one output along one axis, and what they count for in a divisor.
 pub(super) fn span(
@@ -27,13 +31,13 @@ pub(super) fn span(
 
 /// An average is the sum times the reciprocal of the divisor. Each column is summed downwards, and
 /// then the columns from the left, unless the plane's only window holds all of it. A large window
-/// takes each of these sums in blocks.
-pub(crate) fn standard(
+/// takes each of these sums in blocks. All of that is in f32, which an f16 result is rounded from.
+pub(crate) fn standard<T: Real>(
     layer: &PoolLayer,
     geometry: &Geometry,
-    image: &[f32],
+    image: &[T],
     channel: usize,
-    plane: &mut [f32],
+    plane: &mut [T],
 ) {
     let input = geometry.plane(image, channel);
     fill(geometry, plane, |y, x| {
@@ -41,10 +45,16 @@ pub(crate) fn standard(
             (span(layer, &geometry.y, y), span(layer, &geometry.x, x));
         let large = rows.len() * columns.len() > LARGE_WINDOW;
         let whole = geometry.out_plane() == 1 && rows.len() * columns.len() == input.len();
-        let columns = columns
-            .map(|column| rows.clone().map(move |row| input[row * geometry.x.input + column]));
+        let columns = columns.map(|column| {
+            rows.clone().map(move |row| input[row * geometry.x.input + column].widen())
+        });
         let total = match layer.reduction {
-            Reduction::Max => return columns.flatten().fold(f32::NEG_INFINITY, arith::max),
+            Reduction::Max => {
+                return T::narrow(columns.flatten().fold(f32::NEG_INFINITY, arith::max));
+            }
+            Reduction::Average if whole && size_of::<T>() < size_of::<f32>() => {
+                wide_sum(input.chunks(NARROW_BLOCK).map(plane_sum))
+            }
             Reduction::Average if whole && large => {
                 wide_sum(input.chunks(PLANE_BLOCK).map(plane_sum))
             }
@@ -52,7 +62,31 @@ pub(crate) fn standard(
             Reduction::Average if whole => plane_sum(input),
             Reduction::Average => sum(columns.map(sum)),
         };
-        arith::mul(total, 1.0 / (height as f32 * width as f32))
+        T::narrow(arith::mul(total, 1.0 / (height as f32 * width as f32)))
+    });
+}
+
+/// The greatest of the cells' steps from their zero point, or their exact sum, times the multiplier.
+pub(crate) fn int8(
+    layer: &PoolLayer,
+    geometry: &Geometry,
+    image: &[u8],
+    channel: usize,
+    plane: &mut [u8],
+) {
+    let (input, rescaling) = (geometry.plane(image, channel), &layer.rescaling.expect("int8"));
+    fill(geometry, plane, |y, x| {
+        let ((rows, height), (columns, width)) =
+            (span(layer, &geometry.y, y), span(layer, &geometry.x, x));
+        let cells =
+            rows.flat_map(|row| columns.clone().map(move |x| input[row * geometry.x.input + x]));
+        let steps = cells
+            .map(|cell| i64::from((cell ^ rescaling.flip) as i8) - i64::from(rescaling.input_zero));
+        let (total, count) = match layer.reduction {
+            Reduction::Max => (steps.max().map_or(f32::NEG_INFINITY, |most| most as f32), 1.0),
+            Reduction::Average => (steps.sum::<i64>() as f32, height as f32 * width as f32),
+        };
+        u8::encode(total * rescaling.multiplier(count), rescaling)
     });
 }
 
@@ -73,9 +107,11 @@ fn blocked_sum(mut terms: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// Eight running sums over the whole groups of eight cells, a tree of those, and the other cells.
-fn plane_sum(cells: &[f32]) -> f32 {
+fn plane_sum<T: Real>(cells: &[T]) -> f32 {
     let (groups, rest) = cells.as_chunks::<8>();
-    let lane = |lane: usize| groups.iter().map(|group| group[lane]).fold(-0.0, arith::add);
+    let lane = |lane: usize| groups.iter().map(|group| group[lane].widen()).fold(-0.0, arith::add);
     let [a, b, c, d] = [0, 1, 2, 3].map(|low| arith::add(lane(low), lane(low + 4)));
-    rest.iter().copied().fold(arith::add(arith::add(a, b), arith::add(c, d)), arith::add)
+    rest.iter()
+        .map(|cell| cell.widen())
+        .fold(arith::add(arith::add(a, b), arith::add(c, d)), arith::add)
 }

@@ -1,9 +1,10 @@
 //! Pooling under `PoolAlgorithm::Auto`.
 
+mod large;
+mod narrow;
+
 use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check, check_bits, check_line};
-mod large;
-
 use neonconv::Context;
 use neonconv::PoolAlgorithm::Auto;
 use problem::{Data, Op, Problem, Windows};
@@ -201,6 +202,9 @@ fn every_cell_can_decide_a_maximum() {
         ("1,1,2,17 kernel=2,2 stride=2,2", 17, [2, 2]),
         ("1,8,2,17 kernel=2,4", 17, [2, 4]),
         ("1,1,3,7 global", 7, [3, 7]),
+        ("1,1,3,17 stride=2,2 f16", 17, [3, 3]),
+        ("1,1,2,17 kernel=2,2 f16", 17, [2, 2]),
+        ("1,1,3,7 global f16", 7, [3, 7]),
     ] {
         let line = format!("max:Auto {settings}");
         for cell in (0..window[0]).flat_map(|y| (0..window[1]).map(move |x| y * width + x)) {

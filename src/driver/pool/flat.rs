@@ -4,13 +4,12 @@
 
 use core::ops::Range;
 
-use super::{Pooling, scale};
+use super::Pooling;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::driver::stage::{Lattice, Patch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::pool::PoolKernels;
+use crate::kernel::contract::common::GatherKernel;
+use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
@@ -66,11 +65,11 @@ impl Flat {
         4 * self.cells
     }
 
-    pub fn run(
+    pub fn run<T: Wide>(
         &self,
-        isa: impl PoolKernels + CommonKernels,
+        isa: impl CellKernels<T>,
         pooling: &Pooling<'_>,
-        part: &mut Part<'_>,
+        part: &mut Part<'_, T>,
         scratch: &mut [f32],
     ) {
         for rows in pieces(part.rows.clone(), self.size[0]) {
@@ -81,15 +80,15 @@ impl Flat {
     }
 
     /// Writes some output rows and columns of every plane of `part`.
-    fn block(
+    fn block<T: Wide>(
         &self,
-        isa: impl PoolKernels + CommonKernels,
+        isa: impl CellKernels<T>,
         pooling: &Pooling<'_>,
-        part: &mut Part<'_>,
+        part: &mut Part<'_, T>,
         [rows, columns]: [Range<usize>; 2],
         scratch: &mut [f32],
     ) {
-        let &Pooling { reduction, geometry, .. } = pooling;
+        let &Pooling { reduction, rescaling, geometry, .. } = pooling;
         let Geometry { y, x, .. } = geometry;
         let (staged, scratch) = scratch.split_at_mut(self.cells);
         let (folded, scratch) = scratch.split_at_mut(self.cells);
@@ -106,12 +105,13 @@ impl Flat {
             }
         };
 
-        let origin = [rows.start * y.stride, columns.start * x.stride];
-        let patch = Patch::new(geometry, Lattice { origin, step: [1, 1] }, [height, pitch]);
         let inside = [pooling.y.under(rows.clone()), pooling.x.under(columns.clone())];
-        let in_place = (inside[0].len(), inside[1].len()) == (height, pitch)
-            && (height == 1 || pitch == x.input);
-        if !in_place {
+        let (size, corner) =
+            ([inside[0].len(), inside[1].len()], inside[0].start * x.input + inside[1].start);
+        let margin = y.before.saturating_sub(rows.start * y.stride) * pitch
+            + x.before.saturating_sub(columns.start * x.stride);
+        let in_place = size == [height, pitch] && (height == 1 || pitch == x.input);
+        if size != [height, pitch] {
             staged[..height * pitch].fill(reduction.identity());
         }
         let first = (rows.start - part.rows.start) * x.output + columns.start;
@@ -119,20 +119,24 @@ impl Flat {
 
         for (index, channel) in part.channels.clone().enumerate() {
             let plane = geometry.plane(part.input, channel);
-            let mut cells = if in_place {
-                &plane[inside[0].start * x.input + inside[1].start..]
-            } else {
-                patch.copy(isa, plane, staged, pitch);
-                &*staged
+            let mut cells = match T::floats(plane).filter(|_| in_place) {
+                Some(plane) => &plane[corner..],
+                None => {
+                    let to = MatrixMut::new(&mut staged[margin..], size[0], size[1], pitch);
+                    let from = Matrix::new(&plane[corner..], size[0], size[1], x.input);
+                    isa.decode(rescaling, to, from, plane.len());
+                    &*staged
+                }
             };
             let output = &mut part.output.row(index)[first..];
-            let results = if all_outputs { &mut output[..len] } else { &mut windows[..len] };
+            let direct = T::floats_mut(output).filter(|_| all_outputs);
+            let (is_done, results) = (direct.is_some(), &mut direct.unwrap_or(windows)[..len]);
             let down = |to: &mut [f32], scales: &[f32]| {
                 let run = if y.stride == 1 { to.len() } else { pitch };
                 for (row, to) in to.chunks_mut(run).enumerate() {
                     let from = Matrix::new(&cells[row * y.stride * pitch..], y.kernel, run, pitch);
                     let scales = scales.get(row * run..(row + 1) * run).unwrap_or_default();
-                    isa.fold(reduction, to, from, scales);
+                    isa.floats().fold(reduction, to, from, scales);
                 }
             };
             if x.kernel == 1 {
@@ -142,11 +146,23 @@ impl Flat {
                     down(&mut folded[..count * pitch], &[]);
                     cells = folded;
                 }
-                isa.fold(reduction, results, Matrix::new(cells, x.kernel, len, 1), scales);
+                isa.floats().fold(reduction, results, Matrix::new(cells, x.kernel, len, 1), scales);
             }
-            if !all_outputs {
-                let to = MatrixMut::new(output, count, columns.len(), x.output);
-                isa.gather(to, Matrix::new(windows, count, starts, pitch), x.stride);
+            if is_done {
+                continue;
+            }
+            let (width, results) = (columns.len(), Matrix::new(windows, count, starts, pitch));
+            match T::rows_mut(MatrixMut::new(output, count, width, x.output)) {
+                Ok(to) => isa.floats().gather(to, results, x.stride),
+                Err(to) if x.stride == 1 => pooling.store(isa, to, results),
+                Err(to) => {
+                    isa.floats().gather(
+                        MatrixMut::new(folded, count, width, width),
+                        results,
+                        x.stride,
+                    );
+                    pooling.store(isa, to, Matrix::new(folded, count, width, width));
+                }
             }
         }
     }
@@ -165,10 +181,10 @@ fn fill_scales(
         .chain(whole.end.max(columns.start)..columns.end);
     for (row, scales) in rows.zip(scales.chunks_mut(pitch)) {
         let height = pooling.y.at(row).counted;
-        scales.fill(scale(height, x.kernel as f32));
+        scales.fill(pooling.scale(height, x.kernel as f32));
         for column in edges.clone() {
             let at = (column - columns.start) * x.stride;
-            scales[at] = scale(height, pooling.x.at(column).counted);
+            scales[at] = pooling.scale(height, pooling.x.at(column).counted);
         }
     }
 }

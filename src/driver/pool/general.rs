@@ -4,11 +4,12 @@
 
 use core::ops::Range;
 
+use super::Pooling;
 use super::span::Span;
-use super::{Pooling, scale};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::PoolKernels;
+use crate::kernel::contract::pool::{CellKernels, Wide};
+use crate::kernel::contract::turn::TurnKernel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
@@ -47,10 +48,10 @@ impl<'a> General<'a> {
     }
 
     /// Writes the given output columns of `part`.
-    pub fn run(
+    pub fn run<T: Wide>(
         &self,
-        isa: impl PoolKernels,
-        part: &mut Part<'_>,
+        isa: impl CellKernels<T>,
+        part: &mut Part<'_, T>,
         columns: Range<usize>,
         scratch: &mut [f32],
     ) {
@@ -87,17 +88,17 @@ impl<'a> General<'a> {
 
     /// Fills `to` with the output `columns` of some lines. `line` gives each one's plane and rows.
     #[inline]
-    fn block<'p>(
+    fn block<'p, T: Wide>(
         &self,
-        isa: impl PoolKernels,
-        mut to: MatrixMut<'_>,
+        isa: impl CellKernels<T>,
+        mut to: MatrixMut<'_, T>,
         columns: Range<usize>,
-        line: impl Fn(usize) -> (&'p [f32], Span),
+        line: impl Fn(usize) -> (&'p [T], Span),
         scratch: &mut [f32],
     ) {
         let Pooling { y, x, .. } = self.pooling;
         if !self.pooling.is_large(y.extent(), x.extent()) {
-            return self.alike::<false>(isa, to, columns, line, scratch);
+            return self.alike::<T, false>(isa, to, columns, line, scratch);
         }
         // Large windows sum their columns in another order, so they share none with the others.
         for lines in runs(0..to.rows(), |index| line(index).1.taps) {
@@ -108,20 +109,20 @@ impl<'a> General<'a> {
                     to.block(lines.clone(), run.start - columns.start..run.end - columns.start);
                 let line = |index| line(lines.start + index);
                 match is_large(run.start) {
-                    true => self.alike::<true>(isa, to, run, line, scratch),
-                    false => self.alike::<false>(isa, to, run, line, scratch),
+                    true => self.alike::<T, true>(isa, to, run, line, scratch),
+                    false => self.alike::<T, false>(isa, to, run, line, scratch),
                 }
             }
         }
     }
 
     /// [`block`](Self::block), where all the windows are large or none is.
-    fn alike<'p, const LARGE: bool>(
+    fn alike<'p, T: Wide, const LARGE: bool>(
         &self,
-        isa: impl PoolKernels,
-        to: MatrixMut<'_>,
+        isa: impl CellKernels<T>,
+        to: MatrixMut<'_, T>,
         columns: Range<usize>,
-        line: impl Fn(usize) -> (&'p [f32], Span),
+        line: impl Fn(usize) -> (&'p [T], Span),
         scratch: &mut [f32],
     ) {
         let &Pooling { reduction, geometry, ref x, .. } = self.pooling;
@@ -139,11 +140,17 @@ impl<'a> General<'a> {
                 continue;
             }
             let cells = &plane[rows.first * geometry.x.input + inputs.start..];
-            self.pooling.fold(isa, LARGE, folded, self.pooling.rows(cells, rows.taps, width), &[]);
+            self.pooling.fold_down(
+                isa,
+                LARGE,
+                folded,
+                self.pooling.rows(cells, rows.taps, width),
+                turned,
+            );
         }
         if width > 0 {
             let turned = MatrixMut::new(turned, width, lines, lines);
-            isa.turn(turned, Matrix::new(folded, lines, width, width));
+            isa.floats().turn(turned, Matrix::new(folded, lines, width, width));
         }
 
         let (mut scales, mut scaled_for) = ([0.0; LINES], None);
@@ -153,7 +160,7 @@ impl<'a> General<'a> {
             let span = x.at(column);
             if reduction == Reduction::Average && scaled_for != Some(span.counted) {
                 scaled_for = Some(span.counted);
-                fill_scales(scales, &heights, span.counted);
+                fill_scales(self.pooling, scales, &heights, span.counted);
             }
             let cells = match span.taps {
                 0 => Matrix::new(empty, 1, lines, 0),
@@ -161,9 +168,16 @@ impl<'a> General<'a> {
                     Matrix::new(&turned[(span.first - inputs.start) * lines..], taps, lines, pitch)
                 }
             };
-            self.pooling.fold(isa, LARGE, results, cells, scales);
+            self.pooling.fold_across::<T>(isa.floats(), LARGE, results, cells, scales);
         }
-        isa.turn(to, Matrix::new(folded, columns.len(), lines, lines));
+        let (width, results) = (columns.len(), Matrix::new(folded, columns.len(), lines, lines));
+        match T::rows_mut(to) {
+            Ok(to) => isa.floats().turn(to, results),
+            Err(to) => {
+                isa.floats().turn(MatrixMut::new(turned, lines, width, width), results);
+                self.pooling.store(isa, to, Matrix::new(turned, lines, width, width));
+            }
+        }
     }
 }
 
@@ -181,11 +195,11 @@ fn runs<K: PartialEq>(
 }
 
 /// The scale of each line for windows of `width`. Neighbours mostly share it, and division is slow.
-fn fill_scales(scales: &mut [f32], heights: &[f32], width: f32) {
-    let mut known = (heights[0], scale(heights[0], width));
+fn fill_scales(pooling: &Pooling<'_>, scales: &mut [f32], heights: &[f32], width: f32) {
+    let mut known = (heights[0], pooling.scale(heights[0], width));
     for (to, &height) in scales.iter_mut().zip(heights) {
         if height != known.0 {
-            known = (height, scale(height, width));
+            known = (height, pooling.scale(height, width));
         }
         *to = known.1;
     }

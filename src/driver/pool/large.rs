@@ -4,24 +4,31 @@ use crate::arith;
 use crate::driver::cuts::pieces;
 use crate::kernel::contract::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::PLANE_BLOCK;
 use crate::layer::Reduction::Average;
-use crate::layer::{LINE_BLOCK, PLANE_BLOCK};
 
 /// The sums that are under way at once.
 const SUMS: usize = 64;
 
-/// `PoolKernels::fold` for an average, in blocks of [`LINE_BLOCK`] rows.
-pub(super) fn fold(isa: impl PoolKernels, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
-    if from.rows() <= LINE_BLOCK {
-        return isa.fold(Average, to, from, scales);
-    }
-    for columns in pieces(0..to.len(), SUMS) {
-        let (sums, mut totals) = (&mut to[columns.clone()], [-0.0; SUMS]);
-        for rows in pieces(0..from.rows(), LINE_BLOCK) {
-            isa.fold(Average, sums, from.block(rows, columns.clone()), &[]);
-            totals.iter_mut().zip(&*sums).for_each(|(total, &sum)| *total += f64::from(sum));
+/// `PoolKernels::fold` for an average, where `sum` adds each `block` of rows.
+pub(super) fn fold<T: Copy>(
+    to: &mut [f32],
+    from: Matrix<'_, T>,
+    block: usize,
+    scales: &[f32],
+    mut sum: impl FnMut(&mut [f32], Matrix<'_, T>),
+) {
+    if from.rows() <= block {
+        sum(to, from);
+    } else {
+        for columns in pieces(0..to.len(), SUMS) {
+            let (sums, mut totals) = (&mut to[columns.clone()], [-0.0; SUMS]);
+            for rows in pieces(0..from.rows(), block) {
+                sum(sums, from.block(rows, columns.clone()));
+                totals.iter_mut().zip(&*sums).for_each(|(total, &sum)| *total += f64::from(sum));
+            }
+            sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum = total as f32);
         }
-        sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum = total as f32);
     }
     to.iter_mut().zip(scales).for_each(|(sum, &scale)| *sum = arith::mul(*sum, scale));
 }

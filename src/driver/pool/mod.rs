@@ -1,8 +1,13 @@
 //! Pooling under `PoolAlgorithm::Auto`: whole planes, sweeps of small windows, and all the rest.
+//!
+//! Bytes and halves take the same paths. They are decoded to f32 as they are first read, and encoded as
+//! they are stored, unless a kernel takes them as they are.
 
+mod cells;
 mod flat;
 mod general;
 mod large;
+mod planes;
 mod span;
 mod sweep;
 mod wide;
@@ -14,25 +19,25 @@ use self::general::General;
 use self::span::Spans;
 use self::sweep::Sweeps;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::arith;
 use crate::geometry::Geometry;
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::pool::PoolKernels;
-use crate::kernel::{Matrix, Schedule};
-use crate::layer::{LARGE_WINDOW, PoolLayer, Reduction};
+use crate::kernel::Matrix;
+use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
+use crate::layer::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Reduction};
+use crate::rescaling::Rescaling;
 
 /// The widest window of the general path, whose scratch holds up to 64 bytes for each of its columns.
 const WIDEST: usize = 1 << 14;
 
 struct Tuned<K>(K);
 
-pub(crate) fn driver<K: PoolKernels + CommonKernels>(isa: K, _: &PoolLayer) -> Built<PoolLayer> {
+pub(crate) fn driver<T: Wide, K: CellKernels<T>>(isa: K, _: &PoolLayer) -> Built<PoolLayer, T> {
     Ok(Box::new(Tuned(isa)))
 }
 
 /// A layer laid over an image.
 struct Pooling<'a> {
     reduction: Reduction,
+    rescaling: &'a Rescaling,
     geometry: &'a Geometry,
     y: Spans<'a>,
     x: Spans<'a>,
@@ -47,21 +52,24 @@ enum Path {
 }
 
 impl<'a> Pooling<'a> {
-    fn new(layer: &PoolLayer, geometry: &'a Geometry) -> Self {
+    fn new(layer: &'a PoolLayer, geometry: &'a Geometry) -> Self {
         let (y, x) = (Spans::new(layer, &geometry.y), Spans::new(layer, &geometry.x));
-        Self { reduction: layer.reduction, geometry, y, x }
+        let rescaling = layer.rescaling.as_ref().unwrap_or(&Rescaling::NONE);
+        Self { reduction: layer.reduction, rescaling, geometry, y, x }
     }
 
-    fn path(&self) -> Path {
+    fn path<T: Wide>(&self) -> Path {
         if self.y.is_whole() && self.x.is_whole() {
             return Path::Global;
         }
-        if let Some(sweeps) = Sweeps::new(self) {
+        if let Some(sweeps) = Sweeps::new::<T>(self) {
             return Path::Sweeps(sweeps);
         }
         match Flat::new(self) {
             Some(flat) => Path::Flat(flat),
             None if self.x.extent().min(self.geometry.x.input) > WIDEST => Path::Wide,
+            // Not even one column's sum would be exact.
+            None if T::EXACT && self.is_large(self.y.most_taps(), 1) => Path::Wide,
             None => Path::General,
         }
     }
@@ -79,14 +87,20 @@ impl<'a> Pooling<'a> {
 
     /// `width` columns of the rows under a window's `taps`, from the first of `cells`.
     #[inline]
-    fn rows<'p>(&self, cells: &'p [f32], taps: usize, width: usize) -> Matrix<'p> {
+    fn rows<'p, T: Copy>(&self, cells: &'p [T], taps: usize, width: usize) -> Matrix<'p, T> {
         let Geometry { y, x, .. } = self.geometry;
         Matrix::new(cells, taps, width, y.dilation.min(y.input) * x.input)
     }
 
-    /// `PoolKernels::fold`, in blocks for a `large` window.
+    /// The factor of a sum whose divisor counts `rows` by `columns`.
+    #[inline]
+    fn scale(&self, rows: f32, columns: f32) -> f32 {
+        self.rescaling.multiplier(rows * columns)
+    }
+
+    /// `PoolKernels::fold` of the sums of some columns, in blocks for a `large` window.
     #[inline(always)]
-    fn fold(
+    fn fold_across<T: Wide>(
         &self,
         isa: impl PoolKernels,
         large: bool,
@@ -94,45 +108,19 @@ impl<'a> Pooling<'a> {
         from: Matrix<'_>,
         scales: &[f32],
     ) {
-        if large {
-            large::fold(isa, to, from, scales)
-        } else {
-            isa.fold(self.reduction, to, from, scales)
+        if !large {
+            return isa.fold(self.reduction, to, from, scales);
         }
-    }
-
-    /// Reduces each plane of `part` to its one output.
-    fn whole_planes(&self, isa: impl PoolKernels, mut part: Part<'_>) {
-        let len = self.geometry.in_plane();
-        let planes = &part.input[part.channels.start * len..];
-        let planes = Matrix::new(planes, part.channels.len(), len, len);
-        let scale = scale(self.y.at(0).counted, self.x.at(0).counted);
-        if self.is_large(1, len) {
-            for index in 0..planes.rows() {
-                let sum = large::plane_sum(isa, planes.row(index));
-                part.output.row(index)[0] = arith::mul(sum, scale);
-            }
-            return;
-        }
-        // An in-order core waits for each new plane, so short planes fetch the next four. Within long
-        // ones, only the oldest cores fail to follow four streams by themselves.
-        let (bytes, schedule) = (planes.pitch_bytes(), part.core.schedule);
-        let ahead = match bytes {
-            ..=1024 => (arith::ARMV7 || schedule != Schedule::Wide).then_some(4 * bytes),
-            _ => (arith::ARMV7 || schedule == Schedule::A53).then_some(256),
-        };
-        isa.planes(self.reduction, part.output, planes, scale, ahead);
+        // f32 holds the sum of as many bytes as a window that is not large has.
+        let block =
+            if T::EXACT { (LARGE_WINDOW / self.y.most_taps()).min(LINE_BLOCK) } else { LINE_BLOCK };
+        large::fold(to, from, block, scales, |to, from| isa.fold(self.reduction, to, from, &[]));
     }
 }
 
-/// The factor of a sum whose divisor counts `rows` by `columns`.
-fn scale(rows: f32, columns: f32) -> f32 {
-    1.0 / (rows * columns)
-}
-
-impl<K: PoolKernels + CommonKernels> Driver<PoolLayer> for Tuned<K> {
+impl<T: Wide, K: CellKernels<T>> Driver<PoolLayer, T> for Tuned<K> {
     fn name(&self, layer: &PoolLayer, geometry: &Geometry) -> [&'static str; 2] {
-        let kernel = match Pooling::new(layer, geometry).path() {
+        let kernel = match Pooling::new(layer, geometry).path::<T>() {
             Path::Global => "pool_global",
             Path::Sweeps(sweeps) => sweeps.name(),
             Path::Flat(_) => "pool_flat",
@@ -151,21 +139,28 @@ impl<K: PoolKernels + CommonKernels> Driver<PoolLayer> for Tuned<K> {
 
     fn scratch(&self, layer: &PoolLayer, geometry: &Geometry) -> usize {
         let pooling = Pooling::new(layer, geometry);
-        scratch::bytes::<f32>(match pooling.path() {
-            Path::Global => 0,
+        let general = || General::new(&pooling).scratch().saturating_add(cells::spare::<T>());
+        scratch::bytes::<f32>(match pooling.path::<T>() {
+            Path::Global => planes::scratch::<T>(geometry),
             Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
-            Path::Sweeps(sweeps) => sweeps.scratch().max(General::new(&pooling).scratch()),
+            Path::Sweeps(sweeps) => sweeps.scratch().max(general()),
             Path::Flat(flat) => flat.scratch(),
-            Path::General => General::new(&pooling).scratch(),
-            Path::Wide => wide::SCRATCH,
+            Path::General => general(),
+            Path::Wide => wide::SCRATCH + cells::spare::<T>(),
         })
     }
 
-    fn run(&self, layer: &PoolLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+    fn run(
+        &self,
+        layer: &PoolLayer,
+        geometry: &Geometry,
+        mut part: Part<'_, T>,
+        scratch: &mut [u8],
+    ) {
         let scratch = scratch::all::<f32>(scratch);
         let (isa, pooling) = (self.0, Pooling::new(layer, geometry));
-        let swept = match pooling.path() {
-            Path::Global => return pooling.whole_planes(isa, part),
+        let swept = match pooling.path::<T>() {
+            Path::Global => return planes::run(isa, &pooling, part, scratch),
             Path::Sweeps(sweeps) => {
                 sweeps.run(isa, &pooling, &mut part, scratch);
                 sweeps.columns

@@ -73,6 +73,11 @@ impl<'a> Spans<'a> {
         (self.axis.kernel - 1) * self.axis.dilation + 1 + usize::from(self.uneven)
     }
 
+    /// No window has more taps inside the input.
+    pub fn most_taps(&self) -> usize {
+        (self.axis.kernel + usize::from(self.uneven)).min(self.axis.input)
+    }
+
     /// Whether there is one window, and it holds every input.
     pub fn is_whole(&self) -> bool {
         self.axis.output == 1 && self.at(0).taps == self.axis.input

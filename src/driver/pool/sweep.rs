@@ -2,12 +2,12 @@
 
 use core::ops::Range;
 
-use super::{Pooling, scale};
+use super::Pooling;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
-use crate::kernel::contract::pool::{Band, PoolKernels, Sweep, SweepWindow};
+use crate::kernel::contract::pool::{Band, CellKernels, Sweep, SweepWindow, Wide};
 use crate::layer::Reduction;
 
 /// The most output columns in a swath, so that the rows which two windows share stay in L1.
@@ -23,18 +23,20 @@ pub(super) struct Sweeps {
 }
 
 impl Sweeps {
-    pub fn new(pooling: &Pooling<'_>) -> Option<Self> {
+    pub fn new<T: Wide>(pooling: &Pooling<'_>) -> Option<Self> {
         let Geometry { y, x, .. } = pooling.geometry;
         let (size, stride) = (x.kernel, x.stride);
         let plain = pooling.y.is_plain() && pooling.x.is_plain();
-        if !(plain && matches!((size, stride), (2 | 3, 1 | 2)) && y.kernel <= size) {
+        let typed =
+            !T::NARROW || pooling.reduction == Reduction::Max && pooling.rescaling.is_idle();
+        if !(plain && typed && matches!((size, stride), (2 | 3, 1 | 2)) && y.kernel <= size) {
             return None;
         }
         let start = usize::from(x.before > (size - stride).min(1));
         let end = ((x.before + x.input + 1).checked_sub(size)? / stride + 1).min(x.output);
         let columns = start..end;
-        let fits =
-            columns.len() >= Sweep::TILE && pooling.x.under(columns.clone()).len() >= Sweep::TILE;
+        let fits = columns.len() >= Sweep::<T>::LEAST
+            && pooling.x.under(columns.clone()).len() >= Sweep::<T>::LEAST;
         fits.then_some(Self { window: SweepWindow { size, stride }, columns })
     }
 
@@ -48,15 +50,15 @@ impl Sweeps {
         5 * self.columns.len().min(SWATH) + 2
     }
 
-    pub fn run(
+    pub fn run<T: Wide>(
         &self,
-        isa: impl PoolKernels,
+        isa: impl CellKernels<T>,
         pooling: &Pooling<'_>,
-        part: &mut Part<'_>,
+        part: &mut Part<'_, T>,
         scratch: &mut [f32],
     ) {
         for Range { start, end } in pieces(self.columns.clone(), SWATH) {
-            let columns = start.min(end - Sweep::TILE)..end;
+            let columns = start.min(end - Sweep::<T>::LEAST)..end;
             Swath::new(self.window, pooling, columns, scratch).run(isa, part);
         }
     }
@@ -89,8 +91,8 @@ impl<'a> Swath<'a> {
         identities.fill(pooling.reduction.identity());
         if pooling.reduction == Reduction::Average {
             for (scales, height) in scales.chunks_exact_mut(width).zip([1.0, 2.0, 3.0]) {
-                scales.fill(scale(height, window.size as f32));
-                [scales[0], scales[width - 1]] = ends.map(|end| scale(height, end.counted));
+                scales.fill(pooling.scale(height, window.size as f32));
+                [scales[0], scales[width - 1]] = ends.map(|end| pooling.scale(height, end.counted));
             }
         }
         let (padded, scales) =
@@ -98,8 +100,8 @@ impl<'a> Swath<'a> {
         Self { window, pooling, columns, inputs, padded, scales, identities }
     }
 
-    fn run(&self, isa: impl PoolKernels, part: &mut Part<'_>) {
-        let &Pooling { reduction, geometry, .. } = self.pooling;
+    fn run<T: Wide>(&self, isa: impl CellKernels<T>, part: &mut Part<'_, T>) {
+        let &Pooling { reduction, rescaling, geometry, .. } = self.pooling;
         let (Geometry { y, x, .. }, planes) = (geometry, part.channels.len());
         let plane = geometry.in_plane();
         let from = Matrix::new(&part.input[part.channels.start * plane..], planes, plane, plane);
@@ -124,7 +126,7 @@ impl<'a> Swath<'a> {
                 outputs: self.columns.len(),
                 to_pitch: x.output,
             };
-            isa.sweep(reduction, sweep);
+            isa.sweep_cells(rescaling, reduction, sweep);
         }
     }
 

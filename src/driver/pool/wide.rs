@@ -1,11 +1,14 @@
-//! Windows too wide for a block of the general path. Each is reduced alone, a piece at a time.
+//! Windows too wide for a block of the general path, or too tall for its sums of bytes. Each is
+//! reduced alone, a piece at a time.
 
+use core::ops::Range;
+
+use super::Pooling;
 use super::span::Span;
-use super::{Pooling, scale};
 use crate::arith;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::PoolKernels;
+use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{LINE_BLOCK, Reduction};
 
@@ -15,10 +18,10 @@ const DENSE: usize = 8;
 /// A running total, and the columns of a piece.
 pub(super) const SCRATCH: usize = 1 + LINE_BLOCK * DENSE;
 
-pub(super) fn run(
-    isa: impl PoolKernels,
+pub(super) fn run<T: Wide>(
+    isa: impl CellKernels<T>,
     pooling: &Pooling<'_>,
-    part: &mut Part<'_>,
+    part: &mut Part<'_, T>,
     scratch: &mut [f32],
 ) {
     let geometry = pooling.geometry;
@@ -27,17 +30,18 @@ pub(super) fn run(
         for (row, to) in part.rows.clone().zip(part.output.row(index).chunks_mut(geometry.x.output))
         {
             let rows = pooling.y.at(row);
-            for (column, to) in to.iter_mut().enumerate() {
-                *to = window(isa, pooling, plane, [rows, pooling.x.at(column)], scratch);
+            for (column, to) in to.chunks_mut(1).enumerate() {
+                let result = [window(isa, pooling, plane, [rows, pooling.x.at(column)], scratch)];
+                pooling.store(isa, MatrixMut::new(to, 1, 1, 1), Matrix::new(&result, 1, 1, 1));
             }
         }
     }
 }
 
-fn window(
-    isa: impl PoolKernels,
+fn window<T: Wide>(
+    isa: impl CellKernels<T>,
     pooling: &Pooling<'_>,
-    plane: &[f32],
+    plane: &[T],
     [rows, columns]: [Span; 2],
     scratch: &mut [f32],
 ) -> f32 {
@@ -45,20 +49,27 @@ fn window(
     let (dilation, large) = (geometry.x.dilation, pooling.is_large(rows.taps, columns.taps));
     let finish = |total| match reduction {
         Reduction::Max => total,
-        Reduction::Average => arith::mul(total, scale(rows.counted, columns.counted)),
+        Reduction::Average => arith::mul(total, pooling.scale(rows.counted, columns.counted)),
     };
     if rows.taps == 0 || columns.taps == 0 {
         return finish(pooling.empty());
     }
+    let (scratch, spare) = scratch.split_at_mut(SCRATCH);
     let corner = &plane[rows.first * geometry.x.input + columns.first..];
     let (mut total, mut blocks) = ([reduction.identity()], -0.0);
-    for piece in pieces(0..columns.taps, LINE_BLOCK) {
+    // f32 holds the sum of a square block of bytes.
+    let bands = pieces(0..rows.taps, if T::EXACT { LINE_BLOCK } else { rows.taps });
+    let across = |band: Range<usize>| {
+        pieces(0..columns.taps, LINE_BLOCK).map(move |piece| (band.clone(), piece))
+    };
+    for (band, piece) in bands.flat_map(across) {
         let terms = piece.len() + 1;
         for taps in pieces(0..piece.len(), if dilation <= DENSE { LINE_BLOCK } else { 1 }) {
             let width = (taps.len() - 1) * dilation + 1;
             let cells = &corner[(piece.start + taps.start) * dilation..];
             let to = &mut scratch[1 + taps.start..][..width];
-            pooling.fold(isa, large, to, pooling.rows(cells, rows.taps, width), &[]);
+            let cells = pooling.rows(cells, band.end, width).block(band.clone(), 0..width);
+            pooling.fold_down(isa, large, to, cells, spare);
             if dilation > 1 {
                 (1..taps.len()).for_each(|tap| to[tap] = to[tap * dilation]);
             }
@@ -67,10 +78,16 @@ fn window(
         match reduction {
             Reduction::Max => {
                 let to = MatrixMut::new(&mut total, 1, 1, 1);
-                isa.planes(reduction, to, Matrix::new(scratch, 1, terms, terms), 1.0, None);
+                isa.floats().planes(
+                    reduction,
+                    to,
+                    Matrix::new(scratch, 1, terms, terms),
+                    1.0,
+                    None,
+                );
             }
             Reduction::Average => {
-                isa.fold(reduction, &mut total, Matrix::new(scratch, terms, 1, 1), &[]);
+                isa.floats().fold(reduction, &mut total, Matrix::new(scratch, terms, 1, 1), &[]);
             }
         }
         blocks += f64::from(total[0]);

@@ -107,7 +107,111 @@ macro_rules! for_each_sweep {
     };
 }
 
-pub(in crate::kernel) use {back, for_each_sweep, if_3, if_add, neon_pool_kernels, reduction};
+/// Defines an unsafe `$name(to, from, groups, ..)`, which after `$setup` repeats `$group` on groups of
+/// eight items. That advances both pointers.
+macro_rules! conversion {
+    ($name:ident($from:ty => $to:ty $(, $operand:ident)*), $setup:expr, $($group:literal),+ $(,)?) => {
+        /// # Safety
+        ///
+        /// The run comes from `in_eights`.
+        #[inline]
+        unsafe fn $name(to: *mut $to, from: *const $from, groups: usize $(, $operand: u32)*) {
+            // SAFETY: both pointers have as many groups, at least one.
+            unsafe {
+                neon_asm!(
+                    $setup,
+                    "2:",
+                    $($group,)+
+                    "subs {groups}, {groups}, #1",
+                    "bne 2b",
+                    to = inout(reg) to => _,
+                    from = inout(reg) from => _,
+                    groups = inout(reg) groups => _,
+                    $($operand = in(reg) $operand,)*
+                );
+            }
+        }
+    };
+}
+
+/// Implements `CellKernels<u8>` for a token, with the functions beside it. Those whose names end in
+/// `_u8` and `_i8` take the bytes as that type.
+macro_rules! neon_byte_kernels {
+    ($token:ty, sums: $sums_u8:ident, $sums_i8:ident) => {
+        impl CellKernels<u8> for $token {
+            type Floats = Neon;
+
+            #[inline]
+            fn floats(self) -> Neon {
+                self.into()
+            }
+
+            fn decode(
+                self,
+                rescaling: &Rescaling,
+                to: MatrixMut<'_>,
+                from: Matrix<'_, u8>,
+                _: usize,
+            ) {
+                let (flip, zero) = (rescaling.flip.into(), rescaling.input_zero as u32);
+                // SAFETY: the runs are those of `in_eights`.
+                let run = |to, from, groups| unsafe { decode(to, from, groups, flip, zero) };
+                in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+            }
+
+            fn encode(
+                self,
+                rescaling: &Rescaling,
+                to: MatrixMut<'_, u8>,
+                from: Matrix<'_>,
+                factor: f32,
+            ) {
+                let (flip, zero, bits) =
+                    (rescaling.flip.into(), rescaling.output_zero as u32, factor.to_bits());
+                // SAFETY: the runs are those of `in_eights`.
+                let run = |to, from, groups| unsafe { encode(to, from, groups, flip, zero, bits) };
+                in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, factor));
+            }
+
+            fn sweep_cells(
+                self,
+                rescaling: &Rescaling,
+                reduction: Reduction,
+                sweep: Sweep<'_, u8>,
+            ) {
+                assert!(reduction == Reduction::Max);
+                match rescaling.flip {
+                    0 => sweep_strips!(sweep, 0x80, strip_i8),
+                    _ => sweep_strips!(sweep, 0, strip_u8),
+                }
+            }
+
+            fn totals(
+                self,
+                rescaling: &Rescaling,
+                reduction: Reduction,
+                to: &mut [f32],
+                from: Matrix<'_, u8>,
+                scale: f32,
+            ) -> bool {
+                let kernel = match (reduction, rescaling.flip) {
+                    (Reduction::Max, 0) => maxima_i8,
+                    (Reduction::Max, _) => maxima_u8,
+                    (Reduction::Average, 0) => $sums_i8,
+                    (Reduction::Average, _) => $sums_u8,
+                };
+                // SAFETY: the fours are those of `Totals::run`, and the token proves the instructions.
+                let run =
+                    |totals: &Totals, to, from, fours| unsafe { kernel(totals, to, from, fours) };
+                Totals::run(rescaling, reduction, to, from, scale, run)
+            }
+        }
+    };
+}
+
+pub(in crate::kernel) use {
+    back, conversion, for_each_sweep, if_3, if_add, neon_byte_kernels, neon_pool_kernels, reduction,
+};
 
 /// How asm moves through a checked [`Sweep`], in bytes. A row is the lead (the first
 /// `size - stride` columns), the body's tiles, and a last tile that ends with the row.

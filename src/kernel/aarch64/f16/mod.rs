@@ -2,4 +2,5 @@
 
 mod common;
 mod convert;
+mod pool;
 mod turn;

@@ -10,6 +10,7 @@ macro_rules! op {
 
 mod fold;
 mod planes;
+pub(super) mod strip;
 mod sweep;
 
 crate::kernel::neon::pool::neon_pool_kernels!();

@@ -1,3 +1,4 @@
 //! The kernels of int8.
 
 mod depthwise;
+mod pool;

@@ -2,9 +2,18 @@
 //!
 //! On armv7 every result passes through at least one operation, which flushes even a lone subnormal.
 
+mod cells;
+#[allow(dead_code, reason = "some targets have only portable kernels")]
+mod strips;
 mod sweep;
+#[allow(dead_code, reason = "some targets have only portable kernels")]
+mod totals;
 
+pub(in crate::kernel) use cells::check_alike;
+pub(crate) use cells::{CellKernels, Wide};
 pub(crate) use sweep::{Band, Sweep, SweepWindow};
+#[allow(unused_imports, reason = "some targets have only portable kernels")]
+pub(in crate::kernel) use {cells::in_eights, strips::Strip, strips::sweep_strips, totals::Totals};
 
 use super::turn::TurnKernel;
 use crate::arith;

@@ -11,22 +11,22 @@ pub(crate) struct SweepWindow {
 }
 
 /// The same output rows of several planes, whose windows are 2 or 3 columns wide and 1 or 2 apart.
-pub(crate) struct Sweep<'a> {
+pub(crate) struct Sweep<'a, T = f32> {
     pub window: SweepWindow,
     /// One row for each plane.
-    pub from: Matrix<'a>,
+    pub from: Matrix<'a, T>,
     /// The input columns that the windows of a row hold, and the distance to the next row's.
     pub inputs: usize,
     pub pitch: usize,
     /// Whether the first window starts, and the last one ends, with one column of padding. At size
     /// 2 and stride 2 the first does not.
     pub padded: [bool; 2],
-    /// Stands in for a row of padding.
+    /// Stands in for a row of padding in f32.
     pub identities: &'a [f32],
     /// The output rows, in order.
     pub bands: &'a [Band<'a>],
     /// One row for each plane, from its first output.
-    pub to: MatrixMut<'a>,
+    pub to: MatrixMut<'a, T>,
     /// The outputs of a row, and the distance to the next row's.
     pub outputs: usize,
     pub to_pitch: usize,
@@ -52,9 +52,9 @@ pub(in crate::kernel) struct Start {
     pub to: *mut f32,
 }
 
-impl Sweep<'_> {
+impl<T: Copy> Sweep<'_, T> {
     /// The fewest columns, of the output and of the input.
-    pub const TILE: usize = 4;
+    pub const LEAST: usize = if size_of::<T>() == 1 { 8 } else { 4 };
 
     /// Panics unless a row is a tile at least, and just the columns of its windows under `window`,
     /// and every row of every band lies within its plane.
@@ -66,8 +66,8 @@ impl Sweep<'_> {
         let [left, right] = self.padded.map(usize::from);
         assert!(self.window == window && left <= window.size - window.stride);
         assert!(self.from.rows() == self.to.rows());
-        assert!((Self::TILE..=self.identities.len()).contains(&inputs));
-        assert!((Self::TILE..=self.to.columns()).contains(&outputs));
+        assert!((Self::LEAST..=self.identities.len()).contains(&inputs));
+        assert!((Self::LEAST..=self.to.columns()).contains(&outputs));
         assert!(left + inputs + right == (outputs - 1) * window.stride + window.size);
         let mut total: usize = 0;
         for &Band { rows, starts, scales } in self.bands {
@@ -78,6 +78,12 @@ impl Sweep<'_> {
         }
         assert!(total > 0 && fits(0, total, self.to_pitch, outputs, self.to.columns()));
     }
+}
+
+impl Sweep<'_> {
+    /// The outputs that a kernel of f32 makes at once.
+    #[allow(dead_code, reason = "some targets have only portable kernels")]
+    pub(in crate::kernel) const TILE: usize = Self::LEAST;
 
     /// Where each band of a plane starts.
     #[allow(dead_code, reason = "some targets have only portable kernels")]

@@ -1,5 +1,7 @@
 //! The kernels of `PoolAlgorithm::Auto`.
 
+mod cells;
+
 use super::Portable;
 use crate::arith;
 use crate::kernel::contract::pool::{PoolKernels, Sweep, SweepWindow, check_fold, in_fours};

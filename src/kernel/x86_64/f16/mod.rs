@@ -3,3 +3,4 @@
 mod common;
 mod convert;
 mod layout;
+mod pool;

@@ -3,6 +3,7 @@
 //! x86's maximum and minimum give their second operand for a NaN and for equal zeros. But
 //! `min(a, b) | min(b, a)` keeps any NaN and prefers -0, so a maximum works on negated cells.
 
+pub(super) mod strip;
 mod sweep;
 
 use core::arch::x86_64::*;

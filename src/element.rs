@@ -57,6 +57,9 @@ pub(crate) trait Item: Plain {
 
 /// The operations of one lane, each rounded to the type.
 pub(crate) trait Real: Item<Weight = Self, Bias = Self, Scaling = ()> {
+    /// The most taps that are summed in this type, before the sum joins a total in f32.
+    const RUN: usize = usize::MAX;
+
     fn narrow(x: f32) -> Self;
     fn widen(self) -> f32;
 
@@ -114,11 +117,6 @@ pub(crate) trait Byte: Plain {
     #[inline]
     fn signed(self) -> i8 {
         (bytemuck::cast::<_, u8>(self) ^ Self::FLIP) as i8
-    }
-
-    #[inline]
-    fn from_signed(value: i8) -> Self {
-        bytemuck::cast(value as u8 ^ Self::FLIP)
     }
 }
 
@@ -189,6 +187,8 @@ mod half_floats {
     }
 
     impl Real for f16 {
+        const RUN: usize = arith::half::RUN;
+
         #[inline]
         fn narrow(x: f32) -> Self {
             Self::from_f32(x)

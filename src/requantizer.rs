@@ -39,12 +39,6 @@ impl Requantizer {
         let value = round(scaled) + i32::from(self.output_zero);
         value.max(self.lower.into()).min(self.upper.into()) as u8 ^ self.flip
     }
-
-    /// The byte that padding holds.
-    #[inline]
-    pub fn padding(&self) -> u8 {
-        self.input_zero as u8 ^ self.flip
-    }
 }
 
 /// The nearest integer, ties to even, of a number held within 512 of zero. NaN gives zero.

@@ -10,7 +10,6 @@ pub(crate) mod elementwise;
 pub(crate) mod layout;
 mod part;
 mod phases;
-pub(crate) mod plain;
 pub(crate) mod pool;
 pub(crate) mod resize;
 pub(crate) mod scratch;

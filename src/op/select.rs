@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::driver::{dense, depthwise, plain, pool, resize, winograd};
+use crate::driver::{dense, depthwise, pool, resize, winograd};
 use crate::element::Item;
 use crate::error::Result;
 use crate::kernel::Cpu;
@@ -87,7 +87,8 @@ pub(super) fn f16_conv(
 ) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
     let reference = reference::conv::standard;
     if is_depthwise(&layer) {
-        return Ok(Plan { driver: plain::driver(reference)?, layer, reference, cpu });
+        let driver = with_f16_isa!(cpu, |isa| depthwise::driver(isa, &layer))?;
+        return Ok(Plan { layer, driver, reference, cpu });
     }
     let driver = with_f16_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
     Ok(Plan { layer, driver, reference, cpu })

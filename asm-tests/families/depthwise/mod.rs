@@ -1,5 +1,6 @@
 //! Convolutions with one input channel to a group, under `ConvAlgorithm::Auto`.
 
+mod f16;
 mod int8;
 
 use harness::draw::Draw;

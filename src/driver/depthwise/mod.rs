@@ -11,10 +11,12 @@ mod staging;
 mod turned;
 
 use alloc::boxed::Box;
+use core::marker::PhantomData;
 use core::ops::Range;
 
 use self::turned::Turned;
 use super::{Built, Driver, Grain, Part};
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, LANES, Planes, TILE_COLUMNS};
 use crate::kernel::contract::epilogue::Epilogue;
@@ -23,27 +25,33 @@ use crate::layer::ConvLayer;
 /// A plane of fewer outputs leaves most of its tiles empty.
 const FEWEST_TILED: usize = 30;
 
-struct Depthwise<K> {
+struct Depthwise<K, T> {
     isa: K,
     multiplier: usize,
+    item: PhantomData<T>,
 }
 
-pub(crate) fn driver<K: DepthwiseKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
-    Ok(Box::new(Depthwise { isa, multiplier: layer.group_outputs() }))
+pub(crate) fn driver<K: DepthwiseKernels<T>, T: Real>(
+    isa: K,
+    layer: &ConvLayer<T>,
+) -> Built<ConvLayer<T>, T> {
+    Ok(Box::new(Depthwise { isa, multiplier: layer.group_outputs(), item: PhantomData }))
 }
 
-impl<K: DepthwiseKernels> Depthwise<K> {
+impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
     fn has_tiles(geometry: &Geometry) -> bool {
-        Planes::fit(geometry) && geometry.y.output >= K::tile_rows(geometry.y.kernel)
+        Planes::<T>::fit(geometry) && geometry.y.output >= K::tile_rows(geometry.y.kernel)
     }
 
     fn turned(geometry: &Geometry) -> Option<Turned> {
         let tiled = Self::has_tiles(geometry) && geometry.out_plane() >= FEWEST_TILED;
-        if tiled { None } else { Turned::new(geometry) }
+        // Only the staged path cuts a long sum into runs.
+        let long = geometry.y.kernel * geometry.x.kernel > T::RUN;
+        if tiled || long { None } else { Turned::new(geometry) }
     }
 
     /// The rows of one channel of a part whose tiles stay inside the input and the part.
-    fn tiled_rows(&self, geometry: &Geometry, part: &Part<'_>, channel: usize) -> Range<usize> {
+    fn tiled_rows(&self, geometry: &Geometry, part: &Part<'_, T>, channel: usize) -> Range<usize> {
         let Geometry { y, x, out_channels, .. } = *geometry;
         let Range { mut start, mut end } = part.rows;
         // Tiles read into the rows before and after their own, which the image lacks at its ends.
@@ -64,9 +72,9 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     /// Runs channels that have the same [`tiled_rows`](Self::tiled_rows).
     fn run_alike(
         &self,
-        (layer, geometry): (&ConvLayer, &Geometry),
-        part: &mut Part<'_>,
-        epilogue: &Epilogue<'_>,
+        (layer, geometry): (&ConvLayer<T>, &Geometry),
+        part: &mut Part<'_, T>,
+        epilogue: &Epilogue<'_, T>,
         channels: Range<usize>,
         scratch: &mut [u8],
     ) {
@@ -101,8 +109,8 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     }
 }
 
-impl<K: DepthwiseKernels> Driver<ConvLayer> for Depthwise<K> {
-    fn name(&self, _: &ConvLayer, geometry: &Geometry) -> [&'static str; 2] {
+impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K, T> {
+    fn name(&self, _: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
         let name = match (geometry.x.kernel, geometry.y.stride, geometry.x.stride) {
             _ if Self::turned(geometry).is_some() => "depthwise_turned",
             _ if !Self::has_tiles(geometry) => "depthwise_staged",
@@ -116,16 +124,23 @@ impl<K: DepthwiseKernels> Driver<ConvLayer> for Depthwise<K> {
         [K::NAME, name]
     }
 
-    fn grain(&self, _: &ConvLayer, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         let channels = if Self::turned(geometry).is_some() { LANES } else { 1 };
         Grain { channels, rows: 4, rows_first: false }
     }
 
-    fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
-        staged::scratch(geometry).max(Self::turned(geometry).map_or(0, |turned| turned.scratch()))
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
+        staged::scratch::<T>(geometry)
+            .max(Self::turned(geometry).map_or(0, |turned| turned.scratch::<T>()))
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
+    fn run(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        mut part: Part<'_, T>,
+        scratch: &mut [u8],
+    ) {
         if let Some(turned) = Self::turned(geometry).filter(|_| part.channels.len() >= LANES) {
             return self.run_turned(turned, layer, geometry, &mut part, scratch);
         }

@@ -6,6 +6,7 @@ use super::Depthwise;
 use super::staging::{Staging, addressable};
 use crate::driver::phases::Phases;
 use crate::driver::{Part, scratch};
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::kernel::contract::depthwise::{CellOffsets, DepthwiseKernels, RUN_TILE, Runs};
 use crate::kernel::contract::epilogue::Epilogue;
@@ -32,27 +33,27 @@ fn block(geometry: &Geometry, most: usize) -> Staging {
 }
 
 /// The offsets of the taps, then the staged channels, then room to read ahead.
-pub(super) fn scratch(geometry: &Geometry) -> usize {
+pub(super) fn scratch<T>(geometry: &Geometry) -> usize {
     let block = block(geometry, usize::MAX);
     let staged = addressable(block.len() * block.group(geometry.in_channels, BUDGET));
     let table = scratch::bytes::<u32>(geometry.y.kernel * geometry.x.kernel + 1);
-    scratch::bytes::<f32>(staged.saturating_add(RUN_TILE)).saturating_add(table)
+    scratch::bytes::<T>(staged.saturating_add(RUN_TILE)).saturating_add(table)
 }
 
-impl<K: DepthwiseKernels> Depthwise<K> {
+impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
     /// Computes some rows of some channels of a part.
     pub(super) fn run_staged(
         &self,
-        (layer, geometry): (&ConvLayer, &Geometry),
-        part: &mut Part<'_>,
-        epilogue: &Epilogue<'_>,
+        (layer, geometry): (&ConvLayer<T>, &Geometry),
+        part: &mut Part<'_, T>,
+        epilogue: &Epilogue<'_, T>,
         channels: Range<usize>,
         rows: Range<usize>,
         mut scratch: &mut [u8],
     ) {
         let (block, width) = (block(geometry, rows.len()), geometry.x.output);
         let table = scratch::take(&mut scratch, geometry.y.kernel * geometry.x.kernel + 1);
-        let staged = scratch::all::<f32>(scratch);
+        let staged = scratch::all::<T>(scratch);
         let (Geometry { y, x, .. }, block) = (geometry, &block);
         let row = |row| (0..x.kernel).map(move |column| block.offset([row, column]));
         let taps = CellOffsets::new(table, (0..y.kernel).flat_map(row));
@@ -69,7 +70,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                 let (pixel, out_pitch) = ((top - part.rows.start) * width + left, run.max(width));
                 let reach = len + RUN_TILE - (count - 1) * pitch;
                 // The padding lies at the same places in every channel.
-                staged.fill(0.0);
+                staged.fill(T::default());
                 for first in sources.clone().step_by(group) {
                     let end = sources.end.min(first + group);
                     let planes =
@@ -95,7 +96,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                             input: Matrix::new(&staged[source * len..], count, reach, pitch),
                             taps,
                             filter: layer.filter(channel),
-                            bias: &[layer.bias[channel]; 4],
+                            bias: &layer.bias[channel].splat(),
                             output: MatrixMut::new(output, count, run, out_pitch),
                             epilogue: steps,
                         });
@@ -115,6 +116,6 @@ mod tests {
     #[test]
     fn a_block_beyond_its_offsets_asks_for_more_than_a_context_gives() {
         let [y, x] = Window::new([1 << 16, 1 << 16]).over([1 << 16; 2], false).unwrap();
-        assert_eq!(scratch(&Geometry { in_channels: 1, out_channels: 1, y, x }), usize::MAX);
+        assert_eq!(scratch::<f32>(&Geometry { in_channels: 1, out_channels: 1, y, x }), usize::MAX);
     }
 }

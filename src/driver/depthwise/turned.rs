@@ -5,6 +5,7 @@ use super::Depthwise;
 use crate::activation::Activation;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::{Part, scratch};
+use crate::element::Real;
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::contract::common::tiles;
 use crate::kernel::contract::depthwise::{
@@ -59,27 +60,27 @@ impl Turned {
 
     /// The padded cells, the narrow rows and the weights, then the offsets of the taps and of the
     /// pixels. There are no more taps or pixels than cells.
-    pub fn scratch(&self) -> usize {
-        scratch::bytes::<f32>(3 * LANES * self.cells)
+    pub fn scratch<T>(&self) -> usize {
+        scratch::bytes::<T>(3 * LANES * self.cells)
             + scratch::bytes::<u32>(2 * (self.cells + 1) + LANE_PIXELS)
     }
 }
 
-impl<K: DepthwiseKernels> Depthwise<K> {
+impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
     /// Computes a part of [`LANES`] channels at least.
     pub(super) fn run_turned(
         &self,
         turned: Turned,
-        layer: &ConvLayer,
+        layer: &ConvLayer<T>,
         geometry: &Geometry,
-        part: &mut Part<'_>,
+        part: &mut Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
         let (Geometry { y, x, .. }, epilogue) = (geometry, part.epilogue(layer));
         let (rows, count) = (part.rows.clone(), y.kernel * x.kernel);
-        let staged = scratch::take::<f32>(&mut scratch, LANES * turned.cells);
-        let narrow = scratch::take::<f32>(&mut scratch, LANES * turned.cells);
-        let weights = scratch::take::<f32>(&mut scratch, LANES * count);
+        let staged = scratch::take::<T>(&mut scratch, LANES * turned.cells);
+        let narrow = scratch::take::<T>(&mut scratch, LANES * turned.cells);
+        let weights = scratch::take::<T>(&mut scratch, LANES * count);
         let (taps, pixels) = scratch::all::<u32>(scratch).split_at_mut(count + 1);
 
         let (height, pitch) = (reach(y, rows.len()), LANES * reach(x, turned.columns));
@@ -102,7 +103,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
             let size = inside.clone().map(|cells| cells.len());
             // The padding lies at the same places in every channel.
             if size[0] * size[1] * LANES < staged.len() {
-                staged.fill(0.0);
+                staged.fill(T::default());
             }
             let outputs = columns.start..columns.start + rows.len() * columns.len();
             for index in tiles(part.channels.len(), LANES) {
@@ -123,7 +124,7 @@ impl<K: DepthwiseKernels> Depthwise<K> {
                 let bias = layer.bias[first..].first_chunk().expect("a bias for each channel");
                 let pixels = pixels.first(outputs.len().max(LANE_PIXELS));
                 let (input, weights) = (&*staged, &*weights);
-                let run = |output: MatrixMut<'_>, epilogue: &Epilogue<'_>| {
+                let run = |output: MatrixMut<'_, T>, epilogue: &Epilogue<'_, T>| {
                     self.isa.lanes(Lanes { input, pixels, taps, weights, bias, output, epilogue });
                 };
                 match outputs.len() {
@@ -140,12 +141,12 @@ impl<K: DepthwiseKernels> Depthwise<K> {
     fn turn_rows(
         &self,
         geometry: &Geometry,
-        mut to: MatrixMut<'_>,
-        cells: &[f32],
-        narrow: &mut [f32],
+        mut to: MatrixMut<'_, T>,
+        cells: &[T],
+        narrow: &mut [T],
     ) {
         let (rows, width, plane) = (to.rows(), to.columns() / LANES, geometry.in_plane());
-        let turn = |to: &mut [f32], first: usize, count: usize| {
+        let turn = |to: &mut [T], first: usize, count: usize| {
             let from = Matrix::new(&cells[first..], LANES, count, plane);
             self.isa.turn(MatrixMut::new(to, count, LANES, LANES), from);
         };
@@ -160,12 +161,12 @@ impl<K: DepthwiseKernels> Depthwise<K> {
 }
 
 /// Computes fewer pixels than a tile has: `run` makes the bare sums of a whole one.
-fn through_tile(
-    output: &mut MatrixMut<'_>,
-    epilogue: &Epilogue<'_>,
-    run: impl FnOnce(MatrixMut<'_>, &Epilogue<'_>),
+fn through_tile<T: Real>(
+    output: &mut MatrixMut<'_, T>,
+    epilogue: &Epilogue<'_, T>,
+    run: impl FnOnce(MatrixMut<'_, T>, &Epilogue<'_, T>),
 ) {
-    let mut sums = [[0.0; LANE_PIXELS]; LANES];
+    let mut sums = [[T::default(); LANE_PIXELS]; LANES];
     let tile = MatrixMut::new(sums.as_flattened_mut(), LANES, LANE_PIXELS, LANE_PIXELS);
     run(tile, &Epilogue::only(Activation::None));
     for (channel, sums) in sums.iter().enumerate() {

@@ -58,6 +58,33 @@ pub(super) fn narrow<T: Lane>(vector: __m256) -> [T; 8] {
     unsafe { T::stored(vector) }
 }
 
+/// `sum + a * b` of values of `T`, rounded once to `T`.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn mla<T: Lane>(sum: __m256, a: __m256, b: __m256) -> __m256 {
+    let near = _mm256_fmadd_ps(a, b, sum);
+    if size_of::<T>() == size_of::<f32>() {
+        return near;
+    }
+    // A product of f16 is exact in f32, so Knuth's two-sum finds what `near` lost. Rounded to odd
+    // instead, it cannot land on a tie of f16.
+    let taken = _mm256_sub_ps(near, sum);
+    let lost = _mm256_sub_ps(sum, _mm256_sub_ps(near, taken));
+    let lost = _mm256_add_ps(lost, _mm256_fmsub_ps(a, b, taken));
+    let inexact = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_NEQ_OQ>(lost, _mm256_setzero_ps()));
+    let last = _mm256_srli_epi32::<31>(inexact);
+    let beyond = _mm256_srli_epi32::<31>(_mm256_castps_si256(_mm256_xor_ps(near, lost)));
+    let truncated = _mm256_sub_epi32(_mm256_castps_si256(near), _mm256_and_si256(beyond, last));
+    round::<T>(_mm256_castsi256_ps(_mm256_or_si256(truncated, last)))
+}
+
+/// `value` in every lane.
+#[inline]
+#[target_feature(enable = "avx2,f16c")]
+pub(super) fn splat<T: Lane>(value: T) -> __m256 {
+    widen(&[value; 8])
+}
+
 /// The nearest values of `T`.
 #[inline]
 #[target_feature(enable = "avx2,f16c")]

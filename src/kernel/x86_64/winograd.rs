@@ -9,7 +9,7 @@ use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
 
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 fn points([d0, d1, d2, d3, d4, d5]: [__m256; 6]) -> [__m256; 6] {
     let four = _mm256_set1_ps(4.0);
     let (even, odd) = (_mm256_sub_ps(d4, d2), _mm256_sub_ps(d3, d1));
@@ -26,7 +26,7 @@ fn points([d0, d1, d2, d3, d4, d5]: [__m256; 6]) -> [__m256; 6] {
 }
 
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 fn outputs([m0, m1, m2, m3, m4, m5]: [__m256; 6]) -> [__m256; 4] {
     let (p, q) = (_mm256_add_ps(m1, m2), _mm256_sub_ps(m1, m2));
     let (r, s) = (_mm256_add_ps(m3, m4), _mm256_sub_ps(m3, m4));
@@ -40,7 +40,7 @@ fn outputs([m0, m1, m2, m3, m4, m5]: [__m256; 6]) -> [__m256; 4] {
 
 /// Transposes the 4x4 floats in the low halves, and those in the high halves.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 fn transpose([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
     let (ab0, ab1) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
     let (cd0, cd1) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));

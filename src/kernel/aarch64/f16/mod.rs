@@ -2,5 +2,6 @@
 
 mod common;
 mod convert;
+mod depthwise;
 mod pool;
 mod turn;

@@ -208,10 +208,10 @@ macro_rules! tile {
             PAIR = const offset_of!(Channel, pair),
             RESIDUALS = const offset_of!(Channel, residual),
             ZEROS = const offset_of!(Edges, zeros),
-            FIRST_MASK = const Edges::mask_offset($size, 0),
-            SECOND_MASK = const Edges::mask_offset($size, 1),
-            FOURTH_MASK = const Edges::mask_offset($size, $size - 2),
-            LAST_MASK = const Edges::mask_offset($size, $size - 1),
+            FIRST_MASK = const <Edges>::mask_offset($size, 0),
+            SECOND_MASK = const <Edges>::mask_offset($size, 1),
+            FOURTH_MASK = const <Edges>::mask_offset($size, $size - 2),
+            LAST_MASK = const <Edges>::mask_offset($size, $size - 1),
         )
     };
 }

@@ -2,6 +2,7 @@
 //! however small a plane is, and whatever the stride.
 
 use super::CellOffsets;
+use crate::element::Real;
 use crate::kernel::MatrixMut;
 use crate::kernel::contract::common::tiles;
 use crate::kernel::contract::epilogue::{Constants, Epilogue, Step};
@@ -11,52 +12,52 @@ pub(crate) const LANES: usize = 8;
 pub(crate) const LANE_PIXELS: usize = 4;
 
 /// Some pixels of [`LANES`] channels.
-pub(crate) struct Lanes<'a> {
+pub(crate) struct Lanes<'a, T = f32> {
     /// The padded cells, each with a float of every channel.
-    pub input: &'a [f32],
+    pub input: &'a [T],
     /// Where each pixel's window starts, and from there each tap. There is a tile of pixels at least.
     pub pixels: CellOffsets<'a>,
     pub taps: CellOffsets<'a>,
     /// Tap by tap, a weight of every channel.
-    pub weights: &'a [f32],
-    pub bias: &'a [f32; LANES],
+    pub weights: &'a [T],
+    pub bias: &'a [T; LANES],
     /// A row for each channel.
-    pub output: MatrixMut<'a>,
-    pub epilogue: &'a Epilogue<'a>,
+    pub output: MatrixMut<'a, T>,
+    pub epilogue: &'a Epilogue<'a, T>,
 }
 
 /// One tile of [`Lanes`].
 #[allow(dead_code, reason = "only asm reads them all")]
-pub(crate) struct LaneTile<'a> {
+pub(crate) struct LaneTile<'a, T = f32> {
     /// For each pixel, `LANES` floats are readable at each offset from here.
-    pub inputs: [*const f32; LANE_PIXELS],
+    pub inputs: [*const T; LANE_PIXELS],
     /// The offsets of the taps, of which there is at least one, and a spare one.
     pub offsets: *const u32,
     pub taps: usize,
     /// `LANES` for each tap.
-    pub weights: *const f32,
-    pub bias: &'a [f32; LANES],
-    pub pairs: &'a [[f32; 2]; LANES],
+    pub weights: *const T,
+    pub bias: &'a [T; LANES],
+    pub pairs: &'a [[T; 2]; LANES],
     pub constants: &'a Constants,
     pub flags: u32,
     /// `LANES` rows of `LANE_PIXELS` writable floats.
-    pub output: *mut f32,
+    pub output: *mut T,
     /// As `output`, and readable if its flag is set.
-    pub residual: *const f32,
+    pub residual: *const T,
     /// The bytes from one row to the next.
     pub out_pitch: usize,
 }
 
-impl Lanes<'_> {
+impl<T: Real> Lanes<'_, T> {
     /// Checks the lanes, then calls `kernel` on each tile.
     #[inline(always)]
-    pub(in crate::kernel) fn for_each(self, kernel: impl Fn(&LaneTile<'_>)) {
+    pub(in crate::kernel) fn for_each(self, kernel: impl Fn(&LaneTile<'_, T>)) {
         let Self { input, pixels, taps, weights, bias, output, epilogue } = self;
         assert!(pixels.reach().saturating_add(taps.reach()).saturating_add(LANES) <= input.len());
         assert!(weights.len() / LANES == taps.count() && pixels.count() >= LANE_PIXELS);
         assert!((output.rows(), output.columns()) == (LANES, pixels.count()));
         epilogue.check(&output);
-        let mut pairs = [[0.0; 2]; LANES];
+        let mut pairs = [[T::default(); 2]; LANES];
         if epilogue.has(Step::Scale) {
             pairs = core::array::from_fn(|channel| epilogue.pair(channel).unwrap_or_default());
         }

@@ -19,18 +19,18 @@ pub(crate) use tiles::{Channel, Edges, PlaneTile, Planes, TILE_COLUMNS};
 use super::common::CommonKernels;
 use super::turn::TurnKernel;
 
-pub(crate) trait DepthwiseKernels: CommonKernels + TurnKernel {
+pub(crate) trait DepthwiseKernels<T = f32>: CommonKernels<T> + TurnKernel<T> {
     /// The fewest output rows of a tile of a `size` by `size` kernel.
     fn tile_rows(_size: usize) -> usize {
         4
     }
 
     /// 3x3 and 5x5 at strides of 1 and 2, straight from the input.
-    fn tiles(self, planes: Planes<'_>);
+    fn tiles(self, planes: Planes<'_, T>);
 
     /// Any kernel, from staged input.
-    fn runs(self, runs: Runs<'_>);
+    fn runs(self, runs: Runs<'_, T>);
 
     /// Any kernel, from transposed input.
-    fn lanes(self, lanes: Lanes<'_>);
+    fn lanes(self, lanes: Lanes<'_, T>);
 }

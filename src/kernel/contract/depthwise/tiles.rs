@@ -6,6 +6,7 @@
 use core::mem::offset_of;
 use core::ops::Range;
 
+use crate::element::Real;
 use crate::geometry::{Axis, Geometry};
 use crate::kernel::contract::epilogue::{Constants, Epilogue};
 use crate::kernel::{Core, MatrixMut};
@@ -13,28 +14,28 @@ use crate::kernel::{Core, MatrixMut};
 /// The output columns of a tile.
 pub(crate) const TILE_COLUMNS: usize = 8;
 
-/// The floats by which prefetches lead the next row of tiles, since a small plane has few tiles.
-const LEAD: usize = 128;
+/// The bytes by which prefetches lead the next row of tiles, since a small plane has few tiles.
+const LEAD: usize = 512;
 
 /// Some rows of some output channels.
 ///
 /// Where a row is narrower than a tile, the tile also writes rubbish to the floats after it. Rows
 /// and channels go in ascending order, so only what follows the last row is left for the caller to
 /// write afterwards.
-pub(crate) struct Planes<'a> {
+pub(crate) struct Planes<'a, T = f32> {
     pub geometry: &'a Geometry,
     /// The whole image. It must hold the floats that tiles read before and after their rows.
-    pub input: &'a [f32],
+    pub input: &'a [T],
     /// The output channels that read each input channel.
     pub multiplier: usize,
     /// The weights and the bias of every channel.
-    pub filters: &'a [f32],
-    pub bias: &'a [f32],
+    pub filters: &'a [T],
+    pub bias: &'a [T],
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each channel from the first, which starts at output row `top`.
-    pub output: MatrixMut<'a>,
-    pub epilogue: Epilogue<'a>,
+    pub output: MatrixMut<'a, T>,
+    pub epilogue: Epilogue<'a, T>,
     pub top: usize,
     pub core: Core,
     /// Whether [`PlaneTile::ahead`] leads to the output, or only to input that is already there.
@@ -43,97 +44,100 @@ pub(crate) struct Planes<'a> {
 
 /// What the tiles at one place in the row share.
 #[repr(C, align(32))]
-pub(crate) struct Edges {
+pub(crate) struct Edges<T = f32> {
     /// First, so that one address serves the epilogue too.
     constants: Constants,
     /// For each column of taps but the middle one, all ones for the outputs whose tap
     /// lies inside the row. Taps to the left can mask only the first two outputs, and taps to the
     /// right only the last four.
-    masks: [[u32; TILE_COLUMNS]; 4],
+    masks: [[T; TILE_COLUMNS]; 4],
     /// A row of padding.
-    pub zeros: [f32; 20],
+    pub zeros: [T; 20],
     /// Whether the first input is padding, and no output has any to its right.
     #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
     pub left_only: bool,
 }
 
-impl Edges {
+impl<T: Real> Edges<T> {
     /// Where asm finds the mask under column `tap` of a kernel of `size` columns: that of the left
     /// four outputs for a tap to the left, and else that of the right four.
     #[allow(dead_code, reason = "only asm reads it")]
     pub const fn mask_offset(size: usize, tap: usize) -> usize {
         let lane = if tap > size / 2 { (tap - 1) * TILE_COLUMNS + 4 } else { tap * TILE_COLUMNS };
-        offset_of!(Self, masks) + lane * size_of::<u32>()
+        offset_of!(Self, masks) + lane * size_of::<T>()
     }
 
     /// Those of the tiles that start at output `column`.
-    fn new(epilogue: &Epilogue<'_>, x: &Axis, column: usize) -> Self {
-        let mut masks = [[0; TILE_COLUMNS]; 4];
+    fn new(epilogue: &Epilogue<'_, T>, x: &Axis, column: usize) -> Self {
+        let (mut masks, mut ones) = ([[T::default(); TILE_COLUMNS]; 4], T::default());
+        bytemuck::bytes_of_mut(&mut ones).fill(!0);
         for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
-            mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(!0);
+            mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(ones);
         }
-        let left_only = masks[0][0] == 0
+        let left_only = masks[0][0] == T::default()
             && x.position(x.output.min(column + TILE_COLUMNS) - 1, x.kernel - 1).is_some();
-        Self { constants: *epilogue.constants(), masks, zeros: [0.0; 20], left_only }
+        Self { constants: *epilogue.constants(), masks, zeros: [T::default(); 20], left_only }
     }
 }
 
 /// What the tiles of one channel share. armv7 has no registers to spare for it.
 #[repr(C)]
-pub(crate) struct Channel {
+pub(crate) struct Channel<T = f32> {
     /// The bias, as a whole vector. First, so that asm needs no offset.
-    pub bias: [f32; 4],
+    pub bias: [u32; 4],
     /// The scale and the shift, readable if their flag is set.
-    pub pair: *const [f32; 2],
+    pub pair: *const [T; 2],
     /// Plus the address of an output, it is that output's residual.
-    pub residual: *const f32,
+    pub residual: *const T,
 }
 
 /// One tile of `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel at strides `DOWN` and `ACROSS`.
-pub(crate) struct PlaneTile<'a> {
+pub(crate) struct PlaneTile<'a, T = f32> {
     /// The first tap. Each of the `(ROWS - 1) * DOWN + SIZE` rows from here has
     /// `7 * ACROSS + SIZE` readable floats, unless it is padding.
-    pub input: *const f32,
+    pub input: *const T,
     /// The bytes from one input row to the next.
     pub pitch: usize,
     /// `SIZE * SIZE` weights, with nothing readable after them.
-    pub filter: *const f32,
-    pub channel: &'a Channel,
-    pub edges: &'a Edges,
+    pub filter: *const T,
+    pub channel: &'a Channel<T>,
+    pub edges: &'a Edges<T>,
     /// Whether to apply the masks. It is a constant at each call of the kernel.
     pub masked: bool,
     /// Those of the [`Epilogue`], and bit `8 + row` for each input row that is padding. Only the first and
     /// the last `SIZE / 2` rows can be.
     pub flags: u32,
     /// `ROWS` rows of 8 writable floats, to be stored from the top down.
-    pub output: *mut f32,
+    pub output: *mut T,
     /// The bytes from one output row to the next.
     pub out_pitch: usize,
     /// Where to prefetch as many bytes as a tile takes from the input and gives to the output. Tile
     /// by tile these run straight through the next rows, which memory serves best.
     #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
-    pub ahead: [*const f32; 2],
+    pub ahead: [*const T; 2],
 }
 
 impl PlaneTile<'_> {
     /// The bit of the first input row.
     pub const PADDING: u32 = 1 << 8;
+}
 
+impl<T> PlaneTile<'_, T> {
     /// As `output`, and readable if its flag is set.
     #[inline]
-    pub fn residual(&self) -> *const f32 {
+    pub fn residual(&self) -> *const T {
         self.channel.residual.wrapping_byte_add(self.output.addr())
     }
 
     /// The mask to apply under column `tap` of a kernel of `size` columns, if any.
     #[inline]
-    pub fn mask(&self, size: usize, tap: usize) -> Option<&[u32; TILE_COLUMNS]> {
+    pub fn mask(&self, size: usize, tap: usize) -> Option<&[T; TILE_COLUMNS]> {
         let index = tap - usize::from(tap > size / 2);
         (self.masked && tap != size / 2).then(|| &self.edges.masks[index])
     }
 }
 
-impl Planes<'_> {
+impl<T: Real> Planes<'_, T> {
     /// Whether there are tiles for this geometry: they need at most half a kernel of padding, and
     /// none to the right of the first four outputs.
     pub fn fit(Geometry { y, x, .. }: &Geometry) -> bool {
@@ -164,14 +168,14 @@ impl Planes<'_> {
         let floats = y.stride * x.input + x.output;
         rows >= tall
             && cost(tall) <= cost(4)
-            && floats <= self.core.l1 / (2 * tall * size_of::<f32>())
+            && floats <= self.core.l1 / (2 * tall * size_of::<T>())
     }
 
     /// Whether the output outgrows the L2 cache, and each of its rows is whole cache lines.
     #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
     #[inline]
     pub(in crate::kernel) fn writes_lines_past_cache(&self) -> bool {
-        let row = self.geometry.x.output * size_of::<f32>();
+        let row = self.geometry.x.output * size_of::<T>();
         (row | self.output.row_ptr(0).addr()).is_multiple_of(64)
             && self.channels.len() * self.rows.len() * row > self.core.l2
     }
@@ -200,8 +204,8 @@ impl Planes<'_> {
 
         // Past its columns a matrix owns only its next row, and only if there is no gap.
         let (pixels, spill) = ((rows.end - self.top) * x.output, width - x.output);
-        let gapless =
-            output.rows() > channels.len() && output.pitch_bytes() == 4 * output.columns();
+        let gapless = output.rows() > channels.len()
+            && output.pitch_bytes() == size_of::<T>() * output.columns();
         assert!(output.rows() >= channels.len());
         assert!(output.columns() >= pixels + if gapless { 0 } else { spill });
         self.epilogue.check(output);
@@ -216,7 +220,7 @@ impl Planes<'_> {
         const ROWS: usize,
     >(
         self,
-        kernel: impl Fn(PlaneTile<'_>),
+        kernel: impl Fn(PlaneTile<'_, T>),
     ) {
         self.check((SIZE, DOWN, ACROSS), ROWS);
         let Geometry { y, x, .. } = *self.geometry;
@@ -232,7 +236,7 @@ impl Planes<'_> {
 
         let flags_at = |row: usize| {
             let above = y.before.saturating_sub(row * DOWN);
-            let below = (y.before + y.input - row * DOWN).min(16);
+            let below = (y.before + y.input - row * DOWN).min(24);
             epilogue.flags() | ((((1 << above) - 1) | (!0 << below)) << PlaneTile::PADDING.ilog2())
         };
         let (first_flags, last_flags) = (flags_at(self.rows.start), flags_at(last_row));
@@ -248,15 +252,16 @@ impl Planes<'_> {
             self.output.row_ptr(0).wrapping_add((self.rows.start - self.top) * x.output);
         let mut filter = self.filters.as_ptr().wrapping_add(self.channels.start * SIZE * SIZE);
         let mut channel = Channel {
-            bias: [0.0; 4],
+            bias: [0; 4],
             pair: epilogue.pair_ptr(0),
             residual: epilogue.residual_ptr(0).wrapping_byte_sub(self.output.row_ptr(0).addr()),
         };
         let pair_pitch = epilogue.pair_ptr(1).addr().wrapping_sub(channel.pair.addr());
-        let (pitch, out_pitch) = (4 * x.input, 4 * x.output);
-        let leads = [((ROWS - 1) * DOWN + SIZE) * x.input + LEAD, ROWS * x.output + LEAD / 2];
+        let (pitch, out_pitch) = (size_of::<T>() * x.input, size_of::<T>() * x.output);
+        let lead = LEAD / size_of::<T>();
+        let leads = [((ROWS - 1) * DOWN + SIZE) * x.input + lead, ROWS * x.output + lead / 2];
         for &bias in &self.bias[self.channels.clone()] {
-            channel.bias = [bias; 4];
+            channel.bias = bias.splat();
             let (mut input, mut output, mut flags) = (corner, plane, first_flags);
             let mut rows_left = last_row - self.rows.start;
             loop {

@@ -1,48 +1,57 @@
 //! Depthwise kernels, in loops of fixed length that the compiler can vectorise.
 
 use super::Portable;
-use crate::arith;
+use crate::element::Real;
 use crate::kernel::contract::depthwise::{
     DepthwiseKernels, LANE_PIXELS, LANES, Lanes, PlaneTile, Planes, RUN_TILE, Runs, TILE_COLUMNS,
 };
 use crate::kernel::contract::epilogue::Epilogue;
 
-impl DepthwiseKernels for Portable {
-    fn tiles(self, planes: Planes<'_>) {
+impl<T: Real> DepthwiseKernels<T> for Portable {
+    fn tiles(self, planes: Planes<'_, T>) {
         match planes.window() {
-            (3, 1, 1) => tiles::<3, 1, 1>(planes),
-            (3, 1, _) => tiles::<3, 1, 2>(planes),
-            (3, _, 1) => tiles::<3, 2, 1>(planes),
-            (3, _, _) => tiles::<3, 2, 2>(planes),
-            (_, 1, _) => tiles::<5, 1, 1>(planes),
-            _ => tiles::<5, 2, 2>(planes),
+            (3, 1, 1) => tiles::<T, 3, 1, 1>(planes),
+            (3, 1, _) => tiles::<T, 3, 1, 2>(planes),
+            (3, _, 1) => tiles::<T, 3, 2, 1>(planes),
+            (3, _, _) => tiles::<T, 3, 2, 2>(planes),
+            (_, 1, _) => tiles::<T, 5, 1, 1>(planes),
+            _ => tiles::<T, 5, 2, 2>(planes),
         }
     }
 
-    fn runs(self, runs: Runs<'_>) {
+    fn runs(self, runs: Runs<'_, T>) {
         let Runs { taps, filter, bias, epilogue, .. } = runs;
         let pair = || epilogue.pair(0).unwrap_or_default();
         runs.for_each(|input, output, residual| {
-            let mut sums = [bias[0]; RUN_TILE];
-            for (offset, &weight) in taps.table().iter().zip(filter) {
+            let mut sums = [bytemuck::cast_slice::<_, T>(bias)[0]; RUN_TILE];
+            let mut totals = [-0.0; RUN_TILE];
+            for (tap, (offset, &weight)) in taps.table().iter().zip(filter).enumerate() {
+                if tap > 0 && tap % T::RUN == 0 {
+                    for (total, sum) in totals.iter_mut().zip(&mut sums) {
+                        *total += core::mem::take(sum).widen();
+                    }
+                }
                 let input = &input[*offset as usize..][..RUN_TILE];
                 for (sum, &value) in sums.iter_mut().zip(input) {
-                    *sum = arith::mla(*sum, value, weight);
+                    *sum = sum.mla(value, weight);
                 }
+            }
+            if filter.len() > T::RUN {
+                sums = core::array::from_fn(|x| T::narrow(totals[x] + sums[x].widen()));
             }
             *output = finish(sums, pair, epilogue, |x| residual[x]);
         });
     }
 
-    fn lanes(self, lanes: Lanes<'_>) {
+    fn lanes(self, lanes: Lanes<'_, T>) {
         let Lanes { taps, weights, epilogue, .. } = lanes;
         // SAFETY: every access is to floats that a `LaneTile` promises.
         lanes.for_each(|tile| unsafe {
             let mut sums = [*tile.bias; LANE_PIXELS];
             for (&offset, weights) in taps.table().iter().zip(weights.as_chunks::<LANES>().0) {
                 for (sums, cells) in sums.iter_mut().zip(tile.inputs) {
-                    let cell = &*cells.add(offset as usize).cast::<[f32; LANES]>();
-                    *sums = core::array::from_fn(|at| arith::mla(sums[at], cell[at], weights[at]));
+                    let cell = &*cells.add(offset as usize).cast::<[T; LANES]>();
+                    *sums = core::array::from_fn(|at| sums[at].mla(cell[at], weights[at]));
                 }
             }
             for (channel, &pair) in tile.pairs.iter().enumerate() {
@@ -56,24 +65,26 @@ impl DepthwiseKernels for Portable {
 }
 
 #[inline]
-fn finish<const N: usize>(
-    sums: [f32; N],
-    pair: impl Fn() -> [f32; 2],
-    epilogue: &Epilogue<'_>,
-    residual: impl Fn(usize) -> f32,
-) -> [f32; N] {
+fn finish<T: Real, const N: usize>(
+    sums: [T; N],
+    pair: impl Fn() -> [T; 2],
+    epilogue: &Epilogue<'_, T>,
+    residual: impl Fn(usize) -> T,
+) -> [T; N] {
     core::array::from_fn(|x| {
         epilogue.activation().apply(epilogue.adjust(sums[x], &pair, || residual(x)))
     })
 }
 
-fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Planes<'_>) {
+fn tiles<T: Real, const SIZE: usize, const DOWN: usize, const ACROSS: usize>(
+    planes: Planes<'_, T>,
+) {
     let epilogue = planes.epilogue;
     // SAFETY: each slice is one that a `PlaneTile` promises.
     planes.for_each::<SIZE, DOWN, ACROSS, 4>(|tile| unsafe {
         let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
         for y in 0..4 {
-            let mut sums = [tile.channel.bias[0]; TILE_COLUMNS];
+            let mut sums = [bytemuck::cast_slice::<_, T>(&tile.channel.bias)[0]; TILE_COLUMNS];
             for (row, weights) in (y * DOWN..).zip(filter.chunks(SIZE)) {
                 let first = match tile.flags & (PlaneTile::PADDING << row) {
                     0 => tile.input.wrapping_byte_add(row * tile.pitch),
@@ -81,10 +92,11 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize>(planes: Plan
                 };
                 let input = core::slice::from_raw_parts(first, 7 * ACROSS + SIZE);
                 for (tap, &weight) in weights.iter().enumerate() {
-                    let mask = tile.mask(SIZE, tap).unwrap_or(&[!0; TILE_COLUMNS]);
+                    let mask = tile.mask(SIZE, tap);
                     for (x, sum) in sums.iter_mut().enumerate() {
-                        let value = f32::from_bits(input[x * ACROSS + tap].to_bits() & mask[x]);
-                        *sum = arith::mla(*sum, value, weight);
+                        let padding = mask.is_some_and(|mask| mask[x] == T::default());
+                        let value = if padding { T::default() } else { input[x * ACROSS + tap] };
+                        *sum = sum.mla(value, weight);
                     }
                 }
             }

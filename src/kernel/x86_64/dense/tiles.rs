@@ -35,7 +35,7 @@ impl Tiles for Avx2 {
 ///
 /// The tile has `VECTORS` vectors, and `ROWS` channels from its channel `first`.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 unsafe fn rows<const ROWS: usize, const VECTORS: usize>(
     band: &Band,
     tile: &Tile<VECTORS>,
@@ -79,7 +79,7 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(
 ///
 /// As [`rows`].
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 unsafe fn add_taps<const ROWS: usize, const VECTORS: usize>(
     band: &Band,
     tile: &Tile<VECTORS>,
@@ -122,7 +122,7 @@ fn weights_ahead<const VECTORS: usize>(band: &Band, tile: &Tile<VECTORS>) -> *co
 ///
 /// As [`rows`].
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 unsafe fn add_taps_4x24(
     band: &Band,
     inputs: &[*const f32],

@@ -4,25 +4,26 @@ use core::arch::x86_64::*;
 
 use crate::kernel::contract::depthwise::{LANE_PIXELS, Lanes};
 use crate::kernel::contract::epilogue::Step;
-use crate::kernel::x86_64::common::{activate, load};
+use crate::kernel::x86_64::common::{activate, line};
+use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, widen};
 
 /// Tiles of a vector for each of four pixels. Turned, a vector holds one channel in its low half,
 /// and the channel four further on in its high half.
-#[target_feature(enable = "avx2,fma")]
-pub(super) fn any(lanes: Lanes<'_>) {
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn any<T: Lane>(lanes: Lanes<'_, T>) {
     let Lanes { taps, weights, epilogue, .. } = lanes;
     // SAFETY: every access is to floats that a `LaneTile` promises.
     lanes.for_each(|tile| unsafe {
-        let mut sums = [load(tile.bias); LANE_PIXELS];
+        let mut sums = [widen(tile.bias); LANE_PIXELS];
         for (&offset, weights) in taps.table().iter().zip(weights.as_chunks().0) {
             for (sum, cells) in sums.iter_mut().zip(tile.inputs) {
-                let cell = _mm256_loadu_ps(cells.add(offset as usize));
-                *sum = _mm256_fmadd_ps(cell, load(weights), *sum);
+                let cell = widen::<T>(&*cells.add(offset as usize).cast());
+                *sum = mla::<T>(*sum, cell, widen(weights));
             }
         }
         if epilogue.has(Step::Scale) {
-            let [scale, shift] = [0, 1].map(|index| load(&tile.pairs.map(|pair| pair[index])));
-            sums = sums.map(|sum| _mm256_add_ps(_mm256_mul_ps(sum, scale), shift));
+            let [scale, shift] = [0, 1].map(|index| widen(&tile.pairs.map(|pair| pair[index])));
+            sums = sums.map(|sum| line::<T>(sum, scale, shift));
         }
         let [a, b, c, d] = sums;
         let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
@@ -34,15 +35,18 @@ pub(super) fn any(lanes: Lanes<'_>) {
             _mm256_shuffle_ps::<0b11_10_11_10>(high[0], high[1]),
         ];
         if epilogue.has(Step::Residual) {
-            let row = |channel: usize| tile.residual.byte_add(channel * tile.out_pitch);
+            let row = |channel: usize| *tile.residual.byte_add(channel * tile.out_pitch).cast();
             for (channel, sum) in sums.iter_mut().enumerate() {
-                *sum = _mm256_add_ps(*sum, _mm256_loadu2_m128(row(channel + 4), row(channel)));
+                let rows: [[T; LANE_PIXELS]; 2] = [row(channel), row(channel + 4)];
+                *sum = round::<T>(_mm256_add_ps(*sum, widen::<T>(&*rows.as_ptr().cast())));
             }
         }
-        activate(&mut sums, epilogue.activation());
-        let row = |channel: usize| tile.output.byte_add(channel * tile.out_pitch);
+        activate::<T>(&mut sums, epilogue.activation());
+        let row = |channel: usize| tile.output.byte_add(channel * tile.out_pitch).cast();
         for (channel, sum) in sums.into_iter().enumerate() {
-            _mm256_storeu2_m128(row(channel + 4), row(channel), sum);
+            let outputs = narrow::<T>(sum);
+            let rows = outputs.as_chunks::<LANE_PIXELS>().0;
+            (*row(channel), *row(channel + 4)) = (rows[0], rows[1]);
         }
     });
 }

@@ -5,32 +5,38 @@ mod lanes;
 use core::arch::x86_64::*;
 
 use super::Avx2;
-use super::common::{finish, load, store};
+use super::common::finish;
+use super::lane::{Lane, mla, narrow, round, splat, widen};
+use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::depthwise::{DepthwiseKernels, Lanes, PlaneTile, Planes, Runs};
+use crate::kernel::contract::turn::TurnKernel;
 
-impl DepthwiseKernels for Avx2 {
-    fn tiles(self, planes: Planes<'_>) {
-        // SAFETY: the token proves AVX2 and FMA.
+impl<T: Lane> DepthwiseKernels<T> for Avx2
+where
+    Self: CommonKernels<T> + TurnKernel<T>,
+{
+    fn tiles(self, planes: Planes<'_, T>) {
+        // SAFETY: the token proves AVX2, FMA and F16C.
         unsafe {
             match planes.window() {
-                (3, 2, 1) if planes.suits_rows(6) => tiles::<3, 2, 1, 6>(planes),
-                (3, 1, 1) => tiles::<3, 1, 1, 4>(planes),
-                (3, 1, _) => tiles::<3, 1, 2, 4>(planes),
-                (3, _, 1) => tiles::<3, 2, 1, 4>(planes),
-                (3, _, _) => tiles::<3, 2, 2, 4>(planes),
-                (_, 1, _) => tiles::<5, 1, 1, 4>(planes),
-                _ => tiles::<5, 2, 2, 4>(planes),
+                (3, 2, 1) if planes.suits_rows(6) => tiles::<T, 3, 2, 1, 6>(planes),
+                (3, 1, 1) => tiles::<T, 3, 1, 1, 4>(planes),
+                (3, 1, _) => tiles::<T, 3, 1, 2, 4>(planes),
+                (3, _, 1) => tiles::<T, 3, 2, 1, 4>(planes),
+                (3, _, _) => tiles::<T, 3, 2, 2, 4>(planes),
+                (_, 1, _) => tiles::<T, 5, 1, 1, 4>(planes),
+                _ => tiles::<T, 5, 2, 2, 4>(planes),
             }
         }
     }
 
-    fn runs(self, runs: Runs<'_>) {
-        // SAFETY: the token proves AVX2 and FMA.
+    fn runs(self, runs: Runs<'_, T>) {
+        // SAFETY: the token proves AVX2, FMA and F16C.
         unsafe { runs_32(runs) }
     }
 
-    fn lanes(self, lanes: Lanes<'_>) {
-        // SAFETY: the token proves AVX2 and FMA.
+    fn lanes(self, lanes: Lanes<'_, T>) {
+        // SAFETY: the token proves AVX2, FMA and F16C.
         unsafe { lanes::any(lanes) }
     }
 }
@@ -38,7 +44,7 @@ impl DepthwiseKernels for Avx2 {
 /// Swaps the middle two pairs of lanes. Picking every second float within the halves of two
 /// vectors leaves them so, and at stride 2 the sums stay in that order until they are stored.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
+#[target_feature(enable = "avx2,fma,f16c")]
 fn reorder<const STRIDE: usize>(vector: __m256) -> __m256 {
     match STRIDE {
         1 => vector,
@@ -52,11 +58,14 @@ fn reorder<const STRIDE: usize>(vector: __m256) -> __m256 {
 ///
 /// `row` has `7 * STRIDE + SIZE` readable floats, and `tap < SIZE`.
 #[inline]
-#[target_feature(enable = "avx2,fma")]
-unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: usize) -> __m256 {
+#[target_feature(enable = "avx2,fma,f16c")]
+unsafe fn inputs<T: Lane, const SIZE: usize, const STRIDE: usize>(
+    row: *const T,
+    tap: usize,
+) -> __m256 {
     // SAFETY: the last column loads from one float earlier, so no load passes the row's end.
     unsafe {
-        let at = |first: usize| _mm256_loadu_ps(row.add(first));
+        let at = |first: usize| widen::<T>(&*row.add(first).cast());
         match STRIDE {
             1 => at(tap),
             _ if tap.is_multiple_of(2) && tap + 1 < SIZE => {
@@ -68,9 +77,9 @@ unsafe fn inputs<const SIZE: usize, const STRIDE: usize>(row: *const f32, tap: u
 }
 
 /// Tiles of one vector a row. Each input row is loaded once, for all the sums that it feeds.
-#[target_feature(enable = "avx2,fma")]
-fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: usize>(
-    planes: Planes<'_>,
+#[target_feature(enable = "avx2,fma,f16c")]
+fn tiles<T: Lane, const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: usize>(
+    planes: Planes<'_, T>,
 ) {
     let epilogue = planes.epilogue;
     // SAFETY: every access is to floats that a `PlaneTile` promises.
@@ -80,7 +89,7 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: 
             // Else the compiler keeps a pointer to every row from tile to tile, on the stack.
             core::arch::asm!("/* {} */", inout(reg) tile.pitch, options(nomem, nostack, preserves_flags));
             let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
-            let mut sums = [_mm256_set1_ps(tile.channel.bias[0]); ROWS];
+            let mut sums = [splat(bytemuck::cast_slice::<_, T>(&tile.channel.bias)[0]); ROWS];
             let rows = (ROWS - 1) * DOWN + SIZE;
             // The compiler keeps the sums in registers only if the rows are spelt out.
             macro_rules! add_rows {
@@ -97,16 +106,17 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: 
                         input = tile.edges.zeros.as_ptr();
                     }
                     for tap in 0..SIZE {
-                        let mut values = inputs::<SIZE, ACROSS>(input, tap);
+                        let mut values = inputs::<T, SIZE, ACROSS>(input, tap);
                         if let Some(mask) = tile.mask(SIZE, tap) {
-                            let mask = _mm256_loadu_ps(mask.as_ptr().cast());
+                            // The NaN of a mask of f16 widens to ones over every bit that such a value has.
+                            let mask = widen(mask);
                             values = _mm256_and_ps(values, reorder::<ACROSS>(mask));
                         }
                         for (y, sum) in sums.iter_mut().enumerate() {
                             let kernel_row = row.wrapping_sub(y * DOWN);
                             if kernel_row < SIZE {
                                 let weight = filter[kernel_row * SIZE + tap];
-                                *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);
+                                *sum = mla::<T>(*sum, values, splat(weight));
                             }
                         }
                     }
@@ -119,34 +129,47 @@ fn tiles<const SIZE: usize, const DOWN: usize, const ACROSS: usize, const ROWS: 
                 *sum = reorder::<ACROSS>(*sum);
             }
             let pair = |_| *tile.channel.pair;
-let residual = |y: usize| _mm256_loadu_ps(tile.residual().byte_add(y * tile.out_pitch));
-finish(&mut sums, &epilogue, pair, residual);
+            let residual = |y: usize| widen::<T>(&*tile.residual().byte_add(y * tile.out_pitch).cast());
+            finish(&mut sums, &epilogue, pair, residual);
             for (y, sum) in sums.into_iter().enumerate() {
-                _mm256_storeu_ps(tile.output.byte_add(y * tile.out_pitch), sum);
+                *tile.output.byte_add(y * tile.out_pitch).cast() = narrow::<T>(sum);
             }
         },
     );
 }
 
 /// Tiles of four vectors along a run.
-#[target_feature(enable = "avx2,fma")]
-fn runs_32(runs: Runs<'_>) {
+#[target_feature(enable = "avx2,fma,f16c")]
+fn runs_32<T: Lane>(runs: Runs<'_, T>) {
     let (offsets, filter, epilogue) =
         (&runs.taps.table()[..runs.taps.count()], runs.filter, runs.epilogue);
-    let (bias, pair) = (runs.bias[0], epilogue.pair(0).unwrap_or_default());
+    let (bias, pair) =
+        (bytemuck::cast_slice::<_, T>(runs.bias)[0], epilogue.pair(0).unwrap_or_default());
     runs.for_each(|input, output, residual| {
-        let mut sums = [_mm256_set1_ps(bias); 4];
-        for (offset, &weight) in offsets.iter().zip(filter) {
-            for (index, sum) in sums.iter_mut().enumerate() {
-                let at = *offset as usize + 8 * index;
-                // SAFETY: the input holds a tile at each tap's offset.
-                let values = unsafe { _mm256_loadu_ps(input.as_ptr().add(at)) };
-                *sum = _mm256_fmadd_ps(values, _mm256_set1_ps(weight), *sum);
+        let run = |start, first: usize| {
+            let mut sums = [start; 4];
+            for (offset, &weight) in offsets[first..].iter().zip(&filter[first..]).take(T::RUN) {
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    let at = *offset as usize + 8 * index;
+                    // SAFETY: the input holds a tile at each tap's offset.
+                    let values = widen::<T>(unsafe { &*input.as_ptr().add(at).cast() });
+                    *sum = mla::<T>(*sum, values, splat(weight));
+                }
+            }
+            sums
+        };
+        let mut sums = run(splat(bias), 0);
+        for first in (T::RUN..filter.len()).step_by(T::RUN) {
+            for (total, sum) in sums.iter_mut().zip(run(_mm256_setzero_ps(), first)) {
+                *total = _mm256_add_ps(*total, sum);
             }
         }
-        finish(&mut sums, epilogue, |_| pair, |index| load(&residual.as_chunks().0[index]));
+        for sum in &mut sums {
+            *sum = round::<T>(*sum);
+        }
+        finish(&mut sums, epilogue, |_| pair, |index| widen(&residual.as_chunks().0[index]));
         for (output, sum) in output.as_chunks_mut().0.iter_mut().zip(sums) {
-            store(output, sum);
+            *output = narrow(sum);
         }
     });
 }

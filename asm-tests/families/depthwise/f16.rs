@@ -1,0 +1,50 @@
+//! In f16, on the paths of f32.
+
+use harness::draw::Draw;
+use harness::{Family, check_bits};
+use problem::{Element, Problem};
+
+use super::{staged, tiled, turned};
+
+fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+    let problem = match draw.int(0..=7) {
+        0 => staged(draw, [height.div_ceil(2), width]),
+        1 => turned(draw, [height, width.min(20)]),
+        _ => tiled(draw, [height, width.min(25)]),
+    };
+    problem.with_element(Element::F16)
+}
+
+family!(
+    all,
+    Family {
+        draw: any,
+        kernel: "depthwise_",
+        avx2: true,
+        aarch64: &[
+            "f16::depthwise::tiles::k3s1::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s1x2::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s2x1::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s2::{{closure}} +f16",
+            "f16::depthwise::tiles::k5s1::{{closure}} +f16",
+            "f16::depthwise::tiles::k5s2::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s1_tall::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s2_tall::{{closure}} +f16",
+            "f16::depthwise::tiles::k5s1_tall::{{closure}} +f16",
+            "f16::depthwise::tiles::k5s2_tall::{{closure}} +f16",
+            "f16::depthwise::tiles::k3s1_tallest::{{closure}} +f16",
+            "f16::depthwise::runs::any::{{closure}} +f16",
+            "f16::depthwise::lanes::any::{{closure}} +f16",
+        ],
+        armv7: &[],
+    }
+);
+
+#[test]
+fn long_sums_go_in_runs() {
+    for taps in [128, 129, 256, 300] {
+        check_bits(&format!("conv:Auto 1,1,1,{} kernel=1,{taps} bias residual f16", taps + 33));
+    }
+    // Planes that would be turned.
+    check_bits("conv:Auto 1,8,3,3 groups=8 kernel=13,13 pad=6,6,6,6 bias scale f16");
+}

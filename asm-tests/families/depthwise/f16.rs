@@ -48,3 +48,9 @@ fn long_sums_go_in_runs() {
     // Planes that would be turned.
     check_bits("conv:Auto 1,8,3,3 groups=8 kernel=13,13 pad=6,6,6,6 bias scale f16");
 }
+
+#[test]
+fn turned_planes_take_a_scratch_of_an_odd_length() {
+    check_bits("conv:Auto 1,19,3,3 groups=19 pad=1,1,1,1 f16");
+    check_bits("conv:Auto 1,19,3,3 groups=19 stride=2,2 pad=1,1,1,1 f16");
+}

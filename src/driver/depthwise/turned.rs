@@ -81,7 +81,8 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
         let staged = scratch::take::<T>(&mut scratch, LANES * turned.cells);
         let narrow = scratch::take::<T>(&mut scratch, LANES * turned.cells);
         let weights = scratch::take::<T>(&mut scratch, LANES * count);
-        let (taps, pixels) = scratch::all::<u32>(scratch).split_at_mut(count + 1);
+        let taps = scratch::take::<u32>(&mut scratch, count + 1);
+        let pixels = scratch::take::<u32>(&mut scratch, turned.cells + 1 + LANE_PIXELS);
 
         let (height, pitch) = (reach(y, rows.len()), LANES * reach(x, turned.columns));
         let grid = |[rows, columns]: [usize; 2], [down, across]: [usize; 2]| {

@@ -49,6 +49,7 @@ const MOVEMENTS: &[&str] = &[
     "neon::resize::blend_rows +f16",
     "neon::resize::blend_columns +f16",
     "neon::resize::pick +f16",
+    "neon::resize::pick_blends +f16",
     "neon::layout::split_2 +f16",
     "neon::layout::split_3 +f16",
     "neon::layout::normalize +f16",

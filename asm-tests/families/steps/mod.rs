@@ -82,6 +82,8 @@ const RESIZE: &[&str] = &[
     "neon::resize::blend_rows",
     "neon::resize::blend_columns",
     "neon::resize::pick",
+    #[cfg(target_arch = "aarch64")]
+    "neon::resize::pick_blends",
 ];
 const TRANSPOSITIONS: &[&str] = &[
     "neon::layout::split_2",

@@ -113,6 +113,13 @@ impl Along {
             Self::Stretch => stretch_rows(isa, to, from, x.input),
             Self::Pick => pick(to, columns.cells[0]),
             Self::Blend => {
+                let source = Matrix::new(from, rows, x.input, x.input);
+                let target = MatrixMut::new(to, rows, width, width);
+                if width > x.input
+                    && isa.pick_blends(target, source, columns.cells, columns.weights)
+                {
+                    return;
+                }
                 let [first, last] = &mut columns.picked;
                 pick(first, columns.cells[0]);
                 pick(last, columns.cells[1]);

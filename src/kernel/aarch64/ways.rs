@@ -56,6 +56,9 @@ macro_rules! step {
     ($way:tt (lookup)) => {
         concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
     };
+    ($way:tt (shuffle $to:tt, $from:tt, $by:tt)) => {
+        concat!("tbl ", register!($to $way), ".16b, {{", register!($from $way), ".16b}}, ", register!($by $way), ".16b\n")
+    };
     ($way:tt (load $($rest:tt)+)) => { step!(move $way "ld1" $($rest)+) };
     ($way:tt (load_bytes $to:tt, $at:tt, $by:tt)) => {
         concat!("ld1 {{", register!($to $way), ".16b}}, [", $at, "], ", $by, "\n")

@@ -40,6 +40,19 @@ pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
 
     /// Copies to each column of `to` the column of `from` that `columns` gives for it.
     fn pick(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]);
+
+    /// Two [`pick`](Self::pick)s and their [`blend_columns`](Self::blend_columns) in one pass. It may
+    /// decline, with `false`.
+    #[inline]
+    fn pick_blends(
+        self,
+        _to: MatrixMut<'_, T>,
+        _from: Matrix<'_, T>,
+        _columns: [&[u32]; 2],
+        _weights: [&[T]; 2],
+    ) -> bool {
+        false
+    }
 }
 
 /// The weights at one and at three quarters of the way.

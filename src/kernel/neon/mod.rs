@@ -14,6 +14,7 @@
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
 //! | `splat`, `to_exponent` | As in [`Lanes`](crate::smooth::Lanes) |
 //! | `lookup` | Gives `r` the bytes of `x` that `c0` numbers. A number above 15 changes nothing |
+//! | `shuffle a, b, numbers` | Gives `a` those bytes of `b`. Only on aarch64 |
 //! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
 //! | `load_bytes`, `load_lane` | The same at any alignment, and for one lane of `t` |
 //! | `store_lanes` | Stores the first four lanes of `t` |

@@ -67,6 +67,18 @@ where
             pick(to, from, columns)
         }
     }
+
+    #[cfg(target_arch = "aarch64")]
+    #[inline]
+    fn pick_blends(
+        self,
+        to: MatrixMut<'_, T>,
+        from: Matrix<'_, T>,
+        columns: [&[u32]; 2],
+        weights: [&[T]; 2],
+    ) -> bool {
+        to.columns() >= lanes::<T>() && pick_blends(to, from, columns, weights)
+    }
 }
 
 #[inline(always)]
@@ -199,6 +211,16 @@ fn blend_columns<T: Real>(to: &mut [T], [a, b]: [&[T]; 2], [of_a, of_b]: [&[T]; 
     });
 }
 
+/// The bytes that take each lane's one of `columns` from a vector that starts at column `first`.
+#[inline(always)]
+fn shuffle<T>(columns: &[u32], first: u32) -> [u32; 4] {
+    let at = |lane: usize| columns[lane] - first;
+    core::array::from_fn(|word| match size_of::<T>() {
+        4 => at(word) * 0x0404_0404 + 0x0302_0100,
+        _ => (at(2 * word) + (at(2 * word + 1) << 16)) * 0x0202 + 0x0100_0100,
+    })
+}
+
 /// Goes down the rows with a vector of columns at a time. If one vector holds their sources, as it
 /// does in any enlargement, it is shuffled. If not, they are loaded one by one, in fours.
 #[inline(never)]
@@ -208,13 +230,7 @@ fn pick<T: Real>(to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
     for x in tiles(columns.len(), lanes::<T>()) {
         let (own, target) = (&columns[x..][..lanes::<T>()], to.row_ptr(0).wrapping_add(x));
         if let Some(first) = window(own, from.columns()) {
-            let bytes: [u32; 4] = core::array::from_fn(|word| match size_of::<T>() {
-                4 => (own[word] - first) * 0x0404_0404 + 0x0302_0100,
-                _ => {
-                    (own[2 * word] - first + ((own[2 * word + 1] - first) << 16)) * 0x0202
-                        + 0x0100_0100
-                }
-            });
+            let bytes = shuffle::<T>(own, first);
             // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
             unsafe {
                 by_float!(
@@ -256,4 +272,48 @@ fn pick<T: Real>(to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
             }
         }
     }
+}
+
+/// Goes down the rows as `pick` does, while one vector holds both sources of each column.
+#[cfg(target_arch = "aarch64")]
+#[inline(never)]
+fn pick_blends<T: Real>(
+    to: MatrixMut<'_, T>,
+    from: Matrix<'_, T>,
+    columns: [&[u32]; 2],
+    weights: [&[T]; 2],
+) -> bool {
+    check_pick(&to, &from, columns[0]);
+    let lanes = lanes::<T>();
+    for x in tiles(to.columns(), lanes) {
+        let [left, right] = columns.map(|columns| &columns[x..][..lanes]);
+        let holds = |&first: &u32| right.iter().all(|at| at.wrapping_sub(first) < lanes as u32);
+        let Some(first) = window(left, from.columns()).filter(holds) else { return false };
+        let [of_left, of_right] = weights.map(|weights| {
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&weights[x..][..lanes]))
+        });
+        // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
+        unsafe {
+            by_float!(
+                T,
+                stream_asm!(to.rows(), concat!(load_constants!(4), "\n", step!(0 (is_zero c4, c3))),
+                    [
+                        (load x, "{from}", "{from_pitch}"),
+                        (shuffle m, x, c0),
+                        (shuffle r, x, c1),
+                        (mul t, m, c2),
+                        (mla t, r, c3),
+                        (insert t, m, c4),
+                        (store t, "{to}", "{to_pitch}"),
+                    ],
+                    from = inout(reg) from.row_ptr(0).add(first as usize) => _,
+                    to = inout(reg) to.row_ptr(0).add(x) => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    constants = in(reg) &[shuffle::<T>(left, first), shuffle::<T>(right, first), of_left, of_right],
+                )
+            );
+        }
+    }
+    true
 }

@@ -4,21 +4,20 @@ use crate::element::Real;
 use crate::kernel::contract::elementwise::Operation;
 
 /// Loads 32 bytes of each operand, in halves of vectors, to the registers before the semicolon. Beside
-/// each load it takes one step for the 32 bytes before, which are in the others.
+/// each load it takes one step for the 32 bytes before, which are in the others. One slot is `$spare`.
 #[rustfmt::skip]
 macro_rules! stage {
     ($op:tt, $a0:tt $a1:tt $a2:tt $a3:tt $b0:tt $b1:tt $b2:tt $b3:tt;
-        $x0:tt $x1:tt $x2:tt $x3:tt $y0:tt $y1:tt $y2:tt $y3:tt) => {
+        $x0:tt $x1:tt $x2:tt $x3:tt $y0:tt $y1:tt $y2:tt $y3:tt $(; $spare:literal)?) => {
         concat!(
             "ldr d", $a0, ", [{to}, #32]\n", stage!(@$op $x0 $y0),
             "ldr d", $b0, ", [{from}, #32]!\n", stage!(@$op $x1 $y1),
             "ldr d", $a1, ", [{to}, #40]\n", stage!(@$op $x2 $y2),
             "ldr d", $b1, ", [{from}, #8]\n", stage!(@$op $x3 $y3),
-            "ldr d", $a2, ", [{to}, #48]\n", "str d", $x0, ", [{to}]\n",
-            "ldr d", $b2, ", [{from}, #16]\n", "str d", $x1, ", [{to}, #8]\n",
-            "ldr d", $a3, ", [{to}, #56]\n", "str d", $x2, ", [{to}, #16]\n",
-            "ldr d", $b3, ", [{from}, #24]\n", "str d", $x3, ", [{to}, #24]\n",
-            "add {to}, {to}, #32\n",
+            "ldr d", $a2, ", [{to}, #48]\n",
+            "stp d", $x0, ", d", $x1, ", [{to}], #16\n", "ldr d", $b2, ", [{from}, #16]\n",
+            "ldr d", $a3, ", [{to}, #40]\n", $($spare, "\n",)?
+            "stp d", $x2, ", d", $x3, ", [{to}], #16\n", "ldr d", $b3, ", [{from}, #24]\n",
         )
     };
     (@$op:tt $x:tt $y:tt) => {
@@ -33,8 +32,7 @@ macro_rules! in_halves {
             "ld1 {{v0.1d-v3.1d}}, [{to}]",
             "ld1 {{v4.1d-v7.1d}}, [{from}]",
             "2:",
-            stage!($op, 16 17 18 19 20 21 22 23; 0 1 2 3 4 5 6 7),
-            "subs {turns}, {turns}, #1",
+            stage!($op, 16 17 18 19 20 21 22 23; 0 1 2 3 4 5 6 7; "subs {turns}, {turns}, #1"),
             stage!($op, 0 1 2 3 4 5 6 7; 16 17 18 19 20 21 22 23),
             "b.ne 2b",
             to = inout(reg) $data.as_mut_ptr() => _,

@@ -15,6 +15,36 @@ impl TurnKernel<f16> for NeonHalf {
             _ => Portable.turn(to, from),
         }
     }
+
+    /// In strips of rows, each after asking for the same strip of `next`.
+    #[inline]
+    fn turn_far(
+        self,
+        mut to: MatrixMut<'_, f16>,
+        from: Matrix<'_, f16>,
+        next: Matrix<'_, f16>,
+        _: bool,
+    ) {
+        let (rows, columns) = (from.rows(), from.columns());
+        // Rows that lie back to back are one stream, which the core follows by itself.
+        if rows < 8 || from.pitch_bytes() <= 128 {
+            return self.turn(to, from);
+        }
+        for top in tiles(rows, 8) {
+            for row in top..top + 8 {
+                // SAFETY: a prefetch takes any address.
+                unsafe {
+                    core::arch::asm!(
+                        "prfm pldl2keep, [{0}]",
+                        "prfm pldl2keep, [{0}, #64]",
+                        in(reg) next.row_ptr(row),
+                        options(nostack, readonly, preserves_flags),
+                    );
+                }
+            }
+            self.turn(to.block(0..columns, top..top + 8), from.block(top..top + 8, 0..columns));
+        }
+    }
 }
 
 /// Transposes in square tiles of `$side`, in v0-v7 and v16-v23 by turns.

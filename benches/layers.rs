@@ -8,23 +8,22 @@ use neonconv::Context;
 use problem::network::{Network, Plan};
 use problem::{Call, Layer, Problem};
 
-/// Each layer under every algorithm that takes it.
+/// Whether the problem's algorithm takes it, asked of an empty batch of two channels.
+fn is_taken(problem: Problem) -> bool {
+    let ([_, _, height, width], groups) = (problem.input, problem.groups.min(2));
+    Call::new(&Problem { input: [0, 2, height, width], out_channels: 2, groups, ..problem }).is_ok()
+}
+
+/// Each layer under every algorithm that takes it. Only those that the filter selects are built.
 fn layers(criterion: &mut Criterion) {
     for Layer { name, problem, .. } in Layer::list(include_str!("layers.txt")).unwrap() {
         let mut group = criterion.benchmark_group(name);
         group.throughput(Throughput::Elements(problem.operations().unwrap()));
-        for op in problem.op.variants() {
-            let mut call = match Call::new(&Problem { op, ..problem }) {
-                Ok(call) => call,
-                // The list's own algorithm must take the layer, if the filter selects it.
-                Err(error) if op == problem.op => {
-                    group.bench_function(op.algorithm(), |_| panic!("{error}"));
-                    continue;
-                }
-                Err(_) => continue,
-            };
-            let mut context = Context::new();
-            group.bench_function(op.algorithm(), |bencher| {
+        let variants = problem.op.variants().map(|op| Problem { op, ..problem });
+        for variant in variants.filter(|&variant| variant.op == problem.op || is_taken(variant)) {
+            let (mut call, mut context) = (None, Context::new());
+            group.bench_function(variant.op.algorithm(), |bencher| {
+                let call = call.get_or_insert_with(|| Call::new(&variant).unwrap());
                 bencher.iter(|| call.run(&mut context).unwrap());
             });
         }
@@ -45,10 +44,10 @@ fn whole(criterion: &mut Criterion, name: &str, plan: fn() -> Plan) {
     let operations = plan().steps.iter().map(|step| step.problem.operations().unwrap()).sum();
     group.measurement_time(Duration::from_secs(5)).throughput(Throughput::Elements(operations));
     for algorithm in ["Auto", "FastMath"] {
-        let mut network = plan().build(algorithm).unwrap();
-        let mut context = Context::new();
+        let (mut network, mut context) = (None, Context::new());
         group.bench_function(algorithm, |bencher| {
-            require_vector_kernels(&network);
+            let network = network.get_or_insert_with(|| plan().build(algorithm).unwrap());
+            require_vector_kernels(network);
             bencher.iter(|| {
                 let logits = network.run(&mut context).unwrap();
                 assert!(logits.iter().all(|logit| logit.is_finite()));

@@ -65,7 +65,6 @@ impl Op {
         use Step::*;
         match self {
             _ if self.is_port() => element == Element::F32,
-            Self::Max(_) | Self::Average(_) => element == Element::F32,
             Self::Step(step) if element.is_int8() => {
                 matches!(step, Activate | Add | Mul | Narrow | Widen)
             }

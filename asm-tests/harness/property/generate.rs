@@ -15,7 +15,6 @@ pub fn problem(op: Op, element: Element, bytes: &[u8]) -> Problem {
     // Only f32 has these.
     if element != Element::F32 {
         (problem.transposed, problem.output_padding) = (false, [0; 2]);
-        problem.residual &= problem.groups != problem.input[1];
     }
     if element.is_int8() {
         let bit = |index: u32| floats.seed >> index & 1 == 1;

@@ -48,6 +48,9 @@ triple() {
   esac
 }
 
+# Cargo's options for both Arm targets. It builds them side by side, and then runs each.
+both_arm=(--target "$(triple aarch64)" --target "$(triple armv7)")
+
 host_triple() { rustc -vV | sed -n 's/^host: //p'; }
 
 # Copies the output of a filtered `cargo test`, and fails if the filter matched no test.

@@ -18,5 +18,7 @@ mod special;
 #[cfg(feature = "threads")]
 pub mod threads;
 
-pub use check::{assert_bits, assert_digests, check, check_bits, check_line, reference};
+pub use check::{
+    assert_bits, assert_digests, check, check_bits, check_line, reference, run_guarded,
+};
 pub use family::Family;

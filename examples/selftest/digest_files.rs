@@ -15,6 +15,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "steps.txt",
     "transposed.txt",
     "winograd.txt",
+    "winograd_f16.txt",
     "originals/2x2s2_avg.txt",
     "originals/2x2s2_max.txt",
     "originals/3x3s1p1_avg.txt",

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use half::f16;
 
-use super::{Conv2d, Conv2dBuilder, select};
+use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, select};
 use crate::buffer;
 use crate::error::{Result, ensure};
 use crate::kernel::Cpu;
@@ -58,7 +58,12 @@ impl Conv2dBuilder {
         drop(wide);
         ensure!(self.transposed.is_none(), Unsupported, "f16 has no transposed convolution");
         let algorithm = self.algorithm;
-        Ok(Conv2d { plan: Arc::new(select::f16_conv(layer, Cpu::detect())?), algorithm })
+        let plan = if algorithm == ConvAlgorithm::FastMath {
+            select::fast_f16_conv
+        } else {
+            select::f16_conv
+        };
+        Ok(Conv2d { plan: Arc::new(plan(layer, Cpu::detect())?), algorithm })
     }
 }
 

@@ -94,6 +94,20 @@ pub(super) fn f16_conv(
     Ok(Plan { layer, driver, reference, cpu })
 }
 
+#[cfg(feature = "f16")]
+pub(super) fn fast_f16_conv(
+    layer: ConvLayer<half::f16>,
+    cpu: Cpu,
+) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
+    // The transform takes a weight to 1.66 times the largest of its filter.
+    let fits = |weight: &half::f16| weight.to_f32().abs() <= 32768.0 || !weight.is_finite();
+    if !(suits_winograd(&layer) && layer.weights.all().iter().all(fits)) {
+        return f16_conv(layer, cpu);
+    }
+    let driver = with_f16_isa!(cpu, |isa| winograd::driver(isa, &layer))?;
+    Ok(Plan { layer, driver, reference: reference::winograd::plane, cpu })
+}
+
 /// From eight outputs of each input on, whole panels of a dense product are faster.
 fn is_depthwise<T: Item>(layer: &ConvLayer<T>) -> bool {
     layer.depth() == 1 && layer.group_outputs() < 8
@@ -134,7 +148,7 @@ pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLaye
 
 /// With fewer channels the transforms cost more than they save. The rule must not depend on the
 /// CPU, so that every target gives the same bits.
-fn suits_winograd(layer: &ConvLayer) -> bool {
+fn suits_winograd<T: Item>(layer: &ConvLayer<T>) -> bool {
     layer.window.is_square(3, 1)
         && layer.groups == 1
         && layer.in_channels.min(layer.out_channels) >= 8

@@ -1,4 +1,4 @@
-//! Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity.
+//! Winograd's F(4x4, 3x3), at 0, infinity and two pairs of points that depend on the element type.
 //!
 //! Tiles of 4x4 outputs start at the plane's top left corner. Inputs are transformed down the
 //! columns and then along the rows, products the other way round.
@@ -8,91 +8,164 @@ use core::array::from_fn;
 use super::cell;
 use super::conv::finish;
 use crate::arith::{add, mla};
+use crate::element::Real;
 use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+
+/// The arithmetic of an element type.
+pub(crate) trait Points: Real {
+    /// The points are 0, plus and minus each of these, and infinity.
+    const PAIRS: [f64; 2];
+
+    /// Six inputs at the six points.
+    fn input_points(d: [Self; 6]) -> [Self; 6];
+
+    /// Output `index` of four, from the products at the six points.
+    fn output(m: [Self; 6], index: usize) -> Self;
+
+    fn biased_output(m: [Self; 6], index: usize, bias: Self) -> Self;
+}
 
 fn sub(a: f32, b: f32) -> f32 {
     add(a, -b)
 }
 
-/// Three taps at the six points. In f64, so that each weight is rounded to f32 once.
-fn weight_points([g0, g1, g2]: [f64; 3]) -> [f64; 6] {
-    let (near, far) = (g0 + g2, g0 + 4.0 * g2);
+impl Points for f32 {
+    const PAIRS: [f64; 2] = [1.0, 2.0];
+
+    fn input_points(d: [f32; 6]) -> [f32; 6] {
+        let (even, odd) = (sub(d[4], d[2]), sub(d[3], d[1]));
+        let (a, b) = (mla(d[4], d[2], -4.0), mla(d[3], d[1], -4.0));
+        [
+            mla(even, sub(d[0], d[2]), 4.0),
+            add(a, b),
+            sub(a, b),
+            add(even, add(odd, odd)),
+            sub(even, add(odd, odd)),
+            mla(sub(d[5], d[3]), odd, -4.0),
+        ]
+    }
+
+    fn output(m: [f32; 6], index: usize) -> f32 {
+        match index {
+            0 => add(add(m[0], add(m[1], m[2])), add(m[3], m[4])),
+            1 => mla(sub(m[1], m[2]), sub(m[3], m[4]), 2.0),
+            2 => mla(add(m[1], m[2]), add(m[3], m[4]), 4.0),
+            _ => mla(add(m[5], sub(m[1], m[2])), sub(m[3], m[4]), 8.0),
+        }
+    }
+
+    /// Every output takes the point 1 once, so that is where the bias goes.
+    fn biased_output(mut m: [f32; 6], index: usize, bias: f32) -> f32 {
+        m[1] = add(m[1], bias);
+        Self::output(m, index)
+    }
+}
+
+#[cfg(feature = "f16")]
+mod half_floats {
+    use half::f16;
+
+    use super::{Points, Real};
+
+    /// Each of the pairs to the powers 1 to 3.
+    const POWERS: [[f16; 2]; 3] = {
+        const fn halves(near: f64, far: f64) -> [f16; 2] {
+            [f16::from_f64_const(near), f16::from_f64_const(far)]
+        }
+        let [a, b] = f16::PAIRS;
+        [halves(a, b), halves(a * a, b * b), halves(a * a * a, b * b * b)]
+    };
+
+    impl Points for f16 {
+        /// Near 2/3 and 3/2 the error is under half that at 1 and 2. Their cubes fit f16.
+        const PAIRS: [f64; 2] = [11.0 / 16.0, 1.5];
+
+        fn input_points(d: [f16; 6]) -> [f16; 6] {
+            let [[near, far], [near_square, far_square], _] = POWERS;
+            let less = |at: usize, square: f16| d[at].mla(d[at - 2], -square);
+            let [low, odd, even, high] = [2, 3, 4, 5].map(|at| less(at, far_square));
+            let pair = |even: f16, odd: f16| [even.plus(odd), even.plus(-odd)];
+            let [p1, p2] = pair(even, odd.times(near));
+            let [p3, p4] = pair(less(4, near_square), less(3, near_square).times(far));
+            [even.mla(low, -near_square), p1, p2, p3, p4, high.mla(odd, -near_square)]
+        }
+
+        fn output(m: [f16; 6], index: usize) -> f16 {
+            let pair = |at: usize| m[at].plus(if index % 2 == 1 { -m[at + 1] } else { m[at + 1] });
+            let [near, far] = POWERS[index.saturating_sub(1)];
+            match index {
+                0 => m[0].plus(pair(1)).plus(pair(3)),
+                3 => m[5].mla(pair(1), near).mla(pair(3), far),
+                _ => pair(1).times(near).mla(pair(3), far),
+            }
+        }
+
+        fn biased_output(m: [f16; 6], index: usize, bias: f16) -> f16 {
+            Self::output(m, index).plus(bias)
+        }
+    }
+}
+
+/// Three taps at the six points. In f64, so that each weight is rounded only at the end.
+fn weight_points<T: Points>([g0, g1, g2]: [f64; 3]) -> [f64; 6] {
+    let [near, far] = T::PAIRS;
+    let at =
+        |x: f64, other: f64| (g0 + x * x * g2 + x * g1) / (2.0 * x * x * (x * x - other * other));
     [
-        g0 / 4.0,
-        (near + g1) / -6.0,
-        (near - g1) / -6.0,
-        (far + 2.0 * g1) / 24.0,
-        (far - 2.0 * g1) / 24.0,
+        g0 / (near * near * far * far),
+        at(near, far),
+        at(-near, far),
+        at(far, near),
+        at(-far, near),
         g2,
     ]
 }
 
-/// Six inputs at the six points.
-fn input_points(d: [f32; 6]) -> [f32; 6] {
-    let (even, odd) = (sub(d[4], d[2]), sub(d[3], d[1]));
-    let (a, b) = (mla(d[4], d[2], -4.0), mla(d[3], d[1], -4.0));
-    [
-        mla(even, sub(d[0], d[2]), 4.0),
-        add(a, b),
-        sub(a, b),
-        add(even, add(odd, odd)),
-        sub(even, add(odd, odd)),
-        mla(sub(d[5], d[3]), odd, -4.0),
-    ]
-}
-
-/// Output `index` of four, from the products at the six points.
-fn output(m: [f32; 6], index: usize) -> f32 {
-    match index {
-        0 => add(add(m[0], add(m[1], m[2])), add(m[3], m[4])),
-        1 => mla(sub(m[1], m[2]), sub(m[3], m[4]), 2.0),
-        2 => mla(add(m[1], m[2]), add(m[3], m[4]), 4.0),
-        _ => mla(add(m[5], sub(m[1], m[2])), sub(m[3], m[4]), 8.0),
-    }
-}
-
 /// The 6x6 products of the tile at `origin`, summed from +0 over the input channels ascending.
-fn products(
-    layer: &ConvLayer,
+fn products<T: Points>(
+    layer: &ConvLayer<T>,
     geometry: &Geometry,
-    image: &[f32],
+    image: &[T],
     channel: usize,
     origin: [usize; 2],
-) -> [[f32; 6]; 6] {
-    let mut sums = [[0.0; 6]; 6];
+) -> [[T; 6]; 6] {
+    let (mut sums, mut totals) = ([[T::default(); 6]; 6], [[-0.0f32; 6]; 6]);
     for (index, taps) in layer.filter(channel).chunks(9).enumerate() {
+        if index > 0 && index % T::RUN == 0 {
+            totals = from_fn(|y| from_fn(|x| totals[y][x] + sums[y][x].widen()));
+            sums = Default::default();
+        }
         let input =
-            |y, x| cell(geometry, geometry.plane(image, index), origin, [y, x]).unwrap_or(0.0);
-        let input_columns: [_; 6] = from_fn(|x| input_points(from_fn(|y| input(y, x))));
+            |y, x| cell(geometry, geometry.plane(image, index), origin, [y, x]).unwrap_or_default();
+        let input_columns: [_; 6] = from_fn(|x| T::input_points(from_fn(|y| input(y, x))));
         let weight_columns: [_; 3] =
-            from_fn(|x| weight_points(from_fn(|y| taps[3 * y + x].into())));
+            from_fn(|x| weight_points::<T>(from_fn(|y| taps[3 * y + x].widen().into())));
         for (y, sums) in sums.iter_mut().enumerate() {
-            let inputs = input_points(input_columns.map(|column| column[y]));
-            let weights = weight_points(weight_columns.map(|column| column[y]));
-            *sums = from_fn(|x| mla(sums[x], inputs[x], weights[x] as f32));
+            let inputs = T::input_points(input_columns.map(|column| column[y]));
+            let weights = weight_points::<T>(weight_columns.map(|column| column[y]));
+            *sums = from_fn(|x| sums[x].mla(inputs[x], T::narrow(weights[x] as f32)));
         }
     }
-    sums
+    from_fn(|y| from_fn(|x| T::narrow(totals[y][x] + sums[y][x].widen())))
 }
 
-pub(crate) fn plane(
-    layer: &ConvLayer,
+pub(crate) fn plane<T: Points>(
+    layer: &ConvLayer<T>,
     geometry: &Geometry,
-    image: &[f32],
+    image: &[T],
     channel: usize,
-    plane: &mut [f32],
+    plane: &mut [T],
 ) {
     let (height, width) = (geometry.y.output, geometry.x.output);
     for top in (0..height).step_by(4) {
         for left in (0..width).step_by(4) {
             let products = products(layer, geometry, image, channel, [top, left]);
             for x in left..width.min(left + 4) {
-                let mut column = products.map(|row| output(row, x - left));
-                // Every output takes the point 1 once, so that is where the bias goes.
-                column[1] = add(column[1], layer.bias[channel]);
+                let column = products.map(|row| T::output(row, x - left));
                 for y in top..height.min(top + 4) {
-                    plane[y * width + x] = finish(layer, channel, output(column, y - top));
+                    let sum = T::biased_output(column, y - top, layer.bias[channel]);
+                    plane[y * width + x] = finish(layer, channel, sum);
                 }
             }
         }

@@ -9,6 +9,7 @@ mod layout;
 mod weights;
 
 use alloc::boxed::Box;
+use core::marker::PhantomData;
 
 use self::block::TileBlock;
 use self::layout::{Buffers, LEAST_TILES, Layout};
@@ -17,45 +18,55 @@ use super::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::Geometry;
 use crate::kernel::Core;
 use crate::kernel::contract::dense::Offsets;
-use crate::kernel::contract::winograd::WinogradKernels;
+use crate::kernel::contract::winograd::{Transform, WinogradKernels};
 use crate::layer::ConvLayer;
 use crate::weights::{PANEL, Weights};
 
-struct Winograd<K> {
+struct Winograd<T, K> {
     isa: K,
-    weights: Weights,
+    weights: Weights<T>,
 }
 
-pub(crate) fn driver<K: WinogradKernels>(isa: K, layer: &ConvLayer) -> Built<ConvLayer> {
+pub(crate) fn driver<T: Transform, K: WinogradKernels<T>>(
+    isa: K,
+    layer: &ConvLayer<T>,
+) -> Built<ConvLayer<T>, T> {
     Ok(Box::new(Winograd { isa, weights: weights::pack(layer)? }))
 }
 
-impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
-    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T, K> {
+    fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, "winograd_4x4"]
     }
 
-    fn grain(&self, _: &ConvLayer, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         Grain { channels: PANEL, rows: 4, rows_first: geometry.out_plane() >= 16 * 4 * LEAST_TILES }
     }
 
-    fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
-        scratch::bytes::<f32>(Core::most(|core| {
-            Layout::new::<K>(geometry, core).lens().into_iter().fold(0, usize::saturating_add)
-        }))
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
+        Core::most(|core| {
+            let layout = Layout::new::<T, K>(geometry, core);
+            let floats = layout.lens().into_iter().fold(0, usize::saturating_add);
+            scratch::bytes::<T>(floats).saturating_add(scratch::bytes::<T::Total>(layout.totals))
+        })
     }
 
-    fn run(&self, layer: &ConvLayer, geometry: &Geometry, mut part: Part<'_>, scratch: &mut [u8]) {
-        let mut scratch = scratch::all::<f32>(scratch);
-        let layout = &Layout::new::<K>(geometry, &part.core);
-        let [points, lines, spare, zeros] = layout
-            .lens()
-            .map(|len| scratch.split_off_mut(..len).expect("the scratch that was asked for"));
-        zeros.fill(0.0);
-        let buffers = &mut Buffers { points, lines, spare, zeros };
+    fn run(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        mut part: Part<'_, T>,
+        mut scratch: &mut [u8],
+    ) {
+        let layout = &Layout::new::<T, K>(geometry, &part.core);
+        let totals = scratch::take(&mut scratch, layout.totals);
+        let [points, lines, spare, zeros] =
+            layout.lens().map(|len| scratch::take(&mut scratch, len));
+        zeros.fill(T::default());
+        let buffers = &mut Buffers { points, lines, spare, zeros, totals };
         let mut offsets = Offsets::EMPTY;
         for columns in pieces(0..geometry.x.output, 4 * layout.across) {
-            buffers.lines.fill(0.0);
+            buffers.lines.fill(T::default());
             for rows in pieces(part.rows.clone(), 4 * layout.rows) {
                 let block = TileBlock {
                     isa: self.isa,
@@ -63,6 +74,7 @@ impl<K: WinogradKernels> Driver<ConvLayer> for Winograd<K> {
                     layout,
                     rows,
                     columns: columns.clone(),
+                    element: PhantomData,
                 };
                 block.transform_inputs(geometry, part.input, buffers);
                 for channels in pieces(part.channels.clone(), layout.channels) {

@@ -94,3 +94,8 @@ macro_rules! by_float {
         if const { size_of::<$T>() == 4 } { $body } else { $how!($body) }
     };
 }
+
+/// Texts, each on a line of its own.
+macro_rules! lines {
+    ($($line:expr,)+) => { concat!($($line, "\n",)+) };
+}

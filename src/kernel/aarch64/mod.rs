@@ -34,6 +34,8 @@ mod interleave;
 mod quantized;
 #[macro_use]
 mod ways;
+#[macro_use]
+mod winograd;
 
 mod common;
 mod dense;
@@ -45,7 +47,6 @@ mod f16;
 mod int8;
 mod pool;
 mod turn;
-mod winograd;
 
 pub(crate) use extensions::NeonDot;
 #[cfg(feature = "f16")]

@@ -109,26 +109,7 @@ macro_rules! half_tile {
                     $(join!(zero [$($four)+]),)+
                     "5:",
                     $taps,
-                    "cmp {pass:w}, #3",
-                    "b.eq 59f",
-                    "tbz {pass:w}, #2, 52f",
-                    "tbz {pass:w}, #0, 51f",
-                    $(join!(keep [$($four)+]),)+
-                    "b 9f",
-                    "51:",
-                    $(join!(add [$($four)+]),)+
-                    "b 59f",
-                    "52:",
-                    "tbz {pass:w}, #0, 53f",
-                    $(join!(first [$($four)+]),)+
-                    "b 9f",
-                    "53:",
-                    "tbnz {pass:w}, #1, 54f",
-                    $(join!(middle [$($four)+]),)+
-                    "b 9f",
-                    "54:",
-                    $(join!(last [$($four)+]),)+
-                    "59:",
+                    join!(pass $([$($four)+])+),
                     finish_rows!($bias $([$sum: $spare $(, $sums: $spares)*])+),
                     $($operand = in(reg) $value,)+
                     $($copy = inout(reg) $tile.$copy => _,)?
@@ -162,6 +143,29 @@ macro_rules! half_tile {
 /// can `keep` its f16 for the second to `add`.
 #[rustfmt::skip]
 macro_rules! join {
+    // All of them, as the bits of `pass` say: first, last, twice. Any pass but the last leaves for label 9.
+    (pass $([$($four:tt)+])+) => { lines!(
+        "cmp {pass:w}, #3",
+        "b.eq 59f",
+        "tbz {pass:w}, #2, 52f",
+        "tbz {pass:w}, #0, 51f",
+        $(join!(keep [$($four)+]),)+
+        "b 9f",
+        "51:",
+        $(join!(add [$($four)+]),)+
+        "b 59f",
+        "52:",
+        "tbz {pass:w}, #0, 53f",
+        $(join!(first [$($four)+]),)+
+        "b 9f",
+        "53:",
+        "tbnz {pass:w}, #1, 54f",
+        $(join!(middle [$($four)+]),)+
+        "b 9f",
+        "54:",
+        $(join!(last [$($four)+]),)+
+        "59:",
+    ) };
     (zero [$a:tt $b:tt $c:tt $d:tt]) => { concat!(
         "movi v", $a, ".2d, #0\n", "prfm pstl1keep, [{t0}]\n",
         "movi v", $b, ".2d, #0\n", "prfm pstl1keep, [{t0}, #64]\n",

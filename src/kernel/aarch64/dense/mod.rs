@@ -9,9 +9,12 @@ mod schedules;
 mod dot;
 
 #[cfg(feature = "f16")]
+#[macro_use]
 mod f16;
 mod int8;
 mod tiles;
+#[cfg(feature = "f16")]
+pub(super) mod winograd;
 
 use self::tiles::{A53, A55, Wide};
 use super::Neon;

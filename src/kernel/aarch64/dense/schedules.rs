@@ -305,7 +305,3 @@ macro_rules! fmla {
         concat!("fmla v", $sum, form!(vector), ", v", $input, form!(vector), ", v", $weights, form!(lane), "[", $lane, "]")
     };
 }
-
-macro_rules! lines {
-    ($($line:expr,)+) => { concat!($($line, "\n",)+) };
-}

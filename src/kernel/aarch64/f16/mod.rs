@@ -5,3 +5,4 @@ mod convert;
 mod depthwise;
 mod pool;
 mod turn;
+mod winograd;

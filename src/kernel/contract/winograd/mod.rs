@@ -6,6 +6,10 @@
 //! tiles, or back.
 
 pub(in crate::kernel) mod scalar;
+mod strip;
+
+pub(crate) use scalar::Transform;
+pub(crate) use strip::{NARROW_STRIP, Strip, WIDE_STRIP};
 
 use super::common::CommonKernels;
 use super::dense::DenseKernels;
@@ -31,27 +35,31 @@ impl Lines {
     }
 }
 
-/// Some output rows of one channel, from six rows of products.
-pub(crate) struct Outputs<'a> {
-    /// Six rows. Each four rows of the output take their columns, in whole tiles, one after another.
-    pub from: Matrix<'a>,
-    pub to: MatrixMut<'a>,
-    /// The floats from an output to that of the next channel, which is fetched meanwhile.
-    pub plane: usize,
-    pub bias: f32,
-    pub epilogue: Epilogue<'a>,
+/// A block of the outputs of some channels, from six rows of products.
+pub(crate) struct Outputs<'a, T> {
+    /// Six rows, with `line` floats for each channel. Each four rows of the block take their columns, in
+    /// whole tiles, one after another.
+    pub from: Matrix<'a, T>,
+    pub line: usize,
+    /// A row for each channel, from the block's first output to its last.
+    pub to: MatrixMut<'a, T>,
+    /// The block's rows and columns, and the distance between those rows.
+    pub size: [usize; 2],
+    pub width: usize,
+    pub bias: &'a [T],
+    pub epilogue: Epilogue<'a, T>,
 }
 
 /// One call of [`LineKernels::outputs_down`].
 #[repr(C)]
-pub(in crate::kernel) struct OutputLine {
+pub(in crate::kernel) struct OutputLine<T = f32> {
     /// Rows that do not exist repeat the last that does, so the stores go from row 3 up.
-    pub to: [*mut f32; 4],
+    pub to: [*mut T; 4],
     /// Valid only with [`Step::Residual`].
-    pub residual: [*const f32; 4],
+    pub residual: [*const T; 4],
     /// The bias, the scale, the shift, and nothing.
-    pub values: [f32; 4],
-    pub from: *const f32,
+    pub values: [T; 4],
+    pub from: *const T,
     pub from_pitch: usize,
     pub len: usize,
     /// The bytes before the last whole vector.
@@ -60,35 +68,62 @@ pub(in crate::kernel) struct OutputLine {
     pub ahead: usize,
 }
 
-/// The loops along one line. Pitches are in bytes.
+/// The loops along one line, which are scalar unless an ISA has its own. Pitches are in bytes.
 ///
 /// # Safety
 ///
 /// Each is called only by the function of its name in [`WinogradKernels`], whose checks cover it.
-/// The two `down` loops get at least `LANES` columns, unless they are the portable ones, and
-/// overlap their last vector. The two `along` loops get whole vectors of tiles.
-pub(in crate::kernel) trait LineKernels:
-    DenseKernels<Cell = f32> + CommonKernels
+/// The two `down` loops get at least `FEWEST` columns, and overlap their last vector.
+/// The two `along` loops get whole vectors of tiles, or of inputs any [`whole_tiles`](Self::whole_tiles).
+pub(in crate::kernel) trait LineKernels<T: Transform = f32>:
+    DenseKernels<T, Cell = T> + CommonKernels<T>
 {
+    /// The fewest columns that the two `down` loops take.
+    const FEWEST: usize = Self::LANES;
+
+    /// Whether there is a [`multiply_strip`](Self::multiply_strip).
+    const STRIPS: bool = false;
+
+    /// The tiles that `inputs_along` takes for a row of `across`.
+    #[inline(always)]
+    fn whole_tiles(across: usize) -> usize {
+        across.next_multiple_of(Self::LANES)
+    }
+
+    unsafe fn multiply_strip(self, _strip: Strip<'_, T>) {
+        unreachable!("only an ISA that has strips is asked to");
+    }
+
     /// `ahead` leads from an input to one that is worth fetching.
+    #[inline(always)]
     unsafe fn inputs_down(
         self,
-        from: [*const f32; 6],
-        ahead: usize,
-        to: *mut f32,
+        from: [*const T; 6],
+        _ahead: usize,
+        to: *mut T,
         to_pitch: usize,
         len: usize,
-    );
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize);
+    ) {
+        // SAFETY: the caller's contract.
+        unsafe { scalar::inputs_down(from, to, to_pitch, len) }
+    }
+
+    unsafe fn inputs_along(self, from: *const T, to: *mut T, to_pitch: usize, tiles: usize) {
+        // SAFETY: the caller's contract.
+        unsafe { scalar::inputs_along(from, to, to_pitch, tiles) }
+    }
+
     /// `pitches` lead to the next row, and to the products to fetch.
-    unsafe fn outputs_along(
-        self,
-        from: *const f32,
-        pitches: [usize; 2],
-        to: *mut f32,
-        tiles: usize,
-    );
-    unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>);
+    unsafe fn outputs_along(self, from: *const T, pitches: [usize; 2], to: *mut T, tiles: usize) {
+        // SAFETY: the caller's contract.
+        unsafe { scalar::outputs_along(from, pitches[0], to, tiles) }
+    }
+
+    #[inline(always)]
+    unsafe fn outputs_down(self, line: &OutputLine<T>, epilogue: &Epilogue<'_, T>) {
+        // SAFETY: the caller's contract.
+        unsafe { scalar::outputs_down(line, epilogue) }
+    }
 
     /// Runs `work`, which inlines these loops, with the ISA's features enabled.
     #[inline(always)]
@@ -97,34 +132,59 @@ pub(in crate::kernel) trait LineKernels:
     }
 }
 
-pub(crate) trait WinogradKernels: DenseKernels<Cell = f32> + CommonKernels {
+pub(crate) trait WinogradKernels<T: Transform = f32>:
+    DenseKernels<T, Cell = T> + CommonKernels<T>
+{
+    /// Whether there is a [`multiply_strip`](Self::multiply_strip).
+    const STRIPS: bool;
+
+    /// The fewest tiles that [`inputs_along`](Self::inputs_along) can take, of at least `across`.
+    fn whole_tiles(across: usize) -> usize;
+
+    /// One run of the product, for the tiles that do not fill the dense product's widest.
+    fn multiply_strip(self, strip: Strip<'_, T>);
+
     /// Transforms six input rows of some channels down their columns, into the six rows of `to`.
     /// Each of `from` has one row per line.
-    fn inputs_down(self, from: [Matrix<'_>; 6], to: MatrixMut<'_>, lines: Lines);
+    fn inputs_down(self, from: [Matrix<'_, T>; 6], to: MatrixMut<'_, T>, lines: Lines);
 
-    /// Transforms each row of `from` along `tiles` tiles, a multiple of the lanes, into the six rows
+    /// Transforms each row of `from` along `tiles` tiles, which are whole, into the six rows
     /// of `to`. Tiles start every four floats, and one spare tile's floats are read.
-    fn inputs_along(self, from: Matrix<'_>, to: MatrixMut<'_>, lines: Lines, tiles: usize);
+    fn inputs_along(self, from: Matrix<'_, T>, to: MatrixMut<'_, T>, lines: Lines, tiles: usize);
 
     /// Transforms `tiles` tiles, a multiple of the lanes, of each line in the six rows of `from`.
     /// Each line becomes a row of `to`, with four floats per tile. The next call reads `next` floats
     /// further on, with wrapping.
     fn outputs_along(
         self,
-        from: Matrix<'_>,
+        from: Matrix<'_, T>,
         next: usize,
         lines: Lines,
-        to: MatrixMut<'_>,
+        to: MatrixMut<'_, T>,
         tiles: usize,
     );
 
     /// Transforms down the columns, and applies the bias and the steps after the sum.
-    fn outputs_down(self, outputs: Outputs<'_>);
+    fn outputs_down(self, outputs: Outputs<'_, T>);
 }
 
-impl<K: LineKernels> WinogradKernels for K {
+impl<T: Transform, K: LineKernels<T>> WinogradKernels<T> for K {
+    const STRIPS: bool = <K as LineKernels<T>>::STRIPS;
+
     #[inline]
-    fn inputs_down(self, from: [Matrix<'_>; 6], to: MatrixMut<'_>, lines: Lines) {
+    fn whole_tiles(across: usize) -> usize {
+        <K as LineKernels<T>>::whole_tiles(across)
+    }
+
+    #[inline]
+    fn multiply_strip(self, strip: Strip<'_, T>) {
+        strip.check();
+        // SAFETY: that was the check.
+        unsafe { LineKernels::multiply_strip(self, strip) }
+    }
+
+    #[inline]
+    fn inputs_down(self, from: [Matrix<'_, T>; 6], to: MatrixMut<'_, T>, lines: Lines) {
         let len = from[0].columns();
         assert!(
             to.rows() == 6
@@ -146,7 +206,7 @@ impl<K: LineKernels> WinogradKernels for K {
                         (to.row_ptr(0).wrapping_add(line * lines.pitch), to.pitch_bytes());
                     // SAFETY: by the checks, all twelve rows have `len` floats.
                     unsafe {
-                        match len < K::LANES {
+                        match len < K::FEWEST {
                             true => scalar::inputs_down(from, to, pitch, len),
                             false => LineKernels::inputs_down(self, from, ahead, to, pitch, len),
                         }
@@ -157,9 +217,9 @@ impl<K: LineKernels> WinogradKernels for K {
     }
 
     #[inline]
-    fn inputs_along(self, from: Matrix<'_>, to: MatrixMut<'_>, lines: Lines, tiles: usize) {
+    fn inputs_along(self, from: Matrix<'_, T>, to: MatrixMut<'_, T>, lines: Lines, tiles: usize) {
         assert!(to.rows() == 6 && from.rows() == lines.count);
-        assert!(tiles.is_multiple_of(K::LANES) && from.columns() / 4 > tiles);
+        assert!(tiles == <K as LineKernels<T>>::whole_tiles(tiles) && from.columns() / 4 > tiles);
         lines.check(tiles, to.columns());
         self.scope(
             #[inline(always)]
@@ -184,10 +244,10 @@ impl<K: LineKernels> WinogradKernels for K {
     #[inline]
     fn outputs_along(
         self,
-        from: Matrix<'_>,
+        from: Matrix<'_, T>,
         next: usize,
         lines: Lines,
-        to: MatrixMut<'_>,
+        to: MatrixMut<'_, T>,
         tiles: usize,
     ) {
         assert!(from.rows() == 6 && to.rows() == lines.count);
@@ -203,7 +263,7 @@ impl<K: LineKernels> WinogradKernels for K {
                         LineKernels::outputs_along(
                             self,
                             first,
-                            [from.pitch_bytes(), next.wrapping_mul(size_of::<f32>())],
+                            [from.pitch_bytes(), next.wrapping_mul(size_of::<T>())],
                             to.row_ptr(line),
                             tiles,
                         )
@@ -214,44 +274,44 @@ impl<K: LineKernels> WinogradKernels for K {
     }
 
     #[inline(always)]
-    fn outputs_down(self, outputs: Outputs<'_>) {
-        let Outputs { from, to, plane, bias, epilogue } = outputs;
-        let (rows, len) = (to.rows(), to.columns());
-        let padded = len.next_multiple_of(4);
-        assert!(
-            from.rows() == 6
-                && len > 0
-                && rows.div_ceil(4).saturating_mul(padded) <= from.columns()
-        );
+    fn outputs_down(self, outputs: Outputs<'_, T>) {
+        let Outputs { from, line: pitch, to, size: [rows, len], width, bias, epilogue } = outputs;
+        let (padded, channels) = (len.next_multiple_of(4), Lines { count: to.rows(), pitch });
+        assert!(from.rows() == 6 && bias.len() == to.rows());
+        channels.check(rows.div_ceil(4).saturating_mul(padded), from.columns());
+        Lines { count: rows, pitch: width }.check(len, to.columns());
         epilogue.check(&to);
-        let [scale, shift] = epilogue.pair(0).unwrap_or_default();
-        let mut line = OutputLine {
-            to: [core::ptr::null_mut(); 4],
-            residual: [core::ptr::null(); 4],
-            values: [bias, scale, shift, 0.0],
-            from: from.row_ptr(0),
-            from_pitch: from.pitch_bytes(),
-            len,
-            ahead: plane.wrapping_mul(size_of::<f32>()),
-            last: len.saturating_sub(K::LANES) * size_of::<f32>(),
-        };
         self.scope(
             #[inline(always)]
             || {
-                for top in 0..rows.div_ceil(4) {
-                    let rows = [0, 1, 2, 3].map(|row| (rows - 1).min(4 * top + row));
-                    line.to = rows.map(|row| to.row_ptr(row));
-                    if epilogue.has(Step::Residual) {
-                        line.residual = rows.map(|row| epilogue.residual_ptr(row));
-                    }
-                    // SAFETY: by the checks, every row has `len` floats.
-                    unsafe {
-                        match len < K::LANES {
-                            true => scalar::outputs_down(&line, &epilogue),
-                            false => LineKernels::outputs_down(self, &line, &epilogue),
+                for (channel, &bias) in bias.iter().enumerate() {
+                    let [scale, shift] = epilogue.pair(channel).unwrap_or_default();
+                    let (first, residual) = (to.row_ptr(channel), epilogue.residual_ptr(channel));
+                    let mut line = OutputLine {
+                        to: [first; 4],
+                        residual: [residual; 4],
+                        values: [bias, scale, shift, T::default()],
+                        from: from.row_ptr(0).wrapping_add(channel * pitch),
+                        from_pitch: from.pitch_bytes(),
+                        len,
+                        ahead: to.pitch_bytes(),
+                        last: len.saturating_sub(K::LANES) * size_of::<T>(),
+                    };
+                    for top in 0..rows.div_ceil(4) {
+                        let starts = [0, 1, 2, 3].map(|row| (rows - 1).min(4 * top + row) * width);
+                        line.to = starts.map(|start| first.wrapping_add(start));
+                        if epilogue.has(Step::Residual) {
+                            line.residual = starts.map(|start| residual.wrapping_add(start));
                         }
+                        // SAFETY: by the checks, every row has `len` floats.
+                        unsafe {
+                            match len < K::FEWEST {
+                                true => scalar::outputs_down(&line, &epilogue),
+                                false => LineKernels::outputs_down(self, &line, &epilogue),
+                            }
+                        }
+                        line.from = line.from.wrapping_add(padded);
                     }
-                    line.from = line.from.wrapping_add(padded);
                 }
             },
         );

@@ -1,0 +1,38 @@
+//! The product for a few tiles, which is all that a small plane has.
+
+use crate::kernel::contract::dense::{Summand, Waiting};
+use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::weights::{PANEL, SPARE_TAPS};
+
+/// The tiles of the two kinds of strip.
+pub(crate) const WIDE_STRIP: usize = 16;
+pub(crate) const NARROW_STRIP: usize = 4;
+
+/// One run of one point, summed from +0.
+#[allow(dead_code, reason = "only aarch64 has strips")]
+pub(crate) struct Strip<'a, T: Summand> {
+    /// A row for each input channel, and the spare taps.
+    pub inputs: Matrix<'a, T>,
+    /// One row per panel, with the spare taps.
+    pub weights: Matrix<'a, T>,
+    /// A row for each channel of whole panels.
+    pub sums: MatrixMut<'a, T>,
+    pub first: bool,
+    /// If there are several runs.
+    pub waiting: Option<Waiting<'a, T>>,
+    pub core: &'a Core,
+}
+
+impl<T: Summand> Strip<'_, T> {
+    /// Panics unless there is a tap, and the operands agree.
+    #[inline(always)]
+    pub(super) fn check(&self) {
+        let (tiles, taps, panels) = (self.sums.columns(), self.inputs.rows(), self.weights.rows());
+        assert!(matches!(tiles, WIDE_STRIP | NARROW_STRIP) && self.inputs.columns() == tiles);
+        assert!(taps > SPARE_TAPS && self.weights.columns() / PANEL >= taps);
+        assert!(self.sums.rows() / PANEL == panels);
+        assert!(self.waiting.as_ref().map_or(self.first, |Waiting { totals, .. }| {
+            totals.rows() == panels && totals.columns() / PANEL >= tiles
+        }));
+    }
+}

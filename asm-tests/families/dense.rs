@@ -299,4 +299,5 @@ fn wild_steps_on_a_tiny_plane() {
 #[test]
 fn digests() {
     assert_digests(include_str!("../digests/dense.txt"), 48);
+    assert_digests(include_str!("../digests/dense_narrow.txt"), 24);
 }

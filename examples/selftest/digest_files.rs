@@ -9,6 +9,7 @@ macro_rules! digest_files {
 /// The name and the text of each file.
 pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "dense.txt",
+    "dense_narrow.txt",
     "depthwise.txt",
     "pool.txt",
     "pool_narrow.txt",

@@ -1,10 +1,11 @@
 """The tables of the README and of docs/performance.md."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from . import markdown
 from .figures import Figures
-from .layers import NETWORKS
+from .layers import NETWORKS, Layer
 from .machines import ARMV7, BOARDS, COUNTED, Machine
 from .markdown import table, thousands
 from .ours import Measured
@@ -98,6 +99,32 @@ def _samples(comparison: Comparison) -> str:
     return table(["Layer", *(TITLES[machine.name] for machine in machines)], rows)
 
 
+def _steps(measured: Measured) -> tuple[str, str]:
+    """The activations in cycles an output, and the other steps in copies of their output."""
+    steps = {x.name.partition("/")[2]: x for x in measured.layers if x.group == "steps"}
+    steps = {name: layer for name, layer in steps.items() if layer.element == "f32"}
+    copies = {math.prod(x.output): x for name, x in steps.items() if name.startswith("copy-")}
+
+    def cycles(layer: Layer, board: Machine) -> int:
+        return measured.get(layer, "Auto", board).figure
+
+    def activation(alone: Layer, fused: Layer, board: Machine) -> str:
+        added = cycles(fused, board) - cycles(steps["1x1-linear"], board)
+        each = cycles(alone, board) / math.prod(alone.output), added / math.prod(fused.output)
+        return "{:.2f} ({:.2f})".format(*each)
+
+    activations, others = [], []
+    for name, layer in steps.items():
+        kind = name.partition("-")[0]
+        if fused := steps.get(f"1x1-{kind}"):
+            activations.append([kind, *(activation(layer, fused, board) for board in BOARDS)])
+        elif kind not in ("1x1", "copy"):
+            copy = copies[math.prod(layer.output)]
+            others.append([name, *(f"{cycles(layer, b) / cycles(copy, b):.2f}" for b in BOARDS)])
+    titles = [TITLES[board.name] for board in BOARDS]
+    return table(["Activation", *titles], activations), table(["Step", *titles], others)
+
+
 def ports(measured: Measured, machines: Sequence[Machine]) -> str:
     originals, header = Figures("originals"), ["Original", "Algorithm"]
     for machine in machines:
@@ -119,4 +146,6 @@ def publish(measured: Measured) -> None:
     markdown.publish("networks", _networks(comparison))
     markdown.publish("elements", _ratios(comparison))
     markdown.publish("samples", _samples(comparison))
+    for name, text in zip(["activations", "steps"], _steps(measured)):
+        markdown.publish(name, text)
     markdown.publish("ports", ports(measured, COUNTED))

@@ -149,10 +149,11 @@ family!(
         kernel: "dense_pointwise",
         avx2: true,
         aarch64: &[
-            "dense::f16::dot +f16",
-            "dense::f16::copying_8x24 a55 +f16",
-            "dense::f16::tile_8x24 a55 +f16",
-            "dense::f16::tile_8x8 +f16",
+            "dense::f16::dot::dot +f16",
+            "dense::f16::tiles::copying_8x24 a55 +f16",
+            "dense::f16::tiles::tile_8x24 a55 +f16",
+            "dense::f16::tiles::tile_8x8 +f16",
+            "dense::f16::tiles::tile_8x4 +f16",
         ],
         armv7: &[],
     }

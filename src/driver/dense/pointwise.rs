@@ -68,7 +68,12 @@ impl Pointwise {
             // Each block reads all the weights, so it is as large as they are, and in L1 if they are
             // few. Many channels take short runs, which spreads their stores' traffic to memory.
             let least = if outputs > 4 * PANEL { core.l1 / 5120 } else { 16 };
-            let least = if K::CHANNELS > 1 { 64 } else { least };
+            // Narrow outputs take longer runs to fill their cache lines.
+            let least = match (T::NARROW, K::CHANNELS) {
+                (false, _) => least,
+                (true, 1) => 3 * least,
+                _ => 64,
+            };
             let least = least.min(span_tiles::<K::Cell>(core, K::TILE, depth));
             tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));
         }
@@ -135,7 +140,7 @@ impl Pointwise {
         let count =
             (sums.layer.weights.taps() - taps.start * K::CHANNELS).min(taps.len() * K::CHANNELS);
         let (mut channels, depth) = (sums.channels(group), taps.len());
-        let (whole, tiled) = (pixels.len() / K::LANES * K::LANES, pixels.len() / K::TILE * K::TILE);
+        let (whole, tiled) = (K::covered(pixels.len()), pixels.len() / K::TILE * K::TILE);
         let copies = K::COPIES && channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
         if self.in_place || copies {
             let (end, source) = match self.in_place {
@@ -146,7 +151,13 @@ impl Pointwise {
             tables.planes.set_strided(depth, [plane, K::TILE]);
             let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
             let vectors = Matrix::new(planes, 1, planes.len(), 0);
-            let input = Staged { vectors, run: whole, tail: &planes[whole..], source, earlier: 0 };
+            let input = Staged {
+                vectors,
+                run: whole.next_multiple_of(K::LANES),
+                tail: &planes[whole..],
+                source,
+                earlier: 0,
+            };
             sums.add(&pass, channels.start..end, pixels.clone(), input);
             channels.start = end;
             if channels.is_empty() {
@@ -195,11 +206,11 @@ impl Pointwise {
         let to = MatrixMut::new(staged, taps.len(), pixels.len(), self.pitch);
         stage_planes::<T, K>(sums.isa, sums.layer, to, items, [count, plane]);
         tables.packed.set_strided(taps.len(), [self.pitch, K::TILE]);
-        let whole = pixels.len() / K::LANES * K::LANES;
+        let whole = K::covered(pixels.len());
         let vectors = Matrix::new(staged, 1, staged.len(), 0);
         let input = Staged {
             vectors,
-            run: whole,
+            run: whole.next_multiple_of(K::LANES),
             tail: &staged[whole..],
             source: Source::Scratch,
             earlier: 0,

@@ -86,6 +86,9 @@ impl Rows {
         // Taps that share no row of a phase touch more cache lines, so a pass takes fewer of them.
         let sparse = x.count == x.kernel && (columns > 4 * K::LANES || y.kernel == 1);
         let depth = if sparse { core.depth.min(core.l1 / 224) } else { core.depth };
+        // So many phases of a span would not stay in the A55's L1, which evicts at random.
+        let halved = K::CHANNELS == 4 && core.schedule == Schedule::A55 && y.count * x.count > 3;
+        let depth = if halved { core.depth / 2 } else { depth };
         let (all, area) = (layer.depth().div_ceil(K::CHANNELS), y.kernel * x.kernel);
         let channels = pass_share::<T>(all, area, depth);
         let several = channels < all || T::NARROW && pass_share::<T>(area, 1, core.depth) < area;
@@ -205,8 +208,12 @@ impl Rows {
             let first = (rows.start - sums.part.rows.start + lines.start) * width + columns.start;
             let (staged, pixels) =
                 (&staged[lines.start * self.row_pitch..], lines.len() * columns.len());
-            let whole = pixels / K::LANES * K::LANES;
-            let (runs, run) = if together && !joined { (lines.len(), width) } else { (1, whole) };
+            let whole = K::covered(pixels);
+            let (runs, run) = if together && !joined {
+                (lines.len(), width)
+            } else {
+                (1, whole.next_multiple_of(K::LANES))
+            };
             let vectors = Matrix::new(
                 staged,
                 runs,
@@ -242,6 +249,7 @@ impl Rows {
                 .map(|(output, tap)| axis.position(output, tap).is_none())
         };
         let (mut offsets, mut tabled) = (Offsets::EMPTY, 0..0);
+        offsets.sharing = area / (self.y.count * self.x.count);
         for columns in pieces(0..x.output, self.columns) {
             for rows in pieces(all_rows.clone(), self.rows) {
                 // Staging leaves the padding's cells alone. Down a strip, only the bottom's moves

@@ -33,7 +33,9 @@ impl Room {
         if !(T::NARROW && several) {
             return Self { channels: layer.out_channels, pixels: 0 };
         }
-        let channels = (MOST_TOTALS / pixels / PANEL).max(1) * PANEL;
+        // Short runs come back to their totals often, and floats are cheap to stage again.
+        let most = if T::RUN.is_some() { MOST_TOTALS / 4 } else { MOST_TOTALS };
+        let channels = (most / pixels / PANEL).max(1) * PANEL;
         Self { channels: channels.min(layer.out_channels), pixels }
     }
 
@@ -163,7 +165,7 @@ impl<'a, T: Summand, K: Feed<T>> Sums<'a, T, K> {
         pixels: Range<usize>,
         mut staged: Staged<'_, T, K::Cell>,
     ) {
-        let vectors = pixels.start..pixels.end - pixels.len() % K::LANES;
+        let vectors = pixels.start..pixels.start + K::covered(pixels.len());
         // Every span, and the tail, finds these channels' weights in L2.
         let weights = self.part.core.l2 / 4 / size_of::<K::Cell>();
         let at_once = (weights / pass.taps.len()).next_multiple_of(DOT);

@@ -50,6 +50,13 @@ macro_rules! half_form {
     ($($part:tt)+) => { single_form!($($part)+) };
 }
 
+#[cfg(feature = "f16")]
+#[rustfmt::skip]
+macro_rules! four_halves_form {
+    (moved) => { ".4h" };
+    ($($part:tt)+) => { half_form!($($part)+) };
+}
+
 #[rustfmt::skip]
 macro_rules! widened_form {
     (moved) => { ".4h" };
@@ -75,6 +82,14 @@ macro_rules! with_form {
 macro_rules! halves {
     ($body:expr) => {
         with_form!($half_form, $body)
+    };
+}
+
+/// The same, where a load or a store moves only four.
+#[cfg(feature = "f16")]
+macro_rules! four_halves {
+    ($body:expr) => {
+        with_form!($four_halves_form, $body)
     };
 }
 

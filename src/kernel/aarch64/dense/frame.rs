@@ -88,7 +88,7 @@ macro_rules! finish_rows {
                     "add {ahead}, {next_sums}, {t0}",
                     "add {t0}, {t0}, {sums}",
                     $(
-                        concat!("ld1 {{v", $spare, ".4s", $(", v", $spares, ".4s",)* "}}, [{t0}], {pitch}"),
+                        concat!("ld1 {{v", $spare, form!(moved), $(", v", $spares, form!(moved),)* "}}, [{t0}], {pitch}"),
                         fetch_row!("pldl1keep"),
                         each!("fadd", [$sum: $spare $(, $sums: $spares)*])
                     ),+
@@ -96,7 +96,7 @@ macro_rules! finish_rows {
                 sums: $([$sum: $spare $(, $sums: $spares)*])+,
             ),
             "6:",
-            $(concat!("st1 {{v", $sum, ".4s", $(", v", $sums, ".4s",)* "}}, [{sums}], {pitch}"),)+
+            $(concat!("st1 {{v", $sum, form!(moved), $(", v", $sums, form!(moved),)* "}}, [{sums}], {pitch}"),)+
             "9:",
         )
     };
@@ -116,8 +116,8 @@ macro_rules! start {
     };
     (spread $([$sum:literal $($sums:literal)*])+) => {
         concat!($(
-            $("ld1r {{v", $sums, form!(vector), "}}, [{t0}]\n",)*
-            "ld1r {{v", $sum, form!(vector), "}}, [{t0}], #", form!(size), "\n",
+            $("ld1r {{v", $sums, ".4s}}, [{t0}]\n",)*
+            "ld1r {{v", $sum, ".4s}}, [{t0}], #4\n",
             "prfm pstl1keep, [{ahead}, #40]\n",
             "add {ahead}, {ahead}, {pitch}\n",
         )+)

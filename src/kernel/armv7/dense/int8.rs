@@ -7,10 +7,32 @@
 use core::mem::offset_of;
 
 use crate::kernel::contract::dense::{
-    Bounds, DOT, DenseKernels, Int8Ending, Pair, Panel, PanelTile, PanelTiles, Product, check_dot,
+    DOT, DenseKernels, Int8Ending, Pair, Panel, PanelTile, PanelTiles, Product, check_dot,
 };
 use crate::kernel::{Core, Matrix, Neon};
 use crate::requantizer::ROUNDER;
+use crate::requantizer::Requantizer;
+
+/// The other numbers of a [`Requantizer`], as whole vectors for asm to load in this order.
+#[repr(C, align(16))]
+struct Bounds {
+    zero: [i16; 8],
+    lower: [i8; 16],
+    upper: [i8; 16],
+    flip: [u8; 16],
+}
+
+impl From<&Requantizer> for Bounds {
+    #[inline]
+    fn from(&Requantizer { output_zero, lower, upper, flip, .. }: &Requantizer) -> Self {
+        Self {
+            zero: [output_zero.into(); _],
+            lower: [lower; _],
+            upper: [upper; _],
+            flip: [flip; _],
+        }
+    }
+}
 
 impl DenseKernels<u8> for Neon {
     type Cell = Pair;

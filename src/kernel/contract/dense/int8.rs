@@ -54,28 +54,6 @@ pub(crate) struct Requantizing<'a> {
 /// The multipliers of one panel.
 pub(in crate::kernel) type Int8Ending = [f32; PANEL];
 
-/// The other numbers of a [`Requantizer`], as whole vectors for asm to load in this order.
-#[repr(C, align(16))]
-#[allow(dead_code, reason = "only asm reads them")]
-pub(in crate::kernel) struct Bounds {
-    zero: [i16; 8],
-    lower: [i8; 16],
-    upper: [i8; 16],
-    flip: [u8; 16],
-}
-
-impl From<&Requantizer> for Bounds {
-    #[inline]
-    fn from(&Requantizer { output_zero, lower, upper, flip, .. }: &Requantizer) -> Self {
-        Self {
-            zero: [output_zero.into(); _],
-            lower: [lower; _],
-            upper: [upper; _],
-            flip: [flip; _],
-        }
-    }
-}
-
 impl Ends<u8> for Requantizing<'_> {
     type Ending = Int8Ending;
 

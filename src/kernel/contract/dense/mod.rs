@@ -16,8 +16,7 @@ mod walk;
 
 #[cfg(feature = "f16")]
 pub(in crate::kernel) use self::f16::HalfEnding;
-#[allow(unused_imports, reason = "only asm loads bounds")]
-pub(in crate::kernel) use int8::{Bounds, Int8Ending, check_pack};
+pub(in crate::kernel) use int8::{Int8Ending, check_pack};
 pub(crate) use int8::{PackKernel, Pair, Requantizing};
 pub(crate) use offsets::{MAX_DEPTH, Offsets};
 pub(in crate::kernel) use panel::{Panel, PanelTile, PanelTiles};
@@ -44,6 +43,15 @@ pub(crate) trait DenseKernels<T: Summand = f32>: Isa {
     const TILE: usize;
     /// Whether tiles can read planes where they lie, and pack them meanwhile: see [`Source`].
     const COPIES: bool = false;
+    /// Whether half a vector may follow the whole ones of a product.
+    const HALVES: bool = false;
+
+    /// The first of some `pixels` that a product takes. The others are left to [`dot`](Self::dot).
+    #[inline]
+    fn covered(pixels: usize) -> usize {
+        let grain = Self::LANES >> u32::from(Self::HALVES && pixels > Self::LANES);
+        pixels / grain * grain
+    }
 
     /// Adds the taps, in the table's order, to the sums of whole vectors of pixels.
     fn multiply(self, product: Product<'_, T, Self::Cell>);

@@ -8,6 +8,9 @@ pub(crate) const MAX_DEPTH: usize = 288;
 /// armv7 can step a load by a register but not index it, so its table holds steps.
 const STEPPED: bool = cfg!(target_arch = "arm");
 
+/// The taps that a kernel fetches ahead: enough for the latency of L2.
+const LEAD: usize = 4;
+
 /// What a kernel reads for one tap, in bytes.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -31,6 +34,10 @@ pub(crate) struct Offsets<C = f32> {
     /// The distance between taps, if they are known to be evenly spaced, and between tiles.
     pitch: Option<usize>,
     tile_pitch: usize,
+    /// The first entries that are those of an endless table of that pitch, but for its end.
+    strided: usize,
+    /// How many taps read much the same cells.
+    pub sharing: usize,
     cell: PhantomData<C>,
 }
 
@@ -47,6 +54,8 @@ impl<C: Copy> Offsets<C> {
         last_cell: 0,
         pitch: None,
         tile_pitch: 0,
+        strided: 0,
+        sharing: 1,
         cell: PhantomData,
     };
 
@@ -91,15 +100,34 @@ impl<C: Copy> Offsets<C> {
         (self.depth, self.first, self.last_cell) =
             (depth, first, greatest.saturating_add(last_channel));
         (self.pitch, self.tile_pitch) = ((taps == 1).then_some(pitch), tile_pitch);
+        self.strided = if taps == 1 && first == 0 { depth } else { 0 };
     }
 
     /// Replaces the taps with `depth` that lie `pitch` cells apart.
     pub fn set_strided(&mut self, depth: usize, [pitch, tile_pitch]: [usize; 2]) {
-        if (self.depth, self.first, self.pitch, self.tile_pitch)
-            != (depth, 0, Some(pitch), tile_pitch)
-        {
+        if self.pitch != Some(pitch) || !(1..=self.strided).contains(&depth) {
             self.set([0].into_iter(), depth, [pitch, tile_pitch]);
+        } else if (self.depth, self.tile_pitch) != (depth, tile_pitch) {
+            self.move_end(depth, [pitch, tile_pitch]);
         }
+    }
+
+    /// Has a strided table end elsewhere, as a layer's last pass does in each block.
+    fn move_end(&mut self, depth: usize, [pitch, tile_pitch]: [usize; 2]) {
+        let step = bytes::<C>(pitch);
+        let times = |taps: usize| step.wrapping_mul(taps as isize);
+        for tap in self.depth.saturating_sub(LEAD)..self.depth {
+            self.entries[tap] = Entry {
+                next: if STEPPED { step } else { times(tap + 1) },
+                #[cfg(target_arch = "aarch64")]
+                ahead: times(tap + LEAD),
+            };
+        }
+        self.entries[depth - 1].next = if STEPPED { times(depth - 1).wrapping_neg() } else { 0 };
+        #[cfg(target_arch = "aarch64")]
+        look_beyond(&mut self.entries[..depth], bytes::<C>(tile_pitch));
+        (self.depth, self.last_cell, self.tile_pitch) =
+            (depth, (depth - 1).saturating_mul(pitch), tile_pitch);
     }
 
     /// The bytes from the first tap to the next one, given those to this one and its entry.
@@ -155,15 +183,18 @@ fn bytes<C>(cells: usize) -> isize {
 /// Has each tap fetch a later one, and the last taps the first of the next tile.
 #[cfg(target_arch = "aarch64")]
 fn look_ahead(entries: &mut [Entry], tile_pitch: isize) {
-    /// Enough taps for the latency of L2.
-    const LEAD: usize = 4;
-    let depth = entries.len();
-    let own = depth.saturating_sub(LEAD);
-    for tap in 0..own {
+    for tap in 0..entries.len().saturating_sub(LEAD) {
         entries[tap].ahead = entries[tap + LEAD - 1].next;
     }
-    let mut at = 0isize;
-    for tap in own..depth {
+    look_beyond(entries, tile_pitch);
+}
+
+/// The part of [`look_ahead`] for the last taps.
+#[cfg(target_arch = "aarch64")]
+#[inline]
+fn look_beyond(entries: &mut [Entry], tile_pitch: isize) {
+    let (own, mut at) = (entries.len().saturating_sub(LEAD), 0isize);
+    for tap in own..entries.len() {
         entries[tap].ahead = at.wrapping_add(tile_pitch);
         at = entries[tap - own].next;
     }

@@ -61,6 +61,8 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
     const VECTORS: usize;
     /// Whether the widest tiles follow a product's [`Source`].
     const COPIES: bool = false;
+    /// Whether there is a [`half_tile`](Self::half_tile).
+    const HALVES: bool = false;
 
     /// Prepares for the tiles of a panel.
     ///
@@ -80,6 +82,15 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
         panel: &Panel<T, C, E>,
         tile: PanelTile<T, C, VECTORS>,
     );
+
+    /// The same for half a vector.
+    ///
+    /// # Safety
+    ///
+    /// As `tile`.
+    unsafe fn half_tile(&self, _panel: &Panel<T, C, E>, _tile: PanelTile<T, C, 1>) {
+        unreachable!("only an ISA that has one is asked to");
+    }
 }
 
 /// The steps after the sums of a product, for its tiles.
@@ -115,6 +126,11 @@ struct Progress<'a, T: Summand, C, K> {
 }
 
 impl<T: Summand, C: Copy> Product<'_, T, C> {
+    #[inline(always)]
+    fn first_tap(&self, pixel: usize) -> *const C {
+        self.input.row_ptr(pixel / self.run).wrapping_add(pixel % self.run + self.offsets.first())
+    }
+
     /// Checks the product and computes it: span by span, and within a span panel by panel.
     #[inline(always)]
     pub(super) fn run_panels<S: Ends<T>, K: PanelTiles<T, C, S::Ending>>(
@@ -122,7 +138,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
         steps: S,
         tiles: K,
     ) {
-        self.check(K::LANES);
+        self.check(K::LANES, K::HALVES);
         let mut progress = Progress {
             outputs: self.sums.split_off_columns(self.sums.columns()),
             tiles,
@@ -140,6 +156,8 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
             #[inline(always)]
             |wide, narrow, pixel| {
                 let end = pixel + (3 * wide.len() + narrow.len()) * K::LANES;
+                let half = K::HALVES && end + K::LANES / 2 == progress.outputs.columns();
+                let half = half.then(|| [[self.first_tap(end)]]);
                 let (mut rows, mut lane) = (0..channels.min(PANEL - self.lane), self.lane);
                 let mut index = 0;
                 while !rows.is_empty() {
@@ -164,10 +182,15 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
                     unsafe { progress.tiles.begin(&mut panel) };
                     let place = (index, rows.clone(), lane);
                     if K::VECTORS == 3 {
-                        progress.band(&self, &panel, &place, wide, pixel);
+                        progress.band(&self, &panel, &place, wide, pixel, false);
                     }
-                    progress.band(&self, &panel, &place, narrow, pixel + 3 * wide.len() * K::LANES);
+                    let after_wide = pixel + 3 * wide.len() * K::LANES;
+                    progress.band(&self, &panel, &place, narrow, after_wide, false);
+                    if let Some(span) = &half {
+                        progress.band(&self, &panel, &place, span, end, true);
+                    }
                     if panel.last {
+                        let end = end + half.map_or(0, |_| K::LANES / 2);
                         steps.after(&mut progress.outputs, rows.clone(), pixel..end);
                     }
                     (rows, lane, index) = (rows.end..channels.min(rows.end + PANEL), 0, index + 1);
@@ -178,7 +201,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
 }
 
 impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
-    /// Computes the tiles that start at `pixel`, of the panel number `index`.
+    /// Computes the tiles that start at `pixel`, of the panel number `index`, or one `half` tile.
     #[inline(always)]
     fn band<E, const VECTORS: usize>(
         &mut self,
@@ -187,6 +210,7 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
         &(index, ref rows, lane): &(usize, Range<usize>, usize),
         span: &[[*const C; VECTORS]],
         pixel: usize,
+        half: bool,
     ) where
         K: PanelTiles<T, C, E>,
     {
@@ -203,7 +227,7 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
             far_input: last[0],
         };
         if rows.len() < PANEL {
-            return self.partial_band(panel, (rows.clone(), lane), span, tile, pixel);
+            return self.partial_band(panel, (rows.clone(), lane), span, tile, (pixel, half));
         }
         let cold = K::COPIES && index == 0 && product.source.is_cold();
         // Later spans find the weights in L2.
@@ -224,13 +248,34 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
             }
             // SAFETY: the vectors lie within the checked product. A copy has one panel, so it takes
             // each pixel once.
-            unsafe { self.tiles.tile(panel, tile) };
+            unsafe { self.tile(panel, tile, half) };
             tile.outputs = tile.outputs.wrapping_add(pixels);
             tile.totals = tile.totals.wrapping_add(pixels * PANEL);
         }
     }
 
-    /// The same for fewer `rows` than a panel has, from the first `tile`'s totals on.
+    /// # Safety
+    ///
+    /// As [`PanelTiles::tile`].
+    #[inline(always)]
+    unsafe fn tile<E, const VECTORS: usize>(
+        &self,
+        panel: &Panel<T, C, E>,
+        tile: PanelTile<T, C, VECTORS>,
+        half: bool,
+    ) where
+        K: PanelTiles<T, C, E>,
+    {
+        let PanelTile { inputs, outputs, totals, copy, far_weights, far_input } = tile;
+        let first =
+            PanelTile { inputs: [inputs[0]], outputs, totals, copy, far_weights, far_input };
+        // SAFETY: the caller's contract.
+        unsafe {
+            if half { self.tiles.half_tile(panel, first) } else { self.tiles.tile(panel, tile) }
+        }
+    }
+
+    /// [`band`](Self::band) for fewer `rows` than a panel has, from the first `tile`'s totals on.
     #[inline(always)]
     fn partial_band<E, const VECTORS: usize>(
         &mut self,
@@ -238,17 +283,18 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
         (rows, lane): (Range<usize>, usize),
         span: &[[*const C; VECTORS]],
         tile: PanelTile<T, C, VECTORS>,
-        pixel: usize,
+        (pixel, half): (usize, bool),
     ) where
         K: PanelTiles<T, C, E>,
     {
         const { assert!(K::VECTORS * K::LANES <= WIDEST) };
-        let (pixels, mut spare) = (VECTORS * K::LANES, [[T::default(); WIDEST]; PANEL]);
+        let (pixels, mut spare) =
+            ((VECTORS * K::LANES) >> u32::from(half), [[T::default(); WIDEST]; PANEL]);
         for (done, &inputs) in span.iter().enumerate() {
             let (outputs, totals) =
                 (spare.as_mut_ptr().cast(), tile.totals.wrapping_add(done * pixels * PANEL));
             // SAFETY: the vectors lie within the checked product, and the panel's pitch is that of `spare`.
-            unsafe { self.tiles.tile(panel, PanelTile { inputs, outputs, totals, ..tile }) };
+            unsafe { self.tile(panel, PanelTile { inputs, outputs, totals, ..tile }, half) };
             for (row, from) in rows.clone().zip(&spare[lane..]).filter(|_| panel.last) {
                 self.outputs.row(row)[pixel + done * pixels..][..pixels]
                     .copy_from_slice(&from[..pixels]);

@@ -17,7 +17,7 @@ pub(crate) struct Product<'a, T: Summand = f32, C = T, S = <T as Summand>::Steps
     pub weights: Matrix<'a, C>,
     /// The first channel's place in its panel.
     pub lane: usize,
-    /// One row per channel, of whole vectors of pixels.
+    /// One row per channel, of the pixels that an ISA has [`covered`](super::DenseKernels::covered).
     pub sums: MatrixMut<'a, T>,
     /// What each channel starts from. Without it the sums go on.
     pub bias: Option<&'a [T::Bias]>,
@@ -74,9 +74,10 @@ impl<'a, T: Copy, C> Source<'a, T, C> {
 impl<T: Summand, C: Copy, S> Product<'_, T, C, S> {
     /// Panics unless every tile's loads and stores lie within the operands, apart from the epilogue's.
     #[inline(always)]
-    pub(super) fn check(&self, lanes: usize) {
+    pub(super) fn check(&self, lanes: usize, halves: bool) {
         let (channels, pixels, offsets) = (self.sums.rows(), self.sums.columns(), self.offsets);
-        assert!(offsets.depth() > 0 && self.run > 0 && (self.run | pixels).is_multiple_of(lanes));
+        assert!(offsets.depth() > 0 && self.run > 0 && self.run.is_multiple_of(lanes));
+        assert!(pixels.is_multiple_of(lanes >> u32::from(halves && pixels > lanes)));
         assert!(self.input.rows().saturating_mul(self.run) >= pixels);
         assert!(self.input.columns().saturating_sub(offsets.last_cell()) >= self.run.min(pixels));
         assert!(self.lane < PANEL && self.weights.rows() >= (self.lane + channels).div_ceil(PANEL));

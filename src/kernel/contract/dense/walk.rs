@@ -3,6 +3,7 @@
 //! A span is some tiles' pixels, whose inputs stay in L1 while every band of channels passes over
 //! them. Each tile is told what to fetch for those that follow it.
 
+use core::mem::MaybeUninit;
 use core::ptr::{null, null_mut};
 
 use super::product::{Product, Source};
@@ -45,7 +46,7 @@ impl Product<'_> {
     /// Checks the product and computes it: span by span, and within a span band by band.
     #[inline(always)]
     pub(in crate::kernel) fn run<K: Tiles>(mut self, isa: impl ActivationKernels, tiles: K) {
-        self.check(K::LANES);
+        self.check(K::LANES, false);
         self.epilogue.check(&self.sums);
         let sums = self.sums.split_off_columns(self.sums.columns());
         let copy =
@@ -93,22 +94,26 @@ impl<T: Summand, C: Copy, S> Product<'_, T, C, S> {
         vectors: usize,
         mut work: impl FnMut(&[[*const C; 3]], &[[*const C; 1]], usize),
     ) {
-        let most = span_tiles::<C>(self.core, widest * lanes, self.offsets.depth()) * widest;
+        let depth = self.offsets.depth();
+        let apart = if T::NARROW { depth.div_ceil(self.offsets.sharing) } else { depth };
+        let most = span_tiles::<C>(self.core, widest * lanes, apart) * widest;
         let most = most.min(ROOM - 2);
         let (mut row, mut column, mut done) =
             (self.input.row_ptr(0).wrapping_add(self.offsets.first()), 0, 0);
         let (run, pitch) = (self.run, self.input.pitch_bytes());
-        let mut span = [null(); ROOM];
+        let mut span = [MaybeUninit::uninit(); ROOM];
         while done < vectors {
             let left = vectors - done;
             let span = &mut span[..if left < most + widest { left } else { most }];
             for input in span.iter_mut() {
-                *input = row.wrapping_add(column);
+                input.write(row.wrapping_add(column));
                 column += lanes;
                 if column == run {
                     (row, column) = (row.wrapping_byte_add(pitch), 0);
                 }
             }
+            // SAFETY: the loop wrote each one.
+            let span = unsafe { span.assume_init_ref() };
             let (wide, narrow) = span.split_at(if widest == 3 { span.len() / 3 * 3 } else { 0 });
             work(wide.as_chunks().0, narrow.as_chunks().0, done * lanes);
             done += span.len();

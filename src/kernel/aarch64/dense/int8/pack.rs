@@ -137,7 +137,9 @@ macro_rules! flipped {
                 "ld1 {{v", $first, ".16b", $(", v", $others, ".16b",)+ "}}, [{source}]\n",
                 "prfm pldl1keep, [{source}, {lead}]\n",
             )+
+            "cbz {flip:w}, 4f\n",
             $("eor v", $first, ".16b, v", $first, ".16b, v31.16b\n", $("eor v", $others, ".16b, v", $others, ".16b, v31.16b\n",)+)+
+            "4:",
         )
     };
 }

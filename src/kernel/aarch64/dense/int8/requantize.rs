@@ -1,13 +1,45 @@
 //! The text that turns sums into bytes, step by step over lists of registers.
 
-/// Loads [`Bounds`](crate::kernel::contract::dense::Bounds) into v0-v3, and the multipliers into v6 and v7.
+use crate::requantizer::{ROUNDER, Requantizer};
+
+/// The other numbers of a [`Requantizer`], as 32 bits of each vector. An output is counted from its
+/// lower bound, which narrowing then applies.
+#[repr(C)]
+pub(super) struct Bounds {
+    /// What is left to add to a rounded sum.
+    offset: [i16; 2],
+    range: [u8; 4],
+    lowest: [u8; 4],
+    /// [`ROUNDER`], with the part of the offset that it adds.
+    rounder: f32,
+}
+
+impl Bounds {
+    /// For sums that are rounded by an addition, or else by a conversion.
+    #[inline]
+    pub fn new(scaling: &Requantizer, by_addition: bool) -> Self {
+        let offset = i16::from(scaling.output_zero) - i16::from(scaling.lower);
+        // An odd number would send ties the other way.
+        let even = if by_addition { offset & !1 } else { 0 };
+        Self {
+            offset: [offset - even; _],
+            range: [scaling.upper.abs_diff(scaling.lower); _],
+            lowest: [scaling.lower as u8 ^ scaling.flip; _],
+            rounder: ROUNDER + f32::from(even),
+        }
+    }
+
+    /// The bit of `pass` that `to_bytes!` tests.
+    #[inline]
+    pub fn flag(&self) -> u32 {
+        u32::from(self.offset[0] != 0) << 3
+    }
+}
+
+/// Loads [`Bounds`] into v0-v3, and the multipliers into v6 and v7.
 macro_rules! load_scaling {
     () => {
-        lines!(
-            "ldp q6, q7, [{panel}, #{multipliers}]",
-            "ldp q0, q1, [{bounds}]",
-            "ldp q2, q3, [{bounds}, #32]",
-        )
+        lines!("ldp q6, q7, [{panel}, #{multipliers}]", "ld4r {{v0.4s-v3.4s}}, [{bounds}]",)
     };
 }
 
@@ -23,27 +55,31 @@ macro_rules! scale {
 }
 
 /// Narrows each pair of registers into its first, with saturation.
+#[rustfmt::skip]
 macro_rules! narrow {
-    ($from:literal to $half:literal and $whole:literal: $($low:literal $high:literal),+) => {
+    ($($low:literal $high:literal),+) => {
         concat!(
-            $("sqxtn v", $low, $half, ", v", $low, $from, "\n",)+
-            $("sqxtn2 v", $low, $whole, ", v", $high, $from, "\n",)+
+            $("sqxtn v", $low, ".4h, v", $low, ".4s\n",)+
+            $("sqxtn2 v", $low, ".8h, v", $high, ".4s\n",)+
         )
     };
 }
 
-/// From pairs of registers of 16-bit integers to the outputs, in the first of each.
+/// From pairs of registers of 16-bit integers to the outputs, in the first of each. Unless told to add
+/// the `offset`, it asks `pass`. It takes label 3.
 macro_rules! to_bytes {
     ($($low:literal $high:literal),+) => {
+        concat!("tbz {pass:w}, #3, 3f\n", to_bytes!(offset $($low $high),+))
+    };
+    (offset $($low:literal $high:literal),+) => {
         concat!(
-            $(
-                "sqadd v", $low, ".8h, v", $low, ".8h, v0.8h\n",
-                "sqadd v", $high, ".8h, v", $high, ".8h, v0.8h\n",
-            )+
-            narrow!(".8h" to ".8b" and ".16b": $($low $high),+),
-            $("smax v", $low, ".16b, v", $low, ".16b, v1.16b\n",)+
-            $("smin v", $low, ".16b, v", $low, ".16b, v2.16b\n",)+
-            $("eor v", $low, ".16b, v", $low, ".16b, v3.16b\n",)+
+            $("sqadd v", $low, ".8h, v", $low, ".8h, v0.8h\n",)+
+            $("sqadd v", $high, ".8h, v", $high, ".8h, v0.8h\n",)+
+            "3:\n",
+            $("sqxtun v", $low, ".8b, v", $low, ".8h\n",)+
+            $("sqxtun2 v", $low, ".16b, v", $high, ".8h\n",)+
+            $("umin v", $low, ".16b, v", $low, ".16b, v1.16b\n",)+
+            $("add v", $low, ".16b, v", $low, ".16b, v2.16b\n",)+
         )
     };
 }

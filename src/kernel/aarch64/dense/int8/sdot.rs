@@ -2,8 +2,9 @@
 
 use core::mem::offset_of;
 
+use super::requantize::Bounds;
 use crate::kernel::contract::dense::{
-    Bounds, DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, check_dot,
+    DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, check_dot,
 };
 use crate::kernel::{Core, Matrix, NeonDot, Schedule};
 use crate::requantizer::ROUNDER;
@@ -39,8 +40,8 @@ impl DenseKernels<u8> for NeonDot {
         #[inline(never)]
         fn run<const WIDE: bool>(product: Product<'_, u8, Quad>) {
             let scaling = product.epilogue.scaling;
-            let small = scaling.small;
-            product.run(Tiles::<WIDE> { bounds: scaling.into(), starts: [0; _], small });
+            let (small, bounds) = (scaling.small, Bounds::new(scaling, scaling.small));
+            product.run(Tiles::<WIDE> { bounds, starts: [0; _], small, pass: 0 });
         }
         if product.core.schedule == Schedule::Wide {
             run::<true>(product)
@@ -68,6 +69,8 @@ struct Tiles<const WIDE: bool> {
     starts: [i32; 4 * PANEL],
     /// Whether sums carry the bits of [`ROUNDER`], which spares them a conversion and a saturation.
     small: bool,
+    /// The bits that tiles test: the first pass, the last, `small`, and that of the bounds.
+    pass: u32,
 }
 
 impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
@@ -77,6 +80,10 @@ impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
     #[inline(always)]
     unsafe fn begin(&mut self, panel: &mut Panel<u8, Quad, Int8Ending>) {
         let offset = if self.small { ROUNDER.to_bits() as i32 } else { 0 };
+        self.pass = u32::from(panel.first)
+            | u32::from(panel.last) << 1
+            | u32::from(self.small) << 2
+            | self.bounds.flag();
         let copies = if WIDE { 4 } else { 3 };
         for (row, bias) in panel.bias.iter_mut().enumerate() {
             *bias = bias.wrapping_add(offset);
@@ -145,7 +152,7 @@ macro_rules! dot_tile {
                     multipliers = const offset_of!(Panel<u8, Quad, Int8Ending>, ending),
                     rounder = const ROUNDER.to_bits(),
                     bounds = in(reg) &$tiles.bounds,
-                    pass = in(reg) u32::from(panel.first) | u32::from(panel.last) << 1 | u32::from($tiles.small) << 2,
+                    pass = in(reg) $tiles.pass,
                     weights = inout(reg) panel.weights => _,
                     table = inout(reg) panel.table => _,
                     depth = inout(reg) panel.depth => _,
@@ -214,7 +221,7 @@ macro_rules! finish_8x12 {
         concat!(
             scale!($a * $m, $d * $n, $c * $m, $b * $m, $e * $n, $f * $n),
             next_line!(), next_line!(),
-            narrow!(".4s" to ".4h" and ".8h": $a $b, $d $e, $c $f),
+            narrow!($a $b, $d $e, $c $f),
         )
     };
     (small $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
@@ -224,7 +231,7 @@ macro_rules! finish_8x12 {
             each!("fmul", [$a, $b, $c], $m),
             next_line!(),
             each!("fmul", [$d, $e, $f], $n),
-            each!("fadd", [$a, $b, $c, $d, $e, $f], "v4.4s"),
+            each!("fadd", [$a, $b, $c, $d, $e, $f], "v3.4s"),
             "uzp1 v", $a, ".8h, v", $a, ".8h, v", $b, ".8h\n",
             "uzp1 v", $d, ".8h, v", $d, ".8h, v", $e, ".8h\n",
             "uzp1 v", $c, ".8h, v", $c, ".8h, v", $f, ".8h\n",
@@ -290,11 +297,14 @@ dot_tile!(tile_8x4<1>(tiles, tile),
         "mov {t0:w}, #{rounder}",
         "dup v4.4s, {t0:w}",
         each!("sub", [8, 9, 10, 11, 12, 13, 14, 15], "v4.4s"),
+        "sub v3.4s, v3.4s, v4.4s",
+        "uzp1 v3.8h, v3.8h, v3.8h",
+        "add v0.8h, v0.8h, v3.8h",
         "7:",
         scale!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
             12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
-        narrow!(".4s" to ".4h" and ".8h": 8 9, 10 11, 12 13, 14 15),
-        to_bytes!(8 10, 12 14),
+        narrow!(8 9, 10 11, 12 13, 14 15),
+        to_bytes!(offset 8 10, 12 14),
         store_rows!("s": 8 0, 8 1, 8 2, 8 3, 12 0, 12 1, 12 2, 12 3),
     ),
 );

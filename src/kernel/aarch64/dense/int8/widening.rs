@@ -7,8 +7,9 @@
 
 use core::mem::offset_of;
 
+use super::requantize::Bounds;
 use crate::kernel::contract::dense::{
-    Bounds, DOT, DenseKernels, Int8Ending, Pair, Panel, PanelTile, PanelTiles, Product, check_dot,
+    DOT, DenseKernels, Int8Ending, Pair, Panel, PanelTile, PanelTiles, Product, check_dot,
 };
 use crate::kernel::{Core, Matrix, Neon};
 
@@ -19,7 +20,7 @@ impl DenseKernels<u8> for Neon {
 
     fn multiply(self, product: Product<'_, u8, Pair>) {
         let scaling = product.epilogue.scaling;
-        product.run(Tiles { bounds: scaling.into(), pairs_fit: scaling.pairs_fit });
+        product.run(Tiles { bounds: Bounds::new(scaling, false), pairs_fit: scaling.pairs_fit });
     }
 
     #[inline]
@@ -198,11 +199,11 @@ unsafe fn tile_8x8<const VECTORS: usize>(
             "ext v5.16b, v7.16b, v7.16b, #8",
             scale!(16 * "v6.4s", 18 * "v6.4s", 17 * "v6.4s", 19 * "v6.4s"),
             scale!(20 * "v4.4s", 22 * "v4.4s", 21 * "v4.4s", 23 * "v4.4s"),
-            narrow!(".4s" to ".4h" and ".8h": 16 17, 18 19),
+            narrow!(16 17, 18 19),
             scale!(24 * "v7.4s", 26 * "v7.4s", 25 * "v7.4s", 27 * "v7.4s"),
-            narrow!(".4s" to ".4h" and ".8h": 20 21, 22 23),
+            narrow!(20 21, 22 23),
             scale!(28 * "v5.4s", 30 * "v5.4s", 29 * "v5.4s", 31 * "v5.4s"),
-            narrow!(".4s" to ".4h" and ".8h": 24 25, 26 27, 28 29, 30 31),
+            narrow!(24 25, 26 27, 28 29, 30 31),
             to_bytes!(16 20, 18 22, 24 28, 26 30),
             "tbl v16.16b, {{v16.16b}}, v8.16b",
             "tbl v18.16b, {{v18.16b}}, v8.16b",
@@ -218,7 +219,7 @@ unsafe fn tile_8x8<const VECTORS: usize>(
             multipliers = const offset_of!(Panel<u8, Pair, Int8Ending>, ending),
             bounds = in(reg) &tiles.bounds,
             square = in(reg) &SQUARE,
-            pass = in(reg) u32::from(panel.first) | u32::from(panel.last) << 1,
+            pass = in(reg) u32::from(panel.first) | u32::from(panel.last) << 1 | tiles.bounds.flag(),
             weights = inout(reg) panel.weights => _,
             table = inout(reg) panel.table => _,
             trips = inout(reg) trips => _,

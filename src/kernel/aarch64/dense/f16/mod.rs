@@ -1,0 +1,44 @@
+//! The matrix product in f16, which joins its runs in f32.
+
+#[macro_use]
+mod join;
+
+mod dot;
+mod tiles;
+
+use half::f16;
+
+use self::dot::dot;
+use self::tiles::Tiles;
+use crate::kernel::contract::dense::{DOT, DenseKernels, Product};
+use crate::kernel::{Core, Matrix, MatrixMut, NeonHalf, Schedule};
+
+impl DenseKernels<f16> for NeonHalf {
+    type Cell = f16;
+    const LANES: usize = 8;
+    const TILE: usize = 24;
+    const COPIES: bool = true;
+    const HALVES: bool = true;
+
+    fn multiply(self, product: Product<'_, f16>) {
+        // Apart, so that each keeps its own values in registers.
+        #[inline(never)]
+        fn run<const WIDE: bool>(isa: NeonHalf, product: Product<'_, f16>) {
+            product.run(isa, Tiles::<WIDE> { starts: [f16::ZERO; _] }, true);
+        }
+        match product.core.schedule {
+            Schedule::Wide => run::<true>(self, product),
+            _ => run::<false>(self, product),
+        }
+    }
+
+    #[inline]
+    fn dot(self, _: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
+        dot(taps, weights, sums);
+    }
+
+    #[inline]
+    fn join(self, sums: &mut [f16], totals: MatrixMut<'_, f32>, first: bool) {
+        join::panels(sums, totals, first);
+    }
+}

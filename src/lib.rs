@@ -1,5 +1,5 @@
-//! f32 NCHW convolution, depthwise convolution and pooling in Arm NEON assembly, with the same
-//! results on x86-64 as on aarch64.
+//! Convolution, pooling and the other heavy layers of convolutional networks, on NCHW slices of f32,
+//! f16 or int8. The kernels are Arm NEON assembly, and x86-64 gives the same results as aarch64.
 //!
 //! Build a [`Conv2d`] or a [`Pool2d`] once, then run it on any number of inputs with a [`Context`].
 //!
@@ -20,6 +20,11 @@
 //! assert_eq!(output[..2], [6.0, 9.0]);
 //! # Ok::<(), neonconv::Error>(())
 //! ```
+//!
+//! # Element types
+//!
+//! A builder ends in `build` for f32, [`build_int8`](Conv2dBuilder::build_int8) for `u8` or `i8`, or with
+//! the feature `f16` in `build_f16`. The operator then runs on slices of that [`Element`].
 //!
 //! # Between the layers
 //!

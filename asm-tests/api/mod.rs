@@ -2,6 +2,7 @@
 
 mod contexts;
 mod conv;
+mod f16;
 mod memory;
 mod windows;
 

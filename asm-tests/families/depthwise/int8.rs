@@ -32,20 +32,36 @@ family!(
             "int8::depthwise::copy::strips::{{closure}}",
             "int8::depthwise::dot::s1::{{closure}} +dot",
             "int8::depthwise::dot::s2::{{closure}} +dot",
-            "int8::depthwise::widening::nine_s1::{{closure}} -dot",
-            "int8::depthwise::widening::nine_s2::{{closure}} -dot",
+            "int8::depthwise::widening::k3s1::{{closure}} -dot",
+            "int8::depthwise::widening::k3s2::{{closure}} -dot",
+            "int8::depthwise::widening::k5s1::{{closure}} -dot",
+            "int8::depthwise::widening::k5s2::{{closure}} -dot",
             "int8::depthwise::widening::pairs::{{closure}} -dot",
         ],
-        armv7: &["int8::depthwise::strips::{{closure}}", "int8::depthwise::pairs::{{closure}}"],
+        armv7: &[
+            "int8::depthwise::strips::{{closure}}",
+            "int8::depthwise::k3s1::{{closure}}",
+            "int8::depthwise::k3s2::{{closure}}",
+            "int8::depthwise::k5s1::{{closure}}",
+            "int8::depthwise::k5s2::{{closure}}",
+            "int8::depthwise::pairs::{{closure}}"
+        ],
     }
 );
 
 #[test]
 fn products_of_the_least_bytes_are_exact() {
     for (element, least, most) in [("i8", -128.0, 127.0), ("u8", 0.0, 255.0)] {
-        for settings in ["", "stride=2,2", "kernel=2,5", "dilation=1,2"] {
-            // The weights that fill 16 bits, alone and in pairs.
-            for weights in [[-128.0; 2], [-128.0, -127.0], [127.0, -128.0], [127.0; 2]] {
+        for settings in ["", "stride=2,2", "kernel=2,5", "kernel=5,5", "dilation=1,2"] {
+            // The weights that fill 16 bits, alone and in pairs; and rows that just fit, or just do not.
+            for weights in [
+                &[-128.0; 2][..],
+                &[-128.0, -127.0],
+                &[127.0, -128.0],
+                &[127.0; 2],
+                &[-85.0],
+                &[-85.0, -85.0, -86.0],
+            ] {
                 let (problem, mut data) =
                     parse(&format!("conv:Auto 1,2,5,11 groups=2 {settings} {element}"));
                 data.weights

@@ -11,11 +11,11 @@ use crate::driver::cuts::{even_share, pieces};
 use crate::driver::phases::Phases;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::Core;
 use crate::kernel::contract::depthwise::int8::{
     ByteRows, Filters, FlatKernels, FlatPlanes, Form, READ_AHEAD, STORE, STRIP,
 };
 use crate::kernel::contract::depthwise::{CellOffsets, RUN_TILE};
+use crate::kernel::{Core, Schedule};
 use crate::layer::ConvLayer;
 
 /// The staged bytes that a block is sized for. Its output and the next input share L1 with them.
@@ -110,7 +110,7 @@ impl Layout {
 
     /// The entries of the two tables, the staged bytes, and those of outputs that wait to be copied.
     fn scratch(&self, filters: &Filters, multiplier: usize) -> [usize; 4] {
-        let staged = (self.group * self.block.len()).saturating_add(2 * RUN_TILE + READ_AHEAD);
+        let staged = (self.group * self.block.len()).saturating_add(4 * RUN_TILE + READ_AHEAD);
         let waiting = self.group * multiplier * self.most_stores() * STORE + STRIP;
         [filters.offsets() + 1, self.most_stores() + 1, addressable(staged), waiting]
     }
@@ -227,7 +227,7 @@ impl<K: FlatKernels> Driver<ConvLayer<u8>, u8> for Flat<K> {
         let name = match self.filters.form() {
             Form::Quads => "depthwise_flat_quads",
             Form::Pairs => "depthwise_flat_pairs",
-            Form::Nine => "depthwise_flat_3x3",
+            Form::Square => "depthwise_flat_square",
         };
         [K::NAME, name]
     }
@@ -241,7 +241,7 @@ impl<K: FlatKernels> Driver<ConvLayer<u8>, u8> for Flat<K> {
         let [taps, targets, staged, waiting] = layout.scratch(&self.filters, layer.group_outputs());
         staged
             .saturating_add(waiting)
-            .saturating_add(scratch::bytes::<u32>(taps + targets).saturating_add(STORE))
+            .saturating_add(scratch::bytes::<u32>(taps + targets).saturating_add(STRIP))
     }
 
     fn run(
@@ -255,11 +255,14 @@ impl<K: FlatKernels> Driver<ConvLayer<u8>, u8> for Flat<K> {
             (&Layout::new(geometry, self.filters.across()), layer.group_outputs());
         let (Geometry { y, x, .. }, block) = (geometry, &layout.block);
         let [taps, targets, staged, _] = layout.scratch(&self.filters, multiplier);
-        // In-order cores load the staged rows faster from a multiple of 8 bytes.
-        let tables = scratch::take::<u32>(&mut scratch, (taps + targets).next_multiple_of(2));
+        let tables = scratch::take::<u32>(&mut scratch, taps + targets);
+        // In-order cores pay for loads of staged rows that are not aligned, and the others for stores.
+        let lead = if part.core.schedule == Schedule::Wide { x.before % STRIP } else { 0 };
+        let skew = (scratch.as_ptr().addr() + lead).wrapping_neg() % STRIP;
+        let scratch = &mut scratch[skew..];
         let ((taps, targets), (staged, waiting)) =
             (tables.split_at_mut(taps), scratch.split_at_mut(staged));
-        let taps = CellOffsets::new(taps, self.filters.taps().map(|tap| block.offset(tap)));
+        let taps = CellOffsets::new(taps, self.filters.taps(|tap| block.offset(tap)));
         let sources = part.channels.start / multiplier..part.channels.end.div_ceil(multiplier);
         // The padding lies at the same places in every channel.
         staged[..layout.group.min(sources.len()) * block.len()]

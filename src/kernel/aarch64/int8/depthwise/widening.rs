@@ -44,7 +44,7 @@ macro_rules! pair {
 
 /// Any kernel, two taps a trip.
 pub(super) fn pairs(planes: FlatPlanes<'_>) {
-    planes!(planes, across: 1, narrow: ["uzp1", "uzp1"], setup: [], sums: [
+    planes!(planes, across: 1, spares: copy [0 1 2 3 4 5 6 24], narrow: ["uzp1", "uzp1"], setup: [], sums: [
         "ldp {a:w}, {b:w}, [{offsets}]",
         "mov {step}, {weights}",
         "add {next}, {offsets}, #8",
@@ -57,7 +57,7 @@ pub(super) fn pairs(planes: FlatPlanes<'_>) {
         widen!(),
         "b.ne 3b",
         "7:",
-    ]);
+    ], meanwhile: []);
 }
 
 /// One row of 3x3 at a stride. It takes its taps with `$ops`, and after each does one of `$then`.
@@ -93,12 +93,13 @@ macro_rules! row {
     ) };
 }
 
-/// 3x3, with its weights in registers and each row loaded once.
+/// 3x3, with its weights in registers and each row loaded once. Where the weights allow, a whole
+/// row is added in 16 bits.
 macro_rules! nine {
     ($name:ident, across: $across:tt) => {
         pub(super) fn $name(planes: FlatPlanes<'_>) {
             planes!(
-                planes, across: $across, narrow: ["uzp1", "uzp1"],
+                planes, across: $across, spares: copy [0 1 2 3 4 5 6 24], narrow: ["uzp1", "uzp1"],
                 setup: [
                     "add {at}, {weights}, #4",
                     "ld4r {{v7.16b-v10.16b}}, [{weights}]",
@@ -112,16 +113,91 @@ macro_rules! nine {
                     "add {b}, {input}, {offset}",
                     row!($across load "{a}"),
                     "add {c}, {input}, {next}",
+                    "tbz {flags:w}, #{ROWS_FIT}, 3f",
+                    row!($across ["smull" 7 "smlal" 8 "smlal" 9] "", "", "{b}"),
+                    widen!(first),
+                    row!($across ["smull" 10 "smlal" 11 "smlal" 12] "", "", "{c}"),
+                    widen!(),
+                    row!($across ["smull" 13 "smlal" 14 "smlal" 15] "", ""),
+                    "b 7f",
+                    "3:",
                     row!($across ["smull" 7 "smlal" 8 "smull" 9] "", widen!(first), "{b}"),
                     row!($across ["smlal" 10 "smull" 11 "smlal" 12] widen!(), "", "{c}"),
                     widen!(),
                     row!($across ["smull" 13 "smlal" 14 "smull" 15] "", widen!()),
+                    "7:",
                     widen!(),
                 ],
+                meanwhile: [],
             );
         }
     };
 }
 
-nine!(nine_s1, across: 1);
-nine!(nine_s2, across: 2);
+nine!(k3s1, across: 1);
+nine!(k3s2, across: 2);
+
+/// One row of 5x5 at a stride, whose weights are loaded with its inputs. Each tap has its operation, and
+/// what then becomes of the products. At stride 2, v4, v12 and v13 hold the bytes that are shifted in.
+#[rustfmt::skip]
+macro_rules! long_row {
+    ($across:tt load $row:tt) => { concat!(
+        "ld4r {{v7.16b-v10.16b}}, [{step}], #4
+         ld1r {{v11.16b}}, [{step}], #1\n",
+        row!($across load "{a}"),
+        ".if ", $across, " == 2
+         ldr b12, [{a}, #33]
+         ldr b13, [{a}, #34]
+         .endif
+         ldr {a:w}, [{offsets}, #4 + 4 * ", $row, "]\n",
+    ) };
+    (shift $by:tt $($to:tt $low:tt $high:tt),+) => {
+        concat!($("ext v", $to, ".16b, v", $low, ".16b, v", $high, ".16b, #", $by, "\n",)+)
+    };
+    (1 [$a:literal $p:expr, $b:literal $q:expr, $c:literal $r:expr, $d:literal $s:expr, $e:literal]) => { concat!(
+        tap!($a, 0 1, 7), long_row!(shift 1 3 0 1, 4 1 2), $p,
+        tap!($b, 3 4, 8), long_row!(shift 2 3 0 1, 4 1 2), $q,
+        tap!($c, 3 4, 9), long_row!(shift 3 3 0 1, 4 1 2), $r,
+        tap!($d, 3 4, 10), long_row!(shift 4 3 0 1, 4 1 2), $s,
+        "add {a}, {input}, {a}\n", tap!($e, 3 4, 11),
+    ) };
+    (2 [$a:literal $p:expr, $b:literal $q:expr, $c:literal $r:expr, $d:literal $s:expr, $e:literal]) => { concat!(
+        tap!($a, 0 2, 7), long_row!(shift 1 0 0 2, 2 2 4), $p,
+        tap!($b, 1 3, 8), long_row!(shift 1 1 1 3, 3 3 12), $q,
+        tap!($c, 0 2, 9), long_row!(shift 1 0 0 2, 2 2 13), $r,
+        tap!($d, 1 3, 10), $s,
+        "add {a}, {input}, {a}\n", tap!($e, 0 2, 11),
+    ) };
+    ($across:tt even $first:expr) => {
+        long_row!($across ["smull" "", "smlal" $first, "smull" "", "smlal" widen!(), "smull"])
+    };
+    ($across:tt odd) => {
+        long_row!($across ["smlal" widen!(), "smull" "", "smlal" widen!(), "smull" "", "smlal"])
+    };
+}
+
+/// 5x5, with each row loaded once.
+macro_rules! twenty_five {
+    ($name:ident, across: $across:tt) => {
+        #[rustfmt::skip]
+        pub(super) fn $name(planes: FlatPlanes<'_>) {
+            planes!(
+                planes, across: $across, spares: copy [0 1 2 3 4 5 6 24], narrow: ["uzp1", "uzp1"], setup: [],
+                sums: [
+                    "mov {a}, {input}",
+                    "mov {step}, {weights}",
+                    long_row!($across load 0), long_row!($across even widen!(first)),
+                    long_row!($across load 1), long_row!($across odd),
+                    long_row!($across load 2), widen!(), long_row!($across even widen!()),
+                    long_row!($across load 3), long_row!($across odd),
+                    long_row!($across load 4), widen!(), long_row!($across even widen!()),
+                    widen!(),
+                ],
+                meanwhile: [],
+            );
+        }
+    };
+}
+
+twenty_five!(k5s1, across: 1);
+twenty_five!(k5s2, across: 2);

@@ -3,9 +3,11 @@
 use alloc::vec::Vec;
 
 use super::FlatKernels;
+use super::fused::Fused;
 use crate::buffer;
 use crate::error::Result;
 use crate::geometry::Window;
+use crate::kernel::contract::depthwise::RUN_TILE;
 use crate::layer::ConvLayer;
 use crate::requantizer::ROUNDER;
 
@@ -19,26 +21,35 @@ pub(crate) enum Form {
     /// Any two taps, each with an offset and a weight. Their products are added in 16 bits, so they
     /// are never both -128.
     Pairs,
-    /// A row of a 3x3 kernel, from one offset. The weights are those of its `Pairs`.
-    Nine,
+    /// A row of a kernel of 3x3 or 5x5, from one offset. The weights are those of its `Pairs`.
+    Square,
 }
 
 /// What leads from the products of one channel to its outputs.
-#[repr(C)]
+#[repr(C, align(8))]
 pub(crate) struct Channel {
-    /// What a sum starts from, as a whole vector. If `small`, it includes the bits of [`ROUNDER`].
+    /// What a sum starts from, as a whole vector. If `SMALL`, it includes the bits of [`ROUNDER`].
     pub start: [i32; 4],
+    /// What follows the multiplier, as a whole vector: `ROUNDER`, unless `FUSED`.
+    pub addend: [f32; 4],
     pub multiplier: f32,
-    /// 1 if every sum is below 2^22 and every scaled one below 32,000, and else 0. It is kept by
-    /// channel because a few nearly dead ones, with huge biases, are common.
-    pub small: u32,
+    /// The short cuts that are exact. They are kept by channel because a few nearly dead ones, with
+    /// huge biases, are common.
+    pub flags: u32,
 }
 
 impl Channel {
-    /// What a sum starts from, as a plain integer.
+    /// Every sum is below 2^22, and every scaled one below 32,000.
+    pub const SMALL: u32 = 1;
+    /// Only with `SMALL`: the numbers are those of a [`Fused`].
+    pub const FUSED: u32 = 2;
+    /// In a [`Form::Square`] of 3x3, the products of each row can be added in 16 bits.
+    pub const ROWS_FIT: u32 = 4;
+
+    /// What a sum starts from, as a plain integer, unless it is `FUSED`.
     #[inline]
     pub(in crate::kernel) fn plain_start(&self) -> i32 {
-        self.start[0].wrapping_sub((self.small * ROUNDER.to_bits()) as i32)
+        self.start[0].wrapping_sub(((self.flags & Self::SMALL) * ROUNDER.to_bits()) as i32)
     }
 }
 
@@ -79,14 +90,16 @@ impl Filters {
             _ if filters().any(|filter| filter.as_chunks().0.contains(&[i8::MIN; 2])) => {
                 (Form::Pairs, 1, 1)
             }
-            Form::Nine if neighbours && kernel == [3, 3] => (Form::Nine, 3, stride),
+            Form::Square if neighbours && matches!(kernel, [3, 3] | [5, 5]) => {
+                (Form::Square, kernel[1], stride)
+            }
             _ => (Form::Pairs, 2, 1),
         };
         // The taps that steps are cut from, and the bytes of a step.
         let [line, bytes] = match form {
             Form::Quads => [kernel[1], 8],
             Form::Pairs => [area, 2],
-            Form::Nine => [3, 3],
+            Form::Square => [span, span],
         };
         let steps = area / line * line.div_ceil(span);
         let mut weights = buffer::filled("packed weights", &[count, steps, bytes], 0)?;
@@ -99,6 +112,8 @@ impl Filters {
         }
 
         let (scaling, mut channels) = (&layer.scaling, buffer::reserve("multipliers", count)?);
+        let [lower, upper] = [scaling.lower, scaling.upper]
+            .map(|bound| [i16::from(bound) - i16::from(scaling.output_zero); 2]);
         for (channel, filter) in filters().enumerate() {
             let total = |part: fn(i64) -> i64| -> i64 {
                 filter.iter().map(|&weight| part(weight.into())).sum()
@@ -110,10 +125,18 @@ impl Filters {
             let lost = if K::COMPLEMENTS { total(|weight| -weight.min(0)) as i32 } else { 0 };
             let rounder = if small { ROUNDER.to_bits() as i32 } else { 0 };
             let start = scaling.starts[channel].wrapping_add(lost).wrapping_add(rounder);
-            channels.push(Channel { start: [start; 4], multiplier, small: small.into() });
+            let find = || Fused::find(multiplier, lower[0].into()..=upper[0].into(), furthest);
+            let fused = (K::FUSES && small).then(find).flatten();
+            let fits = |row: &[i8]| row.iter().map(|&w| i32::from(w).abs()).sum::<i32>() < 256;
+            let rows_fit = form == Form::Square && area == 9 && filter.chunks(3).all(fits);
+            let flags = (u32::from(small) * Channel::SMALL)
+                | (u32::from(fused.is_some()) * Channel::FUSED)
+                | (u32::from(rows_fit) * Channel::ROWS_FIT);
+            let Fused { lift, multiplier, addend } =
+                fused.unwrap_or(Fused { lift: 0, multiplier, addend: ROUNDER });
+            let (start, addend) = ([start.wrapping_add(lift); 4], [addend; 4]);
+            channels.push(Channel { start, addend, multiplier, flags });
         }
-        let [lower, upper] = [scaling.lower, scaling.upper]
-            .map(|bound| [i16::from(bound) - i16::from(scaling.output_zero); 2]);
         let bounds = Bounds {
             rounder: ROUNDER,
             lower,
@@ -144,19 +167,27 @@ impl Filters {
         self.across
     }
 
+    /// The steps of a sum.
+    #[inline]
+    #[allow(dead_code, reason = "only asm unrolls them")]
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
     /// How many [`taps`](Self::taps) there are.
     #[inline]
     pub fn offsets(&self) -> usize {
         self.steps * (1 + usize::from(self.form == Form::Pairs)) + 1
     }
 
-    /// The `[row, column]` under each offset of the steps, and one more to load ahead from.
-    pub fn taps(&self) -> impl Iterator<Item = [usize; 2]> {
+    /// The offsets of the steps, given that of each `[row, column]`. Then the next tile's first, to load
+    /// ahead from.
+    pub fn taps(&self, offset: impl Fn([usize; 2]) -> usize) -> impl Iterator<Item = usize> {
         let [rows, columns] = self.kernel;
         let (skip, repeat) =
             if self.form == Form::Pairs { (1, 2 / self.span) } else { (self.span, 1) };
         let row = move |row| (0..columns).step_by(skip).map(move |column| [row, column]);
         let taps = (0..rows).flat_map(row).flat_map(move |tap| core::iter::repeat_n(tap, repeat));
-        taps.chain(core::iter::repeat([0, 0])).take(self.offsets())
+        taps.map(offset).chain(core::iter::repeat(RUN_TILE * self.across)).take(self.offsets())
     }
 }

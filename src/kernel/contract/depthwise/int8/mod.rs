@@ -2,6 +2,7 @@
 
 mod copy;
 mod filters;
+mod fused;
 mod planes;
 
 #[allow(unused_imports, reason = "only vector code names them all")]
@@ -14,11 +15,14 @@ pub(crate) use {
 use crate::kernel::Isa;
 
 pub(crate) trait FlatKernels: Isa {
-    /// The form that suits this ISA. [`Form::Nine`] leaves other kernels to [`Form::Pairs`].
+    /// The form that suits this ISA. [`Form::Square`] leaves other kernels to [`Form::Pairs`].
     const FORM: Form;
 
     /// Whether it multiplies a negative weight as its magnitude times `!input`.
     const COMPLEMENTS: bool = false;
+
+    /// Whether it requantises the channels that are [`Channel::FUSED`] so.
+    const FUSES: bool = false;
 
     fn copy(self, rows: ByteRows<'_>);
 

@@ -104,6 +104,9 @@ pub(crate) struct PlaneTile<'a, T = f32> {
     pub edges: &'a Edges<T>,
     /// Whether to apply the masks. It is a constant at each call of the kernel.
     pub masked: bool,
+    /// Whether it is masked and not the first in its row, so that it starts a stride on at least.
+    #[cfg_attr(not(all(target_arch = "aarch64", feature = "f16")), allow(dead_code))]
+    pub last: bool,
     /// Those of the [`Epilogue`], and bit `8 + row` for each input row that is padding. Only the first and
     /// the last `SIZE / 2` rows can be.
     pub flags: u32,
@@ -269,13 +272,14 @@ impl<T: Real> Planes<'_, T> {
                     true => output.wrapping_add(leads[1]),
                     false => input.wrapping_add(x.input),
                 };
-                let tile = |column: usize, edges, masked| PlaneTile {
+                let tile = |column: usize, edges, masked, last| PlaneTile {
                     input: input.wrapping_add(column * ACROSS),
                     pitch,
                     filter,
                     channel: &channel,
                     edges,
                     masked,
+                    last,
                     flags,
                     output: output.wrapping_add(column),
                     out_pitch,
@@ -284,15 +288,15 @@ impl<T: Real> Planes<'_, T> {
                         outputs_ahead.wrapping_add(column * ROWS),
                     ],
                 };
-                kernel(tile(0, &first, true));
+                kernel(tile(0, &first, true, false));
                 if last_column > 0 {
                     let mut column = TILE_COLUMNS;
                     while column < plain_end {
-                        kernel(tile(column.min(last_column), &first, false));
+                        kernel(tile(column.min(last_column), &first, false, false));
                         column += TILE_COLUMNS;
                     }
                     if mask_last {
-                        kernel(tile(last_column, &last, true));
+                        kernel(tile(last_column, &last, true, true));
                     }
                 }
                 if rows_left == 0 {

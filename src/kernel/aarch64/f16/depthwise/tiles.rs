@@ -7,7 +7,7 @@
 //! | `inputs` | For | The inputs under each column of taps |
 //! |---|---|---|
 //! | `loads` | stride 1 out of order | are loaded, since loads have their own pipes |
-//! | `shifts` | stride 1 in order | are shifted from the first column's |
+//! | `shifts` | stride 1 in order | are shifted from the first column's, which are loaded in halves beside other work |
 //! | `pairs` | stride 2 | are parted into even and odd ones, which are shifted for the later columns |
 //!
 //! | Registers | Hold |
@@ -39,7 +39,7 @@ macro_rules! taps {
          ldur q3, [{filter}, #30]
          ldur q4, [{filter}, #34]"
     };
-    ($inputs:tt under $column:tt to $sums:tt) => { taps!($inputs $column $sums 4 3 2 1 0) };
+    ($inputs:tt under $column:tt to $sums:tt) => { taps!($inputs $column $sums 0 1 2 3 4) };
     ($inputs:tt $column:tt $sums:tt $($k:tt)+) => { concat!($(
         ".if ", $k, " < {SIZE} && ", $k, " <= \\row\n", tap!($k $inputs $column $sums), ".endif\n",
     )+) };
@@ -55,22 +55,20 @@ macro_rules! tap {
     )+) };
 }
 
-/// For a `masked` tile of a kernel of this size: loads the masks, or applies the one under a column.
+/// For a tile of a kernel of this size with padding on the `left`, the `right`, `both` or `neither`: loads
+/// the masks, or applies the one under a column.
 #[rustfmt::skip]
 macro_rules! masks {
-    (masked 3 load) => {
-        "ldr q13, [{constants}, #{MASKS}]
-         ldr q14, [{constants}, #{MASKS} + 16]"
-    };
-    (masked 5 load) => {
-        "ldp q13, q14, [{constants}, #{MASKS}]
-         ldp q15, q30, [{constants}, #{MASKS} + 32]"
-    };
-    (masked $size:tt 0) => { "and v8.16b, v8.16b, v13.16b\n" };
-    (masked 3 2) => { "and v10.16b, v10.16b, v14.16b\n" };
-    (masked 5 1) => { "and v9.16b, v9.16b, v14.16b\n" };
-    (masked 5 3) => { "and v11.16b, v11.16b, v15.16b\n" };
-    (masked 5 4) => { "and v12.16b, v12.16b, v30.16b\n" };
+    (both $size:tt $what:tt) => { concat!(masks!(left $size $what), masks!(right $size $what)) };
+    (left 3 load) => { "ldr q13, [{constants}, #{MASKS}]\n" };
+    (right 3 load) => { "ldr q14, [{constants}, #{MASKS} + 16]\n" };
+    (left 5 load) => { "ldp q13, q14, [{constants}, #{MASKS}]\n" };
+    (right 5 load) => { "ldp q15, q30, [{constants}, #{MASKS} + 32]\n" };
+    (left $size:tt 0) => { "and v8.16b, v8.16b, v13.16b\n" };
+    (right 3 2) => { "and v10.16b, v10.16b, v14.16b\n" };
+    (left 5 1) => { "and v9.16b, v9.16b, v14.16b\n" };
+    (right 5 3) => { "and v11.16b, v11.16b, v15.16b\n" };
+    (right 5 4) => { "and v12.16b, v12.16b, v30.16b\n" };
     ($($other:tt)+) => { "" };
 }
 
@@ -80,18 +78,23 @@ macro_rules! masks {
 macro_rules! inputs {
     (loads $size:tt fetch $column:tt $inputs:tt) => { concat!("ldur q", $inputs, ", [{at}, #2 * ", $column, "]\n") };
 
-    (shifts 3 shift 0) => {
-        "ext v9.16b, v8.16b, v5.16b, #2
-         ext v10.16b, v8.16b, v5.16b, #4\n"
-    };
+    (shifts $size:tt start) => { "ldr {half}, [{at}, #8]\n" };
+    (shifts 3 shift 0) => { concat!(
+        "ext v9.16b, v8.16b, v5.16b, #2\n",
+        unless_last!(inputs!(shifts 3 start)),
+        "ext v10.16b, v8.16b, v5.16b, #4\n",
+    ) };
     (shifts 5 shift 0) => { inputs!(shifts 3 shift 0) };
     (shifts 5 shift 1) => {
         "ext v11.16b, v8.16b, v5.16b, #6
          ext v12.16b, v8.16b, v5.16b, #8\n"
     };
-    (shifts 3 fetch 1 $inputs:tt) => { "ldr s5, [{at}, #16]\nldr q8, [{at}]\n" };
-    (shifts 5 fetch 2 $inputs:tt) => { "ldr d5, [{at}, #16]\n" };
-    (shifts 5 fetch 3 $inputs:tt) => { "ldr q8, [{at}]\n" };
+    (shifts 3 fetch 0 $inputs:tt) => { "ldr d8, [{at}]\n" };
+    (shifts 3 fetch 1 $inputs:tt) => { "ins v8.d[1], {half}\n" };
+    (shifts 3 fetch 2 $inputs:tt) => { "ldr s5, [{at}, #16]\n" };
+    (shifts 5 fetch 1 $inputs:tt) => { "ldr d8, [{at}]\n" };
+    (shifts 5 fetch 2 $inputs:tt) => { "ins v8.d[1], {half}\n" };
+    (shifts 5 fetch 3 $inputs:tt) => { "ldr d5, [{at}, #16]\n" };
 
     (pairs $size:tt shift 0) => { "ext v10.16b, v8.16b, v5.16b, #2\n" };
     (pairs 5 shift 1) => {
@@ -105,17 +108,23 @@ macro_rules! inputs {
     ($($other:tt)+) => { "" };
 }
 
-/// Leads `at` to input row `$row`, which may be padding if it is near an end of the tile.
+/// Leads `at` to input row `$row`. Near the ends of the tile that may be padding, so `input` keeps the place.
 #[rustfmt::skip]
 macro_rules! seek {
     ($row:literal) => { concat!(
         ".if (", $row, ") < {SIZE} / 2 || (", $row, ") >= {INPUT_ROWS} - {SIZE} / 2
          tst {flags:w}, #{PADDING} << (", $row, ")
-         csel {at}, {input}, {zeros}, eq
-         .else
-         mov {at}, {input}
+         .if (", $row, ") == {INPUT_ROWS} - {SIZE} / 2
+         add {input}, {at}, {pitch}
+         .elseif ", $row, "
+         add {input}, {input}, {pitch}
          .endif
-         add {input}, {input}, {pitch}\n"
+         csel {at}, {input}, {zeros}, eq
+         .elseif (", $row, ") == {SIZE} / 2
+         add {at}, {input}, {pitch}
+         .else
+         add {at}, {at}, {pitch}
+         .endif\n"
     ) };
 }
 
@@ -143,9 +152,10 @@ macro_rules! tile {
         const BYTES: usize = ROWS * TILE_COLUMNS * size_of::<f16>();
         halves!(finishing_asm!(
             ".arch_extension fp16",
-            "/* Some tiles leave out {MASKS}. */",
+            "/* Some tiles leave out {MASKS} {half}. */",
             seek!("0"),
             "ldr q16, [{bias}]",
+            inputs!($inputs $size start),
             $(inputs!($inputs $size fetch $column $register),)+
             taps!(load $size),
             masks!($sides $size load),
@@ -177,6 +187,7 @@ macro_rules! tile {
             inputs_ahead = in(reg) $tile.ahead[0],
             outputs_ahead = in(reg) $tile.ahead[1],
             at = out(reg) _,
+            half = out(reg) _,
             SIZE = const $size,
             DOWN = const $down,
             INPUT_ROWS = const (ROWS - 1) * $down + $size,
@@ -209,16 +220,19 @@ macro_rules! schedule {
         // SAFETY: `for_each` checks the planes, and the blocks touch only what a `PlaneTile`
         // promises. A prefetch cannot fault.
         $planes.for_each::<$size, $down, $across, { [$($($sum),+),+].len() }>(#[inline(always)] |tile| unsafe {
-            if tile.masked {
-                tile!(
-                    tile, $inputs, masked, size: $size, stride: [$down, $across], columns: $columns,
-                    sums: [$($($sum)+)+], brackets: [$([$($sum: $spare),+])+]
-                )
-            } else {
-                tile!(
-                    tile, $inputs, plain, size: $size, stride: [$down, $across], columns: $columns,
-                    sums: [$($($sum)+)+], brackets: [$([$($sum: $spare),+])+]
-                )
+            macro_rules! padded {
+                ($sides:tt) => {
+                    tile!(
+                        tile, $inputs, $sides, size: $size, stride: [$down, $across], columns: $columns,
+                        sums: [$($($sum)+)+], brackets: [$([$($sum: $spare),+])+]
+                    )
+                };
+            }
+            match (tile.masked, tile.last) {
+                (false, _) => padded!(neither),
+                (_, true) if $size / 2 <= $across => padded!(right),
+                (_, false) if tile.edges.left_only => padded!(left),
+                _ => padded!(both),
             }
         })
     };

@@ -123,6 +123,14 @@ fn an_output_beyond_the_cache() {
 }
 
 #[test]
+fn a_second_pass_takes_each_output_once() {
+    // Bands with a short last one, groups of planes, and turned groups that overlap.
+    for shape in ["3,10,1100 groups=3", "1,2100,5", "200,7,7 groups=200", "125,3,3 groups=125"] {
+        check_bits(&format!("conv:Auto 1,{shape} pad=1,1,1,1 bias residual act=sigmoid"));
+    }
+}
+
+#[test]
 fn turned_planes_and_signals() {
     for settings in [
         "1,1 pad=1,1,1,1",

@@ -15,6 +15,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use self::turned::Turned;
+use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part};
 use crate::element::Real;
 use crate::geometry::Geometry;
@@ -24,6 +25,9 @@ use crate::layer::ConvLayer;
 
 /// A plane of fewer outputs leaves most of its tiles empty.
 const FEWEST_TILED: usize = 30;
+
+/// The rows that a band may have however wide they are: two tiles.
+const BAND: usize = 8;
 
 struct Depthwise<K, T> {
     isa: K,
@@ -69,6 +73,37 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
         start..end
     }
 
+    /// Computes some of the [`tiled_rows`](Self::tiled_rows) of some channels.
+    fn run_tiles(
+        &self,
+        (layer, geometry): (&ConvLayer<T>, &Geometry),
+        part: &mut Part<'_, T>,
+        epilogue: &Epilogue<'_, T>,
+        [channels, rows]: [Range<usize>; 2],
+        all_rows: usize,
+    ) {
+        let planes = channels.start - part.channels.start..part.channels.len();
+        let (pixels, top) = (0..part.output.columns(), part.rows.start);
+        self.isa.tiles(Planes {
+            geometry,
+            input: part.input,
+            multiplier: self.multiplier,
+            filters: layer.weights.all(),
+            bias: &layer.bias,
+            core: part.core,
+            all_rows,
+            prefetches_output: true,
+            channels: channels.clone(),
+            rows: rows.clone(),
+            epilogue: epilogue.block(planes.clone(), pixels.clone()),
+            output: part.output.block(planes, pixels),
+            top,
+        });
+        let planes = channels.start - part.channels.start..channels.end - part.channels.start;
+        let [first, end] = [rows.start, rows.end].map(|row| (row - top) * geometry.x.output);
+        epilogue.second_pass_over(self.isa, &mut part.output, planes, first..end);
+    }
+
     /// Runs channels that have the same [`tiled_rows`](Self::tiled_rows).
     fn run_alike(
         &self,
@@ -82,25 +117,34 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
         if rows.len() < K::tile_rows(geometry.y.kernel) {
             return self.run_staged((layer, geometry), part, epilogue, channels, all, scratch);
         }
-        let planes = channels.start - part.channels.start..part.channels.len();
-        let pixels = 0..part.output.columns();
-        self.isa.tiles(Planes {
-            geometry,
-            input: part.input,
-            multiplier: self.multiplier,
-            filters: layer.weights.all(),
-            bias: &layer.bias,
-            core: part.core,
-            prefetches_output: true,
-            channels: channels.clone(),
-            rows: rows.clone(),
-            epilogue: epilogue.block(planes.clone(), pixels.clone()),
-            output: part.output.block(planes, pixels),
-            top: all.start,
-        });
-        let planes = channels.start - part.channels.start..channels.end - part.channels.start;
-        let [first, end] = [rows.start, rows.end].map(|row| (row - all.start) * geometry.x.output);
-        epilogue.second_pass_over(self.isa, &mut part.output, planes, first..end);
+        let all_rows = channels.len() * rows.len();
+        if epilogue.has_second_pass() {
+            // Whole planes or bands of rows, which that pass still finds in L1.
+            let most = (part.core.l1 / 2 / size_of::<T>() / geometry.x.output).max(BAND);
+            let bands = rows.len().div_ceil(most);
+            let band = rows.len().div_ceil(bands).next_multiple_of(BAND / 2);
+            for channels in pieces(channels.clone(), (most / rows.len()).max(1)) {
+                for some in pieces(rows.clone(), band) {
+                    // A short last band computes some rows again.
+                    let start = some.start.min(some.end - K::tile_rows(geometry.y.kernel));
+                    self.run_tiles(
+                        (layer, geometry),
+                        part,
+                        epilogue,
+                        [channels.clone(), start..some.end],
+                        all_rows,
+                    );
+                }
+            }
+        } else {
+            self.run_tiles(
+                (layer, geometry),
+                part,
+                epilogue,
+                [channels.clone(), rows.clone()],
+                all_rows,
+            );
+        }
         for rest in [all.start..rows.start, rows.end..all.end] {
             if !rest.is_empty() {
                 self.run_staged((layer, geometry), part, epilogue, channels.clone(), rest, scratch);

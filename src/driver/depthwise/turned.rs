@@ -21,6 +21,9 @@ const LARGEST: usize = 5120;
 /// The cells that a piece of a signal is sized for: half of a 32 KiB L1 cache.
 const PIECE: usize = 512;
 
+/// The outputs that wait for a second pass.
+const PASS: usize = 1024;
+
 /// Rows that are narrower are transposed all together, and then moved apart.
 const NARROW: usize = 12;
 
@@ -107,6 +110,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                 staged.fill(T::default());
             }
             let outputs = columns.start..columns.start + rows.len() * columns.len();
+            let mut finished = 0;
             for index in tiles(part.channels.len(), LANES) {
                 let (first, planes) = (part.channels.start + index, index..index + LANES);
                 if size[0] * size[1] > 0 {
@@ -132,7 +136,17 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                     LANE_PIXELS.. => run(output.block(0..LANES, 0..outputs.len()), steps),
                     _ => through_tile(&mut output, steps, run),
                 }
-                steps.second_pass(self.isa, output);
+                // A pass over a few tiny planes would be mostly its start and its end.
+                let (waiting, end) = (finished.min(index), index + LANES);
+                if (end - waiting) * outputs.len() >= PASS || end == part.channels.len() {
+                    epilogue.second_pass_over(
+                        self.isa,
+                        &mut part.output,
+                        waiting..end,
+                        outputs.clone(),
+                    );
+                    finished = end;
+                }
             }
         }
     }

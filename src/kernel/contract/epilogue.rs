@@ -81,6 +81,11 @@ impl<'a, T: Real> Epilogue<'a, T> {
         Self { curve: slopes.map(Curve::Prelu).or(self.curve), ..self }
     }
 
+    #[inline]
+    pub fn has_second_pass(&self) -> bool {
+        self.curve.is_some()
+    }
+
     /// Applies the activation that kernels leave out, if any. A driver calls it once for each output,
     /// on a block that was just stored. `outputs` has the rows of `self`, and any of their columns.
     #[inline]

@@ -38,6 +38,8 @@ pub(crate) struct Planes<'a, T = f32> {
     pub epilogue: Epilogue<'a, T>,
     pub top: usize,
     pub core: Core,
+    /// The rows of these planes, and of those that are written just before and after them.
+    pub all_rows: usize,
     /// Whether [`PlaneTile::ahead`] leads to the output, or only to input that is already there.
     pub prefetches_output: bool,
 }
@@ -180,7 +182,7 @@ impl<T: Real> Planes<'_, T> {
     pub(in crate::kernel) fn writes_lines_past_cache(&self) -> bool {
         let row = self.geometry.x.output * size_of::<T>();
         (row | self.output.row_ptr(0).addr()).is_multiple_of(64)
-            && self.channels.len() * self.rows.len() * row > self.core.l2
+            && self.all_rows * row > self.core.l2
     }
 
     /// Panics unless every tile of `tile_rows` rows keeps the promises of [`PlaneTile`].

@@ -12,6 +12,8 @@ use crate::element::{Buffer, Element};
 use crate::resize::Resize;
 use crate::step::{Step, pixel_len};
 
+type LazyTable<T> = OnceLock<Result<Table<T>>>;
+
 /// A function of the library with all but its input and its output.
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -25,7 +27,7 @@ pub struct Function {
     /// Whether pixels are the last bytes of the input or its first, so that guard pages meet both ends.
     pub(crate) at_end: bool,
     /// The activation for bytes, from the first call on.
-    pub(crate) tables: (OnceLock<Result<Table<u8>>>, OnceLock<Result<Table<i8>>>),
+    pub(crate) tables: (LazyTable<u8>, LazyTable<i8>),
 }
 
 impl Function {
@@ -79,7 +81,7 @@ impl Function {
 
     fn run_bytes<T: Int8 + Pod + TryFrom<i16>>(
         &self,
-        table: &OnceLock<Result<Table<T>>>,
+        table: &LazyTable<T>,
         context: &mut Context,
         shape: Shape,
         input: &[u8],

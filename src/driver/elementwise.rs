@@ -86,6 +86,7 @@ pub(crate) fn combine_bytes(
             isa.combine_bytes(run.row(0), all.row(rows.start), combination);
             continue;
         }
+        #[allow(clippy::unnecessary_lazy_evaluations, reason = "it would be zeroed in every turn")]
         let block = block.get_or_insert_with(|| [0; BLOCK]);
         for (row, to) in rows.zip(block.chunks_mut(columns)) {
             match operand {

@@ -195,6 +195,11 @@ impl Transposition {
         Ok(Axis { input, output: full - before - after, kernel, stride, dilation, before, after })
     }
 
+    /// Whether some outputs are in no phase, since no tap reaches them.
+    pub fn has_gaps(&self) -> bool {
+        (0..2).any(|axis| self.axes[axis].phases.len() < self.window.stride[axis])
+    }
+
     /// Each pair of a bundle of rows and a bundle of columns, row by row. A pair is one convolution.
     pub fn bundles(&self) -> impl Iterator<Item = [&Bundle; 2]> {
         let [y, x] = &self.axes;

@@ -1,7 +1,7 @@
 //! What only a transposed convolution can get wrong.
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, Unsupported, WrongLength, WrongShape};
-use neonconv::{Conv2d, Conv2dBuilder, ConvAlgorithm, Padding, Shape};
+use neonconv::{Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Padding, Quantization, Shape};
 
 use super::{LIMIT, assert_refused};
 
@@ -25,6 +25,24 @@ fn output_padding_that_onnx_forbids() {
 fn output_padding_on_a_forward_convolution() {
     let conv = Conv2d::builder(2, 4, [3, 3]).stride([2, 2]).output_padding([0, 1]);
     assert_refused(conv.build(WEIGHTS), InvalidSetting, &["output padding [0, 1]", "transposed"]);
+}
+
+#[test]
+fn the_other_element_types_check_the_same_and_their_own() {
+    let one = Quantization::new(1.0, 0u8).unwrap();
+    let int8 =
+        |conv: Conv2dBuilder, scales| conv.build_int8(Int8Weights::new(&[1; 72], scales), one, one);
+    let (padded, parts) = (transposed().output_padding([1, 0]), ["output padding [1, 0]"]);
+    assert_refused(padded.build_f16(WEIGHTS), InvalidSetting, &parts);
+    assert_refused(int8(padded, &[1.0]), InvalidSetting, &parts);
+    assert_refused(int8(transposed(), &[1.0; 2]), WrongLength, &["2 scales", "4 output channels"]);
+    let mut weights = WEIGHTS.to_vec();
+    weights[(4 + 3) * 9] = 1e5;
+    assert_refused(
+        transposed().build_f16(&weights),
+        InvalidSetting,
+        &["100000", "output channel 3"],
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
 use neonconv::{AutoPad, Context, Conv2d, Padding, Shape};
-use problem::{Data, Problem, noise};
+use problem::{Data, Element, Problem, noise};
 
 fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     // Groups, and the input and output channels of each. From 16 outputs on, phases share less.
@@ -37,6 +37,44 @@ const ASM: &[&str] =
 
 family!(layers, Family { draw: any, kernel: "transposed", avx2: true, aarch64: ASM, armv7: ASM });
 
+/// Rows of narrow items are longer, to fill a vector.
+fn narrow(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+    any(draw, [height.div_ceil(2), if height % 3 == 0 { width + 24 } else { width }])
+}
+
+family!(
+    f16_layers,
+    Family {
+        draw: |draw, size| narrow(draw, size).with_element(Element::F16),
+        kernel: "transposed",
+        avx2: true,
+        aarch64: ASM,
+        armv7: &[],
+    }
+);
+
+family!(
+    int8_layers,
+    Family {
+        draw: |draw, size| {
+            let problem = narrow(draw, size);
+            draw.int8(problem)
+        },
+        kernel: "transposed",
+        avx2: true,
+        aarch64: ASM,
+        armv7: ASM,
+    }
+);
+
+#[test]
+fn runs_of_f16_count_the_taps_of_their_own_phase() {
+    // Phases of 4, 2 and 1 taps end their runs at different channels. The second has 130 taps a channel.
+    for layer in ["1,140,2,3 out=3 stride=2,2", "1,2,1,9 out=2 kernel=1,259 stride=1,2"] {
+        check_line(&format!("conv:Auto {layer} transposed bias f16"));
+    }
+}
+
 #[test]
 fn large_layers_go_in_blocks() {
     for layer in [
@@ -53,6 +91,7 @@ fn large_layers_go_in_blocks() {
         for residual in ["", "residual"] {
             check_bits(&format!("conv:Auto {layer} transposed bias scale {residual} act=relu"));
         }
+        check_bits(&format!("conv:Auto {layer} transposed bias u8"));
     }
 }
 
@@ -64,7 +103,9 @@ fn wild_steps_on_a_tiny_plane() {
         format!("1,2,2,3 stride={FAR},{FAR} pad={},{FAR},0,{}", FAR - 2, FAR - 3),
         format!("1,2,3,8 dilation={FAR},{FAR} stride=2,3 pad={FAR},{FAR},{FAR},{FAR}"),
     ] {
-        check_line(&format!("conv:Auto {layer} out=3 transposed bias"));
+        for element in ["", "f16", "i8"] {
+            check_line(&format!("conv:Auto {layer} out=3 transposed bias {element}"));
+        }
     }
 }
 
@@ -129,5 +170,5 @@ fn batch_norm_follows_the_output_channel() {
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../digests/transposed.txt"), 24);
+    assert_digests(include_str!("../digests/transposed.txt"), 40);
 }

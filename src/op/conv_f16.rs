@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use half::f16;
 
-use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, select};
+use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, select, transposed};
 use crate::buffer;
 use crate::error::{Result, ensure};
 use crate::kernel::Cpu;
@@ -56,14 +56,15 @@ impl Conv2dBuilder {
             slopes: wide.slopes.as_deref().map(|all| narrow("slope", all, 1)).transpose()?,
         };
         drop(wide);
-        ensure!(self.transposed.is_none(), Unsupported, "f16 has no transposed convolution");
         let algorithm = self.algorithm;
-        let plan = if algorithm == ConvAlgorithm::FastMath {
-            select::fast_f16_conv
-        } else {
-            select::f16_conv
-        };
-        Ok(Conv2d { plan: Arc::new(plan(layer, Cpu::detect())?), algorithm })
+        let plan = Arc::new(match self.transposed {
+            None if algorithm == ConvAlgorithm::FastMath => {
+                select::fast_f16_conv(layer, Cpu::detect())?
+            }
+            None => select::f16_conv(layer, Cpu::detect())?,
+            Some(_) => transposed::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+        });
+        Ok(Conv2d { plan, algorithm })
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::plan::check_len;
-use super::{Conv2d, Conv2dBuilder, select};
+use super::{Conv2d, Conv2dBuilder, select, transposed};
 use crate::activation::Activation;
 use crate::buffer;
 use crate::element::Int8;
@@ -120,8 +120,11 @@ impl Conv2dBuilder {
             slopes: None,
         };
         layer.scaling.small = check_sums(&layer)?;
-        ensure!(self.transposed.is_none(), Unsupported, "int8 has no transposed convolution");
-        Ok(Conv2d { plan: Arc::new(select::int8_conv(layer, Cpu::detect())?), algorithm })
+        let plan = Arc::new(match self.transposed {
+            None => select::int8_conv(layer, Cpu::detect())?,
+            Some(_) => transposed::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+        });
+        Ok(Conv2d { plan, algorithm })
     }
 
     /// The bounds of the activation, unless a setting has no meaning in int8.

@@ -5,10 +5,14 @@ use alloc::vec::Vec;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, select};
+use crate::driver::Built;
+use crate::driver::transposed::Drivers;
 use crate::error::{Result, ensure};
 use crate::geometry::Window;
 use crate::kernel::Cpu;
 use crate::layer::{ConvLayer, Transposed};
+use crate::reference::conv::Summed;
+use crate::requantizer::Requantizer;
 use crate::transposition::{Bundle, Transposition};
 use crate::weights::Weights;
 use crate::{buffer, driver, reference};
@@ -32,13 +36,58 @@ pub(super) fn oihw<W: Copy + Default>(
     Ok(turned)
 }
 
+/// An item whose convolutions can be transposed.
+pub(super) trait Phased: Summed {
+    /// Plans an ordinary convolution in the standard order.
+    fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
+
+    fn driver(
+        layer: &ConvLayer<Self>,
+        drivers: Drivers<Self>,
+        cpu: Cpu,
+    ) -> Built<ConvLayer<Self>, Self>;
+
+    /// The scaling of a layer that has each output channel once for each of its phases.
+    fn repeated(scaling: &Self::Scaling, phases: usize) -> Result<Self::Scaling>;
+}
+
+macro_rules! phased {
+    ($item:ty, $forward:path, $with_isa:ident, $repeated:expr) => {
+        impl Phased for $item {
+            fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>> {
+                $forward(layer, cpu)
+            }
+
+            fn driver(
+                layer: &ConvLayer<Self>,
+                drivers: Drivers<Self>,
+                cpu: Cpu,
+            ) -> Built<ConvLayer<Self>, Self> {
+                $with_isa!(cpu, |isa| driver::transposed::driver(isa, layer, drivers))
+            }
+
+            fn repeated(scaling: &Self::Scaling, phases: usize) -> Result<Self::Scaling> {
+                $repeated(scaling, phases)
+            }
+        }
+    };
+}
+
+phased!(f32, select::standard_conv, with_isa, |_, _| Ok(()));
+#[cfg(feature = "f16")]
+phased!(half::f16, select::f16_conv, with_f16_isa, |_, _| Ok(()));
+phased!(u8, select::int8_conv, with_isa, |scaling: &Requantizer, phases| {
+    let multipliers = repeated("multipliers", &scaling.multipliers, phases)?;
+    Ok(Requantizer { multipliers, starts: Vec::new(), ..*scaling })
+});
+
 /// Deals the OIHW weights of `layer` to one convolution for each pair of bundles.
-pub(super) fn plan(
-    mut layer: ConvLayer,
+pub(super) fn plan<T: Phased>(
+    mut layer: ConvLayer<T>,
     output_padding: [usize; 2],
     algorithm: ConvAlgorithm,
     cpu: Cpu,
-) -> Result<Plan<ConvLayer>> {
+) -> Result<Plan<ConvLayer<T>, T>> {
     let transposition = Transposition::new(layer.window, output_padding, layer.group_outputs())?;
     ensure!(
         matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath),
@@ -49,22 +98,22 @@ pub(super) fn plan(
     let mut layers = buffer::reserve("phases", count)?;
     let mut drivers = buffer::reserve("phases", count)?;
     for bundles in transposition.bundles() {
-        let plan = select::standard_conv(ordinary(&layer, &transposition, bundles)?, cpu)?;
+        let plan = T::forward(ordinary(&layer, &transposition, bundles)?, cpu)?;
         layers.push(plan.layer);
         drivers.push(plan.driver);
     }
     layer.weights = Weights::plain(Vec::new(), layer.weights.taps());
     layer.transposed = Some(Box::new(Transposed { transposition, layers }));
-    let driver = with_isa!(cpu, |isa| driver::transposed::driver(isa, &layer, drivers))?;
+    let driver = T::driver(&layer, drivers, cpu)?;
     Ok(Plan { layer, driver, reference: reference::transposed::plane, cpu })
 }
 
 /// The convolution that makes a pair of bundles, as [`Transposed::weight`] reads it.
-fn ordinary(
-    layer: &ConvLayer,
+fn ordinary<T: Phased>(
+    layer: &ConvLayer<T>,
     Transposition { axes: [y, x], .. }: &Transposition,
     [rows, columns]: [&Bundle; 2],
-) -> Result<ConvLayer> {
+) -> Result<ConvLayer<T>> {
     let [height, width] = layer.window.kernel;
     let phases = rows.phases.len() * columns.phases.len();
     let (out_channels, kernel) = (layer.out_channels * phases, [rows.taps, columns.taps]);
@@ -90,7 +139,7 @@ fn ordinary(
         window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
         weights: Weights::plain(weights, len / out_channels),
         bias: repeated("bias", &layer.bias, phases)?,
-        scaling: (),
+        scaling: T::repeated(&layer.scaling, phases)?,
         scale_shift: (layer.scale_shift.as_ref())
             .map(|pairs| repeated("scale and shift", pairs, phases))
             .transpose()?,

@@ -1,8 +1,7 @@
 //! The order of a transposed convolution.
 
-use super::conv::finish;
+use super::conv::Summed;
 use super::fill;
-use crate::arith;
 use crate::geometry::{Axis, Geometry};
 use crate::layer::ConvLayer;
 
@@ -17,26 +16,27 @@ fn taps(axis: &Axis, output: usize) -> impl Iterator<Item = (usize, Option<usize
 }
 
 /// The bias, then input channels ascending, then their cells row by row.
-pub(crate) fn plane(
-    layer: &ConvLayer,
+pub(crate) fn plane<T: Summed>(
+    layer: &ConvLayer<T>,
     geometry: &Geometry,
-    image: &[f32],
+    image: &[T],
     channel: usize,
-    plane: &mut [f32],
+    plane: &mut [T],
 ) {
     let transposed = layer.transposed.as_deref().expect("a transposed layer");
     let first = channel / layer.group_outputs() * layer.depth();
     fill(geometry, plane, |y, x| {
-        let mut sum = layer.bias[channel];
+        let area = taps(&geometry.y, y).count() * taps(&geometry.x, x).count();
+        let mut sum = T::start(layer, channel, area);
         for index in 0..layer.depth() {
             let input = geometry.plane(image, first + index);
             for (row, y) in taps(&geometry.y, y) {
                 for (column, x) in taps(&geometry.x, x) {
-                    let value = y.zip(x).map_or(0.0, |(y, x)| input[y * geometry.x.input + x]);
-                    sum = arith::mla(sum, value, transposed.weight(channel, index, [row, column]));
+                    let value = y.zip(x).map(|(y, x)| input[y * geometry.x.input + x]);
+                    T::add(&mut sum, value, transposed.weight(channel, index, [row, column]));
                 }
             }
         }
-        finish(layer, channel, sum)
+        T::end(layer, channel, sum)
     });
 }

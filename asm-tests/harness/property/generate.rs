@@ -12,10 +12,6 @@ use crate::draw::SECOND_PASS;
 pub fn problem(op: Op, element: Element, bytes: &[u8]) -> Problem {
     let floats = in_f32(op, bytes);
     let mut problem = floats.with_element(element);
-    // Only f32 has these.
-    if element != Element::F32 {
-        (problem.transposed, problem.output_padding) = (false, [0; 2]);
-    }
     if element.is_int8() {
         let bit = |index: u32| floats.seed >> index & 1 == 1;
         [problem.per_tensor, problem.full_range, problem.rescale] = [bit(8), bit(9), bit(10)];

@@ -4,15 +4,16 @@ use core::ops::Range;
 
 use crate::driver::Part;
 use crate::driver::cuts::even_share;
+use crate::element::Item;
 use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
 use crate::transposition::{Bundle, Phase, Transposition};
 
-/// The floats that a block aims for, of inputs and of sums: each a quarter of a 512 KiB L2 cache.
+/// The items that a block aims for, of inputs and of sums: in f32 each a quarter of a 512 KiB L2 cache.
 const AIM: usize = 32 * 1024;
 
-/// The floats of each that only a block of one pixel may exceed.
+/// The items of each that only a block of one pixel may exceed.
 const LIMIT: usize = 96 * 1024;
 
 /// The pixels that repay fetching the weights. They are whole tiles on every ISA.
@@ -31,7 +32,7 @@ pub(super) struct Tiling {
     pub channels: usize,
     pub rows: usize,
     pub columns: usize,
-    /// The floats of scratch for a block's inputs and for its sums.
+    /// The items of scratch for a block's inputs and for its sums.
     pub staged_len: usize,
     pub sums_len: usize,
     /// The room for the sums of one phase of one channel.
@@ -41,7 +42,7 @@ pub(super) struct Tiling {
 impl Tiling {
     /// `grain` is the fewest channels that a block can have.
     pub fn new(
-        layer: &ConvLayer,
+        layer: &ConvLayer<impl Item>,
         Transposition { axes, .. }: &Transposition,
         Geometry { y, x, .. }: &Geometry,
         grain: usize,
@@ -113,14 +114,16 @@ impl Tiling {
 
 /// Some rows and columns of some output channels. Their sums lie as
 /// `[pair of bundles][channel][row phase][column phase][row][column]`.
-pub(super) struct Block<'a> {
-    pub layer: &'a ConvLayer,
+pub(super) struct Block<'a, T: Item> {
+    pub layer: &'a ConvLayer<T>,
     pub transposition: &'a Transposition,
     pub geometry: &'a Geometry,
     pub tiling: &'a Tiling,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     pub columns: Range<usize>,
+    /// Whether the steps after the sum wait until the phases are interleaved.
+    pub finishes_late: bool,
 }
 
 /// The place of a first sum, and the distances to the next row's and to the next channel's.
@@ -131,17 +134,10 @@ pub(super) struct Grid {
     pub channel_pitch: usize,
 }
 
-impl Block<'_> {
-    /// Whether the steps after the sum must wait until the phases are interleaved: a residual is laid
-    /// out as the output, and a gap is in no phase.
-    pub fn finishes_late(&self, part: &Part<'_>) -> bool {
-        let Transposition { axes, window, .. } = self.transposition;
-        part.residual.is_some() || (0..2).any(|axis| axes[axis].phases.len() < window.stride[axis])
-    }
-
+impl<T: Item> Block<'_, T> {
     /// The block's rows of the part's output, and its columns.
     #[inline]
-    pub fn outputs(&self, part: &Part<'_>) -> [Range<usize>; 2] {
+    pub fn outputs(&self, part: &Part<'_, T>) -> [Range<usize>; 2] {
         let Geometry { y, x, .. } = self.geometry;
         let row = |row: usize| (row * y.stride).min(part.rows.end) - part.rows.start;
         let column = |column: usize| (column * x.stride).min(x.output);
@@ -152,7 +148,7 @@ impl Block<'_> {
     }
 
     /// Those outputs with a row for each channel, if they adjoin.
-    pub fn runs<'p>(&self, part: &'p Part<'_>) -> Option<Matrix<'p>> {
+    pub fn runs<'p>(&self, part: &'p Part<'_, T>) -> Option<Matrix<'p, T>> {
         let ([rows, columns], width) = (self.outputs(part), self.geometry.x.output);
         let first = self.channels.start - part.channels.start;
         let pixels = rows.start * width + columns.start..(rows.end - 1) * width + columns.end;

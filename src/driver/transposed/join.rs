@@ -3,19 +3,20 @@
 use core::ops::Range;
 
 use super::block::{Block, Grid};
+use super::items::Items;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::interleave::InterleaveKernels;
+use crate::element::Item;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::transposition::Phase;
 
 /// Writes the outputs of a block. `gap` is room for a row of what no tap reaches.
-pub(super) fn block(
-    isa: impl InterleaveKernels,
-    block: &Block<'_>,
-    sums: &[f32],
-    gap: &mut [f32],
-    part: &mut Part<'_>,
+pub(super) fn block<T: Item, K: Items<T>>(
+    isa: K,
+    block: &Block<'_, T>,
+    sums: &[T],
+    gap: &mut [T],
+    part: &mut Part<'_, T>,
 ) {
     let Block { layer, geometry, transposition, .. } = *block;
     let (y, x) = (geometry.y, geometry.x);
@@ -24,12 +25,13 @@ pub(super) fn block(
     let [row_phases, column_phases] = &transposition.axes;
     // The last stride of a row may be cut short.
     let (whole, rest) = (columns.len() / x.stride, columns.len() % x.stride);
-    let (late, pitch) = (block.finishes_late(part), y.stride.min(y.output) * x.output);
+    let (late, pitch) = (block.finishes_late, y.stride.min(y.output) * x.output);
 
-    // Outputs that take several passes go channel by channel, which keeps them in L1.
-    let together = if late || x.stride > 4 { 1 } else { block.channels.len() };
+    // Outputs that take several passes go channel by channel, which keeps them in L1. So do gaps.
+    let together =
+        if late || transposition.has_gaps() || x.stride > 4 { 1 } else { block.channels.len() };
     for channels in pieces(block.channels.clone(), together) {
-        let (index, bias) = (channels.start - part.channels.start, layer.bias[channels.start]);
+        let (index, bias) = (channels.start - part.channels.start, K::gap(layer, channels.start));
         if column_phases.phases.len() < x.stride {
             gap.fill(bias);
         }
@@ -64,14 +66,14 @@ pub(super) fn block(
             false => [rows.len(), columns.len()],
         };
         for start in (0..count).map(|row| first + row * x.output) {
-            part.finish(isa, layer, index, start..start + run);
+            isa.finish(part, layer, index, start..start + run);
         }
     }
 }
 
 /// Some `strides` of the `rows` that lie `pitch` apart from `first` on, in each of `planes`.
-struct Outputs<'a> {
-    planes: MatrixMut<'a>,
+struct Outputs<'a, T> {
+    planes: MatrixMut<'a, T>,
     first: usize,
     rows: usize,
     pitch: usize,
@@ -79,13 +81,13 @@ struct Outputs<'a> {
     stride: usize,
 }
 
-impl Outputs<'_> {
+impl<T: Item> Outputs<'_, T> {
     /// Deals the sources into the first `places` of each stride, up to four at a time.
     #[inline]
     fn deal<'a>(
         &mut self,
-        isa: impl InterleaveKernels,
-        mut sources: impl Iterator<Item = (&'a [f32], Grid)>,
+        isa: impl Items<T>,
+        mut sources: impl Iterator<Item = (&'a [T], Grid)>,
         places: usize,
     ) {
         let mut next = || sources.next().expect("a source for each place");
@@ -101,22 +103,22 @@ impl Outputs<'_> {
 
     fn interleave<const N: usize>(
         &mut self,
-        isa: impl InterleaveKernels,
+        isa: impl Items<T>,
         place: usize,
-        sources: [(&[f32], Grid); N],
+        sources: [(&[T], Grid); N],
     ) {
         let Self { rows, pitch, stride, .. } = *self;
         let (start, columns) = (self.strides.start, self.strides.len());
         let (first, len) = (self.first + start * stride + place, (columns - 1) * stride + N);
         for plane in 0..self.planes.rows() {
             let mut to = MatrixMut::new(&mut self.planes.row(plane)[first..], rows, len, pitch);
-            let from: [Matrix<'_>; N] = core::array::from_fn(|index| {
+            let from: [Matrix<'_, T>; N] = core::array::from_fn(|index| {
                 let (sums, grid) = sources[index];
                 let sums = &sums[grid.first + plane * grid.channel_pitch + start..];
                 Matrix::new(sums, rows, columns, grid.pitch)
             });
             if stride == 1 {
-                isa.gather(to, from[0], 1);
+                isa.copy(to, from[0]);
                 continue;
             }
             for row in 0..rows {

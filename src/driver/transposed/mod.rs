@@ -4,6 +4,7 @@
 //! into scratch, and the results are interleaved into the output.
 
 mod block;
+mod items;
 mod join;
 mod source;
 
@@ -12,26 +13,29 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use self::block::{Block, Tiling};
+use self::items::Items;
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::element::Item;
 use crate::geometry::{Geometry, common_divisor};
 use crate::kernel::MatrixMut;
-use crate::kernel::contract::interleave::InterleaveKernels;
 use crate::layer::{ConvLayer, Transposed};
 
-struct Phased<K> {
+/// One for each of [`Transposed::layers`].
+pub(crate) type Drivers<T> = Vec<Box<dyn Driver<ConvLayer<T>, T>>>;
+
+struct Phased<T: Item, K> {
     isa: K,
-    /// One for each of [`Transposed::layers`].
-    drivers: Vec<Box<dyn Driver<ConvLayer>>>,
+    drivers: Drivers<T>,
     /// The fewest output channels whose phases fill whole grains of every driver.
     grain: usize,
 }
 
-pub(crate) fn driver<K: InterleaveKernels>(
+pub(crate) fn driver<T: Item, K: Items<T>>(
     isa: K,
-    layer: &ConvLayer,
-    drivers: Vec<Box<dyn Driver<ConvLayer>>>,
-) -> Built<ConvLayer> {
+    layer: &ConvLayer<T>,
+    drivers: Drivers<T>,
+) -> Built<ConvLayer<T>, T> {
     let mut grain = 1;
     for (inner, driver) in parts_of(layer).layers.iter().zip(&drivers) {
         let channels = driver.grain(inner, &source::staged(inner, [1, 1])).channels;
@@ -41,13 +45,13 @@ pub(crate) fn driver<K: InterleaveKernels>(
     Ok(Box::new(Phased { isa, drivers, grain }))
 }
 
-fn parts_of(layer: &ConvLayer) -> &Transposed {
+fn parts_of<T: Item>(layer: &ConvLayer<T>) -> &Transposed<T> {
     layer.transposed.as_deref().expect("only a transposed layer has this driver")
 }
 
-impl<K: InterleaveKernels> Phased<K> {
+impl<T: Item, K: Items<T>> Phased<T, K> {
     /// The bytes of scratch for the drivers, in whole cache lines.
-    fn inner_scratch(&self, layer: &ConvLayer, geometry: &Geometry, tiling: &Tiling) -> usize {
+    fn inner_scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, tiling: &Tiling) -> usize {
         let Transposed { transposition, layers } = parts_of(layer);
         let mut most = 0;
         for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
@@ -65,9 +69,9 @@ impl<K: InterleaveKernels> Phased<K> {
     /// Fills `sums` with every phase of a block.
     fn sum(
         &self,
-        block: &Block<'_>,
-        part: &Part<'_>,
-        [staged, sums]: [&mut [f32]; 2],
+        block: &Block<'_, T>,
+        part: &Part<'_, T>,
+        [staged, sums]: [&mut [T]; 2],
         scratch: &mut [u8],
     ) {
         let Block { layer, geometry, tiling, channels, rows, .. } = block;
@@ -93,7 +97,7 @@ impl<K: InterleaveKernels> Phased<K> {
                 rows,
                 output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
                 residual: None,
-                bare: block.finishes_late(part),
+                bare: block.finishes_late,
                 later: later.take(),
                 core: part.core,
             };
@@ -102,12 +106,12 @@ impl<K: InterleaveKernels> Phased<K> {
     }
 }
 
-impl<K: InterleaveKernels> Driver<ConvLayer> for Phased<K> {
-    fn name(&self, _: &ConvLayer, _: &Geometry) -> [&'static str; 2] {
+impl<T: Item, K: Items<T>> Driver<ConvLayer<T>, T> for Phased<T, K> {
+    fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, "transposed"]
     }
 
-    fn grain(&self, layer: &ConvLayer, geometry: &Geometry) -> Grain {
+    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         Grain {
             channels: self.grain,
             rows: geometry.y.stride,
@@ -115,18 +119,18 @@ impl<K: InterleaveKernels> Driver<ConvLayer> for Phased<K> {
         }
     }
 
-    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
         let tiling = Tiling::new(layer, &parts_of(layer).transposition, geometry, self.grain);
-        let floats =
+        let items =
             tiling.staged_len.saturating_add(tiling.sums_len).saturating_add(tiling.columns);
-        scratch::bytes::<f32>(floats).saturating_add(self.inner_scratch(layer, geometry, &tiling))
+        scratch::bytes::<T>(items).saturating_add(self.inner_scratch(layer, geometry, &tiling))
     }
 
     fn run(
         &self,
-        layer: &ConvLayer,
+        layer: &ConvLayer<T>,
         geometry: &Geometry,
-        mut part: Part<'_>,
+        mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
         let transposition = &parts_of(layer).transposition;
@@ -136,14 +140,24 @@ impl<K: InterleaveKernels> Driver<ConvLayer> for Phased<K> {
         let staged = scratch::take(&mut scratch, tiling.staged_len);
         let gap = scratch::take(&mut scratch, tiling.columns);
 
+        // A residual is laid out as the output, and a gap is in no phase.
+        let finishes_late = K::BARE && (part.residual.is_some() || transposition.has_gaps());
         let Range { start, end } = part.rows;
         for rows in pieces(start / geometry.y.stride..end.div_ceil(geometry.y.stride), tiling.rows)
         {
             for columns in pieces(0..tiling.width, tiling.columns) {
                 for channels in pieces(part.channels.clone(), tiling.channels) {
                     let (rows, columns) = (rows.clone(), columns.clone());
-                    let block =
-                        Block { layer, transposition, geometry, tiling, channels, rows, columns };
+                    let block = Block {
+                        layer,
+                        transposition,
+                        geometry,
+                        tiling,
+                        channels,
+                        rows,
+                        columns,
+                        finishes_late,
+                    };
                     self.sum(&block, &part, [staged, sums], inner);
                     join::block(self.isa, &block, sums, gap, &mut part);
                 }

@@ -3,15 +3,16 @@
 use core::ops::Range;
 
 use super::block::Block;
+use super::items::Items;
+use crate::element::Item;
 use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::transposition::Bundle;
 
 /// The geometry of a staged image that gives `size` sums of `inner`. Taps that lie further apart
 /// than that have their inputs staged side by side, without the cells between.
-pub(super) fn staged(inner: &ConvLayer, size: [usize; 2]) -> Geometry {
+pub(super) fn staged(inner: &ConvLayer<impl Item>, size: [usize; 2]) -> Geometry {
     let [y, x] = [0, 1].map(|axis| {
         let (output, kernel) = (size[axis], inner.window.kernel[axis]);
         let dilation = inner.window.dilation[axis].min(output);
@@ -22,7 +23,11 @@ pub(super) fn staged(inner: &ConvLayer, size: [usize; 2]) -> Geometry {
 }
 
 /// The geometry of the caller's own image, for a tiling that reads it in place.
-pub(super) fn in_place(inner: &ConvLayer, bundles: [&Bundle; 2], geometry: &Geometry) -> Geometry {
+pub(super) fn in_place(
+    inner: &ConvLayer<impl Item>,
+    bundles: [&Bundle; 2],
+    geometry: &Geometry,
+) -> Geometry {
     let [y, x] = [(0, &geometry.y), (1, &geometry.x)].map(|(index, axis)| {
         let window = bundles[index].over(axis, inner.window.dilation[index]);
         window.expect("the tiling has checked it")
@@ -49,13 +54,13 @@ fn runs(
 }
 
 /// Fills the planes of `staged`, of `layout`, that the block's channels read.
-pub(super) fn stage(
-    isa: impl CommonKernels,
-    block: &Block<'_>,
+pub(super) fn stage<T: Item, K: Items<T>>(
+    isa: K,
+    block: &Block<'_, T>,
     bundles: [&Bundle; 2],
-    image: &[f32],
+    image: &[T],
     layout: &Geometry,
-    staged: &mut [f32],
+    staged: &mut [T],
 ) {
     let Block { layer, geometry, channels, .. } = block;
     let (outputs, depth) = (layer.group_outputs(), layer.depth());
@@ -73,17 +78,16 @@ pub(super) fn stage(
     let inside: [usize; 2] =
         [rows.clone(), columns.clone()].map(|runs| runs.map(|run| run.0.len()).sum());
     if inside != [layout.y.input, to_pitch] {
-        staged.fill(0.0);
+        staged.fill(K::zero(layer));
     }
     for (rows, top) in rows {
         for (columns, left) in columns.clone() {
             let mut copy = |plane: usize, count, [to_step, from_step]: [usize; 2]| {
                 let to = &mut staged[plane * to_plane + rows.start * to_pitch + columns.start..];
                 let from = &image[plane * from_plane + top * from_pitch + left..];
-                isa.gather(
+                isa.copy(
                     MatrixMut::new(to, count, columns.len(), to_step),
                     Matrix::new(from, count, columns.len(), from_step),
-                    1,
                 );
             };
             match rows.len() {

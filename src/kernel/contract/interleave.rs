@@ -1,9 +1,9 @@
 //! Joining the phases of a transposed convolution.
 
-use super::common::CommonKernels;
+use crate::kernel::Isa;
 
-pub(crate) trait InterleaveKernels<T = f32>: CommonKernels<T> {
-    /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such float.
+pub(crate) trait InterleaveKernels<T = f32>: Isa {
+    /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such item.
     fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize);
 }
 
@@ -21,7 +21,7 @@ pub(in crate::kernel) fn check_interleave<T, const N: usize>(
     columns
 }
 
-/// Copies the columns from `first` on, float by float.
+/// Copies the columns from `first` on, item by item.
 #[inline]
 pub(in crate::kernel) fn interleave_from<T: Copy, const N: usize>(
     first: usize,

@@ -1,5 +1,6 @@
 //! Moving between interleaved pixels and planes.
 
+use super::common::GatherKernel;
 use super::interleave::InterleaveKernels;
 use super::turn::TurnKernel;
 use crate::kernel::MatrixMut;
@@ -15,7 +16,9 @@ pub(crate) struct Channel {
 }
 
 /// Four channels and more are a `turn`.
-pub(crate) trait LayoutKernels<T = f32>: InterleaveKernels<T> + TurnKernel<T> {
+pub(crate) trait LayoutKernels<T = f32>:
+    GatherKernel<T> + InterleaveKernels<T> + TurnKernel<T>
+{
     /// Deals `pixels` to the two or three rows of `planes`.
     fn split(self, planes: MatrixMut<'_, T>, pixels: &[T]);
 

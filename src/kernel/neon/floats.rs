@@ -5,7 +5,7 @@ use crate::kernel::{Isa, Neon};
 
 /// Proof of NEON arithmetic on one float. A kernel that is generic over the float runs only on that of
 /// a token.
-pub(crate) trait Floats: Isa {
+pub(crate) trait Floats: Isa + Into<Neon> {
     type Float: Real;
 }
 

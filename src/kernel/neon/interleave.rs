@@ -1,29 +1,31 @@
 //! Joining the phases of a transposed convolution, around each ISA's `interleave_asm!`.
 
-use super::floats::{Floats, lanes};
-use crate::element::Real;
-use crate::kernel::contract::common::CommonKernels;
+use super::floats::lanes;
 use crate::kernel::contract::interleave::{InterleaveKernels, check_interleave, interleave_from};
+use crate::kernel::{Isa, Neon};
 
-impl<T: Real, K: Floats<Float = T>> InterleaveKernels<T> for K
-where
-    K: CommonKernels<T>,
-{
+impl<T: Copy, K: Isa + Into<Neon>> InterleaveKernels<T> for K {
     #[inline]
     fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize) {
-        let (vectors, target) = (check_interleave(to, from, step) / lanes::<T>(), to.as_mut_ptr());
-        // SAFETY: by the check, the vectors lie in each row and their places in `to`.
-        unsafe {
-            match (&from.map(<[T]>::as_ptr)[..], step, vectors) {
-                (&[a, b], 2, 1..) => pairs(target, vectors, a, b),
-                (&[a, b, c], 3, 1..) => triples(target, vectors, a, b, c),
-                (&[a, b, c, d], _, 1..) if size_of::<T>() == 4 => {
-                    fours(target, vectors, a, b, c, d, step * 4)
-                }
-                _ => return interleave_from(0, to, from, step),
-            }
+        let (columns, lanes) = (check_interleave(to, from, step), lanes::<T>());
+        if columns < lanes || !matches!((N, step), (2, 2) | (3, 3) | (4, _)) {
+            return interleave_from(0, to, from, step);
         }
-        interleave_from(vectors * lanes::<T>(), to, from, step);
+        // SAFETY: by the check, the vectors lie in each row and their places in `to`.
+        let mut run = |first: usize, vectors| unsafe {
+            let to = to.as_mut_ptr().add(first * step);
+            match from.map(|row| row.as_ptr().add(first))[..] {
+                [a, b] => pairs(to, vectors, a, b),
+                [a, b, c] => triples(to, vectors, a, b, c),
+                [a, b, c, d] => fours(to, vectors, a, b, c, d, step * size_of::<T>()),
+                _ => unreachable!(),
+            }
+        };
+        run(0, columns / lanes);
+        match columns % lanes {
+            rest @ ..4 => interleave_from(columns - rest, to, from, step),
+            _ => run(columns - lanes, 1),
+        }
     }
 }
 
@@ -34,17 +36,27 @@ macro_rules! interleave {
         /// There is at least one vector. Each row holds them all, and `to` has their places.
         #[inline]
         unsafe fn $name<T>(to: *mut T, vectors: usize, $($operand: $type),+) {
+            macro_rules! of_bits {
+                ($bits:tt) => {
+                    neon_asm!(
+                        "2:",
+                        interleave_asm!($name $bits),
+                        "subs {vectors}, {vectors}, #1",
+                        "bne 2b",
+                        to = inout(reg) to => _,
+                        vectors = inout(reg) vectors => _,
+                        $($operand = inout(reg) $operand => _,)+
+                    )
+                };
+            }
             // SAFETY: as the caller promises.
             unsafe {
-                by_float!(T, neon_asm!(
-                    "2:",
-                    interleave_asm!($name),
-                    "subs {vectors}, {vectors}, #1",
-                    "bne 2b",
-                    to = inout(reg) to => _,
-                    vectors = inout(reg) vectors => _,
-                    $($operand = inout(reg) $operand => _,)+
-                ));
+                match size_of::<T>() {
+                    1 => of_bits!(8),
+                    2 => of_bits!(16),
+                    4 => of_bits!(32),
+                    _ => unreachable!(),
+                }
             }
         }
     };

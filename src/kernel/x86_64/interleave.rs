@@ -2,14 +2,20 @@
 
 use core::arch::x86_64::*;
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
 use super::Avx2;
+use crate::kernel::Portable;
 use crate::kernel::contract::interleave::{InterleaveKernels, check_interleave, interleave_from};
 
-impl InterleaveKernels for Avx2 {
+impl<T: Pod> InterleaveKernels<T> for Avx2 {
     #[inline]
-    fn interleave<const N: usize>(self, to: &mut [f32], from: [&[f32]; N], step: usize) {
+    fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize) {
+        if size_of::<T>() < size_of::<f32>() {
+            return Portable.interleave(to, from, step);
+        }
         // SAFETY: the token proves AVX2 and FMA.
-        unsafe { interleave(to, from, step) }
+        unsafe { interleave(cast_slice_mut(to), from.map(cast_slice), step) }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use half::f16;
 
-use crate::kernel::contract::interleave::InterleaveKernels;
 use crate::kernel::contract::layout::{Channel, LayoutKernels};
 use crate::kernel::contract::resize::ResizeKernels;
 use crate::kernel::contract::turn::TurnKernel;
@@ -38,12 +37,5 @@ impl LayoutKernels<f16> for Avx2 {
 impl TurnKernel<f16> for Avx2 {
     portable! {
         turn(to: MatrixMut<'_, f16>, from: Matrix<'_, f16>);
-    }
-}
-
-impl InterleaveKernels<f16> for Avx2 {
-    #[inline]
-    fn interleave<const N: usize>(self, to: &mut [f16], from: [&[f16]; N], step: usize) {
-        Portable.interleave(to, from, step);
     }
 }

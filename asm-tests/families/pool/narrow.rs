@@ -78,7 +78,13 @@ family!(
         },
         kernel: "pool_",
         avx2: true,
-        aarch64: &["f16::pool::strip_f16", "f16::pool::decode", "f16::pool::encode"],
+        aarch64: &[
+            "f16::pool::strip_f16",
+            "f16::pool::maxima",
+            "f16::pool::sums",
+            "f16::pool::decode",
+            "f16::pool::encode"
+        ],
         armv7: &[],
     }
 );
@@ -96,6 +102,8 @@ fn large_planes_go_in_blocks() {
                 // Swaths, and blocks of rows.
                 "1,1,3,1027 stride=2,2 pad=1,1,1,1",
                 "1,2,70,113 stride=2,2 ceil",
+                // More small planes than go together.
+                "1,23,9,19 stride=2,2 pad=1,1,1,1",
                 // More planes than are encoded at once, and planes of several blocks.
                 "1,515,3,6 global",
                 "1,17,1,2049 global",

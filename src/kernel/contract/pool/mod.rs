@@ -13,7 +13,9 @@ pub(in crate::kernel) use cells::check_alike;
 pub(crate) use cells::{CellKernels, Wide};
 pub(crate) use sweep::{Band, Sweep, SweepWindow};
 #[allow(unused_imports, reason = "some targets have only portable kernels")]
-pub(in crate::kernel) use {cells::in_eights, strips::Strip, strips::sweep_strips, totals::Totals};
+pub(in crate::kernel) use {
+    cells::in_eights, strips::Strip, strips::sweep_strips, totals::Totals, totals::by_fours,
+};
 
 use super::turn::TurnKernel;
 use crate::arith;

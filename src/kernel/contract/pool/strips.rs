@@ -75,7 +75,12 @@ impl<T: Plain> Sweep<'_, T> {
 
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
         let (block, advance) = ((BLOCK / pitch.max(1)).max(8), (pitch / strips).min(64));
-        for index in 0..self.from.rows() {
+        // Small planes go several at a time, which spreads the cost of laying a strip.
+        let together = (BLOCK / 2 / plane).max(1);
+        let (lead, to_plane) =
+            (if together > 1 { together * plane } else { 2048 }, self.to.pitch_bytes());
+        for index in (0..self.from.rows()).step_by(together) {
+            let planes = together.min(self.from.rows() - index);
             let mut to = self.to.row_ptr(index).cast::<u8>();
             for &Band { rows: mut remaining, starts, .. } in self.bands {
                 // A row that counts twice changes no maximum, so it stands in for padding.
@@ -87,36 +92,45 @@ impl<T: Plain> Sweep<'_, T> {
                 let (mut corner, reach) = (first, (middle.max(bottom) + loaded) as isize);
                 while remaining > 0 {
                     let rows = remaining.min(block);
-                    let mut ahead =
-                        input.wrapping_offset(corner).wrapping_add((rows * pitch).max(2048));
+                    // From the corner to a strip's share of what to fetch.
+                    let mut ahead = (rows * pitch).max(lead);
+                    let latest = len - reach - ((rows - 1) * pitch) as isize;
                     for column in tiles(self.outputs, width) {
-                        let start = corner + (column * stride * item) as isize;
-                        let top = input.wrapping_offset(start);
-                        let strip = Strip {
-                            rows,
-                            from: [top, top.wrapping_add(middle), top.wrapping_add(bottom)],
-                            pitch,
-                            to: to.wrapping_add(column * item),
-                            second,
-                            to_pitch,
-                            lanes: &lanes
-                                [if column == 0 { 0 } else { 1 + usize::from(column == last) }],
-                            ahead,
-                            advance,
-                        };
-                        ahead = ahead.wrapping_add(rows * advance);
-                        if start >= 0 && start + ((rows - 1) * pitch) as isize <= len - reach {
-                            kernel(strip);
-                        } else {
-                            // SAFETY: the planes adjoin, so these are the bytes of `from`.
-                            let input = unsafe { core::slice::from_raw_parts(input, len as usize) };
-                            strip.at_an_end(input, start, reach, &kernel);
+                        let along = column * stride * item;
+                        let lanes =
+                            &lanes[if column == 0 { 0 } else { 1 + usize::from(column == last) }];
+                        let (mut start, mut to) =
+                            (corner + along as isize, to.wrapping_add(column * item));
+                        for _ in 0..planes {
+                            let top = input.wrapping_offset(start);
+                            let from = [top, top.wrapping_add(middle), top.wrapping_add(bottom)];
+                            let ahead = top.wrapping_add(ahead).wrapping_sub(along);
+                            let strip = || Strip {
+                                rows,
+                                from,
+                                pitch,
+                                to,
+                                second,
+                                to_pitch,
+                                lanes,
+                                ahead,
+                                advance,
+                            };
+                            if (0..=latest).contains(&start) {
+                                kernel(strip());
+                            } else {
+                                // SAFETY: the planes adjoin, so these are the bytes of `from`.
+                                let input =
+                                    unsafe { core::slice::from_raw_parts(input, len as usize) };
+                                strip().at_an_end(input, start, reach, &kernel);
+                            }
+                            (start, to) =
+                                (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
                         }
+                        ahead += rows * advance;
                     }
-                    (corner, to) = (
-                        corner.wrapping_add((rows * pitch) as isize),
-                        to.wrapping_add(rows * to_pitch),
-                    );
+                    corner = corner.wrapping_add_unsigned(rows * pitch);
+                    to = to.wrapping_add(rows * to_pitch);
                     remaining -= rows;
                 }
             }

@@ -1,10 +1,10 @@
-//! Whole planes of bytes, four at a time.
+//! Whole planes of bytes or halves, four at a time.
 
 use crate::kernel::Matrix;
 use crate::layer::{NARROW_BLOCK, Reduction};
 use crate::rescaling::Rescaling;
 
-/// What the planes share. A kernel reads each as vectors from its start, and a last one that ends with
+/// What planes of bytes share. A kernel reads each as vectors from its start, and a last one that ends with
 /// it. It takes the bytes as `u8` or `i8`, as they are.
 #[repr(C)]
 pub(in crate::kernel) struct Totals {
@@ -30,8 +30,8 @@ impl Totals {
         scale: f32,
         kernel: impl Fn(&Self, *mut f32, *const u8, usize),
     ) -> bool {
-        let (rows, len) = (from.rows(), from.columns());
-        assert!(to.len() == rows && len <= NARROW_BLOCK);
+        let len = from.columns();
+        assert!(len <= NARROW_BLOCK);
         if len <= 16 {
             return false;
         }
@@ -41,19 +41,33 @@ impl Totals {
             Reduction::Average => (zero * len as i32, scale),
         };
         let fresh = (u128::MAX << (len.wrapping_neg() % 16 * 8)).to_le_bytes();
-        let totals = Self { fresh, zero, scale, len, pitch: from.pitch_bytes() };
-        if rows < 4 {
-            let (alone, mut four) = (Self { pitch: 0, ..totals }, [0.0; 4]);
-            for (row, to) in to.iter_mut().enumerate() {
-                kernel(&alone, four.as_mut_ptr(), from.row_ptr(row), 1);
-                *to = four[0];
-            }
-            return true;
-        }
-        kernel(&totals, to.as_mut_ptr(), from.row_ptr(0), rows / 4);
-        if !rows.is_multiple_of(4) {
-            kernel(&totals, to[rows - 4..].as_mut_ptr(), from.row_ptr(rows - 4), 1);
-        }
+        by_fours(to, from, |to, from, pitch, fours| {
+            kernel(&Self { fresh, zero, scale, len, pitch }, to, from, fours);
+        });
         true
+    }
+}
+
+/// Covers the rows of `from`, which have a result each in `to`, with fours that may overlap. `kernel`
+/// gets the first result, the first row, the bytes to the next, and how many fours there are.
+#[inline(always)]
+pub(in crate::kernel) fn by_fours<T: Copy>(
+    to: &mut [f32],
+    from: Matrix<'_, T>,
+    kernel: impl Fn(*mut f32, *const T, usize, usize),
+) {
+    let (rows, pitch) = (from.rows(), from.pitch_bytes());
+    assert!(to.len() == rows);
+    if rows < 4 {
+        for (row, to) in to.iter_mut().enumerate() {
+            let mut four = [0.0; 4];
+            kernel(four.as_mut_ptr(), from.row_ptr(row), 0, 1);
+            *to = four[0];
+        }
+        return;
+    }
+    kernel(to.as_mut_ptr(), from.row_ptr(0), pitch, rows / 4);
+    if !rows.is_multiple_of(4) {
+        kernel(to[rows - 4..].as_mut_ptr(), from.row_ptr(rows - 4), pitch, 1);
     }
 }

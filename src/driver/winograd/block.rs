@@ -13,11 +13,15 @@ use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product, Source, Summand, Waiting};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{
-    Lines, NARROW_STRIP, Outputs, Strip, Transform, WIDE_STRIP, WinogradKernels,
+    Lines, NARROW_STRIP, Outputs, Strips, Transform, WinogradKernels,
 };
 use crate::kernel::{Core, Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::weights::{PANEL, SPARE_TAPS, Weights};
+
+/// The most input channels for which strips take every tile. The dense product has more to do around
+/// its taps, and repays that only over many.
+const SHALLOW: usize = 64;
 
 /// Some rows and columns of the output, which start on a tile.
 pub(super) struct TileBlock<'a, T, K> {
@@ -40,41 +44,92 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
     }
 
     pub fn transform_inputs(&self, geometry: &Geometry, image: &[T], buffers: &mut Buffers<'_, T>) {
-        let (Geometry { in_channels, y, x, .. }, layout) = (*geometry, self.layout);
-        let (plane, pass_pitch) = (geometry.in_plane(), layout.lines * layout.line);
-        let (across, pitch) = (self.across(), layout.input_pitch);
-        let inside = x.inside(self.columns.start, 1, 4 * across + 2);
-        let mut points = MatrixMut::new(&mut buffers.points[layout.inputs..], 36, pitch, pitch);
-        for channels in pieces(0..in_channels, layout.lines) {
-            let count = channels.len();
+        let (layout, across) = (self.layout, self.across());
+        for channels in pieces(0..geometry.in_channels, layout.lines) {
+            let planes = &image[channels.start * geometry.in_plane()..];
             // A row's last vector spills over the next row's tiles, so rows go in order.
-            for (index, rows) in pieces(self.rows.clone(), 4).enumerate() {
-                if !inside.is_empty() {
-                    let first =
-                        channels.start * plane + self.columns.start + inside.start - x.before;
-                    let mut from = [Matrix::new(buffers.zeros, count, inside.len(), 0); 6];
-                    for (tap, from) in from.iter_mut().enumerate() {
-                        if let Some(y) = y.position(rows.start, tap) {
-                            *from = Matrix::new(
-                                &image[first + y * x.input..],
-                                count,
-                                inside.len(),
-                                plane,
-                            );
-                        }
-                    }
-                    let to = &mut buffers.lines[inside.start..];
-                    let to = MatrixMut::new(to, 6, pass_pitch - inside.start, pass_pitch);
-                    self.isa.inputs_down(from, to, Lines { count, pitch: layout.line });
+            for (index, rows) in pieces(self.rows.clone(), 4 * layout.stack).enumerate() {
+                let stacked = rows.len().div_ceil(4);
+                for row in 0..stacked {
+                    self.inputs_down(
+                        geometry,
+                        planes,
+                        channels.len(),
+                        [rows.start + 4 * row, row],
+                        buffers,
+                    );
                 }
-                let first = channels.start * layout.pitch + index * across;
-                let (lines, tiles) = (Lines { count, pitch: layout.pitch }, K::whole_tiles(across));
-                for point in 0..6 {
-                    let from = &buffers.lines[point * pass_pitch..];
-                    let from = Matrix::new(from, count, layout.line, layout.line);
-                    let to = points.block(6 * point..6 * point + 6, first..pitch);
-                    self.isa.inputs_along(from, to, lines, tiles);
-                }
+                let first = channels.start * layout.pitch + index * layout.stack * across;
+                self.inputs_along(first, [channels.len(), stacked], buffers);
+            }
+        }
+    }
+
+    /// The first pass over `count` planes, for the tiles under the output row `top`: `row` of the stack.
+    #[inline(always)]
+    fn inputs_down(
+        &self,
+        geometry: &Geometry,
+        planes: &[T],
+        count: usize,
+        [top, row]: [usize; 2],
+        buffers: &mut Buffers<'_, T>,
+    ) {
+        let (Geometry { y, x, .. }, layout) = (*geometry, self.layout);
+        let inside = x.inside(self.columns.start, 1, 4 * self.across() + 2);
+        if inside.is_empty() {
+            return;
+        }
+        let first = self.columns.start + inside.start - x.before;
+        let mut from = [Matrix::new(buffers.zeros, count, inside.len(), 0); 6];
+        for (tap, from) in from.iter_mut().enumerate() {
+            if let Some(y) = y.position(top, tap) {
+                *from = Matrix::new(
+                    &planes[first + y * x.input..],
+                    count,
+                    inside.len(),
+                    geometry.in_plane(),
+                );
+            }
+        }
+        let (start, pitch) = (row * layout.line + inside.start, layout.lines_pitch());
+        let to = MatrixMut::new(&mut buffers.lines[start..], 6, pitch - start, pitch);
+        // The next channel, or a later one if a line is over before memory can answer.
+        let lead = if layout.stack > 1 {
+            count
+        } else if inside.len() < 32 {
+            3
+        } else {
+            1
+        };
+        let lines = Lines { count, pitch: layout.stack * layout.line };
+        self.isa.inputs_down(from, lead * geometry.in_plane(), to, lines);
+    }
+
+    /// The second pass, over `stacked` rows of tiles of `count` channels, to the points from `first` on.
+    #[inline(always)]
+    fn inputs_along(
+        &self,
+        first: usize,
+        [count, stacked]: [usize; 2],
+        buffers: &mut Buffers<'_, T>,
+    ) {
+        let (layout, across, pitch) = (self.layout, self.across(), self.layout.input_pitch);
+        let mut points = MatrixMut::new(&mut buffers.points[layout.inputs..], 36, pitch, pitch);
+        let (calls, lines) = match layout.stack {
+            1 => (1, Lines { count, pitch: layout.pitch }),
+            _ if stacked * across == layout.pitch => {
+                (1, Lines { count: count * stacked, pitch: across })
+            }
+            _ => (count, Lines { count: stacked, pitch: across }),
+        };
+        for point in 0..6 {
+            for call in 0..calls {
+                let from = &buffers.lines
+                    [point * layout.lines_pitch() + call * layout.stack * layout.line..];
+                let from = Matrix::new(from, lines.count, layout.line, layout.line);
+                let to = points.block(6 * point..6 * point + 6, first + call * layout.pitch..pitch);
+                self.isa.inputs_along(from, to, lines, K::whole_tiles(across));
             }
         }
     }
@@ -92,6 +147,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         // One tile alone is cheaper on its own than in a vector of which the rest is wasted.
         let single = !K::STRIPS && tiles % K::LANES == 1;
         let vectors = match (K::STRIPS, single) {
+            (true, _) if layer.in_channels <= SHALLOW => 0,
             (true, _) => (tiles + NARROW_STRIP - 1) / K::TILE * K::TILE,
             (_, true) => tiles - 1,
             _ => tiles.next_multiple_of(K::LANES),
@@ -141,28 +197,29 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
                         epilogue: Epilogue::only(Activation::None),
                     });
                 }
-                let mut done = vectors;
-                while K::STRIPS && done < tiles {
-                    let wide = tiles - done > 2 * NARROW_STRIP;
-                    let strip = done..done + if wide { WIDE_STRIP } else { NARROW_STRIP };
-                    self.isa.multiply_strip(Strip {
+                if K::STRIPS && vectors < tiles {
+                    let rest = vectors..vectors + Strips::<T>::columns(tiles - vectors);
+                    self.isa.multiply_strips(Strips {
                         inputs: Matrix::new(
-                            &input[done..],
+                            &input[vectors..],
                             taps.len() + SPARE_TAPS,
-                            strip.len(),
+                            rest.len(),
                             layout.pitch,
                         ),
+                        next: match last {
+                            true => layout.input_pitch - taps.start * layout.pitch,
+                            false => taps.len() * layout.pitch,
+                        },
                         weights,
-                        sums: products.block(0..panels * PANEL, strip.clone()),
+                        sums: products.block(0..panels * PANEL, rest),
                         first: taps.start == 0,
                         waiting: totals.as_mut().map(|totals| Waiting {
-                            totals: totals.block(0..panels, done * PANEL..room),
+                            totals: totals.block(0..panels, vectors * PANEL..room),
                             last,
                             twice,
                         }),
                         core: &self.core,
                     });
-                    done = strip.end;
                 }
                 if single {
                     if waits || taps.start == 0 {

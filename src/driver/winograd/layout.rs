@@ -28,6 +28,8 @@ pub(super) struct Layout {
     /// The floats of one padded input row, and the input channels that go through a pass together.
     pub line: usize,
     pub lines: usize,
+    /// The rows of tiles of each that do.
+    pub stack: usize,
     /// The output channels that go through a pass together.
     pub batch: usize,
     /// The totals that wait between runs, if there are several.
@@ -70,7 +72,8 @@ impl Layout {
             tiles => tiles.next_multiple_of(K::LANES),
         };
 
-        let most = (block / 36 / pitch).max(DOT).max(in_channels);
+        let least = if K::STRIPS { 2 * DOT } else { DOT };
+        let most = (block / 36 / pitch).max(least).max(in_channels);
         let channels = even_share(out_channels, most).next_multiple_of(PANEL);
         // An odd number of cache lines spreads the points over the cache sets.
         let cached = 64 / size_of::<T>();
@@ -85,7 +88,10 @@ impl Layout {
         let between =
             if core.schedule == Schedule::Wide { BETWEEN } else { BETWEEN / 2 } / size_of::<T>();
         let line = 4 * vectors_across + 4;
-        let lines = (between / 6 / line).clamp(1, in_channels);
+        // A row of halves is a small part of a cache line, so a channel's rows are stored in one go.
+        let stack = if T::NARROW { (between / 6 / line).clamp(1, rows) } else { 1 };
+        let lines = (between / 6 / line / stack).clamp(1, in_channels);
+
         let batch = (between / 24 / pitch).max(1).next_multiple_of(K::LANES.div_ceil(pitch));
         Self {
             across,
@@ -97,6 +103,7 @@ impl Layout {
             inputs,
             line,
             lines,
+            stack,
             batch,
             totals: if <T as Summand>::RUN.is_some_and(|run| in_channels > run) {
                 channels.saturating_mul(pitch)
@@ -106,7 +113,12 @@ impl Layout {
         }
     }
 
-    /// The floats of one point between the passes of the outputs.
+    /// The floats of one point between the passes of the inputs.
+    pub fn lines_pitch(&self) -> usize {
+        self.lines * self.stack * self.line
+    }
+
+    /// The same for the outputs.
     pub fn pass_pitch(&self) -> usize {
         4 * self.pitch * self.batch
     }
@@ -118,7 +130,7 @@ impl Layout {
                 .saturating_mul(36)
                 .saturating_add(self.inputs)
                 .saturating_add(SPARE_TAPS * self.pitch),
-            6 * self.lines * self.line,
+            6 * self.lines_pitch(),
             (6 * self.pass_pitch()).max(MAX_DEPTH + self.channels.next_multiple_of(DOT)),
             self.line.max(self.channels),
         ]

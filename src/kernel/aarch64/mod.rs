@@ -34,8 +34,6 @@ mod interleave;
 mod quantized;
 #[macro_use]
 mod ways;
-#[macro_use]
-mod winograd;
 
 mod common;
 mod dense;
@@ -47,6 +45,7 @@ mod f16;
 mod int8;
 mod pool;
 mod turn;
+mod winograd;
 
 pub(crate) use extensions::NeonDot;
 #[cfg(feature = "f16")]

@@ -1,59 +1,86 @@
 //! Winograd's product in f16, for 16 tiles and for 4, a panel at a time.
 
+use core::ops::Range;
+use core::ptr::null_mut;
+
 use half::f16;
 
 use crate::kernel::Schedule;
-use crate::kernel::contract::winograd::{Strip, WIDE_STRIP};
+use crate::kernel::contract::winograd::strips::{NARROW_STRIP, Strips, WIDE_STRIP};
 use crate::weights::{PANEL, SPARE_TAPS};
 
 /// # Safety
 ///
-/// The CPU has f16 arithmetic, and the strip is checked.
+/// The CPU has f16 arithmetic, and the strips are checked.
 #[inline(always)]
-pub(in crate::kernel::aarch64) unsafe fn multiply(strip: Strip<'_, f16>) {
-    // SAFETY: the caller's contract.
+pub(in crate::kernel::aarch64) unsafe fn multiply(strips: Strips<'_, f16>) {
+    let tiles = strips.sums.columns();
+    let (wide, narrow) = (0..tiles - tiles % WIDE_STRIP, tiles - tiles % WIDE_STRIP..tiles);
+    // SAFETY: the caller's contract, and both ranges are whole strips among the columns.
     unsafe {
-        match (strip.sums.columns(), strip.core.schedule) {
-            (WIDE_STRIP, Schedule::Wide) => sixteen(&strip),
-            (WIDE_STRIP, _) => sixteen_a55(&strip),
-            (_, Schedule::Wide) => four(&strip),
-            _ => four_a55(&strip),
+        if strips.core.schedule == Schedule::Wide {
+            sixteen(&strips, wide);
+            four(&strips, narrow);
+        } else {
+            sixteen_a55(&strips, wide);
+            four_a55(&strips, narrow);
         }
     }
 }
 
-/// Defines a strip: for each panel clear the `sums`, add the `taps`, join them to the totals and `store`.
-macro_rules! strip {
-    ($name:ident, sums: $([$($sum:tt)+])+, taps: $taps:expr, store: $store:expr $(,)?) => {
-        #[inline(never)]
-        unsafe fn $name(strip: &Strip<'_, f16>) {
-            let Strip { inputs, weights, sums, first, waiting, .. } = strip;
+/// Defines the strips of one `width`: for each panel clear the `sums`, add the `taps`, join them to the
+/// totals and `store`. Every second tap may fetch at `later_sums` and `later_inputs`, whose steps lead
+/// through the next panel's results and, over all panels, through the next call's inputs.
+macro_rules! strips {
+    ($name:ident, width: $width:expr, sums: $([$($sum:tt)+])+, taps: $taps:expr, store: $store:expr $(,)?) => {
+        #[inline(always)]
+        unsafe fn $name(strips: &Strips<'_, f16>, columns: Range<usize>) {
+            let Strips { inputs, next, weights, sums, first, waiting, .. } = strips;
             let (last, twice) = waiting.as_ref().map_or((true, false), |waiting| (waiting.last, waiting.twice));
-            for panel in 0..weights.rows() {
-                let to = sums.row_ptr(panel * PANEL);
-                let totals = waiting.as_ref().map_or(to.cast(), |waiting| waiting.totals.row_ptr(panel));
-                // SAFETY: the check covers the panel's taps, sums and totals. The loads after the last
-                // tap take the spare ones.
-                unsafe {
-                    halves!(neon_asm!(
-                        "/* Some strips leave out {t1} and {t2}. */",
-                        form!(extension),
-                        "mov {t0}, {totals}",
-                        $(join!(zero [$($sum)+]),)+
-                        $taps,
-                        join!(pass $([$($sum)+])+),
-                        $store,
-                        "9:",
-                        pass = in(reg) u32::from(*first) | u32::from(last) << 1 | u32::from(twice) << 2,
-                        inputs = inout(reg) inputs.row_ptr(0) => _,
-                        step = in(reg) inputs.pitch_bytes(),
-                        weights = inout(reg) weights.row_ptr(panel) => _,
-                        depth = inout(reg) inputs.rows() - SPARE_TAPS => _,
-                        totals = inout(reg) totals => _,
-                        sums = inout(reg) to => _,
-                        pitch = in(reg) sums.pitch_bytes(),
-                        t0 = out(reg) _, t1 = out(reg) _, t2 = out(reg) _,
-                    ));
+            let (totals, totals_pitch) = waiting.as_ref().map_or((null_mut(), 0), |waiting| {
+                (waiting.totals.row_ptr(0), waiting.totals.pitch_bytes())
+            });
+            let (depth, panels) = (inputs.rows() - SPARE_TAPS, weights.rows());
+            let results = if last { PANEL * sums.pitch_bytes() } else { totals_pitch >> u32::from(twice) };
+            let (sums_step, inputs_step) = ((2 * results).div_ceil(depth), (2 * inputs.pitch_bytes()).div_ceil(panels));
+            for column in (0..columns.len() / $width).map(|strip| columns.start + strip * $width) {
+                let from = inputs.row_ptr(0).wrapping_add(column);
+                // What an earlier strip fetched would be gone again.
+                let (mut later_inputs, inputs_step) = match column + $width == columns.end {
+                    true => (inputs.row_ptr(0).wrapping_add(*next).addr(), inputs_step),
+                    false => (from.addr(), 0),
+                };
+                for panel in 0..panels {
+                    let to = sums.row_ptr(panel * PANEL).wrapping_add(column);
+                    let totals = totals.wrapping_byte_add(panel * totals_pitch).wrapping_add(column * PANEL);
+                    let later_sums = if last { to.addr() + results } else { totals.addr() + totals_pitch };
+                    // SAFETY: the check covers the panel's taps, sums and totals. The loads after the
+                    // last tap take the spare ones. A prefetch cannot fault.
+                    unsafe {
+                        halves!(neon_asm!(
+                            "/* Some leave out {t0}, {t1}, {t2}, {later_sums}, {sums_step}, {later_inputs}, {inputs_step}. */",
+                            form!(extension),
+                            // Two of these issue together, and each clears a whole vector.
+                            $($(concat!("movi d", $sum, ", #0"),)+)+
+                            $taps,
+                            join!(pass $([$($sum)+])+),
+                            $store,
+                            "9:",
+                            pass = in(reg) u32::from(*first) | u32::from(last) << 1 | u32::from(twice) << 2,
+                            inputs = inout(reg) from => _,
+                            step = in(reg) inputs.pitch_bytes(),
+                            weights = inout(reg) weights.row_ptr(panel) => _,
+                            depth = inout(reg) depth => _,
+                            totals = inout(reg) totals => _,
+                            sums = inout(reg) to => _,
+                            pitch = in(reg) sums.pitch_bytes(),
+                            later_sums = inout(reg) later_sums => _,
+                            sums_step = in(reg) sums_step,
+                            later_inputs = inout(reg) later_inputs,
+                            inputs_step = in(reg) inputs_step,
+                            t0 = out(reg) _, t1 = out(reg) _, t2 = out(reg) _,
+                        ));
+                    }
                 }
             }
         }
@@ -75,24 +102,27 @@ macro_rules! sixteen {
         "ld1 {{v0.8h, v1.8h}}, [{inputs}], {step}",
         "ldr q2, [{weights}], #16",
         "2:",
-        sixteen!($schedule 0 1 2, next: 3 4 5),
+        sixteen!($schedule 0 1 2, next: 3 4 5, fetch: near "{later_sums}" "{sums_step}"),
         "b.eq 3f",
-        sixteen!($schedule 3 4 5, next: 0 1 2),
+        sixteen!($schedule 3 4 5, next: 0 1 2, fetch: far "{later_inputs}" "{inputs_step}"),
         "b.ne 2b",
         "3:",
     ) };
-    (wide $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt) => { sixteen!($a $b $w, beside: [
+    (wide $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, fetch: $($fetch:tt)+) => { sixteen!($a $b $w, $($fetch)+, beside: [
         concat!("ldp q", $x, ", q", $y, ", [{inputs}]"), concat!("ldr q", $z, ", [{weights}], #16"),
         "", "", "", "", "", "", "",
     ]) };
-    (a55 $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt) => { sixteen!($a $b $w, beside: [
+    (a55 $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, fetch: $($fetch:tt)+) => { sixteen!($a $b $w, $($fetch)+, beside: [
         concat!("ldr d", $x, ", [{inputs}]"), "ldr {t0}, [{inputs}, #8]",
         concat!("ldr d", $y, ", [{inputs}, #16]"), "ldr {t1}, [{inputs}, #24]",
         concat!("ldr d", $z, ", [{weights}], #8"), "ldr {t2}, [{weights}], #8",
         concat!("ins v", $x, ".d[1], {t0}"), concat!("ins v", $y, ".d[1], {t1}"),
         concat!("ins v", $z, ".d[1], {t2}"),
     ]) };
-    ($a:tt $b:tt $w:tt, beside: [$s0:expr, $s1:expr, $s2:expr, $s3:expr, $s4:expr, $s5:expr, $s6:expr, $s7:expr, $s8:expr,]) => { lines!(
+    (
+        $a:tt $b:tt $w:tt, $lead:ident $later:literal $step:literal,
+        beside: [$s0:expr, $s1:expr, $s2:expr, $s3:expr, $s4:expr, $s5:expr, $s6:expr, $s7:expr, $s8:expr,]
+    ) => { lines!(
         fmla!(16 += $a * $w[0]), $s0,
         fmla!(17 += $b * $w[0]), $s1,
         fmla!(18 += $a * $w[1]), $s2,
@@ -104,14 +134,15 @@ macro_rules! sixteen {
         fmla!(24 += $a * $w[4]), "add {inputs}, {inputs}, {step}",
         fmla!(25 += $b * $w[4]), $s8,
         fmla!(26 += $a * $w[5]), "subs {depth}, {depth}, #1",
-        fmla!(27 += $b * $w[5]), fetch_weights!(near),
-        fmla!(28 += $a * $w[6]), fetch_weights!(far),
-        fmla!(29 += $b * $w[6]),
+        fmla!(27 += $b * $w[5]), fetch_weights!($lead),
+        fmla!(28 += $a * $w[6]), concat!("prfm pldl1keep, [", $later, "]"),
+        fmla!(29 += $b * $w[6]), concat!("add ", $later, ", ", $later, ", ", $step),
         fmla!(30 += $a * $w[7]),
         fmla!(31 += $b * $w[7]),
     ) };
     ($name:ident, $schedule:ident) => {
-        strip!($name,
+        strips!($name,
+            width: WIDE_STRIP,
             sums: [16 17 18 19] [20 21 22 23] [24 25 26 27] [28 29 30 31],
             taps: sixteen!(taps $schedule),
             store: sixteen!(store [16 17] [18 19] [20 21] [22 23] [24 25] [26 27] [28 29] [30 31]),
@@ -130,6 +161,7 @@ sixteen!(sixteen_a55, a55);
 #[rustfmt::skip]
 macro_rules! four {
     (taps $schedule:ident) => { lines!(
+        "prfm pstl1keep, [{later_sums}]",
         "2:",
         "tst {depth}, #3",
         "b.eq 3f",
@@ -167,7 +199,12 @@ macro_rules! four {
         fmla!(19 += $w * $a[3]), $s3,
     ) };
     ($name:ident, $schedule:ident) => {
-        strip!($name, sums: [16 17 18 19], taps: four!(taps $schedule), store: four!(store 0 1 2 3 4 5 6 7));
+        strips!($name,
+            width: NARROW_STRIP,
+            sums: [16 17 18 19],
+            taps: four!(taps $schedule),
+            store: four!(store 0 1 2 3 4 5 6 7),
+        );
     };
     (store $($lane:tt)+) => {
         concat!($("st4 {{v16.h-v19.h}}[", $lane, "], [{sums}], {pitch}\n",)+)

@@ -4,9 +4,9 @@ use half::f16;
 
 use super::super::dense::winograd::multiply;
 use crate::kernel::NeonHalf;
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::contract::epilogue::{Epilogue, Step};
 use crate::kernel::contract::winograd::scalar::half_floats::POWERS;
-use crate::kernel::contract::winograd::{LineKernels, OutputLine, Strip};
+use crate::kernel::contract::winograd::{LineKernels, OutputLine, Strips};
 
 /// The text of one step on the vectors `$v`, whose last operand is a register or a lane of v15.
 #[rustfmt::skip]
@@ -19,26 +19,36 @@ macro_rules! on {
     };
 }
 
+/// The lines of `steps`, of which the first have one of `others` beside them.
+macro_rules! beside {
+    ([$($step:expr,)*] []) => { concat!($($step, "\n",)*) };
+    ([$step:expr, $($steps:expr,)*] [$other:expr, $($others:expr,)*]) => {
+        concat!($step, "\n", $other, "\n", beside!([$($steps,)*] [$($others,)*]))
+    };
+}
+
 /// The text that turns the inputs v0-v5 into six points, and stores their `$lanes` from `at`, `pitch`
-/// apart. The `$beside` issue beside its first six steps.
+/// apart. It overwrites `far` after the `$others`.
 #[rustfmt::skip]
 macro_rules! to_points {
-    ($v:literal $lanes:literal $(, beside: [$a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?])?) => { lines!(
-        "mov v16.16b, v4.16b", $($a,)?
-        "mov v17.16b, v3.16b", $($b,)?
-        on!($v fmls 5, 3, [3]), $($c,)?
-        on!($v fmls 17, 1, [3]), $($d,)?
-        on!($v fmls 3, 1, [2]), $($e,)?
-        on!($v fmls 16, 2, [3]), $($f,)?
-        on!($v fmls 4, 2, [2]),
-        on!($v fmul 18, 17, [0]),
-        on!($v fmul 3, 3, [1]),
-        on!($v fmls 2, 0, [3]),
-        on!($v fmls 5, 17, [2]),
-        on!($v fadd 19, 16, 18),
-        on!($v fsub 20, 16, 18),
-        on!($v fmls 16, 2, [2]),
-        on!($v fadd 21, 4, 3),
+    ($v:literal $lanes:literal, beside: [$($others:expr),+ $(,)?]) => { lines!(
+        beside!([
+            "mov v16.16b, v4.16b",
+            "mov v17.16b, v3.16b",
+            on!($v fmls 5, 3, [3]),
+            on!($v fmls 17, 1, [3]),
+            on!($v fmls 3, 1, [2]),
+            on!($v fmls 16, 2, [3]),
+            on!($v fmls 4, 2, [2]),
+            on!($v fmul 18, 17, [0]),
+            on!($v fmul 3, 3, [1]),
+            on!($v fmls 2, 0, [3]),
+            on!($v fmls 5, 17, [2]),
+            on!($v fadd 19, 16, 18),
+            on!($v fsub 20, 16, 18),
+            on!($v fmls 16, 2, [2]),
+            on!($v fadd 21, 4, 3),
+        ] [$($others,)+]),
         on!($v fsub 22, 4, 3),
         "add {far}, {at}, {pitch}",
         concat!("st1 {{v19", $lanes, ", [{far}], {pitch}"),
@@ -51,28 +61,30 @@ macro_rules! to_points {
 }
 
 /// The text that loads the `$lanes` of six products from `at`, `pitch` apart, and turns them into the
-/// outputs v16-v19. The `$beside` issue beside its first six steps.
+/// outputs v16-v19.
 #[rustfmt::skip]
 macro_rules! load_outputs {
-    ($lanes:literal, beside: [$a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?]) => { lines!(
+    ($lanes:literal, beside: [$($others:expr),+ $(,)?]) => { lines!(
         concat!("ld1 {{v16", $lanes, ", [{at}], {pitch}"),
         concat!("ld1 {{v4", $lanes, ", [{at}], {pitch}"),
         concat!("ld1 {{v5", $lanes, ", [{at}], {pitch}"),
         concat!("ld1 {{v6", $lanes, ", [{at}], {pitch}"),
         concat!("ld1 {{v7", $lanes, ", [{at}], {pitch}"),
         concat!("ld1 {{v19", $lanes, ", [{at}]"),
-        on!(".8h" fadd 23, 4, 5), $a,
-        on!(".8h" fsub 22, 4, 5), $b,
-        on!(".8h" fadd 20, 6, 7), $c,
-        on!(".8h" fsub 21, 6, 7), $d,
-        on!(".8h" fadd 16, 16, 23), $e,
-        on!(".8h" fmul 17, 22, [0]), $f,
-        on!(".8h" fmul 18, 23, [2]),
-        on!(".8h" fmla 19, 22, [4]),
-        on!(".8h" fadd 16, 16, 20),
-        on!(".8h" fmla 17, 21, [1]),
-        on!(".8h" fmla 18, 20, [3]),
-        on!(".8h" fmla 19, 21, [5]),
+        beside!([
+            on!(".8h" fsub 22, 4, 5),
+            on!(".8h" fadd 23, 4, 5),
+            on!(".8h" fsub 21, 6, 7),
+            on!(".8h" fadd 20, 6, 7),
+            on!(".8h" fmla 19, 22, [4]),
+            on!(".8h" fmul 18, 23, [2]),
+            on!(".8h" fmul 17, 22, [0]),
+            on!(".8h" fadd 16, 16, 23),
+            on!(".8h" fmla 19, 21, [5]),
+            on!(".8h" fmla 18, 20, [3]),
+            on!(".8h" fmla 17, 21, [1]),
+            on!(".8h" fadd 16, 16, 20),
+        ] [$($others,)+]),
     ) };
 }
 
@@ -102,8 +114,8 @@ impl LineKernels<f16> for NeonHalf {
     }
 
     #[inline(always)]
-    unsafe fn multiply_strip(self, strip: Strip<'_, f16>) {
-        unsafe { multiply(strip) }
+    unsafe fn multiply_strips(self, strips: Strips<'_, f16>) {
+        unsafe { multiply(strips) }
     }
 
     #[inline(always)]
@@ -161,14 +173,10 @@ unsafe fn inputs_down(from: [*const f16; 6], ahead: usize, to: *mut f16, pitch: 
                     "prfm pldl1keep, [{row0}, {far}]", "prfm pldl1keep, [{row1}, {far}]",
                     "prfm pldl1keep, [{row2}, {far}]", "prfm pldl1keep, [{row3}, {far}]",
                     "prfm pldl1keep, [{row4}, {far}]", "prfm pldl1keep, [{row5}, {far}]",
+                    "add {far}, {x}, #{STEP}", "cmp {far}, {last}", "csel {far}, {far}, {last}, lo",
+                    "cmp {x}, {last}", "mov {x}, {far}",
                 ]),
-                "cmp {x}, {last}",
-                "add {x}, {x}, #{STEP}",
-                "b.eq 3f",
-                "cmp {x}, {last}",
-                "csel {x}, {x}, {last}, lo",
-                "b 2b",
-                "3:",
+                "b.ne 2b",
                 STEP = const $bytes,
                 factors = in(reg) FACTORS.as_ptr(),
                 last = in(reg) 2 * len - $bytes,
@@ -200,8 +208,12 @@ unsafe fn inputs_along(from: *const f16, to: *mut f16, pitch: usize, tiles: usiz
                 $($load,)+
                 "subs {tiles}, {tiles}, #8",
                 to_points!($v $lanes, beside: [
-                    fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
-                    fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
+                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                    "prfm pstl1keep, [{far}]",
                 ]),
                 $($again,)?
                 factors = in(reg) FACTORS.as_ptr(),
@@ -255,8 +267,12 @@ unsafe fn outputs_along(from: *const f16, [pitch, ahead]: [usize; 2], to: *mut f
             "mov {at}, {from}",
             "add {far}, {from}, {ahead}",
             load_outputs!(".8h}}", beside: [
-                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
-                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
+                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
+                "prfm pldl1keep, [{far}]",
             ]),
             "prfm pstl1keep, [{to}, #192]",
             "add {from}, {from}, #16",
@@ -275,24 +291,49 @@ unsafe fn outputs_along(from: *const f16, [pitch, ahead]: [usize; 2], to: *mut f
     }
 }
 
-/// The last step is shorter, or zero to end. v28-v30 bias, scale and shift.
+/// The last `step` is shorter, or zero to end. v28-v30 bias, scale and shift.
 #[inline(always)]
 unsafe fn outputs_down(line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
-    let ([to0, to1, to2, to3], [residual0, residual1, residual2, residual3]) =
-        (line.to, line.residual);
-    macro_rules! block {
-        ($register:literal, $lanes:literal, $bytes:literal) => {
-            halves!(finishing_asm!(
+    let [to0, to1, to2, to3] = line.to;
+    macro_rules! down {
+        ($asm:ident, $lanes:literal, $bytes:literal, $first:literal, $steps:expr, $($operands:tt)*) => {
+            halves!($asm!(
                 form!(extension),
                 "ldr q15, [{factors}]",
-                "ld3r {{v28.8h-v30.8h}}, [{values}]",
+                $first,
                 "2:",
                 "add {at}, {from}, {x}",
                 load_outputs!($lanes, beside: [
                     "prfm pstl1keep, [{to0}, {ahead}]", "prfm pstl1keep, [{to1}, {ahead}]",
-                    "prfm pstl1keep, [{to2}, {ahead}]", "prfm pstl1keep, [{to3}, {ahead}]", "", "",
+                    "prfm pstl1keep, [{to2}, {ahead}]", "prfm pstl1keep, [{to3}, {ahead}]",
+                    "sub {step}, {last}, {x}", "cmp {step}, {whole}", "csel {step}, {step}, {whole}, lo",
                 ]),
-                each!("fadd", [16, 17, 18, 19], "v28.8h"),
+                each!("fadd", [19, 18, 17, 16], "v28.8h"),
+                $steps,
+                "add {x}, {x}, {step}",
+                concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),
+                concat!("st1 {{v18", $lanes, ", [{to2}], {step}"),
+                concat!("st1 {{v17", $lanes, ", [{to1}], {step}"),
+                concat!("st1 {{v16", $lanes, ", [{to0}], {step}"),
+                "cbnz {step}, 2b",
+                whole = in(reg) $bytes as usize,
+                last = in(reg) 2 * line.len - $bytes,
+                ahead = in(reg) line.ahead.wrapping_add($bytes - 2),
+                factors = in(reg) FACTORS.as_ptr(),
+                from = in(reg) line.from,
+                pitch = in(reg) line.from_pitch,
+                to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
+                to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
+                x = inout(reg) 0usize => _,
+                at = out(reg) _,
+                step = out(reg) _,
+                $($operands)*
+            ))
+        };
+    }
+    macro_rules! any_steps {
+        ($register:literal, $lanes:literal, $bytes:literal) => {
+            down!(finishing_asm, $lanes, $bytes, "ld3r {{v28.8h-v30.8h}}, [{values}]",
                 epilogue!(
                     scale: [
                         each!("fmul", [16, 17, 18, 19], "v29.8h"),
@@ -312,33 +353,25 @@ unsafe fn outputs_down(line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
                     ],
                     sums: [16: 4, 17: 5, 18: 6, 19: 7],
                 ),
-                "sub {at}, {last}, {x}",
-                "cmp {at}, {step}",
-                "csel {at}, {at}, {step}, lo",
-                "add {x}, {x}, {at}",
-                concat!("st1 {{v19", $lanes, ", [{to3}], {at}"),
-                concat!("st1 {{v18", $lanes, ", [{to2}], {at}"),
-                concat!("st1 {{v17", $lanes, ", [{to1}], {at}"),
-                concat!("st1 {{v16", $lanes, ", [{to0}], {at}"),
-                "cbnz {at}, 2b",
-                step = in(reg) $bytes as usize,
-                last = in(reg) 2 * line.len - $bytes,
-                ahead = in(reg) line.ahead.wrapping_add($bytes - 2),
-                factors = in(reg) FACTORS.as_ptr(),
                 values = in(reg) line.values.as_ptr(),
-                from = in(reg) line.from,
-                pitch = in(reg) line.from_pitch,
-                to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
-                to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
-                residual0 = in(reg) residual0, residual1 = in(reg) residual1,
-                residual2 = in(reg) residual2, residual3 = in(reg) residual3,
+                residual0 = in(reg) line.residual[0], residual1 = in(reg) line.residual[1],
+                residual2 = in(reg) line.residual[2], residual3 = in(reg) line.residual[3],
                 constants = in(reg) epilogue.constants(),
                 flags = in(reg) epilogue.flags(),
-                x = inout(reg) 0usize => _,
-                at = out(reg) _,
-            ))
+            )
         };
     }
     // SAFETY: each vector ends at or before the rows' end.
-    unsafe { by_width!(line.len, block) }
+    unsafe {
+        // ReLU alone is the common case, and asking for each step would cost a quarter more.
+        if epilogue.flags() == Step::Lower.mask() && line.len >= 8 {
+            down!(neon_asm, ".8h}}", 16, "dup v28.8h, {bias:w}\nldr q0, [{constants}]",
+                each!("fmax", [19, 18, 17, 16], "v0.8h"),
+                bias = in(reg) u32::from(line.values[0].to_bits()),
+                constants = in(reg) epilogue.constants(),
+            )
+        } else {
+            by_width!(line.len, any_steps)
+        }
+    }
 }

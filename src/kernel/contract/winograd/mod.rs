@@ -6,10 +6,10 @@
 //! tiles, or back.
 
 pub(in crate::kernel) mod scalar;
-mod strip;
+pub(in crate::kernel) mod strips;
 
 pub(crate) use scalar::Transform;
-pub(crate) use strip::{NARROW_STRIP, Strip, WIDE_STRIP};
+pub(crate) use strips::{NARROW_STRIP, Strips};
 
 use super::common::CommonKernels;
 use super::dense::DenseKernels;
@@ -81,7 +81,7 @@ pub(in crate::kernel) trait LineKernels<T: Transform = f32>:
     /// The fewest columns that the two `down` loops take.
     const FEWEST: usize = Self::LANES;
 
-    /// Whether there is a [`multiply_strip`](Self::multiply_strip).
+    /// Whether there is a [`multiply_strips`](Self::multiply_strips).
     const STRIPS: bool = false;
 
     /// The tiles that `inputs_along` takes for a row of `across`.
@@ -90,7 +90,7 @@ pub(in crate::kernel) trait LineKernels<T: Transform = f32>:
         across.next_multiple_of(Self::LANES)
     }
 
-    unsafe fn multiply_strip(self, _strip: Strip<'_, T>) {
+    unsafe fn multiply_strips(self, _strips: Strips<'_, T>) {
         unreachable!("only an ISA that has strips is asked to");
     }
 
@@ -135,18 +135,24 @@ pub(in crate::kernel) trait LineKernels<T: Transform = f32>:
 pub(crate) trait WinogradKernels<T: Transform = f32>:
     DenseKernels<T, Cell = T> + CommonKernels<T>
 {
-    /// Whether there is a [`multiply_strip`](Self::multiply_strip).
+    /// Whether there is a [`multiply_strips`](Self::multiply_strips).
     const STRIPS: bool;
 
     /// The fewest tiles that [`inputs_along`](Self::inputs_along) can take, of at least `across`.
     fn whole_tiles(across: usize) -> usize;
 
     /// One run of the product, for the tiles that do not fill the dense product's widest.
-    fn multiply_strip(self, strip: Strip<'_, T>);
+    fn multiply_strips(self, strips: Strips<'_, T>);
 
     /// Transforms six input rows of some channels down their columns, into the six rows of `to`.
-    /// Each of `from` has one row per line.
-    fn inputs_down(self, from: [Matrix<'_, T>; 6], to: MatrixMut<'_, T>, lines: Lines);
+    /// Each of `from` has one row per line. The inputs `ahead` floats further on are fetched.
+    fn inputs_down(
+        self,
+        from: [Matrix<'_, T>; 6],
+        ahead: usize,
+        to: MatrixMut<'_, T>,
+        lines: Lines,
+    );
 
     /// Transforms each row of `from` along `tiles` tiles, which are whole, into the six rows
     /// of `to`. Tiles start every four floats, and one spare tile's floats are read.
@@ -177,31 +183,33 @@ impl<T: Transform, K: LineKernels<T>> WinogradKernels<T> for K {
     }
 
     #[inline]
-    fn multiply_strip(self, strip: Strip<'_, T>) {
-        strip.check();
+    fn multiply_strips(self, strips: Strips<'_, T>) {
+        strips.check();
         // SAFETY: that was the check.
-        unsafe { LineKernels::multiply_strip(self, strip) }
+        unsafe { LineKernels::multiply_strips(self, strips) }
     }
 
     #[inline]
-    fn inputs_down(self, from: [Matrix<'_, T>; 6], to: MatrixMut<'_, T>, lines: Lines) {
+    fn inputs_down(
+        self,
+        from: [Matrix<'_, T>; 6],
+        ahead: usize,
+        to: MatrixMut<'_, T>,
+        lines: Lines,
+    ) {
         let len = from[0].columns();
         assert!(
             to.rows() == 6
                 && from.iter().all(|rows| rows.rows() == lines.count && rows.columns() == len)
         );
         lines.check(len, to.columns());
-        // The next channel, or a later one if a line is over before memory can answer. Padding has no pitch.
-        let ahead = from
-            .iter()
-            .map(Matrix::pitch_bytes)
-            .fold(0, usize::max)
-            .wrapping_mul(if len < 32 { 3 } else { 1 });
+        let ahead = ahead.wrapping_mul(size_of::<T>());
         self.scope(
             #[inline(always)]
             || {
                 for line in 0..lines.count {
-                    let from = [0, 1, 2, 3, 4, 5].map(|row| from[row].row_ptr(line));
+                    let at = |row: usize| from[row].row_ptr(line);
+                    let from = [at(0), at(1), at(2), at(3), at(4), at(5)];
                     let (to, pitch) =
                         (to.row_ptr(0).wrapping_add(line * lines.pitch), to.pitch_bytes());
                     // SAFETY: by the checks, all twelve rows have `len` floats.

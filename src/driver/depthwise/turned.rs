@@ -136,6 +136,9 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                     LANE_PIXELS.. => run(output.block(0..LANES, 0..outputs.len()), steps),
                     _ => through_tile(&mut output, steps, run),
                 }
+                if !epilogue.has_second_pass() {
+                    continue;
+                }
                 // A pass over a few tiny planes would be mostly its start and its end.
                 let (waiting, end) = (finished.min(index), index + LANES);
                 if (end - waiting) * outputs.len() >= PASS || end == part.channels.len() {

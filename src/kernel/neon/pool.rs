@@ -200,10 +200,10 @@ macro_rules! neon_byte_kernels {
                     (Reduction::Average, 0) => $sums_i8,
                     (Reduction::Average, _) => $sums_u8,
                 };
-                // SAFETY: the fours are those of `Totals::run`, and the token proves the instructions.
-                let run =
-                    |totals: &Totals, to, from, fours| unsafe { kernel(totals, to, from, fours) };
-                Totals::run(rescaling, reduction, to, from, scale, run)
+                Totals::run(rescaling, reduction, to, from, scale, |totals, to, from, fours| {
+                    // SAFETY: the fours are those of `Totals::run`, and the token proves the instructions.
+                    unsafe { kernel(totals, to, from, fours) }
+                })
             }
         }
     };

@@ -1,5 +1,8 @@
 //! The one table from an algorithm to its driver and its reference.
 
+#[cfg(feature = "f16")]
+use half::f16;
+
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
 use crate::driver::{dense, depthwise, pool, resize, winograd};
@@ -13,12 +16,24 @@ use crate::{buffer, port, reference};
 /// algorithms that it names.
 pub(super) type Planner<L> = fn(L, Cpu) -> Result<Plan<L>>;
 
-/// Plans `$layer` with a tuned driver.
+/// Plans `$layer` with a tuned driver, on the kernels that `$with_isa` picks for its element.
 macro_rules! tuned {
-    ($layer:ident, $cpu:ident, $driver:path, $reference:path) => {{
-        let driver = with_isa!($cpu, |isa| $driver(isa, &$layer))?;
+    ($with_isa:ident, $layer:ident, $cpu:ident, $driver:path, $reference:path) => {{
+        let driver = $with_isa!($cpu, |isa| $driver(isa, &$layer))?;
         Ok(Plan { layer: $layer, driver, reference: $reference, cpu: $cpu })
     }};
+}
+
+/// The same for a convolution in the standard order.
+macro_rules! standard {
+    ($with_isa:ident, $layer:ident, $cpu:ident, $depthwise:path) => {
+        if is_depthwise(&$layer) {
+            tuned!($with_isa, $layer, $cpu, $depthwise, reference::conv::standard)
+        } else {
+            let driver = $with_isa!($cpu, |isa| dense::driver(isa, &mut $layer))?;
+            Ok(Plan { layer: $layer, driver, reference: reference::conv::standard, cpu: $cpu })
+        }
+    };
 }
 
 /// The planner of a function of [`port`].
@@ -55,12 +70,7 @@ pub(super) fn pool(algorithm: PoolAlgorithm) -> Planner<PoolLayer> {
 }
 
 pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
-    if is_depthwise(&layer) {
-        tuned!(layer, cpu, depthwise::driver, reference::conv::standard)
-    } else {
-        let driver = with_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
-        Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
-    }
+    standard!(with_isa, layer, cpu, depthwise::driver)
 }
 
 pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
@@ -71,79 +81,56 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
         *start = layer.filter(channel).iter().fold(*start, less);
     }
     layer.scaling.starts = starts;
-    let reference = reference::conv::standard;
-    if is_depthwise(&layer) {
-        let driver = with_int8_isa!(cpu, |isa| depthwise::flat::driver(isa, &layer))?;
-        return Ok(Plan { layer, driver, reference, cpu });
-    }
-    let driver = with_int8_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
-    Ok(Plan { layer, driver, reference, cpu })
+    standard!(with_int8_isa, layer, cpu, depthwise::flat::driver)
 }
 
 #[cfg(feature = "f16")]
-pub(super) fn f16_conv(
-    mut layer: ConvLayer<half::f16>,
-    cpu: Cpu,
-) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
-    let reference = reference::conv::standard;
-    if is_depthwise(&layer) {
-        let driver = with_f16_isa!(cpu, |isa| depthwise::driver(isa, &layer))?;
-        return Ok(Plan { layer, driver, reference, cpu });
+pub(super) fn f16_conv(mut layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvLayer<f16>, f16>> {
+    standard!(with_f16_isa, layer, cpu, depthwise::driver)
+}
+
+fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
+    if !suits_winograd(&layer) {
+        return standard_conv(layer, cpu);
     }
-    let driver = with_f16_isa!(cpu, |isa| dense::driver(isa, &mut layer))?;
-    Ok(Plan { layer, driver, reference, cpu })
+    tuned!(with_isa, layer, cpu, winograd::driver, reference::winograd::plane)
 }
 
 #[cfg(feature = "f16")]
-pub(super) fn fast_f16_conv(
-    layer: ConvLayer<half::f16>,
-    cpu: Cpu,
-) -> Result<Plan<ConvLayer<half::f16>, half::f16>> {
+pub(super) fn fast_f16_conv(layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvLayer<f16>, f16>> {
     // The transform takes a weight to 1.66 times the largest of its filter.
-    let fits = |weight: &half::f16| weight.to_f32().abs() <= 32768.0 || !weight.is_finite();
+    let fits = |weight: &f16| weight.to_f32().abs() <= 32768.0 || !weight.is_finite();
     if !(suits_winograd(&layer) && layer.weights.all().iter().all(fits)) {
         return f16_conv(layer, cpu);
     }
-    let driver = with_f16_isa!(cpu, |isa| winograd::driver(isa, &layer))?;
-    Ok(Plan { layer, driver, reference: reference::winograd::plane, cpu })
+    tuned!(with_f16_isa, layer, cpu, winograd::driver, reference::winograd::plane)
+}
+
+pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer>> {
+    tuned!(with_isa, layer, cpu, pool::driver, reference::pool::standard)
+}
+
+pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
+    tuned!(with_int8_isa, layer, cpu, pool::driver, reference::pool::int8)
+}
+
+#[cfg(feature = "f16")]
+pub(super) fn f16_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, f16>> {
+    tuned!(with_f16_isa, layer, cpu, pool::driver, reference::pool::standard)
+}
+
+pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> {
+    tuned!(with_isa, layer, cpu, resize::driver, reference::resize::plane)
+}
+
+#[cfg(feature = "f16")]
+pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer, f16>> {
+    tuned!(with_f16_isa, layer, cpu, resize::driver, reference::resize::plane)
 }
 
 /// From eight outputs of each input on, whole panels of a dense product are faster.
 fn is_depthwise<T: Item>(layer: &ConvLayer<T>) -> bool {
     layer.depth() == 1 && layer.group_outputs() < 8
-}
-
-fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
-    if suits_winograd(&layer) {
-        tuned!(layer, cpu, winograd::driver, reference::winograd::plane)
-    } else {
-        standard_conv(layer, cpu)
-    }
-}
-
-pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer>> {
-    tuned!(layer, cpu, pool::driver, reference::pool::standard)
-}
-
-pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
-    let driver = with_int8_isa!(cpu, |isa| pool::driver(isa, &layer))?;
-    Ok(Plan { layer, driver, reference: reference::pool::int8, cpu })
-}
-
-#[cfg(feature = "f16")]
-pub(super) fn f16_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, half::f16>> {
-    let driver = with_f16_isa!(cpu, |isa| pool::driver(isa, &layer))?;
-    Ok(Plan { layer, driver, reference: reference::pool::standard, cpu })
-}
-
-pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> {
-    tuned!(layer, cpu, resize::driver, reference::resize::plane)
-}
-
-#[cfg(feature = "f16")]
-pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer, half::f16>> {
-    let driver = with_f16_isa!(cpu, |isa| resize::driver(isa, &layer))?;
-    Ok(Plan { layer, driver, reference: reference::resize::plane, cpu })
 }
 
 /// With fewer channels the transforms cost more than they save. The rule must not depend on the

@@ -108,19 +108,7 @@ impl Pointwise {
                 for taps in pieces(0..sums.taps, self.depth) {
                     let first = group * channels + taps.start * K::CHANNELS;
                     let planes = (&image[first * plane + pixels.start..], plane);
-                    match K::TILED {
-                        true => {
-                            self.add(sums, (group, taps), pixels.clone(), planes, staged, tables)
-                        }
-                        false => self.add_rows(
-                            sums,
-                            (group, taps),
-                            pixels.clone(),
-                            planes,
-                            staged,
-                            tables,
-                        ),
-                    }
+                    self.add(sums, (group, taps), pixels.clone(), planes, staged, tables);
                 }
             }
         }
@@ -141,6 +129,16 @@ impl Pointwise {
             (sums.layer.weights.taps() - taps.start * K::CHANNELS).min(taps.len() * K::CHANNELS);
         let (mut channels, depth) = (sums.channels(group), taps.len());
         let (whole, tiled) = (K::covered(pixels.len()), pixels.len() / K::TILE * K::TILE);
+        if !K::TILED {
+            let to = MatrixMut::new(staged, depth, pixels.len(), self.pitch);
+            stage_planes::<T, K>(sums.isa, sums.layer, to, items, [count, plane]);
+            tables.packed.set_strided(depth, [self.pitch, K::TILE]);
+            let (pass, input) = (
+                Pass { group, taps, offsets: &tables.packed },
+                Staged::row(staged, whole, K::LANES, Source::Scratch),
+            );
+            return sums.add(&pass, channels, pixels, input);
+        }
         let copies = K::COPIES && channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
         if self.in_place || copies {
             let (end, source) = match self.in_place {
@@ -150,14 +148,7 @@ impl Pointwise {
             let planes = bytemuck::cast_slice::<T, K::Cell>(items);
             tables.planes.set_strided(depth, [plane, K::TILE]);
             let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
-            let vectors = Matrix::new(planes, 1, planes.len(), 0);
-            let input = Staged {
-                vectors,
-                run: whole.next_multiple_of(K::LANES),
-                tail: &planes[whole..],
-                source,
-                earlier: 0,
-            };
+            let input = Staged::row(planes, whole, K::LANES, source);
             sums.add(&pass, channels.start..end, pixels.clone(), input);
             channels.start = end;
             if channels.is_empty() {
@@ -188,38 +179,5 @@ impl Pointwise {
             earlier: 0,
         };
         sums.add(&Pass { group, taps, offsets: &tables.packed }, channels, pixels, input);
-    }
-
-    /// The same for a block that is not tiled.
-    #[inline]
-    fn add_rows<T: Summand, K: Feed<T>>(
-        &self,
-        sums: &mut Sums<'_, T, K>,
-        (group, taps): (usize, Range<usize>),
-        pixels: Range<usize>,
-        (items, plane): (&[T], usize),
-        staged: &mut [K::Cell],
-        tables: &mut Tables<K::Cell>,
-    ) {
-        let count =
-            (sums.layer.weights.taps() - taps.start * K::CHANNELS).min(taps.len() * K::CHANNELS);
-        let to = MatrixMut::new(staged, taps.len(), pixels.len(), self.pitch);
-        stage_planes::<T, K>(sums.isa, sums.layer, to, items, [count, plane]);
-        tables.packed.set_strided(taps.len(), [self.pitch, K::TILE]);
-        let whole = K::covered(pixels.len());
-        let vectors = Matrix::new(staged, 1, staged.len(), 0);
-        let input = Staged {
-            vectors,
-            run: whole.next_multiple_of(K::LANES),
-            tail: &staged[whole..],
-            source: Source::Scratch,
-            earlier: 0,
-        };
-        sums.add(
-            &Pass { group, taps, offsets: &tables.packed },
-            sums.channels(group),
-            pixels,
-            input,
-        );
     }
 }

@@ -88,6 +88,16 @@ pub(super) struct Staged<'a, T, C> {
     pub earlier: usize,
 }
 
+impl<'a, T, C: Copy> Staged<'a, T, C> {
+    /// A block of one row, whose first `covered` pixels go in vectors of `lanes`.
+    #[inline]
+    pub fn row(cells: &'a [C], covered: usize, lanes: usize, source: Source<'a, T, C>) -> Self {
+        let (vectors, run) =
+            (Matrix::new(cells, 1, cells.len(), 0), covered.next_multiple_of(lanes));
+        Self { vectors, run, tail: &cells[covered..], source, earlier: 0 }
+    }
+}
+
 impl<'a, T: Summand, K: Feed<T>> Sums<'a, T, K> {
     /// Takes [`PIXEL_BYTES`] and the room off the scratch.
     #[inline(always)]

@@ -2,12 +2,12 @@
 
 use half::f16;
 
-use crate::kernel::Matrix;
 use crate::kernel::contract::dense::{DOT, check_dot};
+use crate::kernel::{Core, Matrix, Schedule};
 
 #[inline]
 #[rustfmt::skip]
-pub(super) fn dot(taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
+pub(super) fn dot(core: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
     macro_rules! tap {
         ($lane:tt: $a:tt $b:tt $c:tt $d:tt $(, $level:literal $lead:literal)?) => { lines!(
             fmla!(0 += $a * 4[$lane]), $(concat!("prfm pld", $level, "keep, [{panel0}, #", $lead, "]"),)?
@@ -22,6 +22,8 @@ pub(super) fn dot(taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT])
         halves!(neon_asm!(
             form!(extension),
             "ld1 {{v0.8h-v3.8h}}, [{sums}]",
+            "cbz {in_order:w}, 6f",
+            fetch!(heads),
             "cbz {trips}, 3f",
             "2:",
             "ldr d4, [{taps}], #8",
@@ -54,6 +56,9 @@ pub(super) fn dot(taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT])
             panel1 = inout(reg) panels[1] => _,
             panel2 = inout(reg) panels[2] => _,
             panel3 = inout(reg) panels[3] => _,
+            in_order = in(reg) u32::from(core.schedule != Schedule::Wide),
+            depth = in(reg) taps.len(),
+            at = out(reg) _,
             trips = inout(reg) taps.len() / 4 => _,
             rest = inout(reg) taps.len() % 4 => _,
         ));

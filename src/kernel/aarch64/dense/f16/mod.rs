@@ -33,8 +33,8 @@ impl DenseKernels<f16> for NeonHalf {
     }
 
     #[inline]
-    fn dot(self, _: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
-        dot(taps, weights, sums);
+    fn dot(self, core: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
+        dot(core, taps, weights, sums);
     }
 
     #[inline]

@@ -49,6 +49,7 @@ fn arguments() -> ArgMatches {
         flag("bgr").help("Gives the model blue first; the mean and deviation are in its order"),
         count("threads").help("The threads to run on"),
         flag("fast-math").help("Uses Winograd's transform for 3x3 layers"),
+        flag("f16").help("Runs a model of f32 in f16"),
         flag("profile").help("Lists each step with its kernel and time"),
         count("repeat").help("Runs this often, and reports the least times"),
     ]);
@@ -76,8 +77,9 @@ fn run(arguments: &ArgMatches) -> Result<()> {
         Model::parse(&fs::read(model_path).with_context(unusable)?).with_context(unusable)?;
     let input = Input::read(input_path)?;
     let dims = input.dims(model.dims.as_deref(), shape)?;
-    let program = runner::compile(model, &dims, algorithm)
+    let program = runner::compile(model, &dims, algorithm, arguments.get_flag("f16"))
         .with_context(|| format!("{} on shape {dims:?}", unusable()))?;
+    program.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     let destination =
         path("output").map(|path| Destination::new(path, input.photo(), &program.output_dims));
     let destination = destination.transpose()?;

@@ -36,6 +36,9 @@ impl<'a> Destination<'a> {
     /// Refuses a picture that an output of `dims` cannot give.
     pub fn new(path: &'a Path, photo: Option<&'a RgbImage>, dims: &[usize]) -> Result<Self> {
         let drawing = match (photo, dims) {
+            _ if ["jpg", "jpeg", "ppm"].iter().any(|other| has_extension(path, other)) => {
+                bail!("a picture is written only as .png")
+            }
             _ if !has_extension(path, "png") => None,
             (None, _) => bail!("a .png needs a photo to draw on"),
             (Some(photo), &[1, channels, height, width]) => {
@@ -97,8 +100,7 @@ fn spelt(dims: &[usize]) -> String {
 pub fn profile(out: &mut impl Write, program: &Program, times: &[Duration]) -> io::Result<()> {
     writeln!(out, "{:>9}  {:<30}  {:<15}  {:<30}  Value", "ms", "Step", "Output", "Kernel")?;
     for (step, &time) in program.steps.iter().zip(times) {
-        let (title, dims, kernel) =
-            (&step.title, spelt(&step.dims), step.kernel().unwrap_or("-".into()));
+        let (title, dims, kernel) = (&step.title, spelt(&step.dims), step.kernel().unwrap_or("-"));
         writeln!(
             out,
             "{:>9.3}  {title:<30}  {dims:<15}  {kernel:<30}  {}",
@@ -116,7 +118,7 @@ pub fn summary(
     time: Duration,
 ) -> io::Result<()> {
     let (input, output, steps) = (spelt(input), spelt(&program.output_dims), program.steps.len());
-    let megabytes = program.len as f64 * size_of::<f32>() as f64 / 1e6;
+    let megabytes = program.len as f64 / 1e6;
     writeln!(
         out,
         "{input} to {output} in {:.3} ms: {steps} steps on {megabytes:.1} MB",
@@ -155,6 +157,12 @@ mod tests {
             blues([2, 2, 1], &[0.1, 0.9, 0.2, 0.8]),
             [140, 140, 140, 140, 255, 255, 255, 255]
         );
+    }
+
+    #[test]
+    fn floats_are_not_written_under_a_picture_s_name() {
+        let accepted = |name| Destination::new(Path::new(name), None, &[1, 1, 2, 2]).is_ok();
+        assert_eq!(["map.f32", "map.JPG", "map.png"].map(accepted), [true, false, false]);
     }
 
     #[test]

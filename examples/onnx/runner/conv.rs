@@ -2,10 +2,16 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, bail, ensure};
-use neonconv::{Activation, AutoPad, Conv2d, Conv2dBuilder, ConvAlgorithm, Padding, Pool2d, Shape};
+use anyhow::{Context, Result, bail, ensure};
+use neonconv::{
+    Activation, AutoPad, Conv2d, Conv2dBuilder, Int8Weights, Padding, Pool2d, Pool2dBuilder, Shape,
+};
 
 use super::attributes::Attributes;
+use super::element::{Element, Grid};
+
+/// In steps of an int8 sum. It leaves room for 8,000 products of any size.
+const LARGEST_BIAS: f64 = (7u32 << 28) as f64;
 
 /// A tensor as neonconv sees it. A signal has a height of 1, and a row of a matrix is one pixel.
 pub fn planes(dims: &[usize]) -> Result<Shape> {
@@ -75,7 +81,7 @@ impl Window {
 
 pub struct PoolSettings {
     window: Window,
-    average: bool,
+    pub average: bool,
     ceil_mode: bool,
     count_include_pad: bool,
 }
@@ -99,13 +105,13 @@ impl PoolSettings {
         Self::parse(attributes, true, count_include_pad)
     }
 
-    pub fn build(&self, rank: usize) -> Result<Pool2d> {
+    pub fn builder(&self, rank: usize) -> Result<Pool2dBuilder> {
         let kernel = pair("kernel_shape", self.window.kernel.as_deref(), rank, 1)?;
         let (stride, dilation, padding) = self.window.steps(rank)?;
         let pool = if self.average { Pool2d::average(kernel) } else { Pool2d::max(kernel) };
         let pool = pool.stride(stride).dilation(dilation).padding(padding);
         let pool = pool.auto_pad(self.window.auto_pad).ceil_mode(self.ceil_mode);
-        Ok(pool.count_include_pad(self.count_include_pad).build()?)
+        Ok(pool.count_include_pad(self.count_include_pad))
     }
 }
 
@@ -167,6 +173,7 @@ impl ConvSettings {
             auto_pad: self.window.auto_pad,
             output_padding: pair("output_padding", self.output_padding.as_deref(), rank, 0)?,
             weights,
+            scales: Vec::new(),
             bias,
             activation: Activation::None,
             slopes: None,
@@ -179,7 +186,14 @@ impl ConvSettings {
     }
 }
 
+#[derive(Clone)]
+pub enum Int8Conv {
+    U8(Conv2d<u8>),
+    I8(Conv2d<i8>),
+}
+
 /// A convolution that can still take in its neighbours.
+#[derive(Clone)]
 pub struct Conv {
     transposed: bool,
     channels: [usize; 2],
@@ -190,14 +204,16 @@ pub struct Conv {
     padding: Padding,
     auto_pad: AutoPad,
     output_padding: [usize; 2],
-    weights: Rc<Vec<f32>>,
+    pub weights: Rc<Vec<f32>>,
+    /// If the weights were quantised, the step between them for each output channel.
+    pub scales: Vec<f32>,
     pub bias: Vec<f32>,
     pub activation: Activation,
     pub slopes: Option<Vec<f32>>,
 }
 
 impl Conv {
-    fn builder(&self, [inputs, outputs]: [usize; 2]) -> Conv2dBuilder {
+    fn window(&self, [inputs, outputs]: [usize; 2]) -> Conv2dBuilder {
         let start = if self.transposed { Conv2d::transposed } else { Conv2d::builder };
         start(inputs, outputs, self.kernel)
             .stride(self.stride)
@@ -207,18 +223,68 @@ impl Conv {
             .output_padding(self.output_padding)
     }
 
-    pub fn build(&self, algorithm: ConvAlgorithm) -> Result<Conv2d> {
-        let builder = self.builder(self.channels).groups(self.groups).bias(&self.bias);
-        let builder = match &self.slopes {
+    /// All but the weights, for either type of float.
+    pub fn builder(&self) -> Conv2dBuilder {
+        let builder = self.window(self.channels).groups(self.groups).bias(&self.bias);
+        match &self.slopes {
             Some(slopes) => builder.prelu(slopes),
             None => builder.activation(self.activation),
-        };
-        Ok(builder.algorithm(algorithm).build(&self.weights)?)
+        }
+    }
+
+    /// The weights as whole steps, if they are that. Any axis, zero point or fused factor passes, as
+    /// long as it leaves each weight an i8.
+    fn whole_weights(&self) -> Option<Vec<i8>> {
+        let mut weights = Vec::with_capacity(self.weights.len());
+        for (index, kernel) in self.weights.chunks(self.taps()).enumerate() {
+            let scale = self.scales.get(self.ends(index)[1])?;
+            for steps in kernel.iter().map(|weight| weight / scale) {
+                let nearest = (steps + 0.5f32.copysign(steps)) as i8;
+                weights.push(((steps - f32::from(nearest)).abs() < 1e-3).then_some(nearest)?);
+            }
+        }
+        Some(weights)
+    }
+
+    /// The convolution between two grids of one type, or why int8 cannot compute it.
+    pub fn build_int8(&self, input: Grid, output: Grid) -> Result<Int8Conv> {
+        ensure!(self.slopes.is_none(), "its sum is not quantised before the PRelu");
+        let mut weights = (self.whole_weights())
+            .context("its weights are not quantised to i8, with a zero point of 0")?;
+        let (mut scales, mut bias) = (self.scales.clone(), Vec::new());
+        for (channel, scale) in scales.iter_mut().enumerate() {
+            let mut steps = f64::from(self.bias[channel]) / f64::from(input.scale * *scale);
+            ensure!(steps.is_finite(), "the bias of channel {channel} is no number of steps");
+            // A quantiser stretches the scale of an all but dead channel until its bias just fits
+            // i32, which leaves no room for the sum. Beside such a bias the weights' last bit is noise.
+            if !self.transposed && steps.abs() > LARGEST_BIAS {
+                let (coarser, taps) =
+                    ((steps.abs() / LARGEST_BIAS).ceil(), weights.len() / self.bias.len());
+                for weight in &mut weights[channel * taps..][..taps] {
+                    *weight = (f64::from(*weight) / coarser).round_ties_even() as i8;
+                }
+                (*scale, steps) = (*scale * coarser as f32, steps / coarser);
+            }
+            ensure!(steps.abs() <= i32::MAX.into(), "the bias of channel {channel} overflows i32");
+            bias.push(steps.round_ties_even() as i32);
+        }
+        let weights = Int8Weights::new(&weights, &scales).bias(&bias);
+        let builder = self.window(self.channels).groups(self.groups).activation(self.activation);
+        Ok(match input.element {
+            Element::I8 => {
+                Int8Conv::I8(builder.build_int8(weights, input.typed()?, output.typed()?)?)
+            }
+            _ => Int8Conv::U8(builder.build_int8(weights, input.typed()?, output.typed()?)?),
+        })
+    }
+
+    fn taps(&self) -> usize {
+        self.kernel[0] * self.kernel[1]
     }
 
     /// Asks a convolution of one channel, which has next to nothing to pack.
     fn output_size(&self, [height, width]: [usize; 2]) -> Result<[usize; 2]> {
-        let thin = self.builder([1, 1]).build(&self.weights[..self.kernel[0] * self.kernel[1]])?;
+        let thin = self.window([1, 1]).build(&self.weights[..self.taps()])?;
         let [_, _, height, width] = thin.output_shape(Shape::new(1, 1, height, width)?)?.dims();
         Ok([height, width])
     }
@@ -243,23 +309,30 @@ impl Conv {
         !self.transposed && self.padding == Padding::all(0) && (!automatic || self.kernel == [1, 1])
     }
 
-    /// Calls `change` with each input channel, output channel and the kernel between them.
-    fn each_kernel(&mut self, mut change: impl FnMut(usize, usize, &mut [f32])) {
+    /// The input channel and the output channel of the kernel at `index` among the weights.
+    fn ends(&self, index: usize) -> [usize; 2] {
         let [inputs, outputs] = self.channels.map(|channels| channels / self.groups);
         let [outer, inner] = if self.transposed { [inputs, outputs] } else { [outputs, inputs] };
-        let kernels = Rc::make_mut(&mut self.weights).chunks_mut(self.kernel[0] * self.kernel[1]);
-        for (index, kernel) in kernels.enumerate() {
-            let first = index / inner;
-            let second = first / outer * inner + index % inner;
-            let (input, output) = if self.transposed { (first, second) } else { (second, first) };
+        let first = index / inner;
+        let second = first / outer * inner + index % inner;
+        if self.transposed { [first, second] } else { [second, first] }
+    }
+
+    /// Calls `change` with each input channel, output channel and the kernel between them.
+    fn each_kernel(&mut self, mut change: impl FnMut(usize, usize, &mut [f32])) {
+        let mut weights = Rc::unwrap_or_clone(std::mem::take(&mut self.weights));
+        for (index, kernel) in weights.chunks_mut(self.taps()).enumerate() {
+            let [input, output] = self.ends(index);
             change(input, output, kernel);
         }
+        self.weights = weights.into();
     }
 
     /// Takes in a factor for each output channel that follows the sum.
     pub fn scale_outputs(&mut self, factors: &[f32]) {
         self.each_kernel(|_, output, kernel| kernel.iter_mut().for_each(|w| *w *= factors[output]));
         self.bias.iter_mut().zip(factors).for_each(|(bias, factor)| *bias *= factor);
+        self.scales.iter_mut().zip(factors).for_each(|(scale, factor)| *scale *= factor.abs());
     }
 
     /// Takes in a factor for each input channel.
@@ -277,9 +350,20 @@ impl Conv {
         self.bias = bias.into_iter().map(|bias| bias as f32).collect();
     }
 
-    /// Such as `Conv 3x3`.
-    pub fn title(&self) -> String {
+    /// Such as `Conv 3x3 + Add + Relu`.
+    pub fn title(&self, residual: bool) -> String {
         let [rows, columns] = self.kernel;
-        format!("{} {rows}x{columns}", if self.transposed { "ConvTranspose" } else { "Conv" })
+        let name = if self.transposed { "ConvTranspose" } else { "Conv" };
+        let steps = [
+            Some(format!("{name} {rows}x{columns}")),
+            residual.then(|| "Add".into()),
+            self.slopes.as_ref().map(|_| "PRelu".into()),
+            (self.activation != Activation::None).then(|| name_of(self.activation)),
+        ];
+        steps.into_iter().flatten().collect::<Vec<_>>().join(" + ")
     }
+}
+
+pub fn name_of(activation: Activation) -> String {
+    format!("{activation:?}").split(' ').take(1).collect()
 }

@@ -6,7 +6,7 @@ use neonconv::Activation;
 
 use super::conv::Conv;
 use super::graph::{Binary, Graph, Id, Kind};
-use super::tensor::{Data, Tensor, aligned};
+use super::tensor::Tensor;
 
 const SIXTH: f32 = 1.0 / 6.0;
 
@@ -17,7 +17,8 @@ pub fn fuse(graph: &mut Graph) {
     }
     let fuser = &mut Fuser { graph, readers };
     (0..count).for_each(|id| fuser.drop_if_unread(id));
-    for rule in [Fuser::name_activation, Fuser::merge_gate, Fuser::into_producer] {
+    for rule in [Fuser::name_activation, Fuser::merge_gate, Fuser::round_once, Fuser::into_producer]
+    {
         (0..count).for_each(|id| _ = rule(fuser, id));
     }
     (0..count).rev().for_each(|id| _ = fuser.into_readers(id));
@@ -90,11 +91,9 @@ impl Fuser<'_> {
 
     /// The first operand, and the second if that is a finite constant for each channel.
     fn with_channels(&self, id: Id, binary: Binary) -> Option<(Id, Vec<f32>)> {
-        let ([x, operand], dims) = (self.operands(id, binary)?, self.graph.dims(id));
-        let Data::Floats(values) = self.graph.data(operand)? else { return None };
-        let along = *aligned(&self.graph.dims(operand), dims.len()).get(1)?;
-        let fits = along == values.len() && values.iter().all(|value| value.is_finite());
-        fits.then(|| (x, values.iter().copied().cycle().take(dims[1]).collect()))
+        let [x, operand] = self.operands(id, binary)?;
+        let values = self.graph.for_each_channel(operand, &self.graph.dims(id))?;
+        values.iter().all(|value| value.is_finite()).then_some((x, values))
     }
 
     fn activation(&self, id: Id) -> Option<(Activation, Id)> {
@@ -146,6 +145,29 @@ impl Fuser<'_> {
         self.replace(product, Kind::Binary(Binary::Add), &[gate, one]);
         self.replace(id, Kind::Binary(Binary::Mul), &[x, product]);
         Some(())
+    }
+
+    /// Where ReLU or a clip is quantised alike before and after, drops the first, which changes no
+    /// byte. The activation can then join a convolution.
+    fn round_once(&mut self, id: Id) -> Option<()> {
+        let nodes = &self.graph.nodes;
+        let source =
+            |id: Id| nodes[id].inputs.first().copied().filter(|&x| self.readers[x].len() == 1);
+        let bounds = source(id)?;
+        let dequantize = source(bounds)?;
+        let quantize = source(dequantize)?;
+        match [quantize, dequantize, bounds, id].map(|id| &nodes[id].kind) {
+            [
+                Kind::Quantize(first),
+                Kind::Dequantize(second),
+                &Kind::Activation(activation @ (Activation::Relu | Activation::Clamp { .. })),
+                Kind::Quantize(third),
+            ] if first == second && first == third => {
+                self.replace(bounds, Kind::Activation(activation), &[nodes[quantize].inputs[0]]);
+                Some(())
+            }
+            _ => None,
+        }
     }
 
     fn conv(&mut self, id: Id) -> Option<&mut Conv> {

@@ -5,8 +5,10 @@ use anyhow::{Result, ensure};
 use super::tensor::{aligned, axis, filled, length};
 
 /// For each axis of the output and each index along it, what that adds to the offset in the input.
+#[derive(Clone)]
 pub struct Gather(Vec<Axis>);
 
+#[derive(Clone)]
 enum Axis {
     Even { first: usize, step: isize, len: usize },
     Listed(Vec<usize>),
@@ -60,6 +62,15 @@ impl Gather {
         indices.iter_mut().for_each(|index| *index *= pitch(dims, axis));
         gather.0[axis] = Axis::Listed(indices);
         gather
+    }
+
+    /// Samples a tensor of `dims` as `Resize2d::nearest` does, which takes only floats.
+    pub fn nearest(dims: &[usize], wanted: &[usize]) -> Self {
+        let along = |axis: usize| {
+            let (from, to) = (dims[axis] as u64, wanted[axis] as u64);
+            Axis::Listed((0..to).map(|at| (at * from / to) as usize * pitch(dims, axis)).collect())
+        };
+        Self((0..dims.len()).map(along).collect())
     }
 
     /// ONNX's `Slice`, with each cut as `[start, end, axis, step]`.

@@ -3,19 +3,25 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use neonconv::{Activation, Pool2d};
+use neonconv::{Activation, Pool2d, f16};
 use rten_onnx::onnx::DataType;
 
 use super::conv::{ConvSettings, dims_of, planes};
+use super::element::{Element, Grid};
 use super::gather::{Gather, concatenated};
 use super::graph::{Binary, Graph, Id, Kind};
 use super::model::Model;
 use super::operator::{Arithmetic, Operator};
 use super::tensor::{self, Data, Tensor, broadcast, filled, length};
 
-pub fn lower(model: Model, dims: &[usize]) -> Result<Graph> {
+/// The graph's input and output are f32, whatever lies between. With `half` that is all f16.
+pub fn lower(model: Model, dims: &[usize], half: bool) -> Result<Graph> {
     let mut graph = Graph { name: model.input.as_str().into(), ..Graph::default() };
-    let mut ids = HashMap::from([(model.input, graph.push(Kind::Input, &[], dims.into())?)]);
+    let mut input = graph.push(Kind::Input, &[], dims.into())?;
+    if half || model.half_input {
+        input = graph.convert(input, Element::F16)?;
+    }
+    let mut ids = HashMap::from([(model.input, input)]);
     for (name, tensor) in model.constants {
         graph.name = name.as_str().into();
         ids.insert(name, graph.constant(tensor));
@@ -24,14 +30,19 @@ pub fn lower(model: Model, dims: &[usize]) -> Result<Graph> {
         ids.get(name).copied().with_context(|| format!("no earlier node makes {name:?}"))
     };
     for node in model.nodes {
+        let quantizes = matches!(node.operator, Operator::Quantize(_));
+        ensure!(!(half && quantizes), "it is quantised, so it cannot run in f16");
         graph.name = node.output.as_str().into();
         let inputs = node.inputs.iter().map(|name| (!name.is_empty()).then(|| find(&ids, name)));
         let id = (inputs.map(Option::transpose).collect::<Result<Vec<_>>>())
             .and_then(|inputs| operator(&mut graph, node.operator, &inputs))
             .with_context(|| format!("the {} that makes {:?}", node.kind, node.output))?;
+        // A cast does not lead back to f32.
+        let id =
+            if half && graph.data(id).is_none() { graph.convert(id, Element::F16)? } else { id };
         ensure!(ids.insert(node.output, id).is_none(), "two nodes make {:?}", graph.name);
     }
-    let output = find(&ids, &model.output)?;
+    let output = graph.convert(find(&ids, &model.output)?, Element::F32)?;
     // A node of its own, which nothing is fused into.
     graph.output = graph.push(Kind::Reshape, &[output], graph.dims(output))?;
     Ok(graph)
@@ -60,8 +71,10 @@ fn operator(graph: &mut Graph, operator: Operator, inputs: &[Option<Id>]) -> Res
         Operator::Constant(_) | Operator::Identity => Ok(x),
         Operator::Conv(settings) => {
             ensure!(rank > 2, "shape {dims:?} has no spatial dimension");
-            conv(graph, &settings, [x, given[1]], optional(2))
+            let grids = graph.nodes[given[1]].grids.clone();
+            conv(graph, &settings, [x, given[1]], &grids, optional(2))
         }
+        Operator::Dequantize(qdq) => qdq.dequantize(graph, [x, given[1]], optional(2)),
         Operator::Flatten { axis } => {
             let axis = if axis == rank as i64 { rank } else { tensor::axis(axis, rank)? };
             graph.reshape(x, vec![count(&dims[..axis]), count(&dims[axis..])])
@@ -92,7 +105,7 @@ fn operator(graph: &mut Graph, operator: Operator, inputs: &[Option<Id>]) -> Res
                 3 | 4 => x,
                 _ => graph.reshape(x, vec![dims[0], dims[1], count(&dims[2..])])?,
             };
-            let pool = Kind::Pool(Pool2d::global_average().build()?);
+            let pool = Kind::Pool { pool: Pool2d::global_average(), max: false };
             graph.push(pool, &[x], [&dims[..2], &vec![1; rank - 2]].concat())
         }
         Operator::MatMul => {
@@ -102,11 +115,12 @@ fn operator(graph: &mut Graph, operator: Operator, inputs: &[Option<Id>]) -> Res
             graph.reshape(product, [outer, &graph.dims(product)[1..]].concat())
         }
         Operator::Pool(settings) => {
-            let pool = settings.build(rank)?;
-            let output = dims_of(pool.output_shape(planes(&dims)?)?, rank);
-            graph.push(Kind::Pool(pool), &[x], output)
+            let pool = settings.builder(rank)?;
+            let output = dims_of(pool.build()?.output_shape(planes(&dims)?)?, rank);
+            graph.push(Kind::Pool { pool, max: !settings.average }, &[x], output)
         }
         Operator::PRelu => graph.binary(Binary::PRelu, x, given[1]),
+        Operator::Quantize(qdq) => qdq.quantize(graph, [x, given[1]], optional(2)),
         Operator::Reshape { allow_zero } => {
             let wanted = reshaped(&dims, &graph.ints(given[1])?, allow_zero)?;
             graph.reshape(x, wanted)
@@ -132,7 +146,9 @@ fn operator(graph: &mut Graph, operator: Operator, inputs: &[Option<Id>]) -> Res
         Operator::Softmax { axis, flattens } => {
             let axis = tensor::axis(axis, rank)?;
             let (along, inner) = dims[axis..].split_at(if flattens { rank - axis } else { 1 });
-            graph.push(Kind::Softmax([count(along), count(inner)]), &[x], dims)
+            let (element, x) = (graph.nodes[x].element, graph.convert(x, Element::F32)?);
+            let softmax = graph.push(Kind::Softmax([count(along), count(inner)]), &[x], dims)?;
+            graph.convert(softmax, element)
         }
     }
 }
@@ -213,9 +229,13 @@ fn batch_norm(graph: &mut Graph, x: Id, operands: &[Id], epsilon: f32) -> Result
 fn cast(graph: &mut Graph, x: Id, to: DataType) -> Result<Id> {
     let narrow = |value: i64| if to == DataType::INT32 { (value as i32).into() } else { value };
     let dims = graph.dims(x);
-    let tensor = match (graph.data(x), to == DataType::FLOAT) {
-        (None | Some(Data::Floats(_)), true) => return Ok(x),
+    let tensor = match (graph.data(x), matches!(to, DataType::FLOAT | DataType::FLOAT16)) {
+        (Some(Data::Bytes(..)), _) => bail!("only DequantizeLinear reads 8-bit integers"),
+        (None, true) if to == DataType::FLOAT => return graph.convert(x, Element::F32),
+        (None, true) => return graph.convert(x, Element::F16),
         (None, false) => bail!("only constants and shapes can become {to}"),
+        (Some(Data::Floats(_)), true) if to == DataType::FLOAT => return Ok(x),
+        (Some(Data::Floats(_)), true) => return graph.mapped(x, |x| f16::from_f32(x).to_f32()),
         (Some(Data::Floats(all)), false) => {
             Tensor::ints(&dims, all.iter().map(|&value| narrow(value as i64)).collect())
         }
@@ -269,27 +289,30 @@ fn joined<T: Copy + Default>(
     Ok(whole)
 }
 
+/// `grids` are those of the weights, if they are quantised.
 fn conv(
     graph: &mut Graph,
     settings: &ConvSettings,
     [x, weights]: [Id; 2],
+    grids: &[Grid],
     bias: Option<Id>,
 ) -> Result<Id> {
     let (filters, bias) = (graph.dims(weights), bias.map(|bias| graph.floats(bias)).transpose()?);
     let weights = (&filters[..], graph.floats(weights)?);
-    let (conv, dims) =
+    let (mut conv, dims) =
         settings.conv(&graph.dims(x), weights, bias.as_ref().map(|bias| &bias[..]))?;
+    conv.scales = grids.iter().map(|grid| grid.scale).cycle().take(dims[1]).collect();
     graph.push(Kind::Conv(conv.into()), &[x], dims)
 }
 
 /// A matrix times a constant one, as a 1x1 convolution with an image for each row.
 fn product(graph: &mut Graph, x: Id, mut weights: Id, transposed: bool) -> Result<Id> {
-    let dims = graph.dims(weights);
+    let (dims, grids) = (graph.dims(weights), graph.nodes[weights].grids.clone());
     ensure!(dims.len() == 2, "the second operand, of shape {dims:?}, is no matrix");
     if !transposed {
         weights = graph.gather(weights, Gather::transpose(&dims))?;
     }
-    conv(graph, &ConvSettings::default(), [x, weights], None)
+    conv(graph, &ConvSettings::default(), [x, weights], &grids, None)
 }
 
 /// The shape that `wanted` stands for: 0 keeps a dimension, and -1 takes what is left.

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 
 use super::graph::{Graph, Id, Kind};
 
-/// The floats in a cache line, on which each place starts.
-pub const LINE: usize = 16;
+/// The bytes in a cache line, on which each place starts.
+pub const LINE: usize = 64;
 
 /// Where a node's value lies within that of another, which may be itself.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ struct Home {
     offset: usize,
 }
 
-/// The offset of each node's value, and the floats in the buffer.
+/// The offset of each node's value, and the bytes in the buffer.
 pub fn plan(graph: &Graph) -> Result<(Vec<usize>, usize)> {
     let nodes = &graph.nodes;
     // The first step that needs each place, and the last. The input and the constants always stay.
@@ -44,7 +44,7 @@ pub fn plan(graph: &Graph) -> Result<(Vec<usize>, usize)> {
     let (mut taken, mut leaving) = (BTreeMap::new(), BTreeSet::new());
     for owner in owners {
         let ((first, last), size) =
-            (places.lives[owner], nodes[owner].len().next_multiple_of(LINE));
+            (places.lives[owner], nodes[owner].bytes().next_multiple_of(LINE));
         while let Some(&(_, start)) = leaving.first().filter(|&&(last, _)| last < first) {
             leaving.pop_first();
             taken.remove(&start);
@@ -92,7 +92,7 @@ impl Places {
         let node = &graph.nodes[id];
         match node.kind {
             Kind::Reshape => self.move_in(id, self.home(node.inputs[0])),
-            Kind::Activation(_) | Kind::Binary(_) | Kind::Softmax(_) => {
+            _ if node.kind.is_in_place() => {
                 let home = self.home(node.inputs[0]);
                 let apart =
                     node.inputs[1..].iter().all(|&other| self.home(other).owner != home.owner);
@@ -104,9 +104,9 @@ impl Places {
             Kind::Concat { axis } if node.dims[..axis].iter().all(|&dim| dim == 1) => {
                 let mut offset = 0;
                 for &part in &node.inputs {
-                    let (owner, len) = (self.home(part).owner, graph.nodes[part].len());
+                    let (owner, len) = (self.home(part).owner, graph.nodes[part].bytes());
                     let stays = self.lives[owner].1 == usize::MAX;
-                    if owner != id && graph.nodes[owner].len() == len && !stays {
+                    if owner != id && graph.nodes[owner].bytes() == len && !stays {
                         self.move_in(owner, Home { owner: id, offset });
                     }
                     offset += len;

@@ -13,12 +13,15 @@ use rten_onnx::protobuf::{
 use super::attributes::{Attributes, readable};
 use super::operator::Operator;
 use super::tensor::Tensor;
+use super::types;
 
 const OPSETS: RangeInclusive<i64> = 11..=21;
 
 /// A model of one input, whose operators are all supported. Only its first output is computed.
 pub struct Model {
     pub input: String,
+    /// Whether the input is f16, and not f32.
+    pub half_input: bool,
     /// The input's dimensions, if the file has them, with `None` for each that is free.
     pub dims: Option<Vec<Option<usize>>>,
     pub output: String,
@@ -60,7 +63,9 @@ impl Model {
         }
         let input = inputs.first().context("it has no input")?;
         let output = graph.output.first().context("it has no output")?;
-        let dims = input_dims(input, &mut faults);
+        let (half_input, dims) = input_type(input, &mut faults);
+
+        faults.extend(types::faults(&graph));
 
         let mut constants = Vec::new();
         for proto in graph.initializer {
@@ -78,19 +83,26 @@ impl Model {
             Vec::from_iter(faults).join("\n  ")
         );
         let [input, output] = [*input, output].map(|value| value.name.clone().unwrap_or_default());
-        Ok(Self { input, dims, output, constants, nodes })
+        Ok(Self { input, half_input, dims, output, constants, nodes })
     }
 }
 
-fn input_dims(input: &ValueInfoProto, faults: &mut BTreeSet<String>) -> Option<Vec<Option<usize>>> {
+/// [`Model::half_input`] and [`Model::dims`].
+fn input_type(
+    input: &ValueInfoProto,
+    faults: &mut BTreeSet<String>,
+) -> (bool, Option<Vec<Option<usize>>>) {
     let tensor = input.r#type.as_ref().and_then(|kind| kind.tensor_type.as_ref());
-    match tensor.and_then(|tensor| tensor.elem_type) {
-        Some(DataType::FLOAT) => {}
+    let element = tensor.and_then(|tensor| tensor.elem_type);
+    match element {
+        Some(DataType::FLOAT | DataType::FLOAT16) => {}
         Some(other) => drop(faults.insert(format!("an input of type {other}"))),
         None => drop(faults.insert("an input that is no tensor".into())),
     }
-    let dims = tensor?.shape.as_ref()?.dim.iter();
-    Some(dims.map(|dim| usize::try_from(dim.dim_value?).ok().filter(|&size| size > 0)).collect())
+    let size = |value: Option<i64>| usize::try_from(value?).ok().filter(|&size| size > 0);
+    let shape = tensor.and_then(|tensor| tensor.shape.as_ref());
+    let dims = shape.map(|shape| shape.dim.iter().map(|dim| size(dim.dim_value)).collect());
+    (element == Some(DataType::FLOAT16), dims)
 }
 
 fn node(proto: NodeProto, opset: i64, faults: &mut BTreeSet<String>) -> Option<Node> {
@@ -100,7 +112,8 @@ fn node(proto: NodeProto, opset: i64, faults: &mut BTreeSet<String>) -> Option<N
     }
     let mut attributes = Attributes::new(proto.attribute);
     let Some(operator) = Operator::parse(&kind, opset, &mut attributes) else {
-        faults.insert(format!("the operator {kind}"));
+        let advice = if types::is_integer(&kind) { ": quantise statically, to QDQ" } else { "" };
+        faults.insert(format!("the operator {kind}{advice}"));
         return None;
     };
     faults.extend(attributes.faults().map(|fault| format!("{kind} {fault}")));

@@ -7,6 +7,7 @@ use rten_onnx::onnx::DataType;
 
 use super::attributes::Attributes;
 use super::conv::{ConvSettings, PoolSettings};
+use super::qdq::Qdq;
 use super::resize::Resize;
 use super::tensor::Tensor;
 
@@ -31,6 +32,7 @@ pub enum Operator {
     },
     Constant(Tensor),
     Conv(ConvSettings),
+    Dequantize(Qdq),
     Flatten {
         axis: i64,
     },
@@ -46,6 +48,7 @@ pub enum Operator {
     MatMul,
     Pool(PoolSettings),
     PRelu,
+    Quantize(Qdq),
     Reshape {
         allow_zero: bool,
     },
@@ -79,7 +82,10 @@ impl Operator {
                 attributes.ignore(&["saturate"]);
                 let to = attributes.int("to");
                 let to = DataType(attributes.require("to", to).try_into().unwrap_or(0));
-                if !Tensor::TYPES.contains(&to) {
+                if !matches!(
+                    to,
+                    DataType::FLOAT | DataType::FLOAT16 | DataType::INT32 | DataType::INT64
+                ) {
                     attributes.refuse("to", format_args!("{to}"));
                 }
                 Self::Cast(to)
@@ -92,6 +98,7 @@ impl Operator {
             "Constant" => Self::Constant(constant(attributes)),
             "Conv" => Self::Conv(ConvSettings::forward(attributes)),
             "ConvTranspose" => Self::Conv(ConvSettings::transposed(attributes)),
+            "DequantizeLinear" => Self::Dequantize(Qdq::parse(attributes)),
             "Div" => Self::Arithmetic(Arithmetic::Div),
             "Flatten" => Self::Flatten { axis: attributes.int("axis").unwrap_or(1) },
             "Gelu" => match attributes.choice("approximate", &[("none", false), ("tanh", true)]) {
@@ -115,6 +122,7 @@ impl Operator {
             "MaxPool" => Self::Pool(PoolSettings::max(attributes)),
             "Mul" => Self::Arithmetic(Arithmetic::Mul),
             "PRelu" => Self::PRelu,
+            "QuantizeLinear" => Self::Quantize(Qdq::parse(attributes)),
             "Relu" => Self::Activation(Activation::Relu),
             "Reshape" => Self::Reshape { allow_zero: attributes.flag("allowzero") },
             "Resize" => Self::Resize(Resize::parse(attributes)),
@@ -142,7 +150,7 @@ impl Operator {
             Self::BatchNormalization { .. } => 5..=5,
             Self::Clip => 1..=3,
             Self::Concat { .. } => 1..=usize::MAX,
-            Self::Conv(_) | Self::Gemm { .. } => 2..=3,
+            Self::Conv(_) | Self::Gemm { .. } | Self::Quantize(_) | Self::Dequantize(_) => 2..=3,
             Self::Resize(_) => 1..=4,
             Self::Slice => 3..=5,
             _ => 1..=1,

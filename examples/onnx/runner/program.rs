@@ -4,217 +4,192 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::{Context as _, Result};
-use neonconv::{Activation, Context, Conv2d, ConvAlgorithm, Pool2d, Resize2d, Shape, elementwise};
+use bytemuck::{cast_slice, cast_slice_mut};
+use neonconv::{Context, ConvAlgorithm, convert};
 
-use super::conv::planes;
-use super::gather::{Gather, concatenated};
-use super::graph::{Binary, Graph, Kind, Node};
+use super::conv::name_of;
+use super::element::Element;
+use super::gather::concatenated;
+use super::graph::{Graph, Kind, Node};
 use super::memory::{self, LINE};
-use super::tensor::{Data, aligned, filled};
+use super::tensor::{Data, filled};
+use super::work::{self, Work};
 
+/// Bytes of the buffer.
 type Place = Range<usize>;
 
 /// A model, planned for one shape of input. It is immutable: values live in a [`Memory`].
 pub struct Program {
     pub steps: Vec<Step>,
     pub output_dims: Vec<usize>,
-    /// The floats of its memory.
+    /// The bytes of its memory.
     pub len: usize,
+    /// Why it is slower than its types promise.
+    pub warnings: Vec<String>,
     input: Place,
     output: Place,
-    constants: Vec<(Place, Rc<Vec<f32>>)>,
+    constants: Vec<(Place, Element, Data)>,
 }
 
 pub struct Step {
     /// The value in the file that it was made for.
     pub name: Rc<str>,
-    /// What it does, such as `Conv 3x3 + Add + Relu`.
+    /// What it does, such as `Conv 3x3 + Add + Relu`, and the output's type unless that is f32.
     pub title: String,
     pub dims: Vec<usize>,
+    /// What is not yet where the work expects it.
+    fetches: Vec<Fetch>,
     work: Work,
+    /// The inputs that lie outside the output.
     inputs: Vec<Place>,
     output: Place,
 }
 
-/// Each shape is an input's.
-enum Work {
-    Conv(Conv2d, Shape),
-    Pool(Pool2d, Shape),
-    Resize(Resize2d, Shape),
-    Gather(Gather),
-    /// The run and the offset of each part, and the distance between runs.
-    Concat((Vec<(usize, usize)>, usize)),
-    Activation(Activation),
-    Binary(Binary, [Shape; 2]),
-    Softmax([usize; 2]),
+/// A copy of a value, in runs that land `pitch` apart.
+struct Fetch {
+    from: Place,
+    run: usize,
+    to: usize,
+    pitch: usize,
 }
 
 /// The values of a program.
 pub struct Memory {
-    floats: Vec<f32>,
+    bytes: Vec<u8>,
     /// Where the first cache line starts.
     skip: usize,
 }
 
 impl Program {
-    pub fn new(graph: Graph, algorithm: ConvAlgorithm) -> Result<Self> {
+    pub fn new(mut graph: Graph, algorithm: ConvAlgorithm, warnings: Vec<String>) -> Result<Self> {
         let (offsets, len) = memory::plan(&graph)?;
-        let shapes: Vec<_> = graph.nodes.iter().map(|node| node.dims.clone()).collect();
-        let place = |id: usize| offsets[id]..offsets[id] + shapes[id].iter().product::<usize>();
-        let (output, output_dims) = (place(graph.output), graph.dims(graph.output));
+        let places = graph.nodes.iter().zip(offsets).map(|(node, at)| at..at + node.bytes());
+        let places: Vec<Place> = places.collect();
         let (mut steps, mut constants, mut input) = (Vec::new(), Vec::new(), 0..0);
-        // Each node is dropped once it is built, so the plain weights do not all wait for the packed.
-        for (id, Node { name, kind, inputs, dims }) in graph.nodes.into_iter().enumerate() {
-            match kind {
-                Kind::Input => input = place(id),
-                Kind::Constant(Data::Floats(values)) => constants.push((place(id), values)),
+        for (id, output) in places.iter().cloned().enumerate() {
+            let node = &graph.nodes[id];
+            match &node.kind {
+                Kind::Input => input = output,
+                Kind::Constant(data) => constants.push((output, node.element, data.clone())),
+                Kind::Removed | Kind::Reshape => {}
                 kind => {
-                    let from: Vec<_> = inputs.iter().map(|&input| &shapes[input][..]).collect();
-                    let built = build(kind, &from, &dims, algorithm);
-                    if let Some((title, work)) =
-                        built.with_context(|| format!("making {name:?}"))?
-                    {
-                        let inputs = inputs.into_iter().map(place).collect();
-                        steps.push(Step { name, title, dims, work, inputs, output: place(id) });
+                    let (name, dims) = (node.name.clone(), node.dims.clone());
+                    let work = work::build(&graph, node, algorithm)
+                        .with_context(|| format!("making {name:?}"))?;
+                    let mut inputs: Vec<_> =
+                        node.inputs.iter().map(|&id| places[id].clone()).collect();
+                    let fetches = fetches(&graph, node, &inputs, output.start);
+                    match kind {
+                        Kind::Concat { .. } => inputs.clear(),
+                        _ if kind.is_in_place() => drop(inputs.remove(0)),
+                        _ => {}
                     }
+                    steps.push(Step {
+                        name,
+                        title: title(node),
+                        dims,
+                        fetches,
+                        work,
+                        inputs,
+                        output,
+                    });
                 }
             }
+            // So that the plain weights do not all wait for the packed.
+            graph.nodes[id].kind = Kind::Removed;
         }
-        Ok(Self { steps, output_dims, len, input, output, constants })
+        let (output, output_dims) = (places[graph.output].clone(), graph.dims(graph.output));
+        Ok(Self { steps, output_dims, len, warnings, input, output, constants })
     }
 
     /// Memory that holds the constants and `input`, which runs leave as they are.
     pub fn memory(&self, input: &[f32]) -> Result<Memory> {
-        let mut floats = filled(self.len.saturating_add(LINE), 0.0)?;
-        let skip = floats.as_ptr().align_offset(LINE * size_of::<f32>()) % LINE;
-        floats[skip..][self.input.clone()].copy_from_slice(input);
-        for (place, values) in &self.constants {
-            floats[skip..][place.clone()].copy_from_slice(values);
+        let mut bytes = filled(self.len.saturating_add(LINE), 0u8)?;
+        let skip = bytes.as_ptr().addr().wrapping_neg() % LINE;
+        bytes[skip..][self.input.clone()].copy_from_slice(cast_slice(input));
+        for (place, element, data) in &self.constants {
+            let to = &mut bytes[skip..][place.clone()];
+            match data {
+                Data::Floats(values) if *element == Element::F16 => {
+                    convert::to_f16(&mut Context::new(), values, cast_slice_mut(to))?;
+                }
+                Data::Floats(values) => to.copy_from_slice(cast_slice(values)),
+                Data::Bytes(_, values) => to.copy_from_slice(values),
+                Data::Ints(_) => unreachable!("no step reads integers"),
+            }
         }
-        Ok(Memory { floats, skip })
+        Ok(Memory { bytes, skip })
     }
 
     /// The result, once every step has run.
     pub fn output<'a>(&self, memory: &'a Memory) -> &'a [f32] {
-        &memory.floats[memory.skip..][self.output.clone()]
+        cast_slice(&memory.bytes[memory.skip..][self.output.clone()])
     }
 }
 
-/// The title and the work of a node with `inputs` of these shapes, if it has any to do.
-fn build(
-    kind: Kind,
-    inputs: &[&[usize]],
-    dims: &[usize],
-    algorithm: ConvAlgorithm,
-) -> Result<Option<(String, Work)>> {
-    let word = |activation| format!("{activation:?}").split(' ').take(1).collect::<String>();
-    Ok(Some(match kind {
-        Kind::Input | Kind::Constant(_) | Kind::Removed | Kind::Reshape => return Ok(None),
-        Kind::Conv(conv) => {
-            let steps = [
-                Some(conv.title()),
-                inputs.get(1).map(|_| "Add".into()),
-                conv.slopes.as_ref().map(|_| "PRelu".into()),
-                (conv.activation != Activation::None).then(|| word(conv.activation)),
-            ];
-            let title = steps.into_iter().flatten().collect::<Vec<_>>().join(" + ");
-            (title, Work::Conv(conv.build(algorithm)?, planes(inputs[0])?))
-        }
-        Kind::Pool(pool) => ("Pool".into(), Work::Pool(pool, planes(inputs[0])?)),
-        Kind::Resize(resize) => ("Resize".into(), Work::Resize(resize, planes(inputs[0])?)),
-        Kind::Gather(gather) => ("Gather".into(), Work::Gather(gather)),
+fn title(node: &Node) -> String {
+    let work = match &node.kind {
+        Kind::Conv(conv) => conv.title(node.inputs.len() > 1),
+        Kind::Int8Conv { title, .. } => title.clone(),
+        &Kind::Activation(activation) => name_of(activation),
+        Kind::Binary(binary) => format!("{binary:?}"),
+        Kind::Pool { .. } => "Pool".into(),
+        Kind::Resize { .. } => "Resize".into(),
+        Kind::Gather(_) => "Gather".into(),
+        Kind::Concat { .. } => "Concat".into(),
+        Kind::Softmax(_) => "Softmax".into(),
+        Kind::Convert => "Cast".into(),
+        Kind::Quantize(_) => "Quantize".into(),
+        Kind::Dequantize(_) => "Dequantize".into(),
+        Kind::Tables(_) => "Table".into(),
+        Kind::Input | Kind::Constant(_) | Kind::Removed | Kind::Reshape => String::new(),
+    };
+    match node.element {
+        Element::F32 => work,
+        other => format!("{work}, {}", format!("{other:?}").to_lowercase()),
+    }
+}
+
+/// The copies that bring `inputs` into the node's own place, which is at `start`.
+fn fetches(graph: &Graph, node: &Node, inputs: &[Place], start: usize) -> Vec<Fetch> {
+    let (parts, pitch) = match node.kind {
         Kind::Concat { axis } => {
-            let parts = concatenated(dims, axis, inputs.iter().map(|part| part[axis]));
-            ("Concat".into(), Work::Concat(parts))
+            let sizes = node.inputs.iter().map(|&part| graph.nodes[part].dims[axis]);
+            concatenated(&node.dims, axis, sizes)
         }
-        Kind::Activation(activation) => {
-            // This checks its numbers.
-            activation.run(&mut Context::new(), &mut [])?;
-            (word(activation), Work::Activation(activation))
-        }
-        Kind::Binary(binary) => {
-            // Beyond four dimensions the operand is whole or a scalar.
-            let shape = |own: &[usize]| match dims.len() {
-                ..=4 => planes(&aligned(own, 4)),
-                _ => planes(&[1, 1, own.iter().product()]),
-            };
-            (format!("{binary:?}"), Work::Binary(binary, [shape(dims)?, shape(inputs[1])?]))
-        }
-        Kind::Softmax(sizes) => ("Softmax".into(), Work::Softmax(sizes)),
-    }))
+        _ if node.kind.is_in_place() => (vec![(node.len(), 0)], 0),
+        _ => return Vec::new(),
+    };
+    let size = node.element.size();
+    let fetch = |(from, (run, offset)): (&Place, (usize, usize))| Fetch {
+        from: from.clone(),
+        run: run * size,
+        to: start + offset * size,
+        pitch: pitch * size,
+    };
+    inputs.iter().zip(parts).map(fetch).filter(|fetch| fetch.from.start != fetch.to).collect()
 }
 
 impl Step {
     /// The kernel that does the work, where neonconv names one.
-    pub fn kernel(&self) -> Option<String> {
-        match &self.work {
-            Work::Conv(conv, shape) => Some(conv.kernel_name(*shape)),
-            Work::Pool(pool, shape) => Some(pool.kernel_name(*shape)),
-            Work::Resize(resize, shape) => Some(resize.kernel_name(*shape)),
-            _ => None,
-        }
+    pub fn kernel(&self) -> Option<&str> {
+        self.work.kernel.as_deref()
     }
 
     pub fn run(&self, context: &mut Context, memory: &mut Memory) -> neonconv::Result<()> {
-        let (floats, Range { start, end }) =
-            (&mut memory.floats[memory.skip..], self.output.clone());
-        // Copy what is not where it belongs already.
-        let mut fetch = |from: usize, len: usize, to: usize| {
-            if from != to {
-                floats.copy_within(from..from + len, to);
+        let (bytes, Range { start, end }) = (&mut memory.bytes[memory.skip..], self.output.clone());
+        for Fetch { from, run, to, pitch } in &self.fetches {
+            for (index, from) in from.clone().step_by(*run).enumerate() {
+                bytes.copy_within(from..from + run, to + index * pitch);
             }
-        };
-        match &self.work {
-            Work::Concat((parts, pitch)) => {
-                for (part, &(run, offset)) in self.inputs.iter().zip(parts) {
-                    for (index, from) in part.clone().step_by(run).enumerate() {
-                        fetch(from, run, start + index * pitch + offset);
-                    }
-                }
-            }
-            Work::Activation(_) | Work::Binary(..) | Work::Softmax(_) => {
-                fetch(self.inputs[0].start, end - start, start);
-            }
-            _ => {}
         }
-
-        let (before, rest) = floats.split_at_mut(start);
+        let (before, rest) = bytes.split_at_mut(start);
         let (output, after) = rest.split_at_mut(end - start);
-        let input = |index: usize| match self.inputs[index].clone() {
-            place if place.end <= start => &before[place],
-            place => &after[place.start - end..place.end - end],
+        let input = |index: usize| match self.inputs.get(index).cloned() {
+            None => &[],
+            Some(place) if place.end <= start => &before[place],
+            Some(place) => &after[place.start - end..place.end - end],
         };
-        match &self.work {
-            Work::Conv(conv, shape) if self.inputs.len() == 2 => {
-                conv.run_add(context, *shape, input(0), input(1), output)?;
-            }
-            Work::Conv(conv, shape) => conv.run(context, *shape, input(0), output)?,
-            Work::Pool(pool, shape) => pool.run(context, *shape, input(0), output)?,
-            Work::Resize(resize, shape) => resize.run(context, *shape, input(0), output)?,
-            Work::Gather(gather) => gather.copy(input(0), output),
-            Work::Concat(_) => {}
-            Work::Activation(activation) => activation.run(context, output)?,
-            &Work::Binary(binary, [shape, operand]) => match binary {
-                Binary::Add => elementwise::add(context, shape, output, operand, input(1))?,
-                Binary::Mul => elementwise::mul(context, shape, output, operand, input(1))?,
-                Binary::PRelu => elementwise::prelu(context, shape, output, operand, input(1))?,
-                Binary::Div => output.iter_mut().zip(input(1)).for_each(|(a, b)| *a /= b),
-            },
-            &Work::Softmax([len, inner]) => {
-                for block in output.chunks_mut(len * inner) {
-                    (0..inner).for_each(|first| softmax(&mut block[first..], inner));
-                }
-            }
-        }
-        Ok(())
+        (self.work.call)(context, [input(0), input(1)], output)
     }
-}
-
-/// Over every `step`-th value. `libm` gives the same bits on every target, which the system's
-/// library does not.
-fn softmax(values: &mut [f32], step: usize) {
-    let largest = values.iter().step_by(step).copied().fold(f32::NEG_INFINITY, f32::max);
-    values.iter_mut().step_by(step).for_each(|value| *value = libm::expf(*value - largest));
-    let total: f32 = values.iter().step_by(step).sum();
-    values.iter_mut().step_by(step).for_each(|value| *value /= total);
 }

@@ -71,7 +71,11 @@ impl Resize {
         let dims: Vec<_> = stretches.iter().map(|stretch| stretch.to).collect();
         ensure!(length(&dims)? > 0 && graph.nodes[x].len() > 0, "a resize to {dims:?} is empty");
         if let Some(resize) = self.as_planes(&stretches)? {
-            return graph.push(Kind::Resize(resize), &[x], dims);
+            return graph.push(
+                Kind::Resize { resize, nearest: self.nearest.is_some() },
+                &[x],
+                dims,
+            );
         }
         for (axis, stretch) in stretches.into_iter().enumerate().filter(|(_, one)| one.changes()) {
             let from = graph.dims(x);

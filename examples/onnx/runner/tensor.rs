@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
+use neonconv::f16;
 use rten_onnx::onnx::{DataType, TensorProto};
+
+use super::element::Element;
 
 /// The most values in a tensor: 4 GiB of floats, or 1 GiB on a 32-bit machine.
 const MOST_VALUES: usize = 1 << if usize::BITS == 32 { 28 } else { 30 };
@@ -67,9 +70,12 @@ pub fn little_endian<T, const N: usize>(
 /// Values that are known before the model runs. A clone shares them.
 #[derive(Clone)]
 pub enum Data {
+    /// Of 32 or of 16 bits.
     Floats(Rc<Vec<f32>>),
-    /// Of 32 or of 64 bits. They compute shapes, and never reach the program.
+    /// Of 32 or of 64 bits. They are shapes or quantised biases, and never reach the program.
     Ints(Rc<Vec<i64>>),
+    /// Of u8 or of i8.
+    Bytes(Element, Rc<Vec<u8>>),
 }
 
 #[derive(Clone)]
@@ -79,7 +85,14 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    pub const TYPES: [DataType; 3] = [DataType::FLOAT, DataType::INT32, DataType::INT64];
+    pub const TYPES: [DataType; 6] = [
+        DataType::FLOAT,
+        DataType::FLOAT16,
+        DataType::INT32,
+        DataType::INT64,
+        DataType::UINT8,
+        DataType::INT8,
+    ];
 
     pub fn floats(dims: &[usize], values: Vec<f32>) -> Self {
         Self { dims: dims.into(), data: Data::Floats(values.into()) }
@@ -92,10 +105,22 @@ impl Tensor {
     /// Reads a tensor of one of [`TYPES`](Self::TYPES).
     pub fn parse(proto: TensorProto) -> Result<Self> {
         let (dims, raw) = (sizes(&proto.dims)?, proto.raw_data.map(|raw| raw.into_inner()));
+        let half = |bits| f16::from_bits(bits).to_f32();
         let data = match (proto.data_type, &raw) {
             (Some(DataType::FLOAT), None) => Data::Floats(proto.float_data.into()),
             (Some(DataType::FLOAT), Some(raw)) => {
                 Data::Floats(little_endian(raw, f32::from_le_bytes)?.into())
+            }
+            (Some(DataType::FLOAT16), None) => Data::Floats(Rc::new(
+                proto.int32_data.iter().map(|&bits| half(bits as u16)).collect(),
+            )),
+            (Some(DataType::FLOAT16), Some(raw)) => {
+                Data::Floats(little_endian(raw, |bytes| half(u16::from_le_bytes(bytes)))?.into())
+            }
+            (Some(kind @ (DataType::UINT8 | DataType::INT8)), _) => {
+                let listed = || proto.int32_data.iter().map(|&value| value as u8).collect();
+                let element = if kind == DataType::INT8 { Element::I8 } else { Element::U8 };
+                Data::Bytes(element, raw.unwrap_or_else(listed).into())
             }
             (Some(DataType::INT32), None) => {
                 Data::Ints(Rc::new(proto.int32_data.into_iter().map(i64::from).collect()))
@@ -109,6 +134,7 @@ impl Tensor {
         let len = match &data {
             Data::Floats(values) => values.len(),
             Data::Ints(values) => values.len(),
+            Data::Bytes(_, values) => values.len(),
         };
         ensure!(len == length(&dims)?, "a tensor of shape {dims:?} has {len} values");
         Ok(Self { dims, data })

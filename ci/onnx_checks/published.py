@@ -1,4 +1,4 @@
-"""Writes three published models into a folder, each with an input and onnxruntime's output.
+"""Writes published models into a folder, each with an input and onnxruntime's output.
 
 usage: published.py FOLDER RESNET_WEIGHTS
 """
@@ -13,7 +13,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from oracle import expected
+from onnxruntime.quantization import QuantType, quant_pre_process
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from oracle import expected, quantize
 from PIL import Image
 from safetensors.numpy import load_file
 
@@ -87,25 +89,60 @@ def resnet18(weights: dict[str, np.ndarray]) -> onnx.ModelProto:
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
 
 
-def sample(path: Path, photo: Image.Image, scale: tuple[tuple[float, ...], ...]) -> None:
-    """Fixes the model's input to the photo's shape, and writes that input and its output."""
+def planes(photo: Image.Image, scale: tuple[tuple[float, ...], ...]) -> np.ndarray:
     pixels = (np.asarray(photo.convert("RGB")) / 255 - scale[0]) / scale[1]
-    x = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], "<f4")
+    return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], "<f4")
+
+
+def narrow_resnets(folder: Path, samples: list[np.ndarray]) -> None:
+    """ResNet-18 in f16 and in int8. Two photos calibrate well enough to test a runner."""
+    int8 = folder / "resnet18_int8.onnx"
+    quant_pre_process(folder / "resnet18.onnx", int8, skip_symbolic_shape=True)
+    half = convert_float_to_float16(onnx.load(int8), keep_io_types=True)
+    # The converter appends its casts, where ONNX wants a node to follow its inputs.
+    half.graph.node.sort(key=lambda node: "input" not in node.input)
+    onnx.save(half, folder / "resnet18_fp16.onnx")
+    quantize(int8, samples, per_channel=True, activation_type=QuantType.QUInt8)
+
+
+def narrow_directions(folder: Path, samples: list[np.ndarray]) -> None:
+    """The classifier of directions without its softmax, which would hide any error, and in int8."""
+    model, logits = onnx.load(folder / "text_direction.onnx"), folder / "text_direction_logits.onnx"
+    softmax = next(node for node in model.graph.node if node.op_type == "Softmax")
+    softmax.op_type = "Identity"
+    del softmax.attribute[:]
+    onnx.save(onnx.version_converter.convert_version(model, 13), logits)
+    for name, kind in ("u8", QuantType.QUInt8), ("i8", QuantType.QInt8):
+        int8 = folder / f"text_direction_{name}.onnx"
+        quant_pre_process(logits, int8, skip_symbolic_shape=True)
+        quantize(int8, samples, per_channel=name == "i8", activation_type=kind)
+
+
+def sample(path: Path, x: np.ndarray, integers: bool = False) -> None:
+    """Fixes the model's input to the shape of `x`, and writes that input and its output."""
     model = onnx.load(path)
     for dim, size in zip(model.graph.input[0].type.tensor_type.shape.dim, x.shape, strict=True):
         dim.dim_value = size
     onnx.save(model, path)
     x.tofile(path.with_suffix(".input.f32"))
-    expected(model, x).tofile(path.with_suffix(".output.f32"))
+    expected(model, x, integers).tofile(path.with_suffix(".output.f32"))
 
 
 def main() -> None:
     folder, page = Path(sys.argv[1]), Image.open(DATA / "page.png")
     unpack_text_models(folder)
     onnx.save(resnet18(load_file(sys.argv[2])), folder / "resnet18.onnx")
-    sample(folder / "text_detector.onnx", page, HALVES)
-    sample(folder / "text_direction.onnx", page.crop((28, 18, 220, 66)), HALVES)
-    sample(folder / "resnet18.onnx", Image.open(DATA / "chelsea.png"), IMAGENET)
+    sample(folder / "text_detector.onnx", planes(page, HALVES))
+    crops = [page.crop((28, top, 220, top + 48)) for top in range(18, 260, 60)]
+    lines = [planes(crop.rotate(angle), HALVES) for crop in crops for angle in (0, 180)]
+    sample(folder / "text_direction.onnx", lines[0])
+    narrow_directions(folder, lines)
+    for end in "logits", "u8", "i8":
+        sample(folder / f"text_direction_{end}.onnx", lines[0])
+    photos = [planes(Image.open(DATA / name), IMAGENET) for name in ("chelsea.png", "coffee.png")]
+    narrow_resnets(folder, photos)
+    for name in "resnet18", "resnet18_fp16", "resnet18_int8":
+        sample(folder / f"{name}.onnx", photos[0], integers=name.endswith("int8"))
 
 
 if __name__ == "__main__":

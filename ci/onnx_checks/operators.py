@@ -125,4 +125,4 @@ def cases() -> Iterator[Case]:
     for index, line in enumerate(line for line in lines if line and not line.startswith("#")):
         mark, line = ("", line) if line[0].isdigit() else line.split(maxsplit=1)
         forms = marked.get(mark, ["f32", "--f16", list(FORMS)[index % len(FORMS)]])
-        yield from (Case(mark, line, form) for form in forms if not (form == "--f16" and "ConvTranspose" in line))
+        yield from (Case(mark, line, form) for form in forms)

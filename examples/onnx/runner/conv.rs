@@ -251,22 +251,22 @@ impl Conv {
         ensure!(self.slopes.is_none(), "its sum is not quantised before the PRelu");
         let mut weights = (self.whole_weights())
             .context("its weights are not quantised to i8, with a zero point of 0")?;
-        let (mut scales, mut bias) = (self.scales.clone(), Vec::new());
-        for (channel, scale) in scales.iter_mut().enumerate() {
-            let mut steps = f64::from(self.bias[channel]) / f64::from(input.scale * *scale);
+        // A quantiser stretches the scale of an all but dead channel until its bias just fits i32,
+        // which leaves no room for the sum. Beside such a bias the weights' last bit is noise.
+        let (mut scales, mut bias, mut divisors) = (Vec::new(), Vec::new(), Vec::new());
+        for (channel, (&term, &scale)) in self.bias.iter().zip(&self.scales).enumerate() {
+            let steps = f64::from(term) / f64::from(input.scale * scale);
             ensure!(steps.is_finite(), "the bias of channel {channel} is no number of steps");
-            // A quantiser stretches the scale of an all but dead channel until its bias just fits
-            // i32, which leaves no room for the sum. Beside such a bias the weights' last bit is noise.
-            if !self.transposed && steps.abs() > LARGEST_BIAS {
-                let (coarser, taps) =
-                    ((steps.abs() / LARGEST_BIAS).ceil(), weights.len() / self.bias.len());
-                for weight in &mut weights[channel * taps..][..taps] {
-                    *weight = (f64::from(*weight) / coarser).round_ties_even() as i8;
-                }
-                (*scale, steps) = (*scale * coarser as f32, steps / coarser);
+            let divisor = (steps.abs() / LARGEST_BIAS).ceil().max(1.0);
+            scales.push(scale * divisor as f32);
+            bias.push((steps / divisor).round_ties_even() as i32);
+            divisors.push(divisor);
+        }
+        for (index, kernel) in weights.chunks_mut(self.taps()).enumerate() {
+            let divisor = divisors[self.ends(index)[1]];
+            for weight in kernel.iter_mut().filter(|_| divisor > 1.0) {
+                *weight = (f64::from(*weight) / divisor).round_ties_even() as i8;
             }
-            ensure!(steps.abs() <= i32::MAX.into(), "the bias of channel {channel} overflows i32");
-            bias.push(steps.round_ties_even() as i32);
         }
         let weights = Int8Weights::new(&weights, &scales).bias(&bias);
         let builder = self.window(self.channels).groups(self.groups).activation(self.activation);

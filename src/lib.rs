@@ -114,6 +114,7 @@ mod context;
 mod driver;
 mod element;
 mod error;
+mod fused;
 mod geometry;
 #[allow(unsafe_code)]
 #[macro_use]

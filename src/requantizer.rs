@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use crate::fused::Fused;
+
 /// Added to a float of less than 2^22, it rounds that to the nearest integer, ties to even, and
 /// leaves it in the low bits. Added as bits to such an integer, it makes the float of their sum.
 pub(crate) const ROUNDER: f32 = 12_582_912.0;
@@ -21,6 +23,10 @@ pub(crate) struct Requantizer {
     pub starts: Vec<i32>,
     /// Whether every sum is below 2^22 and every scaled one below 32,000, whatever the input.
     pub small: bool,
+    /// The greatest magnitude of any sum.
+    pub furthest: i64,
+    /// For each output channel, or for none. The dense driver fills them in if its tiles use them.
+    pub fused: Vec<Option<Fused>>,
     /// Whether no two products of neighbouring cells can overflow 16 bits, which takes two weights of
     /// -128. The dense driver fills it in.
     pub pairs_fit: bool,

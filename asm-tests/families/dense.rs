@@ -3,6 +3,7 @@
 use harness::draw::Draw;
 use harness::{Family, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
+use neonconv::{Activation, Context, Conv2d, Int8Weights, Quantization, Shape};
 use problem::{Data, Element, Problem};
 
 fn pointwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
@@ -178,6 +179,35 @@ family!(
     }
 );
 
+/// Each sum from -32,768 to 32,767, under enough multipliers that most panels are fused and some not.
+#[test]
+fn every_sum_is_requantised_exactly() {
+    let input: Vec<u8> = [8, 0]
+        .iter()
+        .flat_map(|shift| (0..1u32 << 16).map(move |sum| (sum >> shift) as u8))
+        .collect();
+    let input = [&input[..1 << 16], &input[..1 << 16], &input].concat();
+    let mut scales: Vec<_> = (0..24).map(|index| 0.0017 * 1.13f32.powi(index)).collect();
+    scales[23] = 1.0 / 64.0;
+    for (zero, activation) in [(101u8, Activation::None), (6, Activation::Relu)] {
+        let builder = Conv2d::builder(4, 24, [1, 1]).activation(activation);
+        let (weights, bias) = ([127, 127, 2, 1].repeat(24), [-32768; 24]);
+        let [from, to] = [0, zero].map(|zero| Quantization::new(1.0, zero).unwrap());
+        let conv =
+            builder.build_int8(Int8Weights::new(&weights, &scales).bias(&bias), from, to).unwrap();
+        let mut output = vec![0; 24 << 16];
+        conv.run(&mut Context::new(), Shape::new(1, 4, 256, 256).unwrap(), &input, &mut output)
+            .unwrap();
+        let least = if activation == Activation::Relu { f32::from(zero) } else { 0.0 };
+        for (bytes, scale) in output.chunks(1 << 16).zip(&scales) {
+            for (&got, sum) in bytes.iter().zip(-32768..) {
+                let want = (sum as f32 * scale).round_ties_even() + f32::from(zero);
+                assert_eq!(got, want.max(least) as u8, "{sum} * {scale}");
+            }
+        }
+    }
+}
+
 #[test]
 fn two_runs_of_f16_join_as_any_number_do() {
     for layer in ["1,256,1,33 out=9 kernel=1,1", "1,15,3,11 out=8 pad=1,1,1,1"] {
@@ -245,7 +275,7 @@ fn a_batch_through_a_fully_connected_layer() {
             format!("conv:Auto {line} kernel=1,1 bias residual").parse().unwrap();
         let data = Data::seeded(&problem).unwrap();
         let [one, three] = [1, 3].map(|threads| {
-            problem.run(&mut neonconv::Context::with_threads(threads).unwrap(), &data).unwrap()
+            problem.run(&mut Context::with_threads(threads).unwrap(), &data).unwrap()
         });
         harness::assert_bits(&three, &one, problem);
     }

@@ -113,13 +113,15 @@ impl Conv2dBuilder {
                 multipliers: weights.multipliers(out_channels, [input.scale(), output.scale()])?,
                 starts: Vec::new(),
                 small: false,
+                furthest: 0,
+                fused: Vec::new(),
                 pairs_fit: false,
             },
             scale_shift: None,
             activation: Activation::None,
             slopes: None,
         };
-        layer.scaling.small = check_sums(&layer)?;
+        (layer.scaling.small, layer.scaling.furthest) = check_sums(&layer)?;
         let plan = Arc::new(match self.transposed {
             None => select::int8_conv(layer, Cpu::detect())?,
             Some(_) => transposed::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
@@ -152,10 +154,11 @@ impl Conv2dBuilder {
     }
 }
 
-/// Refuses a layer that some input takes beyond i32. Returns [`Requantizer::small`].
-fn check_sums(layer: &ConvLayer<u8>) -> Result<bool> {
+/// Refuses a layer that some input takes beyond i32. Returns [`Requantizer::small`] and
+/// [`Requantizer::furthest`].
+fn check_sums(layer: &ConvLayer<u8>) -> Result<(bool, i64)> {
     let zero = i64::from(layer.scaling.input_zero);
-    let (least, most, mut small) = (-128 - zero, 127 - zero, true);
+    let (least, most, mut small, mut furthest) = (-128 - zero, 127 - zero, true, 0);
     for (channel, &bias) in layer.bias.iter().enumerate() {
         let total = |part: fn(i8, i8) -> i8| -> i64 {
             layer.filter(channel).iter().map(|&weight| i64::from(part(weight, 0))).sum()
@@ -171,7 +174,8 @@ fn check_sums(layer: &ConvLayer<u8>) -> Result<bool> {
             );
             let scaled = sum.abs() as f32 * layer.scaling.multipliers[channel];
             small &= sum.abs() < 1 << 22 && scaled < 32_000.0;
+            furthest = sum.abs().max(furthest);
         }
     }
-    Ok(small)
+    Ok((small, furthest))
 }

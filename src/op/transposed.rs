@@ -78,7 +78,7 @@ phased!(f32, select::standard_conv, with_isa, |_, _| Ok(()));
 phased!(half::f16, select::f16_conv, with_f16_isa, |_, _| Ok(()));
 phased!(u8, select::int8_conv, with_isa, |scaling: &Requantizer, phases| {
     let multipliers = repeated("multipliers", &scaling.multipliers, phases)?;
-    Ok(Requantizer { multipliers, starts: Vec::new(), ..*scaling })
+    Ok(Requantizer { multipliers, starts: Vec::new(), fused: Vec::new(), ..*scaling })
 });
 
 /// Deals the OIHW weights of `layer` to one convolution for each pair of bundles.

@@ -3,9 +3,12 @@
 use core::ops::Range;
 
 use crate::activation::Activation;
+use crate::buffer;
 use crate::driver::cuts::even_share;
 use crate::driver::part::epilogue;
 use crate::element::Real;
+use crate::error::Result;
+use crate::fused::Fused;
 use crate::kernel::contract::common::CommonKernels;
 use crate::kernel::contract::dense::{DOT, DenseKernels, PackKernel, Requantizing, Summand};
 use crate::kernel::contract::epilogue::{Epilogue, Step};
@@ -79,7 +82,9 @@ pub(super) fn stage_planes<T: Summand, K: Feed<T>>(
 /// The kernels of an ISA, as the dense driver feeds them with items of `T`.
 pub(crate) trait Feed<T: Summand>: DenseKernels<T> {
     /// Readies a layer whose weights have just been packed.
-    fn packed(_layer: &mut ConvLayer<T>) {}
+    fn packed(_layer: &mut ConvLayer<T>) -> Result<()> {
+        Ok(())
+    }
 
     /// What the sums start from.
     fn starts(layer: &ConvLayer<T>) -> &[T::Bias];
@@ -245,10 +250,19 @@ impl<K: PackKernel> Feed<u8> for K {
         }
     }
 
-    fn packed(layer: &mut ConvLayer<u8>) {
+    fn packed(layer: &mut ConvLayer<u8>) -> Result<()> {
         let weights = layer.weights.all();
         let mut neighbours = weights.iter().zip(&weights[PANEL * K::CHANNELS..]);
         layer.scaling.pairs_fit = !neighbours.any(|pair| pair == (&i8::MIN, &i8::MIN));
+        let scaling = &mut layer.scaling;
+        if K::FUSES && scaling.small {
+            let [lower, upper] = [scaling.lower, scaling.upper]
+                .map(|bound| i32::from(bound) - i32::from(scaling.output_zero));
+            let find = |&multiplier| Fused::find(multiplier, lower..=upper, scaling.furthest);
+            scaling.fused = buffer::reserve("multipliers", scaling.multipliers.len())?;
+            scaling.fused.extend(scaling.multipliers.iter().map(find));
+        }
+        Ok(())
     }
 
     #[inline]
@@ -287,7 +301,9 @@ impl<K: PackKernel> Feed<u8> for K {
         _: Option<Matrix<'a, u8>>,
         _: bool,
     ) -> Requantizing<'a> {
-        Requantizing { scaling: &layer.scaling, multipliers: &layer.scaling.multipliers[channels] }
+        let scaling = &layer.scaling;
+        Requantizing { scaling, multipliers: &scaling.multipliers, fused: &scaling.fused }
+            .rows(channels)
     }
 
     #[inline]
@@ -297,7 +313,7 @@ impl<K: PackKernel> Feed<u8> for K {
         _: Range<usize>,
         _: bool,
     ) -> Requantizing<'a> {
-        Requantizing { multipliers: &steps.multipliers[rows], ..*steps }
+        steps.rows(rows)
     }
 
     #[inline(always)]

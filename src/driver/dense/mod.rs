@@ -42,7 +42,7 @@ pub(crate) fn driver<T: Summand, K: Feed<T>>(
 ) -> Built<ConvLayer<T>, T> {
     let area = layer.window.kernel[0] * layer.window.kernel[1];
     layer.weights = layer.weights.to_panels([K::CHANNELS, area])?;
-    K::packed(layer);
+    K::packed(layer)?;
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
     let (outputs, taps) = (layer.group_outputs(), layer.depth().div_ceil(K::CHANNELS) * area);

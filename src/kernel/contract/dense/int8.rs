@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::DenseKernels;
 use super::panel::{Ends, PanelTiles, in_panel};
 use super::product::Product;
+use crate::fused::Fused;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::requantizer::Requantizer;
 use crate::weights::PANEL;
@@ -16,6 +17,9 @@ pub(crate) trait PackKernel: DenseKernels<u8> {
     /// Makes cells of every `step`-th byte, with `flip` toggled. `from` has a matrix for each channel
     /// of a cell, whose rows end with the last byte that is taken. Any further ones are not read.
     fn pack(self, to: MatrixMut<'_, Self::Cell>, from: &[Matrix<'_, u8>; 4], step: usize, flip: u8);
+
+    /// Whether the tiles have a use for each channel's [`Fused`].
+    const FUSES: bool = false;
 
     /// The fewest tiles that [`pack_tiles`](Self::pack_tiles) takes, if the ISA has that.
     const TILES: Option<usize> = None;
@@ -49,6 +53,16 @@ pub(crate) struct Requantizing<'a> {
     pub scaling: &'a Requantizer,
     /// One for each row of outputs.
     pub multipliers: &'a [f32],
+    /// Likewise, or none.
+    pub fused: &'a [Option<Fused>],
+}
+
+impl Requantizing<'_> {
+    #[inline]
+    pub fn rows(&self, rows: Range<usize>) -> Self {
+        let fused = self.fused.get(rows.clone()).unwrap_or_default();
+        Self { scaling: self.scaling, multipliers: &self.multipliers[rows], fused }
+    }
 }
 
 /// The multipliers of one panel.

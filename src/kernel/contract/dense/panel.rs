@@ -64,13 +64,13 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
     /// Whether there is a [`half_tile`](Self::half_tile).
     const HALVES: bool = false;
 
-    /// Prepares for the tiles of a panel.
+    /// Prepares for the tiles of a panel, which has some `rows` of the outputs.
     ///
     /// # Safety
     ///
     /// The panel comes from a checked product.
     #[inline(always)]
-    unsafe fn begin(&mut self, _panel: &mut Panel<T, C, E>) {}
+    unsafe fn begin(&mut self, _panel: &Panel<T, C, E>, _rows: Range<usize>) {}
 
     /// Adds a pass to a tile. `VECTORS` is 1 or the widest.
     ///
@@ -161,7 +161,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
                 let (mut rows, mut lane) = (0..channels.min(PANEL - self.lane), self.lane);
                 let mut index = 0;
                 while !rows.is_empty() {
-                    let mut panel = Panel {
+                    let panel = Panel {
                         bias: self.bias.map_or_else(Default::default, |all| {
                             in_panel(&all[rows.clone()], lane)
                         }),
@@ -179,7 +179,7 @@ impl<T: Summand, C: Copy> Product<'_, T, C> {
                         twice: self.waiting.as_ref().is_some_and(|waiting| waiting.twice),
                     };
                     // SAFETY: the panel lies within the checked product.
-                    unsafe { progress.tiles.begin(&mut panel) };
+                    unsafe { progress.tiles.begin(&panel, rows.clone()) };
                     let place = (index, rows.clone(), lane);
                     if K::VECTORS == 3 {
                         progress.band(&self, &panel, &place, wide, pixel, false);

@@ -1,6 +1,7 @@
 //! The tiles of f32, on vectors of eight f16.
 
 use core::mem::offset_of;
+use core::ops::Range;
 
 use half::f16;
 
@@ -22,7 +23,7 @@ impl<const WIDE: bool> PanelTiles<f16, f16, HalfEnding> for Tiles<WIDE> {
     const HALVES: bool = true;
 
     #[inline(always)]
-    unsafe fn begin(&mut self, panel: &mut HalfPanel) {
+    unsafe fn begin(&mut self, panel: &HalfPanel, _: Range<usize>) {
         for (row, bias) in panel.bias.into_iter().enumerate() {
             self.starts[row * if WIDE { 8 } else { 3 }..][..if WIDE { 8 } else { 4 }].fill(bias);
         }

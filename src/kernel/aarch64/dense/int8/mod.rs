@@ -2,6 +2,8 @@
 //! on cells of two.
 
 #[macro_use]
+mod finish;
+#[macro_use]
 mod requantize;
 
 mod pack;

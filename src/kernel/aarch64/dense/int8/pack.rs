@@ -192,6 +192,7 @@ macro_rules! packs {
         )+
 
         impl PackKernel for $isa {
+            const FUSES: bool = size_of::<$cell>() == size_of::<Quad>();
             const TILES: Option<usize> = Some(4);
 
             #[inline]

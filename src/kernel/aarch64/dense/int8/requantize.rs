@@ -36,10 +36,10 @@ impl Bounds {
     }
 }
 
-/// Loads [`Bounds`] into v0-v3, and the multipliers into v6 and v7.
-macro_rules! load_scaling {
+/// Loads [`Bounds`] into v0-v3.
+macro_rules! load_bounds {
     () => {
-        lines!("ldp q6, q7, [{panel}, #{multipliers}]", "ld4r {{v0.4s-v3.4s}}, [{bounds}]",)
+        "ld4r {{v0.4s-v3.4s}}, [{bounds}]"
     };
 }
 
@@ -65,14 +65,11 @@ macro_rules! narrow {
     };
 }
 
-/// From pairs of registers of 16-bit integers to the outputs, in the first of each. Unless told to add
-/// the `offset`, it asks `pass`. It takes label 3.
+/// From pairs of registers of 16-bit integers to the outputs, in the first of each. It takes label 3.
 macro_rules! to_bytes {
     ($($low:literal $high:literal),+) => {
-        concat!("tbz {pass:w}, #3, 3f\n", to_bytes!(offset $($low $high),+))
-    };
-    (offset $($low:literal $high:literal),+) => {
         concat!(
+            "tbz {pass:w}, #3, 3f\n",
             $("sqadd v", $low, ".8h, v", $low, ".8h, v0.8h\n",)+
             $("sqadd v", $high, ".8h, v", $high, ".8h, v0.8h\n",)+
             "3:\n",

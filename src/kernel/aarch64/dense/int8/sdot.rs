@@ -1,10 +1,11 @@
 //! The tiles of f32, with `sdot` by lane in place of `fmla`.
 
 use core::mem::offset_of;
+use core::ops::Range;
 
 use super::requantize::Bounds;
 use crate::kernel::contract::dense::{
-    DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, check_dot,
+    DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, Requantizing, check_dot,
 };
 use crate::kernel::{Core, Matrix, NeonDot, Schedule};
 use crate::requantizer::ROUNDER;
@@ -39,9 +40,15 @@ impl DenseKernels<u8> for NeonDot {
         // Apart, so that each keeps its own values in registers.
         #[inline(never)]
         fn run<const WIDE: bool>(product: Product<'_, u8, Quad>) {
-            let scaling = product.epilogue.scaling;
-            let (small, bounds) = (scaling.small, Bounds::new(scaling, scaling.small));
-            product.run(Tiles::<WIDE> { bounds, starts: [0; _], small, pass: 0 });
+            let steps = product.epilogue;
+            let [plain, small] = [false, steps.scaling.small].map(|small| Ways::new(steps, small));
+            product.run(Tiles::<WIDE> {
+                steps,
+                plain,
+                wide: small,
+                starts: [0; _],
+                addends: [0.0; _],
+            });
         }
         if product.core.schedule == Schedule::Wide {
             run::<true>(product)
@@ -63,32 +70,63 @@ dot!(dot, leave, sdot, Quad => i32);
 dot!(dot_a55, fetch, sdot, Quad => i32);
 
 /// The tiles for a core that runs out of order, or else for the Cortex-A55.
-struct Tiles<const WIDE: bool> {
-    bounds: Bounds,
-    /// Four copies of each bias for a wide core, which loads them, and else one for each vector of sums.
+struct Tiles<'a, const WIDE: bool> {
+    steps: Requantizing<'a>,
+    /// For the narrow tile, which has plain sums, and for the wide one.
+    plain: Ways,
+    wide: Ways,
+    /// Four copies of each number for a wide core, which loads them, and else one for each vector of sums.
     starts: [i32; 4 * PANEL],
-    /// Whether sums carry the bits of [`ROUNDER`], which spares them a conversion and a saturation.
-    small: bool,
-    /// The bits that tiles test: the first pass, the last, `small`, and that of the bounds.
+    addends: [f32; 4 * PANEL],
+}
+
+/// How a tile ends.
+#[repr(C)]
+struct Ways {
+    bounds: Bounds,
+    multipliers: [f32; PANEL],
+    /// Bit 0 is the first pass and bit 1 the last. With bit 2 the sums carry the bits of [`ROUNDER`],
+    /// which spares them a conversion and a saturation. Bit 3 is that of the bounds. With bit 4 each
+    /// channel is [`Fused`](crate::fused::Fused).
     pass: u32,
 }
 
-impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
+impl Ways {
+    #[inline]
+    fn new(steps: Requantizing<'_>, small: bool) -> Self {
+        Self { bounds: Bounds::new(steps.scaling, small), multipliers: [0.0; _], pass: 0 }
+    }
+}
+
+impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<'_, WIDE> {
     const LANES: usize = 4;
     const VECTORS: usize = 3;
 
     #[inline(always)]
-    unsafe fn begin(&mut self, panel: &mut Panel<u8, Quad, Int8Ending>) {
-        let offset = if self.small { ROUNDER.to_bits() as i32 } else { 0 };
-        self.pass = u32::from(panel.first)
-            | u32::from(panel.last) << 1
-            | u32::from(self.small) << 2
-            | self.bounds.flag();
-        let copies = if WIDE { 4 } else { 3 };
-        for (row, bias) in panel.bias.iter_mut().enumerate() {
-            *bias = bias.wrapping_add(offset);
-            self.starts[row * copies..][..4].fill(*bias);
+    unsafe fn begin(&mut self, panel: &Panel<u8, Quad, Int8Ending>, rows: Range<usize>) {
+        let (scaling, copies) = (self.steps.scaling, if WIDE { 4 } else { 3 });
+        let pass = u32::from(panel.first) | u32::from(panel.last) << 1;
+        (self.plain.multipliers, self.plain.pass) = (panel.ending, pass | self.plain.bounds.flag());
+        let fused = self.steps.fused.get(rows).and_then(|all| all.as_array::<PANEL>());
+        if let Some(all) = fused.filter(|all| all.iter().all(Option::is_some)) {
+            // No fused sum is a tie, so the addend can take an odd offset too.
+            let offset = f32::from(scaling.output_zero) - f32::from(scaling.lower);
+            for (row, fused) in all.iter().enumerate() {
+                let Some(fused) = fused else { continue };
+                let start = panel.bias[row].wrapping_add(ROUNDER.to_bits() as i32 + fused.lift);
+                self.starts[row * copies..][..4].fill(start);
+                self.addends[row * copies..][..4].fill(fused.addend + offset);
+                self.wide.multipliers[row] = fused.multiplier;
+            }
+            self.wide.pass = pass | 1 << 4;
+            return;
         }
+        let offset = if scaling.small { ROUNDER.to_bits() as i32 } else { 0 };
+        for (row, bias) in panel.bias.iter().enumerate() {
+            self.starts[row * copies..][..4].fill(bias.wrapping_add(offset));
+        }
+        self.wide.multipliers = panel.ending;
+        self.wide.pass = pass | u32::from(scaling.small) << 2 | self.wide.bounds.flag();
     }
 
     #[inline(always)]
@@ -112,15 +150,15 @@ impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<WIDE> {
 /// The loops of `schedules.rs` say which registers they take.
 macro_rules! dot_tile {
     (
-        $name:ident<$vectors:literal>($tiles:ident, $tile:ident),
+        $name:ident<$vectors:literal>($tiles:ident.$ways:ident, $panel:ident, $tile:ident),
         operands: [$($operand:ident: $value:expr),+ $(,)?],
         totals: [$($totals:tt)+],
         start: $start:expr, first: $first:expr, taps: $taps:expr, finish: $finish:expr $(,)?
     ) => {
         #[inline(always)]
         unsafe fn $name<const WIDE: bool, const VECTORS: usize>(
-            $tiles: &Tiles<WIDE>,
-            panel: &Panel<u8, Quad, Int8Ending>,
+            $tiles: &Tiles<'_, WIDE>,
+            $panel: &Panel<u8, Quad, Int8Ending>,
             $tile: PanelTile<u8, Quad, VECTORS>,
         ) {
             assert!(VECTORS == $vectors);
@@ -129,7 +167,7 @@ macro_rules! dot_tile {
             // cannot fault.
             unsafe {
                 neon_asm!(
-                    "/* Some tiles leave out {t1} and {far_input}. */",
+                    "/* Some tiles leave out {t1}, {far_input} and {rounder}. */",
                     $first,
                     "tbz {pass:w}, #0, 4f",
                     $start,
@@ -144,19 +182,18 @@ macro_rules! dot_tile {
                     totals!("st1" $($totals)+),
                     "b 9f",
                     "6:",
-                    load_scaling!(),
+                    "ldp q6, q7, [{bounds}, #{multipliers}]",
                     $finish,
                     "9:",
                     $($operand = in(reg) $value,)+
-                    panel = in(reg) panel,
-                    multipliers = const offset_of!(Panel<u8, Quad, Int8Ending>, ending),
+                    multipliers = const offset_of!(Ways, multipliers),
                     rounder = const ROUNDER.to_bits(),
-                    bounds = in(reg) &$tiles.bounds,
-                    pass = in(reg) $tiles.pass,
-                    weights = inout(reg) panel.weights => _,
-                    table = inout(reg) panel.table => _,
-                    depth = inout(reg) panel.depth => _,
-                    pitch = in(reg) panel.pitch,
+                    bounds = in(reg) &$tiles.$ways,
+                    pass = in(reg) $tiles.$ways.pass,
+                    weights = inout(reg) $panel.weights => _,
+                    table = inout(reg) $panel.table => _,
+                    depth = inout(reg) $panel.depth => _,
+                    pitch = in(reg) $panel.pitch,
                     outputs = inout(reg) $tile.outputs => _,
                     totals = in(reg) $tile.totals,
                     far_weights = in(reg) $tile.far_weights,
@@ -185,92 +222,24 @@ macro_rules! spread {
     };
 }
 
-/// Fetches the next line of a row of the outputs, and steps to the next row.
-macro_rules! next_line {
-    () => {
-        "prfm pstl1keep, [{ahead}, #64]\n add {ahead}, {ahead}, {pitch}\n"
-    };
-}
-
-/// Requantises and stores. Two channels at a time become three registers of 16-bit integers, by `$how`:
-/// the first eight of each, and the last four of both.
-macro_rules! finish_8x12 {
-    () => {
-        lines!(
-            "mov {ahead}, {outputs}",
-            "tbnz {pass:w}, #2, 7f",
-            finish_8x12!(halves any),
-            "b 8f",
-            "7:",
-            "mov {t0:w}, #{rounder}",
-            "dup v4.4s, {t0:w}",
-            finish_8x12!(halves small),
-            "8:",
-            finish_8x12!(store),
-        )
-    };
-    (halves $how:ident) => {
-        lines!(
-            finish_8x12!($how 8 9 10 "v6.s[0]", 11 12 13 "v6.s[1]"),
-            finish_8x12!($how 14 15 16 "v6.s[2]", 17 18 19 "v6.s[3]"),
-            finish_8x12!($how 20 21 22 "v7.s[0]", 23 24 25 "v7.s[1]"),
-            finish_8x12!($how 26 27 28 "v7.s[2]", 29 30 31 "v7.s[3]"),
-        )
-    };
-    (any $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
-        concat!(
-            scale!($a * $m, $d * $n, $c * $m, $b * $m, $e * $n, $f * $n),
-            next_line!(), next_line!(),
-            narrow!($a $b, $d $e, $c $f),
-        )
-    };
-    (small $a:literal $b:literal $c:literal $m:literal, $d:literal $e:literal $f:literal $n:literal) => {
-        concat!(
-            each!("fsub", [$a, $b, $c, $d, $e, $f], "v4.4s"),
-            next_line!(),
-            each!("fmul", [$a, $b, $c], $m),
-            next_line!(),
-            each!("fmul", [$d, $e, $f], $n),
-            each!("fadd", [$a, $b, $c, $d, $e, $f], "v3.4s"),
-            "uzp1 v", $a, ".8h, v", $a, ".8h, v", $b, ".8h\n",
-            "uzp1 v", $d, ".8h, v", $d, ".8h, v", $e, ".8h\n",
-            "uzp1 v", $c, ".8h, v", $c, ".8h, v", $f, ".8h\n",
-        )
-    };
-    (store) => {
-        lines!(
-            "add {t0}, {outputs}, #8",
-            to_bytes!(8 11, 10 16, 14 17, 20 23, 22 28, 26 29),
-            finish_8x12!(rows [8 0, 10 0] [8 1, 10 1] [14 0, 10 2] [14 1, 10 3]
-                [20 0, 22 0] [20 1, 22 1] [26 0, 22 2] [26 1, 22 3]),
-        )
-    };
-    (rows $([$head:literal $half:literal, $tail:literal $word:literal])+) => {
-        concat!($(
-            "st1 {{v", $head, ".d}}[", $half, "], [{outputs}], {pitch}\n",
-            "st1 {{v", $tail, ".s}}[", $word, "], [{t0}], {pitch}\n",
-        )+)
-    };
-}
-
-dot_tile!(tile_8x12<3>(tiles, tile),
+dot_tile!(tile_8x12<3>(tiles.wide, panel, tile),
     operands: [
         input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
-        input_end: tile.inputs[2].wrapping_add(3), starts: &tiles.starts,
+        input_end: tile.inputs[2].wrapping_add(3), starts: &tiles.starts, addends: &tiles.addends,
     ],
     totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
     start: copies!([0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
         [64: 20 21 22] [80: 23 24 25] [96: 26 27 28] [112: 29 30 31]),
     first: wide_8x3!(first),
     taps: wide_8x3!(taps sdot, keep_inputs),
-    finish: finish_8x12!(),
+    finish: finish_8x12!(addends by load),
 );
 
-dot_tile!(tile_8x12_a55<3>(tiles, tile),
+dot_tile!(tile_8x12_a55<3>(tiles.wide, panel, tile),
     operands: [
         input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
         input_end: tile.inputs[2].wrapping_add(3), high0: tile.inputs[0].wrapping_add(2),
-        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2), starts: &tiles.starts,
+        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2), starts: &tiles.starts, addends: &tiles.addends,
     ],
     totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
     start: lines!(
@@ -279,32 +248,25 @@ dot_tile!(tile_8x12_a55<3>(tiles, tile),
     ),
     first: a55_8x3!(first),
     taps: a55_8x3!(taps sdot, keep_inputs),
-    finish: finish_8x12!(),
+    finish: finish_8x12!(addends by spread),
 );
 
-dot_tile!(tile_8x4<1>(tiles, tile),
-    operands: [input0: tile.inputs[0], input_end: tile.inputs[0].wrapping_add(3)],
+dot_tile!(tile_8x4<1>(tiles.plain, panel, tile),
+    operands: [input0: tile.inputs[0], input_end: tile.inputs[0].wrapping_add(3), starts: &panel.bias],
     totals: [8 11, 12 15],
     start: lines!(
-        "mov {t0}, {panel}",
+        "mov {t0}, {starts}",
         "ld4r {{v8.4s-v11.4s}}, [{t0}], #16",
         "ld4r {{v12.4s-v15.4s}}, [{t0}]",
     ),
     first: "",
     taps: narrow_8x1!(sdot),
     finish: lines!(
-        "tbz {pass:w}, #2, 7f",
-        "mov {t0:w}, #{rounder}",
-        "dup v4.4s, {t0:w}",
-        each!("sub", [8, 9, 10, 11, 12, 13, 14, 15], "v4.4s"),
-        "sub v3.4s, v3.4s, v4.4s",
-        "uzp1 v3.8h, v3.8h, v3.8h",
-        "add v0.8h, v0.8h, v3.8h",
-        "7:",
+        load_bounds!(),
         scale!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
             12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
         narrow!(8 9, 10 11, 12 13, 14 15),
-        to_bytes!(offset 8 10, 12 14),
+        to_bytes!(8 10, 12 14),
         store_rows!("s": 8 0, 8 1, 8 2, 8 3, 12 0, 12 1, 12 2, 12 3),
     ),
 );

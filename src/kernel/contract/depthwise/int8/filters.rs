@@ -3,9 +3,9 @@
 use alloc::vec::Vec;
 
 use super::FlatKernels;
-use super::fused::Fused;
 use crate::buffer;
 use crate::error::Result;
+use crate::fused::Fused;
 use crate::geometry::Window;
 use crate::kernel::contract::depthwise::RUN_TILE;
 use crate::layer::ConvLayer;

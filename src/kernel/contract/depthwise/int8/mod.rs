@@ -2,7 +2,6 @@
 
 mod copy;
 mod filters;
-mod fused;
 mod planes;
 
 #[allow(unused_imports, reason = "only vector code names them all")]

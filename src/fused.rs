@@ -11,7 +11,8 @@ use crate::requantizer::{ROUNDER, round};
 
 /// `(ROUNDER + lift + sum) * multiplier + addend`, rounded once, is `ROUNDER` plus the scaled sum,
 /// or is beyond the same bound as that.
-pub(super) struct Fused {
+#[derive(Clone, Copy)]
+pub(crate) struct Fused {
     pub lift: i32,
     pub multiplier: f32,
     pub addend: f32,

@@ -255,7 +255,8 @@ impl<K: PackKernel> Feed<u8> for K {
         let mut neighbours = weights.iter().zip(&weights[PANEL * K::CHANNELS..]);
         layer.scaling.pairs_fit = !neighbours.any(|pair| pair == (&i8::MIN, &i8::MIN));
         let scaling = &mut layer.scaling;
-        if K::FUSES && scaling.small {
+        // A deep sum spends too little on its ending to repay them.
+        if K::FUSES && scaling.small && layer.weights.taps() <= 256 {
             let [lower, upper] = [scaling.lower, scaling.upper]
                 .map(|bound| i32::from(bound) - i32::from(scaling.output_zero));
             let find = |&multiplier| Fused::find(multiplier, lower..=upper, scaling.furthest);

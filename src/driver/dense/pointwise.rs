@@ -29,7 +29,7 @@ pub(super) struct Pointwise {
 
 /// The taps where they lie in the planes, and in a packed block.
 struct Tables<C> {
-    planes: Offsets<C>,
+    planes: Option<Offsets<C>>,
     packed: Offsets<C>,
 }
 
@@ -99,7 +99,7 @@ impl Pointwise {
         let (image, total) = (sums.part.input, sums.part.output.columns());
         let image = &image[sums.part.rows.start * geometry.x.input..];
         let block = even_share((total / K::TILE).max(1), self.tiles) * K::TILE;
-        let tables = &mut Tables { planes: Offsets::EMPTY, packed: Offsets::EMPTY };
+        let tables = &mut Tables { planes: None, packed: Offsets::EMPTY };
         for group in sums.groups() {
             let mut pixels = 0..0;
             while pixels.end < total {
@@ -146,8 +146,9 @@ impl Pointwise {
                 false => (channels.start + PANEL, Source::PlanesTo(&mut *staged)),
             };
             let planes = bytemuck::cast_slice::<T, K::Cell>(items);
-            tables.planes.set_strided(depth, [plane, K::TILE]);
-            let pass = Pass { group, taps: taps.clone(), offsets: &tables.planes };
+            let offsets = tables.planes.get_or_insert_with(|| Offsets::EMPTY);
+            offsets.set_strided(depth, [plane, K::TILE]);
+            let pass = Pass { group, taps: taps.clone(), offsets };
             let input = Staged::row(planes, whole, K::LANES, source);
             sums.add(&pass, channels.start..end, pixels.clone(), input);
             channels.start = end;

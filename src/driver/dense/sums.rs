@@ -34,7 +34,7 @@ impl Room {
             return Self { channels: layer.out_channels, pixels: 0 };
         }
         // Short runs come back to their totals often, and floats are cheap to stage again.
-        let most = if T::RUN.is_some() { MOST_TOTALS / 4 } else { MOST_TOTALS };
+        let most = if T::RUN.is_some() { MOST_TOTALS / 8 * 3 } else { MOST_TOTALS };
         let channels = (most / pixels / PANEL).max(1) * PANEL;
         Self { channels: channels.min(layer.out_channels), pixels }
     }

@@ -36,7 +36,7 @@ pub(crate) struct Offsets<C = f32> {
     tile_pitch: usize,
     /// The first entries that are those of an endless table of that pitch, but for its end.
     strided: usize,
-    /// How many taps read much the same cells.
+    /// How many taps read much the same cells, or 0 if that is not known.
     pub sharing: usize,
     cell: PhantomData<C>,
 }
@@ -55,7 +55,7 @@ impl<C: Copy> Offsets<C> {
         pitch: None,
         tile_pitch: 0,
         strided: 0,
-        sharing: 1,
+        sharing: 0,
         cell: PhantomData,
     };
 

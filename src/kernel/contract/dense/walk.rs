@@ -95,7 +95,7 @@ impl<T: Summand, C: Copy, S> Product<'_, T, C, S> {
         mut work: impl FnMut(&[[*const C; 3]], &[[*const C; 1]], usize),
     ) {
         let depth = self.offsets.depth();
-        let apart = if T::NARROW { depth.div_ceil(self.offsets.sharing) } else { depth };
+        let apart = if T::NARROW { depth.div_ceil(self.offsets.sharing.max(1)) } else { depth };
         let most = span_tiles::<C>(self.core, widest * lanes, apart) * widest;
         let most = most.min(ROOM - 2);
         let (mut row, mut column, mut done) =

@@ -85,6 +85,12 @@ macro_rules! f16_tile {
                     "4:",
                     "mov {t0}, {totals}",
                     $(join!(zero [$($four)+]),)+
+                    "tbz {pass:w}, #1, 5f",
+                    ".rept 8",
+                    "prfm pstl2keep, [{ahead}, #40]",
+                    "prfm pstl2keep, [{ahead}, #104]",
+                    "add {ahead}, {ahead}, {pitch}",
+                    ".endr",
                     "5:",
                     $taps,
                     join!(pass $([$($four)+])+),

@@ -40,6 +40,7 @@ macro_rules! fused {
 
 /// Requantises and stores. Two channels at a time become three registers of 16-bit integers, by `$how`:
 /// the first eight of each, and the last four of both.
+#[rustfmt::skip]
 macro_rules! finish_8x12 {
     (addends by $get:ident) => {
         lines!(
@@ -88,18 +89,31 @@ macro_rules! finish_8x12 {
             "uzp1 v", $c, ".8h, v", $c, ".8h, v", $f, ".8h\n",
         )
     };
+    // Each store of the first rows issues beside a step of the others.
     (store) => {
         lines!(
-            "add {t0}, {outputs}, #8",
-            to_bytes!(8 11, 10 16, 14 17, 20 23, 22 28, 26 29),
-            finish_8x12!(rows [8 0, 10 0] [8 1, 10 1] [14 0, 10 2] [14 1, 10 3]
-                [20 0, 22 0] [20 1, 22 1] [26 0, 22 2] [26 1, 22 3]),
+            to_bytes!(offset 8 11 10 16 14 17 20 23 22 28 26 29),
+            to_bytes!(low 8), "add {t0}, {outputs}, #8",
+            to_bytes!(low 14 10 20), to_bytes!(high 8 11), to_bytes!(low 22), to_bytes!(high 14 17, 10 16),
+            to_bytes!(bound 8), to_bytes!(low 26), to_bytes!(lift 8),
+            to_bytes!(bound 14), finish_8x12!(head 8 0),
+            to_bytes!(bound 10), finish_8x12!(head 8 1),
+            to_bytes!(lift 14),
+            to_bytes!(lift 10),
+            to_bytes!(high 20 23), finish_8x12!(head 14 0),
+            to_bytes!(high 26 29), finish_8x12!(head 14 1),
+            to_bytes!(high 22 28), finish_8x12!(tail 10 0),
+            finish_8x12!(tail 10 1),
+            to_bytes!(bound 20), finish_8x12!(tail 10 2),
+            to_bytes!(bound 26), finish_8x12!(tail 10 3),
+            to_bytes!(lift 20),
+            to_bytes!(bound 22),
+            to_bytes!(lift 26), finish_8x12!(head 20 0),
+            to_bytes!(lift 22), finish_8x12!(head 20 1),
+            finish_8x12!(head 26 0), finish_8x12!(head 26 1),
+            finish_8x12!(tail 22 0), finish_8x12!(tail 22 1), finish_8x12!(tail 22 2), finish_8x12!(tail 22 3),
         )
     };
-    (rows $([$head:literal $half:literal, $tail:literal $word:literal])+) => {
-        concat!($(
-            "st1 {{v", $head, ".d}}[", $half, "], [{outputs}], {pitch}\n",
-            "st1 {{v", $tail, ".s}}[", $word, "], [{t0}], {pitch}\n",
-        )+)
-    };
+    (head $v:literal $half:literal) => { concat!("st1 {{v", $v, ".d}}[", $half, "], [{outputs}], {pitch}") };
+    (tail $v:literal $word:literal) => { concat!("st1 {{v", $v, ".s}}[", $word, "], [{t0}], {pitch}") };
 }

@@ -65,20 +65,24 @@ macro_rules! narrow {
     };
 }
 
-/// From pairs of registers of 16-bit integers to the outputs, in the first of each. It takes label 3.
+/// From pairs of registers of 16-bit integers to the outputs, in the first of each. The steps can be
+/// had singly. `offset` takes label 3.
+#[rustfmt::skip]
 macro_rules! to_bytes {
-    ($($low:literal $high:literal),+) => {
-        concat!(
-            "tbz {pass:w}, #3, 3f\n",
-            $("sqadd v", $low, ".8h, v", $low, ".8h, v0.8h\n",)+
-            $("sqadd v", $high, ".8h, v", $high, ".8h, v0.8h\n",)+
-            "3:\n",
-            $("sqxtun v", $low, ".8b, v", $low, ".8h\n",)+
-            $("sqxtun2 v", $low, ".16b, v", $high, ".8h\n",)+
-            $("umin v", $low, ".16b, v", $low, ".16b, v1.16b\n",)+
-            $("add v", $low, ".16b, v", $low, ".16b, v2.16b\n",)+
-        )
+    ($($low:literal $high:literal),+) => { concat!(
+        to_bytes!(offset $($low $high)+),
+        to_bytes!(low $($low)+),
+        to_bytes!(high $($low $high),+),
+        to_bytes!(bound $($low)+),
+        to_bytes!(lift $($low)+),
+    ) };
+    (offset $($v:literal)+) => {
+        concat!("tbz {pass:w}, #3, 3f\n", $("sqadd v", $v, ".8h, v", $v, ".8h, v0.8h\n",)+ "3:\n")
     };
+    (low $($v:literal)+) => { concat!($("sqxtun v", $v, ".8b, v", $v, ".8h\n",)+) };
+    (high $($v:literal $from:literal),+) => { concat!($("sqxtun2 v", $v, ".16b, v", $from, ".8h\n",)+) };
+    (bound $($v:literal)+) => { concat!($("umin v", $v, ".16b, v", $v, ".16b, v1.16b\n",)+) };
+    (lift $($v:literal)+) => { concat!($("add v", $v, ".16b, v", $v, ".16b, v2.16b\n",)+) };
 }
 
 /// Loads or stores the totals of a tile, four registers at a time from each one listed.

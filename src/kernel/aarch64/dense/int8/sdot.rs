@@ -98,6 +98,31 @@ impl Ways {
     }
 }
 
+/// Fetches the numbers of the panel that starts at `row`, which a core that runs in order would wait for.
+#[inline(always)]
+fn fetch_numbers(steps: &Requantizing<'_>, row: usize) {
+    let multipliers = steps.multipliers.as_ptr().wrapping_add(row);
+    let offset = multipliers.addr().wrapping_sub(steps.scaling.multipliers.as_ptr().addr());
+    let fused = if steps.fused.is_empty() {
+        multipliers.cast()
+    } else {
+        steps.fused.as_ptr().wrapping_add(row)
+    };
+    // SAFETY: a prefetch takes any address.
+    unsafe {
+        core::arch::asm!(
+            "prfm pldl1keep, [{multipliers}, #24]",
+            "prfm pldl1keep, [{starts}, #24]",
+            "prfm pldl1keep, [{fused}, #56]",
+            "prfm pldl1keep, [{fused}, #120]",
+            multipliers = in(reg) multipliers,
+            starts = in(reg) steps.scaling.starts.as_ptr().wrapping_byte_add(offset),
+            fused = in(reg) fused,
+            options(nostack, readonly, preserves_flags),
+        );
+    }
+}
+
 impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<'_, WIDE> {
     const LANES: usize = 4;
     const VECTORS: usize = 3;
@@ -107,6 +132,9 @@ impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<'_, WIDE> {
         let (scaling, copies) = (self.steps.scaling, if WIDE { 4 } else { 3 });
         let pass = u32::from(panel.first) | u32::from(panel.last) << 1;
         (self.plain.multipliers, self.plain.pass) = (panel.ending, pass | self.plain.bounds.flag());
+        if !WIDE {
+            fetch_numbers(&self.steps, rows.end);
+        }
         let fused = self.steps.fused.get(rows).and_then(|all| all.as_array::<PANEL>());
         if let Some(all) = fused.filter(|all| all.iter().all(Option::is_some)) {
             // No fused sum is a tie, so the addend can take an odd offset too.

@@ -146,6 +146,7 @@ impl Pointwise {
                 false => (channels.start + PANEL, Source::PlanesTo(&mut *staged)),
             };
             let planes = bytemuck::cast_slice::<T, K::Cell>(items);
+            #[allow(clippy::unnecessary_lazy_evaluations, reason = "it is kilobytes to fill")]
             let offsets = tables.planes.get_or_insert_with(|| Offsets::EMPTY);
             offsets.set_strided(depth, [plane, K::TILE]);
             let pass = Pass { group, taps: taps.clone(), offsets };

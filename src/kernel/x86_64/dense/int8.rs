@@ -2,6 +2,7 @@
 
 use core::arch::x86_64::*;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use crate::kernel::contract::dense::{
     DOT, DenseKernels, Int8Ending, MAX_DEPTH, PackKernel, Pair, Panel, PanelTile, PanelTiles,
@@ -78,7 +79,7 @@ impl PanelTiles<u8, Pair, Int8Ending> for Tiles<'_> {
     const VECTORS: usize = 3;
 
     #[inline(always)]
-    unsafe fn begin(&mut self, panel: &mut Panel<u8, Pair, Int8Ending>) {
+    unsafe fn begin(&mut self, panel: &Panel<u8, Pair, Int8Ending>, _: Range<usize>) {
         for (tap, wide) in self.weights[..panel.depth].iter_mut().enumerate() {
             // SAFETY: the panel has this tap.
             wide.write(unsafe { widen(panel.weights.add(tap * PANEL)) });

@@ -99,6 +99,21 @@ def _samples(comparison: Comparison) -> str:
     return table(["Layer", *(TITLES[machine.name] for machine in machines)], rows)
 
 
+def _transposed(comparison: Comparison) -> str:
+    """Beside XNNPACK, or beside the floor for the layers that its driver does not take."""
+
+    def cell(ours: float | None, other: float | None) -> str:
+        return f"{thousands(ours)} ({ours / other:.2f})" if ours and other else ""
+
+    totals = (weighted(comparison.network("transposed", "Auto", board)) for board in BOARDS)
+    rows = [["The four `transposed/`", *(cell(c.ours, c.xnnpack) for c in totals)]]
+    for title, layer, algorithm in comparison.variants(BOARDS[0]):
+        if layer.group == "piper":
+            costs = (comparison.costs(layer, algorithm, board) for board in BOARDS)
+            rows.append([f"`{title}`", *(cell(c.ours, c.floor) for c in costs)])
+    return table(["Layers", *(TITLES[board.name] for board in BOARDS)], rows)
+
+
 def _steps(measured: Measured) -> tuple[str, str]:
     """The activations in cycles an output, and the other steps in copies of their output."""
     steps = {x.name.partition("/")[2]: x for x in measured.layers if x.group == "steps"}
@@ -146,6 +161,7 @@ def publish(measured: Measured) -> None:
     markdown.publish("networks", _networks(comparison))
     markdown.publish("elements", _ratios(comparison))
     markdown.publish("samples", _samples(comparison))
+    markdown.publish("transposed", _transposed(comparison))
     for name, text in zip(["activations", "steps"], _steps(measured)):
         markdown.publish(name, text)
     markdown.publish("ports", ports(measured, COUNTED))

@@ -60,76 +60,71 @@ fn quads<const ACROSS: usize, const HELD: usize>(planes: FlatPlanes<'_>) {
     assert!(HELD == 1 || HELD == planes.filters.steps());
     // The first input of each vector.
     let firsts = if ACROSS == 1 { [0, 2, 1, 3] } else { [0, 2, 32, 34] };
+    // With `inline(always)` the closure, and those within it, would not inherit the features.
     // SAFETY: every access is to bytes that a `FlatPlane` promises.
-    planes.for_each(
-        #[inline(always)]
-        |plane| unsafe {
-            let step = |index: usize| {
-                let weights = plane.weights.add(8 * index).cast::<i32>().read_unaligned();
-                let weights = _mm256_set1_epi32(weights);
-                let signs = _mm256_cmpgt_epi8(_mm256_setzero_si256(), weights);
-                (*plane.offsets.add(index) as usize, _mm256_abs_epi8(weights), signs)
+    planes.for_each(|plane| unsafe {
+        let step = |index: usize| {
+            let weights = plane.weights.add(8 * index).cast::<i32>().read_unaligned();
+            let weights = _mm256_set1_epi32(weights);
+            let signs = _mm256_cmpgt_epi8(_mm256_setzero_si256(), weights);
+            (*plane.offsets.add(index) as usize, _mm256_abs_epi8(weights), signs)
+        };
+        let mut held = [step(0); HELD];
+        for (index, held) in held.iter_mut().enumerate().skip(1) {
+            *held = step(index);
+        }
+        let channel = plane.channel;
+        let fused = channel.flags & Channel::FUSED != 0;
+        let start = _mm256_set1_epi32(if fused { channel.start[0] } else { channel.plain_start() });
+        let (multiplier, addend) =
+            (_mm256_set1_ps(channel.multiplier), _mm256_set1_ps(channel.addend[0]));
+        let words = |pair: [i16; 2]| _mm256_set1_epi32(bytemuck::cast(pair));
+        let (lower, upper) = (words(plane.bounds.lower), words(plane.bounds.upper));
+        let zero = _mm256_set1_epi32(i32::from_ne_bytes(plane.bounds.zero));
+        for tile in 0..plane.tiles {
+            let (input, mut sums) = (plane.input.add(tile * RUN_TILE * ACROSS), [start; 4]);
+            for line in 0..ACROSS {
+                let ahead = plane.ahead.wrapping_add(tile * plane.pace + 64 * line);
+                _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
+            }
+            let mut add = |(offset, sizes, signs): (usize, _, _)| {
+                for (sum, first) in sums.iter_mut().zip(firsts) {
+                    let values = _mm256_loadu_si256(input.add(offset + first).cast());
+                    let pairs = _mm256_maddubs_epi16(sizes, _mm256_xor_si256(values, signs));
+                    *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+                }
             };
-            let mut held = [step(0); HELD];
-            for (index, held) in held.iter_mut().enumerate().skip(1) {
-                *held = step(index);
+            for step in held {
+                add(step);
             }
-            let channel = plane.channel;
-            let fused = channel.flags & Channel::FUSED != 0;
-            let start =
-                _mm256_set1_epi32(if fused { channel.start[0] } else { channel.plain_start() });
-            let (multiplier, addend) =
-                (_mm256_set1_ps(channel.multiplier), _mm256_set1_ps(channel.addend[0]));
-            let words = |pair: [i16; 2]| _mm256_set1_epi32(bytemuck::cast(pair));
-            let (lower, upper) = (words(plane.bounds.lower), words(plane.bounds.upper));
-            let zero = _mm256_set1_epi32(i32::from_ne_bytes(plane.bounds.zero));
-            for tile in 0..plane.tiles {
-                let (input, mut sums) = (plane.input.add(tile * RUN_TILE * ACROSS), [start; 4]);
-                for line in 0..ACROSS {
-                    let ahead = plane.ahead.wrapping_add(tile * plane.pace + 64 * line);
-                    _mm_prefetch::<_MM_HINT_T0>(ahead.cast());
-                }
-                let mut add = |(offset, sizes, signs): (usize, _, _)| {
-                    for (sum, first) in sums.iter_mut().zip(firsts) {
-                        let values = _mm256_loadu_si256(input.add(offset + first).cast());
-                        let pairs = _mm256_maddubs_epi16(sizes, _mm256_xor_si256(values, signs));
-                        *sum =
-                            _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
-                    }
-                };
-                for step in held {
-                    add(step);
-                }
-                for index in 1..if HELD == 1 { plane.steps } else { 0 } {
-                    add(step(index));
-                }
-                // The low half of each lane becomes its scaled sum.
-                for sum in &mut sums {
-                    *sum = _mm256_castps_si256(if fused {
-                        _mm256_fmadd_ps(_mm256_castsi256_ps(*sum), multiplier, addend)
-                    } else {
-                        let scaled = _mm256_mul_ps(_mm256_cvtepi32_ps(*sum), multiplier);
-                        let raised = _mm256_max_ps(scaled, _mm256_set1_ps(-512.0));
-                        _mm256_add_ps(_mm256_min_ps(raised, _mm256_set1_ps(512.0)), addend)
-                    });
-                }
-                let halves = |even, odd| {
-                    let both =
-                        _mm256_blend_epi16::<0b1010_1010>(even, _mm256_slli_epi32::<16>(odd));
-                    _mm256_min_epi16(_mm256_max_epi16(both, lower), upper)
-                };
-                let (a, b) = (halves(sums[0], sums[1]), halves(sums[2], sums[3]));
-                let low = |halves| _mm256_and_si256(halves, _mm256_set1_epi16(0xff));
-                let (bytes, stores) = match ACROSS {
-                    1 => (_mm256_or_si256(low(a), _mm256_slli_epi16::<8>(b)), [0, 1, 2, 3]),
-                    _ => (_mm256_packus_epi16(low(a), low(b)), [0, 2, 1, 3]),
-                };
-                // As doubles, the high ones need no move to a general register.
-                let outputs: [f64; 4] = bytemuck::cast(_mm256_add_epi8(bytes, zero));
-                for (store, target) in stores.into_iter().zip(*plane.targets.add(tile)) {
-                    plane.output.add(target as usize).cast::<f64>().write_unaligned(outputs[store]);
-                }
+            for index in 1..if HELD == 1 { plane.steps } else { 0 } {
+                add(step(index));
             }
-        },
-    );
+            // The low half of each lane becomes its scaled sum.
+            for sum in &mut sums {
+                *sum = _mm256_castps_si256(if fused {
+                    _mm256_fmadd_ps(_mm256_castsi256_ps(*sum), multiplier, addend)
+                } else {
+                    let scaled = _mm256_mul_ps(_mm256_cvtepi32_ps(*sum), multiplier);
+                    let raised = _mm256_max_ps(scaled, _mm256_set1_ps(-512.0));
+                    _mm256_add_ps(_mm256_min_ps(raised, _mm256_set1_ps(512.0)), addend)
+                });
+            }
+            let halves = |even, odd| {
+                let both = _mm256_blend_epi16::<0b1010_1010>(even, _mm256_slli_epi32::<16>(odd));
+                _mm256_min_epi16(_mm256_max_epi16(both, lower), upper)
+            };
+            let (a, b) = (halves(sums[0], sums[1]), halves(sums[2], sums[3]));
+            let low = |halves| _mm256_and_si256(halves, _mm256_set1_epi16(0xff));
+            let (bytes, stores) = match ACROSS {
+                1 => (_mm256_or_si256(low(a), _mm256_slli_epi16::<8>(b)), [0, 1, 2, 3]),
+                _ => (_mm256_packus_epi16(low(a), low(b)), [0, 2, 1, 3]),
+            };
+            // As doubles, the high ones need no move to a general register.
+            let outputs: [f64; 4] = bytemuck::cast(_mm256_add_epi8(bytes, zero));
+            for (store, target) in stores.into_iter().zip(*plane.targets.add(tile)) {
+                plane.output.add(target as usize).cast::<f64>().write_unaligned(outputs[store]);
+            }
+        }
+    });
 }

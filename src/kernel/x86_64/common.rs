@@ -175,3 +175,19 @@ fn chunks<const WIDTH: usize, const STEP: usize>(
         at(last);
     }
 }
+
+/// A loop, since `map` has no target features and would call the intrinsic unless it is inlined.
+///
+/// # Safety
+///
+/// Each place has eight floats.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) unsafe fn load_each<const N: usize>(places: [*const f32; N]) -> [__m256; N] {
+    let mut vectors = [_mm256_setzero_ps(); N];
+    for (vector, place) in vectors.iter_mut().zip(places) {
+        // SAFETY: the caller's contract.
+        *vector = unsafe { _mm256_loadu_ps(place) };
+    }
+    vectors
+}

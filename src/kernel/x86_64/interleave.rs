@@ -5,6 +5,7 @@ use core::arch::x86_64::*;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::Avx2;
+use super::common::load_each;
 use crate::kernel::Portable;
 use crate::kernel::contract::interleave::{InterleaveKernels, check_interleave, interleave_from};
 
@@ -27,7 +28,7 @@ fn interleave<const N: usize>(to: &mut [f32], from: [&[f32]; N], step: usize) {
         // SAFETY: by the check, the eight columns lie in each row and their places in `to`.
         unsafe {
             let to = to.as_mut_ptr().add(column * step);
-            match from.map(|row| _mm256_loadu_ps(row.as_ptr().add(column)))[..] {
+            match load_each(from.map(|row| row.as_ptr().wrapping_add(column)))[..] {
                 [a, b] => {
                     let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
                     _mm256_storeu_ps(to, _mm256_permute2f128_ps::<0x20>(low, high));

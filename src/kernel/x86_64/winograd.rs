@@ -3,7 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::Avx2;
-use super::common::finish;
+use super::common::{finish, load_each};
 use crate::kernel::contract::common;
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{LineKernels, OutputLine};
@@ -58,12 +58,7 @@ fn transpose([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
 #[inline(always)]
 unsafe fn load_six(first: *const f32, pitch: usize) -> [__m256; 6] {
     // SAFETY: the caller's contract.
-    unsafe {
-        [0, 1, 2, 3, 4, 5].map(
-            #[inline(always)]
-            |row| _mm256_loadu_ps(first.byte_add(row * pitch)),
-        )
-    }
+    unsafe { load_each([0, 1, 2, 3, 4, 5].map(|row| first.wrapping_byte_add(row * pitch))) }
 }
 
 /// # Safety
@@ -93,10 +88,7 @@ impl LineKernels for Avx2 {
                 store_six(
                     to.add(x),
                     to_pitch,
-                    points(from.map(
-                        #[inline(always)]
-                        |row| _mm256_loadu_ps(row.add(x)),
-                    )),
+                    points(load_each(from.map(|row| row.wrapping_add(x)))),
                 )
             };
         }
@@ -108,10 +100,11 @@ impl LineKernels for Avx2 {
             // SAFETY: the token proves AVX2 and FMA, and the line has these eight tiles and the next.
             unsafe {
                 let from = from.add(4 * first);
-                let [a, b, c, d, e] = [0, 4, 8, 12, 16].map(
-                    #[inline(always)]
-                    |x| _mm256_loadu2_m128(from.add(x + 16), from.add(x)),
-                );
+                let mut fours = [_mm256_setzero_ps(); 5];
+                for (index, four) in fours.iter_mut().enumerate() {
+                    *four = _mm256_loadu2_m128(from.add(4 * index + 16), from.add(4 * index));
+                }
+                let [a, b, c, d, e] = fours;
                 let ([d0, d1, d2, d3], [d4, d5, _, _]) =
                     (transpose([a, b, c, d]), transpose([b, c, d, e]));
                 store_six(to.add(first), to_pitch, points([d0, d1, d2, d3, d4, d5]));

@@ -130,7 +130,10 @@ pub(crate) fn min(a: f32, b: f32) -> f32 {
 #[cfg(feature = "f16")]
 pub(crate) mod half {
     /// The most taps that are summed in f16 before the sum joins a total in f32.
-    pub(crate) const RUN: usize = 128;
+    pub(crate) const RUN: usize = 192;
+
+    /// The same for the channels at a point of Winograd, whose transforms magnify the error.
+    pub(crate) const POINT_RUN: usize = 128;
 
     /// The input channels of a run, for a kernel of `area` taps. A larger kernel than a run is cut
     /// every [`RUN`] taps.

@@ -59,6 +59,8 @@ pub(crate) trait Item: Plain {
 pub(crate) trait Real: Item<Weight = Self, Bias = Self, Scaling = ()> {
     /// The most taps that are summed in this type, before the sum joins a total in f32.
     const RUN: usize = usize::MAX;
+    /// The same at a point of Winograd, if there is a limit.
+    const POINT_RUN: Option<usize> = None;
 
     fn narrow(x: f32) -> Self;
     fn widen(self) -> f32;
@@ -188,6 +190,7 @@ mod half_floats {
 
     impl Real for f16 {
         const RUN: usize = arith::half::RUN;
+        const POINT_RUN: Option<usize> = Some(arith::half::POINT_RUN);
 
         #[inline]
         fn narrow(x: f32) -> Self {

@@ -33,6 +33,11 @@ pub(crate) struct Requantizer {
 }
 
 impl Requantizer {
+    /// The rule of [`small`](Self::small), for a sum of this magnitude.
+    pub fn is_small(&self, channel: usize, magnitude: i64) -> bool {
+        magnitude < 1 << 22 && magnitude as f32 * self.multipliers[channel] < 32_000.0
+    }
+
     /// The definition that the kernels match.
     #[inline]
     pub fn apply(&self, channel: usize, sum: i32) -> u8 {

@@ -18,7 +18,7 @@ fn run(weights: &[f32], input: &[f32], depth: usize) -> Vec<f32> {
 /// With `--nocapture` this prints the figures of docs/numerics.md.
 #[test]
 fn the_error_does_not_grow_with_the_depth() {
-    for (depth, pixels) in [(128, 120), (1152, 48), (9216, 24)] {
+    for (depth, pixels) in [(192, 120), (1152, 48), (9216, 72)] {
         let (weights, input) = (noise(1, 0, 8 * depth), noise(1, 1, depth * pixels));
         let [mut error, mut signal] = [0.0; 2];
         for (index, got) in run(&weights, &input, depth).into_iter().enumerate() {
@@ -38,8 +38,8 @@ fn the_error_does_not_grow_with_the_depth() {
 fn only_a_run_or_the_total_can_overflow() {
     let sum = |weights: &[f32]| run(weights, &vec![1.0; 25 * weights.len()], weights.len());
     // Runs of 49,152, whose partial total is twice that.
-    let runs = [[384.0; 128], [384.0; 128], [-384.0; 128]].concat();
+    let runs = [[256.0; 192], [256.0; 192], [-256.0; 192]].concat();
     assert_eq!(sum(&runs), [49152.0; 25]);
-    assert_eq!(sum(&runs[..256]), [f32::INFINITY; 25]);
+    assert_eq!(sum(&runs[..384]), [f32::INFINITY; 25]);
     assert_eq!(sum(&[49152.0, 49152.0, -49152.0]), [f32::INFINITY; 25]);
 }

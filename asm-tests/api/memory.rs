@@ -1,7 +1,7 @@
 //! What operators and contexts hold.
 
 use harness::allocator::held;
-use neonconv::{Context, Conv2d, ConvAlgorithm, Padding};
+use neonconv::{Context, Conv2d, ConvAlgorithm, Int8Weights, Padding, Quantization};
 
 use super::shape;
 
@@ -17,14 +17,38 @@ fn a_convolution_holds_its_weights_once() {
     ] {
         let weights = vec![0.5; outputs * inputs / groups * side * side];
         let builder = Conv2d::builder(inputs, outputs, [side; 2]).groups(groups);
-        let (conv, bytes) = held(|| builder.build(&weights).unwrap());
-        let given = size_of::<f32>() * (weights.len() + outputs);
-        assert!(bytes >= given && 10 * bytes <= 11 * given, "{bytes} for {given}: {conv:?}");
+        for (bytes, each) in [
+            (held(|| builder.build(&weights).unwrap()).1, 4),
+            (held(|| builder.build_f16(&weights).unwrap()).1, 2),
+        ] {
+            let given = each * (weights.len() + outputs);
+            assert!(bytes >= given && 10 * bytes <= 11 * given, "{bytes} for {given}: {builder:?}");
+        }
     }
 }
 
 #[test]
-fn so_does_a_transposed_one_at_any_stride() {
+fn int8_holds_a_byte_for_each_weight_and_a_few_for_each_channel() {
+    let unit = Quantization::new(1.0, 0u8).unwrap();
+    // As above, and the bytes that an output channel may add.
+    for [inputs, outputs, groups, side, each] in [
+        [64, 384, 1, 1, 32],
+        [1280, 1000, 1, 1, 16],
+        [128, 128, 1, 3, 16],
+        [480, 480, 480, 3, 80],
+        [480, 480, 480, 5, 136],
+    ] {
+        let weights = vec![3; outputs * inputs / groups * side * side];
+        let builder = Conv2d::builder(inputs, outputs, [side; 2]).groups(groups);
+        let build = || builder.build_int8(Int8Weights::new(&weights, &[0.01]), unit, unit);
+        let (conv, bytes) = held(|| build().unwrap());
+        let most = weights.len() + each * outputs + 1024;
+        assert!((weights.len()..=most).contains(&bytes), "{bytes} of {most}: {conv:?}");
+    }
+}
+
+#[test]
+fn a_transposed_one_holds_them_once_at_any_stride() {
     let weights = vec![0.5; 96 * 64 * 16];
     for stride in [1, 2, 3, 1 << 27] {
         let builder = Conv2d::transposed(96, 64, [4, 4]).stride([stride; 2]);

@@ -210,18 +210,28 @@ fn every_sum_is_requantised_exactly() {
 
 #[test]
 fn two_runs_of_f16_join_as_any_number_do() {
-    for layer in ["1,256,1,33 out=9 kernel=1,1", "1,15,3,11 out=8 pad=1,1,1,1"] {
+    for layer in ["1,384,1,33 out=9 kernel=1,1", "1,22,3,11 out=8 pad=1,1,1,1"] {
         check_bits(&format!("conv:Auto {layer} bias scale residual act=hardswish f16"));
     }
     // A third run of one channel, and a kernel that is two runs by itself.
-    check_bits("conv:Auto 1,29,3,11 out=8 pad=1,1,1,1 bias f16");
-    check_bits("conv:Auto 1,1,1,170 out=8 kernel=1,130 bias f16");
+    check_bits("conv:Auto 1,43,3,11 out=8 pad=1,1,1,1 bias f16");
+    check_bits("conv:Auto 1,1,1,234 out=8 kernel=1,194 bias f16");
+}
+
+#[test]
+fn deep_narrow_blocks_are_packed_whole() {
+    // Passes of each length modulo four, and one of under four. The last layer has two blocks.
+    for [depth, pixels] in [[64, 24], [65, 53], [66, 28], [67, 49], [194, 25], [64, 800]] {
+        for element in ["f16", "u8"] {
+            check_line(&format!("conv:Auto 1,{depth},1,{pixels} out=9 kernel=1,1 bias {element}"));
+        }
+    }
 }
 
 #[test]
 fn narrow_totals_wait_in_the_scratch() {
     // The channels that take several passes with the largest cell of each type.
-    for (element, deep) in [("u8 full_range", 1157), ("i8", 1157), ("f16", 261)] {
+    for (element, deep) in [("u8 full_range", 1157), ("i8", 1157), ("f16", 389)] {
         for layer in [
             format!("1,{deep},1,35 out=9 kernel=1,1"),
             format!("1,{},1,13 out=22 groups=2 kernel=1,1", 2 * deep),
@@ -233,7 +243,7 @@ fn narrow_totals_wait_in_the_scratch() {
             check_bits(&format!("conv:Auto {layer} bias act=relu {element}"));
         }
     }
-    check_bits("conv:Auto 1,2,2,901 out=1 kernel=1,65 bias residual f16");
+    check_bits("conv:Auto 1,2,2,933 out=1 kernel=1,97 bias residual f16");
 }
 
 #[test]

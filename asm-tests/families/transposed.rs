@@ -69,8 +69,8 @@ family!(
 
 #[test]
 fn runs_of_f16_count_the_taps_of_their_own_phase() {
-    // Phases of 4, 2 and 1 taps end their runs at different channels. The second has 130 taps a channel.
-    for layer in ["1,140,2,3 out=3 stride=2,2", "1,2,1,9 out=2 kernel=1,259 stride=1,2"] {
+    // Phases of 4, 2 and 1 taps end their runs at different channels. The second has 194 taps a channel.
+    for layer in ["1,204,2,3 out=3 stride=2,2", "1,2,1,9 out=2 kernel=1,387 stride=1,2"] {
         check_line(&format!("conv:Auto {layer} transposed bias f16"));
     }
 }

@@ -16,7 +16,7 @@ pub const WINOGRAD_BOUND: f64 = 4e-6;
 /// terms, whose outputs are half of this unit and lose 0.11%.
 pub const WINOGRAD_BOUND_F16: f64 = 4e-3;
 /// The most taps that an f16 convolution sums in f16.
-const RUN: usize = 128;
+const RUN: usize = 192;
 
 /// The windows along one axis: for each output, the input position of each tap that is not in the
 /// overhang of ceil mode, or `None` in the padding.

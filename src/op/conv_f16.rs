@@ -15,7 +15,7 @@ use crate::weights::Weights;
 impl Conv2dBuilder {
     /// As [`build`](Self::build), for inputs and outputs of f16. The weights and every other number
     /// are rounded to f16, after any batch norm is folded in. Sums are made in f16 over runs of at
-    /// most 128 taps, which are added in f32.
+    /// most 192 taps, which are added in f32.
     ///
     /// Every CPU gives the same bits, but only [some](crate::f16_is_fast) give them quickly.
     ///

@@ -172,8 +172,7 @@ fn check_sums(layer: &ConvLayer<u8>) -> Result<(bool, i64)> {
                 "the sum of output channel {channel} can reach {sum} with its bias of {bias}, which overflows i32: \
                  quantise its weights with a larger scale, or use f32"
             );
-            let scaled = sum.abs() as f32 * layer.scaling.multipliers[channel];
-            small &= sum.abs() < 1 << 22 && scaled < 32_000.0;
+            small &= layer.scaling.is_small(channel, sum.abs());
             furthest = sum.abs().max(furthest);
         }
     }

@@ -132,7 +132,7 @@ fn products<T: Points>(
 ) -> [[T; 6]; 6] {
     let (mut sums, mut totals) = ([[T::default(); 6]; 6], [[-0.0f32; 6]; 6]);
     for (index, taps) in layer.filter(channel).chunks(9).enumerate() {
-        if index > 0 && index % T::RUN == 0 {
+        if index > 0 && T::POINT_RUN.is_some_and(|run| index % run == 0) {
             totals = from_fn(|y| from_fn(|x| totals[y][x] + sums[y][x].widen()));
             sums = Default::default();
         }

@@ -42,11 +42,11 @@ family!(
 
 #[test]
 fn long_sums_go_in_runs() {
-    for taps in [128, 129, 256, 300] {
+    for taps in [192, 193, 384, 400] {
         check_bits(&format!("conv:Auto 1,1,1,{} kernel=1,{taps} bias residual f16", taps + 33));
     }
     // Planes that would be turned.
-    check_bits("conv:Auto 1,8,3,3 groups=8 kernel=13,13 pad=6,6,6,6 bias scale f16");
+    check_bits("conv:Auto 1,8,3,3 groups=8 kernel=15,15 pad=7,7,7,7 bias scale f16");
 }
 
 #[test]

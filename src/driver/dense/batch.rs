@@ -36,7 +36,8 @@ impl<K> Batch<K> {
         K: Feed<T>,
     {
         let pitch = images.min(IMAGES).next_multiple_of(K::LANES);
-        let depth = layer.in_channels.div_ceil(K::CHANNELS).min(Core::most(|core| core.depth));
+        let most = T::RUN.unwrap_or(Core::most(|core| core.depth));
+        let depth = layer.in_channels.div_ceil(K::CHANNELS).min(most);
         let sums = layer.out_channels.min(CHANNELS).next_multiple_of(PANEL) * pitch;
         [depth * K::CHANNELS * pitch, sums, if T::NARROW { sums } else { 0 }]
     }

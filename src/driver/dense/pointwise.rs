@@ -11,9 +11,12 @@ use super::sums::{Pass, Room, Staged, Sums};
 use crate::driver::cuts::{even_share, pieces};
 use crate::geometry::Geometry;
 use crate::kernel::contract::dense::{Offsets, Source, Summand, span_tiles};
-use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::kernel::{Core, Matrix, MatrixMut, Schedule};
 use crate::layer::ConvLayer;
 use crate::weights::PANEL;
+
+/// The fewest bytes of each plane that a block takes, where it is packed [`apart`](Pointwise::apart).
+const LONG_RUN: usize = 384;
 
 pub(super) struct Pointwise {
     /// The cells of a pass.
@@ -22,6 +25,8 @@ pub(super) struct Pointwise {
     tiles: usize,
     /// Whether the output channels are too few to repay packing.
     in_place: bool,
+    /// Whether a block is packed before any product, even if tiles could do that.
+    apart: bool,
     /// The staged cells of one tap.
     pitch: usize,
     pub room: Room,
@@ -54,7 +59,14 @@ impl Pointwise {
                 (core.l1 / 2 / size_of::<K::Cell>() / K::TILE / outputs).min(plane / K::TILE);
             let depth = even_share(taps, if crowded { 4 } else { 8 });
             let room = Room::new(layer, 0, false);
-            return Self { depth, tiles: tiles.max(1), in_place: true, pitch: 0, room };
+            return Self {
+                depth,
+                tiles: tiles.max(1),
+                in_place: true,
+                apart: false,
+                pitch: 0,
+                room,
+            };
         }
         let in_place = K::CHANNELS == 1 && outputs <= core.in_place && !crowded;
         // In the planes a tap takes up to two cache lines.
@@ -63,6 +75,8 @@ impl Pointwise {
             1,
             if in_place { core.depth.min(core.l1 / 340) } else { core.depth },
         );
+        // The A55 evicts at random. After a deep tile, little is left of the lines that the next one shares.
+        let apart = T::NARROW && core.schedule == Schedule::A55 && depth * K::CHANNELS >= 64;
         let mut tiles = core.l2 / 4 / size_of::<K::Cell>() / K::TILE / depth;
         if K::COPIES || K::CHANNELS > 1 {
             // Each block reads all the weights, so it is as large as they are, and in L1 if they are
@@ -75,13 +89,14 @@ impl Pointwise {
                 _ => 64,
             };
             let least = least.min(span_tiles::<K::Cell>(core, K::TILE, depth));
+            let least = least.max(if apart { LONG_RUN / size_of::<T>() / K::TILE } else { 0 });
             tiles = tiles.min((taps * outputs / K::TILE / depth).max(least));
         }
         let tiles = tiles.min(plane / K::TILE).max(1);
         let (pixels, line) = ((tiles + 1) * K::TILE, 64 / size_of::<K::Cell>());
         // An odd number of cache lines spreads the rows over all cache sets.
         let pitch = if K::TILED { pixels } else { (pixels.div_ceil(line) | 1) * line };
-        Self { depth, tiles, in_place, pitch, room: Room::new(layer, pixels, depth < taps) }
+        Self { depth, tiles, in_place, apart, pitch, room: Room::new(layer, pixels, depth < taps) }
     }
 
     /// The staged cells.
@@ -139,8 +154,8 @@ impl Pointwise {
             );
             return sums.add(&pass, channels, pixels, input);
         }
-        let copies = K::COPIES && channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
-        if self.in_place || copies {
+        let whole_panel = channels.start.is_multiple_of(PANEL) && channels.len() >= PANEL;
+        if self.in_place || K::COPIES && whole_panel && !self.apart {
             let (end, source) = match self.in_place {
                 true => (channels.end, Source::Planes),
                 false => (channels.start + PANEL, Source::PlanesTo(&mut *staged)),

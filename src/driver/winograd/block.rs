@@ -10,7 +10,7 @@ use crate::driver::Part;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::dense::panels;
 use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product, Source, Summand, Waiting};
+use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product, Source, Waiting};
 use crate::kernel::contract::epilogue::Epilogue;
 use crate::kernel::contract::winograd::{
     Lines, NARROW_STRIP, Outputs, Strips, Transform, WinogradKernels,
@@ -155,7 +155,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         let zeros = &buffers.zeros[..count];
         // A narrow tile has few inputs, so L1 holds more of its taps.
         let most = if vectors < K::TILE { MAX_DEPTH } else { self.core.depth };
-        let depth = even_share(weights.taps(), <T as Summand>::RUN.unwrap_or(most));
+        let depth = even_share(weights.taps(), T::POINT_RUN.unwrap_or(most));
         let (panels, room) = (count.div_ceil(PANEL), layout.pitch * PANEL);
         let waits = T::NARROW && layout.totals > 0;
         let (column, sums) = buffers.spare.split_at_mut(MAX_DEPTH);

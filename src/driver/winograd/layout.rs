@@ -105,7 +105,7 @@ impl Layout {
             lines,
             stack,
             batch,
-            totals: if <T as Summand>::RUN.is_some_and(|run| in_channels > run) {
+            totals: if T::POINT_RUN.is_some_and(|run| in_channels > run) {
                 channels.saturating_mul(pitch)
             } else {
                 0

@@ -3,7 +3,7 @@
 use crate::buffer;
 use crate::driver::cuts::even_share;
 use crate::error::Result;
-use crate::kernel::contract::dense::{MAX_DEPTH, Summand};
+use crate::kernel::contract::dense::MAX_DEPTH;
 use crate::kernel::contract::winograd::Transform;
 use crate::layer::ConvLayer;
 use crate::weights::{PANEL, Weights};
@@ -24,14 +24,13 @@ fn at_point<T: Transform>(point: usize, taps: [f64; 3]) -> f64 {
 /// Where the filters of a point start, for one slab of [`Weights::taps`] input channels. Each has
 /// whole panels of its own, so that a pass reads one stream: most come from memory.
 pub(super) fn first_filter<T: Transform>(layer: &ConvLayer<T>, point: usize, slab: usize) -> usize {
-    (point * layer.in_channels.div_ceil(<T as Summand>::RUN.unwrap_or(MAX_DEPTH)) + slab)
+    (point * layer.in_channels.div_ceil(T::POINT_RUN.unwrap_or(MAX_DEPTH)) + slab)
         * layer.out_channels.next_multiple_of(PANEL)
 }
 
 pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>) -> Result<Weights<T>> {
     let channels = layer.in_channels;
-    let depth =
-        <T as Summand>::RUN.map_or(even_share(channels, MAX_DEPTH), |run| run.min(channels));
+    let depth = T::POINT_RUN.map_or(even_share(channels, MAX_DEPTH), |run| run.min(channels));
     let mut weights = Weights::panels(first_filter(layer, 36, 0), depth)?;
     let mut points = buffer::filled("transformed filter", &[channels, 36], T::default())?;
     for channel in 0..layer.out_channels {

@@ -47,6 +47,8 @@ pub(in crate::kernel) struct PanelTile<T: Summand, C, const VECTORS: usize> {
     pub outputs: *mut T,
     /// [`PANEL`] for each pixel, unless there is only one pass.
     pub totals: *mut T::Total,
+    /// Whether the one vector has only its first half.
+    pub half: bool,
     /// Where to copy the inputs to, or null: see [`Source::PlanesTo`].
     pub copy: *mut C,
     /// As in [`Ahead`](super::tile::Ahead).
@@ -61,7 +63,7 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
     const VECTORS: usize;
     /// Whether the widest tiles follow a product's [`Source`].
     const COPIES: bool = false;
-    /// Whether there is a [`half_tile`](Self::half_tile).
+    /// Whether a tile may be a [`half`](PanelTile::half).
     const HALVES: bool = false;
 
     /// Prepares for the tiles of a panel, which has some `rows` of the outputs.
@@ -82,15 +84,6 @@ pub(in crate::kernel) trait PanelTiles<T: Summand, C, E> {
         panel: &Panel<T, C, E>,
         tile: PanelTile<T, C, VECTORS>,
     );
-
-    /// The same for half a vector.
-    ///
-    /// # Safety
-    ///
-    /// As `tile`.
-    unsafe fn half_tile(&self, _panel: &Panel<T, C, E>, _tile: PanelTile<T, C, 1>) {
-        unreachable!("only an ISA that has one is asked to");
-    }
 }
 
 /// The steps after the sums of a product, for its tiles.
@@ -222,12 +215,13 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
             inputs: last,
             outputs: self.outputs.row_ptr(rows.start).wrapping_add(pixel),
             totals: totals.wrapping_add(pixel * PANEL),
+            half,
             copy: null_mut(),
             far_weights: 0,
             far_input: last[0],
         };
         if rows.len() < PANEL {
-            return self.partial_band(panel, (rows.clone(), lane), span, tile, (pixel, half));
+            return self.partial_band(panel, (rows.clone(), lane), span, tile, pixel);
         }
         let cold = K::COPIES && index == 0 && product.source.is_cold();
         // Later spans find the weights in L2.
@@ -248,30 +242,9 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
             }
             // SAFETY: the vectors lie within the checked product. A copy has one panel, so it takes
             // each pixel once.
-            unsafe { self.tile(panel, tile, half) };
+            unsafe { self.tiles.tile(panel, tile) };
             tile.outputs = tile.outputs.wrapping_add(pixels);
             tile.totals = tile.totals.wrapping_add(pixels * PANEL);
-        }
-    }
-
-    /// # Safety
-    ///
-    /// As [`PanelTiles::tile`].
-    #[inline(always)]
-    unsafe fn tile<E, const VECTORS: usize>(
-        &self,
-        panel: &Panel<T, C, E>,
-        tile: PanelTile<T, C, VECTORS>,
-        half: bool,
-    ) where
-        K: PanelTiles<T, C, E>,
-    {
-        let PanelTile { inputs, outputs, totals, copy, far_weights, far_input } = tile;
-        let first =
-            PanelTile { inputs: [inputs[0]], outputs, totals, copy, far_weights, far_input };
-        // SAFETY: the caller's contract.
-        unsafe {
-            if half { self.tiles.half_tile(panel, first) } else { self.tiles.tile(panel, tile) }
         }
     }
 
@@ -283,18 +256,18 @@ impl<T: Summand, C: Copy, K> Progress<'_, T, C, K> {
         (rows, lane): (Range<usize>, usize),
         span: &[[*const C; VECTORS]],
         tile: PanelTile<T, C, VECTORS>,
-        (pixel, half): (usize, bool),
+        pixel: usize,
     ) where
         K: PanelTiles<T, C, E>,
     {
         const { assert!(K::VECTORS * K::LANES <= WIDEST) };
         let (pixels, mut spare) =
-            ((VECTORS * K::LANES) >> u32::from(half), [[T::default(); WIDEST]; PANEL]);
+            ((VECTORS * K::LANES) >> u32::from(tile.half), [[T::default(); WIDEST]; PANEL]);
         for (done, &inputs) in span.iter().enumerate() {
             let (outputs, totals) =
                 (spare.as_mut_ptr().cast(), tile.totals.wrapping_add(done * pixels * PANEL));
             // SAFETY: the vectors lie within the checked product, and the panel's pitch is that of `spare`.
-            unsafe { self.tile(panel, PanelTile { inputs, outputs, totals, ..tile }, half) };
+            unsafe { self.tiles.tile(panel, PanelTile { inputs, outputs, totals, ..tile }) };
             for (row, from) in rows.clone().zip(&spare[lane..]).filter(|_| panel.last) {
                 self.outputs.row(row)[pixel + done * pixels..][..pixels]
                     .copy_from_slice(&from[..pixels]);

@@ -4,6 +4,7 @@
 mod join;
 
 mod dot;
+mod scatter;
 mod tiles;
 
 use half::f16;
@@ -35,6 +36,11 @@ impl DenseKernels<f16> for NeonHalf {
     #[inline]
     fn dot(self, core: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
         dot(core, taps, weights, sums);
+    }
+
+    #[inline]
+    fn scatter(self, to: &mut [f16], from: Matrix<'_, f16>) {
+        scatter::scatter(to, from);
     }
 
     #[inline]

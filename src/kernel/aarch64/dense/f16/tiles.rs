@@ -43,15 +43,10 @@ impl<const WIDE: bool> PanelTiles<f16, f16, HalfEnding> for Tiles<WIDE> {
                 (3, true, false) => copying_8x24(starts, panel, tile),
                 (3, false, true) => tile_8x24_a55(starts, panel, tile),
                 (3, false, false) => copying_8x24_a55(starts, panel, tile),
+                _ if tile.half => tile_8x4(panel.bias.as_ptr(), panel, tile),
                 _ => tile_8x8(panel.bias.as_ptr(), panel, tile),
             }
         }
-    }
-
-    #[inline(always)]
-    unsafe fn half_tile(&self, panel: &HalfPanel, tile: PanelTile<f16, f16, 1>) {
-        // SAFETY: the caller's contract.
-        unsafe { tile_8x4(panel.bias.as_ptr(), panel, tile) }
     }
 }
 

@@ -120,8 +120,7 @@ impl Filters {
             };
             let furthest = i64::from(layer.bias[channel]).abs() + 255 * total(i64::abs);
             let multiplier = scaling.multipliers[channel];
-            let small =
-                scaling.small || furthest < 1 << 22 && furthest as f32 * multiplier < 32_000.0;
+            let small = scaling.small || scaling.is_small(channel, furthest);
             let lost = if K::COMPLEMENTS { total(|weight| -weight.min(0)) as i32 } else { 0 };
             let rounder = if small { ROUNDER.to_bits() as i32 } else { 0 };
             let start = scaling.starts[channel].wrapping_add(lost).wrapping_add(rounder);

@@ -68,8 +68,6 @@ impl Rows {
         columns: usize,
     ) -> Self {
         let (Geometry { y, x, .. }, budget) = (geometry, core.l2 / size_of::<K::Cell>());
-        // A block whose successor is fetched meanwhile leaves room for that.
-        let budget = budget / if K::COPIES { 16 } else { 4 };
         let (height, outputs) = (y.output, layer.group_outputs());
         let joined = !columns.is_multiple_of(K::LANES)
             && height > 1
@@ -94,6 +92,15 @@ impl Rows {
         let several = channels < all || T::NARROW && pass_share::<T>(area, 1, core.depth) < area;
 
         let phases = y.count * x.count;
+        // A core that runs in order has a TLB of few pages, which the phases of a small block share.
+        // Tall kernels would stage too many rows twice.
+        let small = core.schedule != Schedule::Wide && phases > 1 && y.halo(0) <= 2;
+        let budget = match (K::COPIES, small) {
+            // A block whose successor is fetched meanwhile leaves room for that.
+            (true, _) => budget / 16,
+            (false, true) => budget / 64,
+            (false, false) => budget / 4,
+        };
         let waiting_sums = if several {
             outputs.saturating_mul(columns).saturating_mul(4 / size_of::<K::Cell>())
         } else {

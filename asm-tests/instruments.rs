@@ -17,6 +17,24 @@ fn a_guard_page_lies_against_the_chosen_side() {
     }
 }
 
+#[test]
+fn a_panic_between_guard_pages_has_memory_to_report_itself() {
+    struct Report<'a>(&'a mut bool);
+    impl Drop for Report<'_> {
+        fn drop(&mut self) {
+            let mut blocks = vec![Vec::<u8>::new(); 10_000];
+            *self.0 = blocks.iter_mut().all(|block| block.try_reserve(1).is_ok());
+        }
+    }
+    let mut allocated = false;
+    let fail = std::panic::AssertUnwindSafe(|| {
+        let _report = Report(&mut allocated);
+        std::panic::resume_unwind(Box::new(()));
+    });
+    assert!(guarded(Side::End, || std::panic::catch_unwind(fail)).is_err());
+    assert!(allocated);
+}
+
 #[cfg(feature = "threads")]
 #[test]
 fn one_thread_does_not_pass_for_two() {

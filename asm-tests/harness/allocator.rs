@@ -72,7 +72,9 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         COUNT.set(COUNT.get() + 1);
         HELD.set(HELD.get().wrapping_add(layout.size()));
-        let Some(side) = SIDE.get().filter(|_| layout.align() <= align_of::<f32>()) else {
+        // A backtrace takes more blocks than there are slots, and deadlocks if one is refused.
+        let side = SIDE.get().filter(|_| !std::thread::panicking());
+        let Some(side) = side.filter(|_| layout.align() <= align_of::<f32>()) else {
             // SAFETY: the caller's layout is passed on.
             return unsafe { System.alloc(layout) };
         };

@@ -107,48 +107,40 @@ extern crate alloc;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-mod activation;
-mod arith;
-mod buffer;
+mod base;
+#[allow(unsafe_code)]
+#[macro_use]
+mod cpu;
 mod context;
 mod driver;
-mod element;
-mod error;
-mod fused;
-mod geometry;
 #[allow(unsafe_code)]
 #[macro_use]
 mod kernel;
 mod layer;
+mod numeric;
 mod op;
-mod padding;
 mod port;
-mod quantization;
+mod quant;
 mod reference;
-mod requantizer;
-mod rescaling;
-mod shape;
-mod smooth;
-mod transposition;
-mod weights;
 
-pub use activation::Activation;
+pub use base::error::{Error, ErrorKind, Result};
 pub use context::Context;
-pub use element::{Element, Float, Int8};
-pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "f16")]
+pub use cpu::f16_is_fast;
 #[cfg(feature = "f16")]
 pub use half::f16;
-#[cfg(feature = "f16")]
-pub use kernel::f16_is_fast;
 #[cfg(feature = "__trace")]
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
+pub use layer::padding::{AutoPad, Padding};
+pub use layer::shape::Shape;
+pub use numeric::activation::Activation;
+pub use numeric::element::{Element, Float};
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{
     Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
     Resize2d, Table, elementwise, layout,
 };
-pub use padding::{AutoPad, Padding};
-pub use quantization::Quantization;
-pub use shape::Shape;
+pub use quant::Int8;
+pub use quant::quantization::Quantization;

@@ -1,12 +1,12 @@
 //! One module per family of kernels.
 
-mod dense;
+mod deconv;
 mod depthwise;
 mod depthwise_port;
+mod gemm;
 mod packed;
 mod pool;
 mod pool_port;
 mod sliding;
 mod steps;
-mod transposed;
 mod winograd;

@@ -21,7 +21,7 @@ const S1: &[&str] = &[
     "port::packed::s1::single",
     "port::packed::sums::repeat",
     "port::packed::sums::transpose",
-    "common::finish_16",
+    "epilogue::epilogue_4_vectors",
 ];
 const S2: &[&str] = &["port::packed::s2::quad", "port::packed::s2::single"];
 

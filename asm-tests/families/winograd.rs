@@ -19,10 +19,10 @@ fn draw(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
 }
 
 const ASM: &[&str] = &[
-    "winograd::inputs_down",
-    "winograd::inputs_along",
-    "winograd::outputs_along",
-    "winograd::outputs_down",
+    "winograd::f32::inputs_down",
+    "winograd::f32::inputs_along",
+    "winograd::f32::outputs_along",
+    "winograd::f32::outputs_down",
 ];
 
 family!(tiles, Family { draw, kernel: "winograd", avx2: true, aarch64: ASM, armv7: ASM });
@@ -38,12 +38,12 @@ fn halves(random: &mut Draw, [h, w]: [usize; 2]) -> Problem {
 }
 
 const HALF_ASM: &[&str] = &[
-    "f16::winograd::inputs_down +f16",
-    "f16::winograd::inputs_along +f16",
-    "f16::winograd::outputs_along +f16",
-    "f16::winograd::outputs_down +f16",
-    "dense::winograd::sixteen a55 +f16",
-    "dense::winograd::four a55 +f16",
+    "winograd::f16::inputs_down +f16",
+    "winograd::f16::inputs_along +f16",
+    "winograd::f16::outputs_along +f16",
+    "winograd::f16::outputs_down +f16",
+    "winograd::f16::strips::sixteen a55 +f16",
+    "winograd::f16::strips::four a55 +f16",
 ];
 
 family!(

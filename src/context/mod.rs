@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use self::scratch::Scratch;
 #[cfg(feature = "threads")]
 use self::threads::Threads;
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 
 /// The scratch memory and the threads that operators run with.
 ///
@@ -76,11 +76,11 @@ impl Context {
                     .thread_name(|index| format!("neonconv-{index}"))
                     .build()
                     .map_err(|cause| {
-                        crate::error::error!(Resources, "cannot start {threads} threads: {cause}")
+                        crate::base::error::error!(Resources, "cannot start {threads} threads: {cause}")
                     })?;
                 Ok(Self::on(Threads::Own(pool, Arc::default())))
             } else {
-                Err(crate::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
+                Err(crate::base::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
             }
         }
     }

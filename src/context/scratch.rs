@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::buffer;
-use crate::error::{Result, ensure};
+use crate::base::buffer;
+use crate::base::error::{Result, ensure};
 
 /// The bytes in a cache line. Each thread's share starts on one.
 const LINE: usize = 64;

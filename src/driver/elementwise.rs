@@ -2,10 +2,10 @@
 
 use super::Piece;
 use super::cuts::pieces;
-use crate::element::Item;
-use crate::kernel::contract::elementwise::Operand;
-use crate::kernel::contract::quantized::{Combination, QuantizedKernels};
+use crate::kernel::api::elementwise::Operand;
+use crate::kernel::api::quantized::{Combination, QuantizedKernels};
 use crate::kernel::{Matrix, MatrixMut};
+use crate::numeric::element::Item;
 
 /// A tensor as `[outer, middle, rows, columns]`, along which the operand varies and repeats in turn.
 pub(crate) struct Broadcast {

@@ -1,9 +1,10 @@
 //! Changing the layout in blocks that stay in L1.
 
 use super::cuts::{CACHED, pieces};
-use crate::element::Real;
-use crate::kernel::contract::layout::{Channel, LayoutKernels};
-use crate::kernel::{Core, Matrix, MatrixMut, Schedule};
+use crate::cpu::{Core, Schedule};
+use crate::kernel::api::layout::{Channel, LayoutKernels};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::numeric::element::Real;
 
 /// The side of a block that is transposed, and the 8-bit pixels in a block. Either fills up to half
 /// of a 32 KiB L1 cache.

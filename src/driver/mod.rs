@@ -4,18 +4,18 @@
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
 pub(crate) mod cuts;
-pub(crate) mod dense;
+pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;
+pub(crate) mod gemm;
 pub(crate) mod layout;
+pub(crate) mod pack;
 mod part;
 mod phases;
 pub(crate) mod pool;
 pub(crate) mod resize;
 pub(crate) mod scratch;
 mod split;
-pub(crate) mod stage;
-pub(crate) mod transposed;
 pub(crate) mod winograd;
 
 use alloc::boxed::Box;
@@ -24,8 +24,8 @@ use core::panic::RefUnwindSafe;
 pub(crate) use part::Part;
 pub(crate) use split::{Grain, Piece, Split};
 
-use crate::error::Result;
-use crate::geometry::Geometry;
+use crate::base::error::Result;
+use crate::layer::geometry::Geometry;
 
 /// A driver, or why it could not be built.
 pub(crate) type Built<L, T = f32> = Result<Box<dyn Driver<L, T>>>;

@@ -2,13 +2,14 @@
 
 use core::ops::Range;
 
-use crate::activation::Activation;
-use crate::element::Real;
-use crate::geometry::Geometry;
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::epilogue::Epilogue;
-use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::cpu::Core;
+use crate::kernel::api::epilogue::Epilogue;
+use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::Real;
 
 /// Some rows of some output channels of one image.
 pub(crate) struct Part<'a, T = f32> {
@@ -69,14 +70,14 @@ impl<'a, T: Real> Part<'a, T> {
     /// sums that a transposed convolution has interleaved.
     pub fn finish(
         &mut self,
-        isa: impl CommonKernels<T>,
+        isa: impl EpilogueKernel<T>,
         layer: &ConvLayer<T>,
         index: usize,
         pixels: Range<usize>,
     ) {
         let epilogue = self.epilogue(layer).block(index..index + 1, pixels.clone());
         if !epilogue.is_idle() {
-            isa.finish(&mut self.output.row(index)[pixels.clone()], &epilogue);
+            isa.apply_epilogue(&mut self.output.row(index)[pixels.clone()], &epilogue);
         }
         epilogue.second_pass(isa, self.output.block(index..index + 1, pixels));
     }

@@ -1,12 +1,12 @@
 //! An activation as a step of its own.
 
 use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
-use crate::activation::Activation;
+use crate::base::error::Result;
 use crate::context::Context;
-use crate::element::Float;
-use crate::error::Result;
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::api::epilogue::Epilogue;
+use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::Float;
 
 impl Activation {
     /// Applies the activation to each of `data`, in place, with the bits that it has in a
@@ -37,7 +37,7 @@ impl Activation {
             spread(context, data, BY_CHANNELS, cost, |mut piece| {
                 let epilogue = Epilogue::only(activation);
                 if !epilogue.is_idle() {
-                    isa.finish(piece.output.row(0), &epilogue);
+                    isa.apply_epilogue(piece.output.row(0), &epilogue);
                 }
                 epilogue.second_pass(isa, piece.output);
             })

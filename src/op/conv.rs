@@ -6,12 +6,12 @@ use core::fmt;
 
 use super::ConvAlgorithm;
 use super::plan::{Layer, Plan};
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
-use crate::element::{Element, Float, Item};
-use crate::error::{Result, ensure};
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
-use crate::shape::Shape;
+use crate::layer::geometry::Geometry;
+use crate::layer::shape::Shape;
+use crate::numeric::element::{Element, Float, Item};
 
 /// A dense, grouped or depthwise 2-D convolution, forward or transposed, with its weights packed.
 ///

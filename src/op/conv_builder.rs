@@ -5,16 +5,16 @@ use alloc::vec::Vec;
 
 use super::plan::check_len;
 use super::select::{self, Planner};
-use super::{Conv2d, ConvAlgorithm, transposed};
-use crate::activation::Activation;
-use crate::buffer;
-use crate::error::{Result, ensure, error};
-use crate::geometry::Window;
-use crate::kernel::Cpu;
+use super::{Conv2d, ConvAlgorithm, deconv};
+use crate::base::buffer;
+use crate::base::error::{Result, ensure, error};
+use crate::cpu::Cpu;
 use crate::layer::ConvLayer;
-use crate::padding::{AutoPad, Padding};
-use crate::shape::{MAX_LEN, checked_len};
-use crate::weights::Weights;
+use crate::layer::geometry::Window;
+use crate::layer::padding::{AutoPad, Padding};
+use crate::layer::shape::{MAX_LEN, checked_len};
+use crate::layer::weights::Weights;
+use crate::numeric::activation::Activation;
 
 /// The caller's values for each output channel, or the failure to copy them.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ pub struct Conv2dBuilder {
     pub(super) out_channels: usize,
     pub(super) groups: usize,
     window: Window,
-    pub(super) transposed: Option<transposed::Planner>,
+    pub(super) transposed: Option<deconv::Planner>,
     pub(super) output_padding: [usize; 2],
     pub(super) bias: Option<PerChannel>,
     pub(super) batch_norm: Option<([PerChannel; 4], f32)>,
@@ -113,7 +113,7 @@ impl Conv2dBuilder {
     }
 
     pub(super) fn transposed(self) -> Self {
-        Self { transposed: Some(transposed::plan), ..self }
+        Self { transposed: Some(deconv::plan), ..self }
     }
 
     /// The step between windows, as `[height, width]`.
@@ -313,7 +313,7 @@ impl Conv2dBuilder {
 
         let weights = match self.transposed {
             None => buffer::copied("weights", weights)?,
-            Some(_) => transposed::oihw(weights, dims, groups)?,
+            Some(_) => deconv::oihw(weights, dims, groups)?,
         };
         Ok((window, Weights::plain(weights, len / out_channels)))
     }
@@ -344,7 +344,7 @@ impl Conv2dBuilder {
                 }
                 None => None,
             },
-            scaling: (),
+            quant: (),
             weights,
         };
         if let Some((values, epsilon)) = &self.batch_norm {

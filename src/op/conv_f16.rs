@@ -5,12 +5,12 @@ use alloc::vec::Vec;
 
 use half::f16;
 
-use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, select, transposed};
-use crate::buffer;
-use crate::error::{Result, ensure};
-use crate::kernel::Cpu;
+use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, deconv, select};
+use crate::base::buffer;
+use crate::base::error::{Result, ensure};
+use crate::cpu::Cpu;
 use crate::layer::ConvLayer;
-use crate::weights::Weights;
+use crate::layer::weights::Weights;
 
 impl Conv2dBuilder {
     /// As [`build`](Self::build), for inputs and outputs of f16. The weights and every other number
@@ -48,7 +48,7 @@ impl Conv2dBuilder {
             window,
             weights: Weights::plain(narrow("weight", wide.weights.all(), taps)?, taps),
             bias: narrow("bias", &wide.bias, 1)?,
-            scaling: (),
+            quant: (),
             scale_shift: (pairs
                 .map(|pairs| buffer::copied("scale and shift", pairs?.as_chunks().0)))
             .transpose()?,
@@ -62,7 +62,7 @@ impl Conv2dBuilder {
                 select::fast_f16_conv(layer, Cpu::detect())?
             }
             None => select::f16_conv(layer, Cpu::detect())?,
-            Some(_) => transposed::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+            Some(_) => deconv::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
         });
         Ok(Conv2d { plan, algorithm })
     }

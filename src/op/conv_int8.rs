@@ -4,15 +4,16 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::plan::check_len;
-use super::{Conv2d, Conv2dBuilder, select, transposed};
-use crate::activation::Activation;
-use crate::buffer;
-use crate::element::Int8;
-use crate::error::{Result, ensure, error};
-use crate::kernel::Cpu;
+use super::{Conv2d, Conv2dBuilder, deconv, select};
+use crate::base::buffer;
+use crate::base::error::{Result, ensure, error};
+use crate::cpu::Cpu;
 use crate::layer::ConvLayer;
-use crate::quantization::{Quantization, check_scale};
-use crate::requantizer::Requantizer;
+use crate::numeric::activation::Activation;
+use crate::quant::Int8;
+use crate::quant::quantization::Quantization;
+use crate::quant::quantization::check_scale;
+use crate::quant::requantizer::{Filter, Requantizer};
 
 /// The weights of an int8 convolution, whose zero point is 0, with their scales and their bias.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +89,8 @@ impl Conv2dBuilder {
         output: Quantization<T>,
     ) -> Result<Conv2d<T>> {
         let Self { in_channels, out_channels, groups, algorithm, .. } = *self;
-        let [lower, upper] = self.float_bounds()?.map(|bound| output.signed(bound));
+        let [input, output] = [input.params(), output.params()];
+        let bounds = self.float_bounds()?.map(|bound| output.signed(output.quantize(bound)));
         let (window, filters) = self.filters(weights.values)?;
         let bias = match weights.bias {
             Some(bias) => buffer::copied("bias", bias)?,
@@ -96,7 +98,14 @@ impl Conv2dBuilder {
         };
         let owner = format_args!("a convolution with {out_channels} output channels");
         check_len("bias", bias.len(), out_channels, owner)?;
-        let mut layer = ConvLayer::<u8> {
+        let multipliers = weights.multipliers(out_channels, [input.scale, output.scale])?;
+        let sums = (bias.iter().enumerate()).map(|(channel, &bias)| Filter {
+            channel,
+            weights: filters.filter(channel),
+            bias,
+        });
+        let quant = Requantizer::new([input, output], bounds, multipliers, sums)?;
+        let layer = ConvLayer::<u8> {
             in_channels,
             out_channels,
             groups,
@@ -104,27 +113,14 @@ impl Conv2dBuilder {
             window,
             weights: filters,
             bias,
-            scaling: Requantizer {
-                flip: T::FLIP,
-                input_zero: input.zero_point().signed(),
-                output_zero: output.zero_point().signed(),
-                lower,
-                upper,
-                multipliers: weights.multipliers(out_channels, [input.scale(), output.scale()])?,
-                starts: Vec::new(),
-                small: false,
-                furthest: 0,
-                fused: Vec::new(),
-                pairs_fit: false,
-            },
+            quant,
             scale_shift: None,
             activation: Activation::None,
             slopes: None,
         };
-        (layer.scaling.small, layer.scaling.furthest) = check_sums(&layer)?;
         let plan = Arc::new(match self.transposed {
             None => select::int8_conv(layer, Cpu::detect())?,
-            Some(_) => transposed::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
+            Some(_) => deconv::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
         });
         Ok(Conv2d { plan, algorithm })
     }
@@ -152,29 +148,4 @@ impl Conv2dBuilder {
             )),
         }
     }
-}
-
-/// Refuses a layer that some input takes beyond i32. Returns [`Requantizer::small`] and
-/// [`Requantizer::furthest`].
-fn check_sums(layer: &ConvLayer<u8>) -> Result<(bool, i64)> {
-    let zero = i64::from(layer.scaling.input_zero);
-    let (least, most, mut small, mut furthest) = (-128 - zero, 127 - zero, true, 0);
-    for (channel, &bias) in layer.bias.iter().enumerate() {
-        let total = |part: fn(i8, i8) -> i8| -> i64 {
-            layer.filter(channel).iter().map(|&weight| i64::from(part(weight, 0))).sum()
-        };
-        let (up, down) = (total(i8::max), total(i8::min));
-        let ends = [up * least + down * most, up * most + down * least];
-        for sum in ends.map(|sum| sum + i64::from(bias)) {
-            ensure!(
-                i32::try_from(sum).is_ok(),
-                Overflow,
-                "the sum of output channel {channel} can reach {sum} with its bias of {bias}, which overflows i32: \
-                 quantise its weights with a larger scale, or use f32"
-            );
-            small &= layer.scaling.is_small(channel, sum.abs());
-            furthest = sum.abs().max(furthest);
-        }
-    }
-    Ok((small, furthest))
 }

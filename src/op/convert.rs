@@ -13,10 +13,10 @@
 use half::f16;
 
 use super::spread::spread_pairs;
+use crate::base::error::Result;
 use crate::context::Context;
-use crate::error::Result;
-use crate::kernel::Cpu;
-use crate::kernel::contract::convert::ConvertKernels;
+use crate::cpu::Cpu;
+use crate::kernel::api::convert::ConvertKernels;
 
 /// Rounds each of `input` to the nearest f16, ties to even. From 65520 on that is an infinity.
 ///

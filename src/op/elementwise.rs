@@ -21,15 +21,17 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::plan::check_len;
 use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
+use crate::cpu::Cpu;
 use crate::driver::elementwise::{Broadcast, combine_bytes};
-use crate::element::{Float, Int8, Item};
-use crate::error::{Result, ensure};
-use crate::kernel::contract::elementwise::{ElementwiseKernels, Operand, Operation};
-use crate::kernel::contract::quantized::Combination;
-use crate::kernel::{Cpu, MatrixMut};
-use crate::quantization::Quantization;
-use crate::shape::Shape;
+use crate::kernel::MatrixMut;
+use crate::kernel::api::elementwise::{ElementwiseKernels, Operand, Operation};
+use crate::kernel::api::quantized::Combination;
+use crate::layer::shape::Shape;
+use crate::numeric::element::{Float, Item};
+use crate::quant::Int8;
+use crate::quant::quantization::Quantization;
 
 /// Adds `operand` to `data`, of `shape`. After a convolution, [`run_add`](crate::Conv2d::run_add)
 /// does it on the way.
@@ -104,7 +106,7 @@ pub fn add_int8<T: Int8>(
     operand: &[T],
     quantizations: [Quantization<T>; 3],
 ) -> Result<()> {
-    let sum = &Combination::sum(quantizations.map(|each| each.grid()));
+    let sum = &Combination::sum(quantizations.map(|each| each.params()));
     combine_int8(context, sum, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
 }
 
@@ -121,7 +123,7 @@ pub fn mul_int8<T: Int8>(
     operand: &[T],
     quantizations: [Quantization<T>; 3],
 ) -> Result<()> {
-    let product = &Combination::product(quantizations.map(|each| each.grid()));
+    let product = &Combination::product(quantizations.map(|each| each.params()));
     combine_int8(context, product, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
 }
 
@@ -131,7 +133,7 @@ fn combine_int8(
     data: (Shape, &mut [u8]),
     operand: (Shape, &[u8]),
 ) -> Result<()> {
-    let [a, b, result] = combination.grids.map(|grid| grid.scale);
+    let [a, b, result] = combination.grids.map(|params| params.scale);
     ensure!(
         (2.0 * combination.reach()).is_finite(),
         InvalidSetting,

@@ -16,13 +16,14 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::plan::check_len;
 use super::spread::{MOVE_COST, spread, with_float};
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
+use crate::cpu::Cpu;
 use crate::driver::{Grain, layout};
-use crate::element::Float;
-use crate::error::{Result, ensure};
-use crate::kernel::contract::layout::Channel;
-use crate::kernel::{Cpu, Matrix};
-use crate::shape::Shape;
+use crate::kernel::Matrix;
+use crate::kernel::api::layout::Channel;
+use crate::layer::shape::Shape;
+use crate::numeric::element::Float;
 
 /// Threads take pixels with all their channels.
 const BY_PIXELS: Grain = Grain { channels: usize::MAX, rows: 16, rows_first: true };

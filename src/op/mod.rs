@@ -11,6 +11,7 @@ mod conv_int8;
 pub mod convert;
 #[cfg(test)]
 mod cut_tests;
+mod deconv;
 pub mod elementwise;
 pub mod layout;
 mod plan;
@@ -20,7 +21,6 @@ mod resize;
 mod select;
 mod spread;
 mod table;
-mod transposed;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
 pub use conv::Conv2d;

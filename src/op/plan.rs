@@ -4,14 +4,14 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
+use crate::cpu::Cpu;
 use crate::driver::{Driver, Part, Split};
-use crate::element::Item;
-use crate::error::{Result, ensure};
-use crate::geometry::Geometry;
-use crate::kernel::Cpu;
+use crate::layer::geometry::Geometry;
+use crate::layer::shape::Shape;
+use crate::numeric::element::Item;
 use crate::reference::Reference;
-use crate::shape::Shape;
 
 /// A layer that can say what it does with a shape.
 pub(super) trait Layer: Sync {

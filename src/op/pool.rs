@@ -7,16 +7,17 @@ use core::fmt;
 use super::PoolAlgorithm;
 use super::plan::{Layer, Plan};
 use super::select::{self, Planner};
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
-use crate::element::{Element, Int8};
-use crate::error::{Result, ensure};
-use crate::geometry::{Axis, Geometry, Window};
-use crate::kernel::Cpu;
+use crate::cpu::Cpu;
+use crate::layer::geometry::{Axis, Geometry, Window};
+use crate::layer::padding::{AutoPad, Padding};
+use crate::layer::shape::{MAX_LEN, Shape, checked_len};
 use crate::layer::{PoolLayer, Reduction, Windows};
-use crate::padding::{AutoPad, Padding};
-use crate::quantization::Quantization;
-use crate::rescaling::Rescaling;
-use crate::shape::{MAX_LEN, Shape, checked_len};
+use crate::numeric::element::Element;
+use crate::quant::Int8;
+use crate::quant::quantization::Quantization;
+use crate::quant::rescaling::Rescaling;
 
 /// Max or average pooling over each plane. It is immutable, so threads can share it.
 ///
@@ -266,7 +267,7 @@ impl Pool2dBuilder {
             "the multiplier, input scale {input_scale:e} / output scale {output_scale:e}, is beyond the range of f32: \
              use an output scale nearer to the input's"
         );
-        let [input_zero, output_zero] = [input, output].map(|side| side.zero_point().signed());
+        let [input_zero, output_zero] = [input, output].map(|side| side.params().zero);
         let rescaling =
             Rescaling { flip: T::FLIP, input_zero, output_zero, input_scale, output_scale };
         let layer = PoolLayer { rescaling: Some(rescaling), ..self.layer()? };

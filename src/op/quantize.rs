@@ -1,12 +1,12 @@
 //! The way into and out of int8.
 
 use super::spread::spread_pairs;
+use crate::base::error::Result;
 use crate::context::Context;
-use crate::element::Int8;
-use crate::error::Result;
-use crate::kernel::Cpu;
-use crate::kernel::contract::quantized::QuantizedKernels;
-use crate::quantization::Quantization;
+use crate::cpu::Cpu;
+use crate::kernel::api::quantized::QuantizedKernels;
+use crate::quant::Int8;
+use crate::quant::quantization::Quantization;
 
 impl<T: Int8> Quantization<T> {
     /// ONNX's `QuantizeLinear`, exactly: divides by the scale, rounds to the nearest integer with ties
@@ -28,9 +28,9 @@ impl<T: Int8> Quantization<T> {
     ///
     /// If the lengths differ. The output is then untouched.
     pub fn quantize(self, context: &mut Context, input: &[f32], output: &mut [T]) -> Result<()> {
-        let (grid, cpu) = (self.grid(), Cpu::detect_vectors());
+        let (params, cpu) = (self.params(), Cpu::detect_vectors());
         spread_pairs(context, (input, T::items_mut(output)), |to, from| {
-            with_isa!(cpu, |isa| isa.quantize(to, from, grid));
+            with_isa!(cpu, |isa| isa.quantize(to, from, params));
         })
     }
 
@@ -40,9 +40,9 @@ impl<T: Int8> Quantization<T> {
     ///
     /// As [`quantize`](Self::quantize).
     pub fn dequantize(self, context: &mut Context, input: &[T], output: &mut [f32]) -> Result<()> {
-        let (grid, cpu) = (self.grid(), Cpu::detect_vectors());
+        let (params, cpu) = (self.params(), Cpu::detect_vectors());
         spread_pairs(context, (T::items(input), output), |to, from| {
-            with_isa!(cpu, |isa| isa.dequantize(to, from, grid));
+            with_isa!(cpu, |isa| isa.dequantize(to, from, params));
         })
     }
 }

@@ -8,13 +8,13 @@ use core::fmt;
 use super::plan::{Layer, Plan};
 use super::select;
 use super::spread::MOVE_COST;
+use crate::base::error::{Result, ensure};
 use crate::context::Context;
-use crate::element::Float;
-use crate::error::{Result, ensure};
-use crate::geometry::{Axis, Geometry};
-use crate::kernel::Cpu;
+use crate::cpu::Cpu;
+use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::shape::{MAX_LEN, Shape, checked_len};
 use crate::layer::{ResizeLayer, Sampling};
-use crate::shape::{MAX_LEN, Shape, checked_len};
+use crate::numeric::element::Float;
 
 /// Resizes each plane of f32 or f16 to a fixed size, up or down, without antialiasing.
 ///

@@ -5,12 +5,13 @@ use half::f16;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::driver::{dense, depthwise, pool, resize, winograd};
-use crate::element::Item;
-use crate::error::Result;
-use crate::kernel::Cpu;
+use crate::base::buffer;
+use crate::base::error::Result;
+use crate::cpu::Cpu;
+use crate::driver::{depthwise, gemm, pool, resize, winograd};
 use crate::layer::{ConvLayer, PoolLayer, ResizeLayer};
-use crate::{buffer, port, reference};
+use crate::numeric::element::Item;
+use crate::{port, reference};
 
 /// Plans a layer under one algorithm. A builder holds this pointer, so that a program links only the
 /// algorithms that it names.
@@ -30,7 +31,7 @@ macro_rules! standard {
         if is_depthwise(&$layer) {
             tuned!($with_isa, $layer, $cpu, $depthwise, reference::conv::standard)
         } else {
-            let driver = $with_isa!($cpu, |isa| dense::driver(isa, &mut $layer))?;
+            let driver = $with_isa!($cpu, |isa| gemm::driver(isa, &mut $layer))?;
             Ok(Plan { layer: $layer, driver, reference: reference::conv::standard, cpu: $cpu })
         }
     };
@@ -75,13 +76,15 @@ pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvL
 
 pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
     let mut starts = buffer::copied("bias", &layer.bias)?;
-    let zero = i32::from(layer.scaling.input_zero);
     for (channel, start) in starts.iter_mut().enumerate() {
-        let less = |start: i32, &weight| start.wrapping_sub(zero * i32::from(weight));
-        *start = layer.filter(channel).iter().fold(*start, less);
+        *start = layer.quant.fold_zero_point(*start, layer.filter(channel));
     }
-    layer.scaling.starts = starts;
-    standard!(with_int8_isa, layer, cpu, depthwise::flat::driver)
+    layer.quant.starts = starts;
+    let driver = match is_depthwise(&layer) {
+        true => with_isa!(cpu, prefer[NeonDot], |isa| depthwise::flat::driver(isa, &layer)),
+        false => with_isa!(cpu, prefer[NeonDot], |isa| gemm::driver(isa, &mut layer)),
+    }?;
+    Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
 }
 
 #[cfg(feature = "f16")]
@@ -111,7 +114,8 @@ pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer
 }
 
 pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
-    tuned!(with_int8_isa, layer, cpu, pool::driver, reference::pool::int8)
+    let driver = with_isa!(cpu, prefer[NeonDot], |isa| pool::driver(isa, &layer))?;
+    Ok(Plan { layer, driver, reference: reference::pool::int8, cpu })
 }
 
 #[cfg(feature = "f16")]

@@ -1,11 +1,11 @@
 //! Threads for the functions, which have no plan.
 
 use super::plan::check_len;
+use crate::base::error::Result;
 use crate::context::Context;
 use crate::driver::{Grain, Piece, Split};
-use crate::element::Item;
-use crate::error::Result;
 use crate::kernel::MatrixMut;
+use crate::numeric::element::Item;
 
 /// Roughly the multiply-adds that take as long as a float's way through memory.
 pub(super) const MOVE_COST: usize = 8;
@@ -54,7 +54,7 @@ pub(super) fn spread_pairs<A: Item, B: Item>(
 /// Evaluates `$body` with the type `$own` as the float that `$T` is, and `$isa` as its best token.
 macro_rules! with_float {
     ($T:ty as $own:ident, |$isa:ident| $body:expr) => {
-        match ($crate::kernel::Cpu::detect_vectors(), const { size_of::<$T>() }) {
+        match ($crate::cpu::Cpu::detect_vectors(), const { size_of::<$T>() }) {
             #[cfg(feature = "f16")]
             (cpu, 2) => {
                 type $own = half::f16;

@@ -4,13 +4,13 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::spread::{BY_CHANNELS, MOVE_COST, spread};
-use crate::activation::Activation;
+use crate::base::error::Result;
 use crate::context::Context;
-use crate::element::Int8;
-use crate::error::Result;
-use crate::kernel::Cpu;
-use crate::kernel::contract::quantized::QuantizedKernels;
-use crate::quantization::Quantization;
+use crate::cpu::Cpu;
+use crate::kernel::api::quantized::QuantizedKernels;
+use crate::numeric::activation::Activation;
+use crate::quant::Int8;
+use crate::quant::quantization::Quantization;
 
 /// A function of one `u8` or `i8`, as a table of its 256 results.
 ///
@@ -39,7 +39,8 @@ impl<T: Int8> Table<T> {
         output: Quantization<T>,
         function: impl Fn(f32) -> f32,
     ) -> Self {
-        let entry = |byte| output.grid().quantize(function(input.grid().dequantize(byte as u8)));
+        let entry =
+            |byte| output.params().quantize(function(input.params().dequantize(byte as u8)));
         Self { entries: core::array::from_fn(entry), element: PhantomData }
     }
 

@@ -10,12 +10,12 @@ mod reference;
 
 use alloc::boxed::Box;
 
+use crate::base::error::{Result, ensure};
+use crate::cpu::Cpu;
 use crate::driver::Driver;
-use crate::error::{Result, ensure};
-use crate::geometry::Window;
-use crate::kernel::Cpu;
+use crate::layer::geometry::Window;
+use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::{ConvLayer, PoolLayer, Windows};
-use crate::padding::{AutoPad, Padding};
 use crate::reference::Reference;
 
 type Ported<L> = Result<(Box<dyn Driver<L>>, Reference<L>)>;
@@ -26,7 +26,7 @@ macro_rules! ported {
         let driver = by_target! {
             aarch64: { with_isa!($cpu, |isa| $driver(isa, $layer)) }
             armv7: { with_isa!($cpu, |isa| $driver(isa, $layer)) }
-            x86_64: { { let _ = $cpu; $driver(crate::kernel::Portable, $layer) } }
+            x86_64: { { let _ = $cpu; $driver(crate::cpu::Portable, $layer) } }
             other: { with_isa!($cpu, |isa| $driver(isa, $layer)) }
         };
         Ok((driver?, $reference))

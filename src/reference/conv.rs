@@ -1,9 +1,9 @@
 //! The standard order of a convolution, and what the other orders share with it.
 
 use super::{cell, fill};
-use crate::element::{Item, Real};
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::element::{Item, Real};
 
 /// The bias, then input channels ascending, then taps row by row.
 pub(crate) fn standard<T: Summed>(
@@ -79,7 +79,7 @@ impl Summed for u8 {
     type Sum = IntegerSum;
 
     fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> IntegerSum {
-        let (flip, zero) = (layer.scaling.flip, layer.scaling.input_zero.into());
+        let (flip, zero) = (layer.quant.input.flip, layer.quant.input.zero.into());
         IntegerSum { total: layer.bias[channel], flip, zero }
     }
 
@@ -91,7 +91,7 @@ impl Summed for u8 {
     }
 
     fn end(layer: &ConvLayer<Self>, channel: usize, sum: IntegerSum) -> Self {
-        layer.scaling.apply(channel, sum.total)
+        layer.quant.apply(channel, sum.total)
     }
 }
 
@@ -100,7 +100,7 @@ mod half_floats {
     use half::f16;
 
     use super::*;
-    use crate::arith::half::{RUN, run_channels};
+    use crate::numeric::arith::half::{RUN, run_channels};
 
     pub(crate) struct Runs {
         /// Of the runs before this one.

@@ -2,12 +2,12 @@
 //! drivers and read each weight through a plain index.
 
 pub(crate) mod conv;
+pub(crate) mod deconv;
 pub(crate) mod pool;
 pub(crate) mod resize;
-pub(crate) mod transposed;
 pub(crate) mod winograd;
 
-use crate::geometry::Geometry;
+use crate::layer::geometry::Geometry;
 
 /// Computes one output plane: the layer, its geometry, an input image, the output channel and the
 /// plane to fill.

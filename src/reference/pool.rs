@@ -3,13 +3,13 @@
 use core::ops::Range;
 
 use super::fill;
-use crate::arith;
-use crate::element::Real;
-use crate::geometry::{Axis, Geometry};
+use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::{
     LARGE_WINDOW, LINE_BLOCK, NARROW_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows,
 };
-use crate::rescaling::Pooled;
+use crate::numeric::arith;
+use crate::numeric::element::Real;
+use crate::quant::rescaling::Pooled;
 
 /// The inputs under one output along one axis, and what they count for in a divisor.
 pub(super) fn span(

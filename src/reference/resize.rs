@@ -1,9 +1,9 @@
 //! A resize: along the rows first, and then between them.
 
 use super::fill;
-use crate::element::Real;
-use crate::geometry::{Axis, Geometry};
+use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::{ResizeLayer, Sampling};
+use crate::numeric::element::Real;
 
 pub(crate) fn plane<T: Real>(
     layer: &ResizeLayer,

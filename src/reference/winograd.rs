@@ -7,10 +7,10 @@ use core::array::from_fn;
 
 use super::cell;
 use super::conv::finish;
-use crate::arith::{add, mla};
-use crate::element::Real;
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::arith::{add, mla};
+use crate::numeric::element::Real;
 
 /// The arithmetic of an element type.
 pub(crate) trait Points: Real {

@@ -29,22 +29,22 @@ family!(
         kernel: "depthwise_flat_",
         avx2: true,
         aarch64: &[
-            "int8::depthwise::copy::strips::{{closure}}",
-            "int8::depthwise::dot::s1::{{closure}} +dot",
-            "int8::depthwise::dot::s2::{{closure}} +dot",
-            "int8::depthwise::widening::k3s1::{{closure}} -dot",
-            "int8::depthwise::widening::k3s2::{{closure}} -dot",
-            "int8::depthwise::widening::k5s1::{{closure}} -dot",
-            "int8::depthwise::widening::k5s2::{{closure}} -dot",
-            "int8::depthwise::widening::pairs::{{closure}} -dot",
+            "depthwise::int8::copy::strips::{{closure}}",
+            "depthwise::int8::dot::s1::{{closure}} +dot",
+            "depthwise::int8::dot::s2::{{closure}} +dot",
+            "depthwise::int8::widening::k3s1::{{closure}} -dot",
+            "depthwise::int8::widening::k3s2::{{closure}} -dot",
+            "depthwise::int8::widening::k5s1::{{closure}} -dot",
+            "depthwise::int8::widening::k5s2::{{closure}} -dot",
+            "depthwise::int8::widening::pairs::{{closure}} -dot",
         ],
         armv7: &[
-            "int8::depthwise::strips::{{closure}}",
-            "int8::depthwise::k3s1::{{closure}}",
-            "int8::depthwise::k3s2::{{closure}}",
-            "int8::depthwise::k5s1::{{closure}}",
-            "int8::depthwise::k5s2::{{closure}}",
-            "int8::depthwise::pairs::{{closure}}"
+            "depthwise::int8::strips::{{closure}}",
+            "depthwise::int8::k3s1::{{closure}}",
+            "depthwise::int8::k3s2::{{closure}}",
+            "depthwise::int8::k5s1::{{closure}}",
+            "depthwise::int8::k5s2::{{closure}}",
+            "depthwise::int8::pairs::{{closure}}"
         ],
     }
 );

@@ -46,19 +46,19 @@ fn turned(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
 }
 
 const TALL_TILES: &[&str] = &[
-    "depthwise::tiles::k3s1_tall::{{closure}}",
-    "depthwise::tiles::k3s2_tall::{{closure}}",
-    "depthwise::tiles::k3s1x2::{{closure}}",
-    "depthwise::tiles::k3s2x1::{{closure}}",
-    "depthwise::tiles::k3s1::{{closure}}",
-    "depthwise::tiles::k3s2::{{closure}}",
-    "depthwise::tiles::k5s1::{{closure}}",
-    "depthwise::tiles::k5s2::{{closure}}",
+    "depthwise::f32::tiles::k3s1_tall::{{closure}}",
+    "depthwise::f32::tiles::k3s2_tall::{{closure}}",
+    "depthwise::f32::tiles::k3s1x2::{{closure}}",
+    "depthwise::f32::tiles::k3s2x1::{{closure}}",
+    "depthwise::f32::tiles::k3s1::{{closure}}",
+    "depthwise::f32::tiles::k3s2::{{closure}}",
+    "depthwise::f32::tiles::k5s1::{{closure}}",
+    "depthwise::f32::tiles::k5s2::{{closure}}",
 ];
 /// armv7 has no tall ones.
 const TILES: &[&str] = TALL_TILES.split_at(2).1;
-const LANES: &[&str] = &["depthwise::lanes::any::{{closure}}"];
-const RUNS: &[&str] = &["depthwise::runs::any::{{closure}}"];
+const LANES: &[&str] = &["depthwise::f32::lanes::any::{{closure}}"];
+const RUNS: &[&str] = &["depthwise::f32::runs::any::{{closure}}"];
 
 family!(
     tiles,

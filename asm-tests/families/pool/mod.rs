@@ -80,8 +80,8 @@ macro_rules! sweeps {
                 small::<$size, $stride>,
                 concat!("pool_", $size, "x", $size, "s", $stride),
                 &[
-                    concat!("pool::sweep::max_", $size, "x", $size, "s", $stride),
-                    concat!("pool::sweep::average_", $size, "x", $size, "s", $stride),
+                    concat!("pool::f32::sweep::max_", $size, "x", $size, "s", $stride),
+                    concat!("pool::f32::sweep::average_", $size, "x", $size, "s", $stride),
                 ],
             )
         );
@@ -89,15 +89,18 @@ macro_rules! sweeps {
 }
 
 const GENERAL: &[&str] = &[
-    "pool::fold::max_16",
-    "pool::fold::max_4",
-    "pool::fold::average_16",
-    "pool::fold::average_4",
-    "turn::fours",
+    "pool::f32::fold::max_16",
+    "pool::f32::fold::max_4",
+    "pool::f32::fold::average_16",
+    "pool::f32::fold::average_4",
+    "transpose::f32::fours",
 ];
 
 sweeps!(k2s1: 2 1, k2s2: 2 2, k3s1: 3 1, k3s2: 3 2);
-family!(planes, family(global, "pool_global", &["pool::planes::max", "pool::planes::average"]));
+family!(
+    planes,
+    family(global, "pool_global", &["pool::f32::planes::max", "pool::planes::average"])
+);
 family!(flat, family(undilated, "pool_flat", GENERAL.split_at(4).0));
 family!(any_window, family(any, "pool_", GENERAL));
 family!(adaptive_windows, family(adaptive, "pool_", GENERAL));

@@ -28,7 +28,7 @@ family!(
             Problem { rescale: false, ..draw.int8(problem) }
         },
         "pool_",
-        &["int8::pool::strip_u8", "int8::pool::strip_i8"],
+        &["pool::int8::strip_u8", "int8::pool::strip_i8"],
     )
 );
 
@@ -42,18 +42,18 @@ family!(
         kernel: "pool_global",
         avx2: true,
         aarch64: &[
-            "int8::pool::maxima_u8",
-            "int8::pool::maxima_i8",
-            "int8::pool::sums_u8 -dot",
-            "int8::pool::sums_i8 -dot",
-            "int8::pool::dot_sums_u8 +dot",
-            "int8::pool::dot_sums_i8 +dot",
+            "pool::int8::maxima_u8",
+            "pool::int8::maxima_i8",
+            "pool::int8::sums_u8 -dot",
+            "pool::int8::sums_i8 -dot",
+            "pool::int8::dot_sums_u8 +dot",
+            "pool::int8::dot_sums_i8 +dot",
         ],
         armv7: &[
-            "int8::pool::maxima_u8",
-            "int8::pool::maxima_i8",
-            "int8::pool::sums_u8",
-            "int8::pool::sums_i8",
+            "pool::int8::maxima_u8",
+            "pool::int8::maxima_i8",
+            "pool::int8::sums_u8",
+            "pool::int8::sums_i8",
         ],
     }
 );
@@ -66,7 +66,7 @@ family!(
             draw.int8(problem)
         },
         "pool_",
-        &["int8::pool::decode", "int8::pool::encode"],
+        &["pool::int8::decode", "int8::pool::encode"],
     )
 );
 
@@ -79,11 +79,11 @@ family!(
         kernel: "pool_",
         avx2: true,
         aarch64: &[
-            "f16::pool::strip_f16",
-            "f16::pool::maxima",
-            "f16::pool::sums",
-            "f16::pool::decode",
-            "f16::pool::encode"
+            "pool::f16::strip_f16",
+            "pool::f16::maxima",
+            "pool::f16::sums",
+            "pool::f16::decode",
+            "pool::f16::encode"
         ],
         armv7: &[],
     }

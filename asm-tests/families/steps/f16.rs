@@ -31,14 +31,14 @@ const ARITHMETIC: &[&str] = &[
     "neon::activation::silu +f16",
     "neon::activation::gelu +f16",
     "neon::activation::tanh +f16",
-    "neon::elementwise::add_rows +f16",
-    "neon::elementwise::mul_rows +f16",
-    "neon::elementwise::prelu_rows +f16",
-    "neon::elementwise::add_scalars +f16",
-    "neon::elementwise::mul_scalars +f16",
-    "common::finish_16 +f16",
-    "f16::convert::narrow +f16",
-    "f16::convert::widen +f16",
+    "neon::elementwise::float::add_rows +f16",
+    "neon::elementwise::float::mul_rows +f16",
+    "neon::elementwise::float::prelu_rows +f16",
+    "neon::elementwise::float::add_scalars +f16",
+    "neon::elementwise::float::mul_scalars +f16",
+    "epilogue::epilogue_4_vectors +f16",
+    "convert::narrow +f16",
+    "convert::widen +f16",
 ];
 const MOVEMENTS: &[&str] = &[
     "neon::resize::copy +f16",
@@ -53,10 +53,10 @@ const MOVEMENTS: &[&str] = &[
     "neon::layout::split_2 +f16",
     "neon::layout::split_3 +f16",
     "neon::layout::normalize +f16",
-    "neon::interleave::pairs +f16",
-    "neon::interleave::triples +f16",
-    "f16::turn::eights +f16",
-    "f16::turn::fours +f16",
+    "neon::deconv::pairs +f16",
+    "neon::deconv::triples +f16",
+    "transpose::f16::eights +f16",
+    "transpose::f16::fours +f16",
 ];
 
 family!(in_place, halves(arithmetic, ARITHMETIC));

@@ -18,11 +18,11 @@ fn step(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const ASM: &[&str] = &[
-    "neon::quantized::quantize",
-    "neon::quantized::dequantize",
-    "neon::quantized::sum",
-    "neon::quantized::product",
-    "neon::quantized::look_up",
+    "neon::elementwise::int8::quantize",
+    "neon::elementwise::int8::dequantize",
+    "neon::elementwise::int8::sum",
+    "neon::elementwise::int8::product",
+    "neon::elementwise::int8::look_up",
 ];
 
 family!(all, shared(step, "", ASM));

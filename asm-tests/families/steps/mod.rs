@@ -66,11 +66,11 @@ const ACTIVATIONS: &[&str] = &[
     "neon::activation::tanh",
 ];
 const ELEMENTWISE: &[&str] = &[
-    "neon::elementwise::add_rows",
-    "neon::elementwise::mul_rows",
-    "neon::elementwise::prelu_rows",
-    "neon::elementwise::add_scalars",
-    "neon::elementwise::mul_scalars",
+    "neon::elementwise::float::add_rows",
+    "neon::elementwise::float::mul_rows",
+    "neon::elementwise::float::prelu_rows",
+    "neon::elementwise::float::add_scalars",
+    "neon::elementwise::float::mul_scalars",
     "neon::activation::leaky_relu",
 ];
 const RESIZE: &[&str] = &[
@@ -88,8 +88,8 @@ const RESIZE: &[&str] = &[
 const TRANSPOSITIONS: &[&str] = &[
     "neon::layout::split_2",
     "neon::layout::split_3",
-    "neon::interleave::pairs",
-    "neon::interleave::triples",
+    "neon::deconv::pairs",
+    "neon::deconv::triples",
 ];
 
 family!(activations, shared(activation, "activate", ACTIVATIONS));

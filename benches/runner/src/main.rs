@@ -1,4 +1,4 @@
-//! What `benches/cost` runs and asks. A LINE is a problem, in the syntax of `problem/src/text.rs`.
+//! What `benches/cost` runs and asks. A LINE is a problem, in the syntax of `asm-tests/problem/src/text.rs`.
 //!
 //! - `runner list FILE` describes each layer of a list, as a line of JSON.
 //! - `runner describe LINE...` does the same for each problem.

@@ -7,16 +7,16 @@ use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::staging::{Staging, addressable};
+use crate::cpu::{Core, Schedule};
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::phases::Phases;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::depthwise::int8::{
+use crate::kernel::api::depthwise::int8::{
     ByteRows, Filters, FlatKernels, FlatPlanes, Form, READ_AHEAD, STORE, STRIP,
 };
-use crate::kernel::contract::depthwise::{CellOffsets, RUN_TILE};
-use crate::kernel::{Core, Schedule};
+use crate::kernel::api::depthwise::{CellOffsets, RUN_TILE};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::{Axis, Geometry};
 
 /// The staged bytes that a block is sized for. Its output and the next input share L1 with them.
 const BUDGET: usize = 8 << 10;
@@ -131,8 +131,8 @@ struct Work<'a, K> {
 impl<K: FlatKernels> Work<'_, K> {
     /// Stages a block of some input channels.
     fn stage(&mut self, input: &[u8], sources: Range<usize>, [rows, columns]: [&Range<usize>; 2]) {
-        let (Layout { block, step, .. }, scaling) = (self.layout, &self.layer.scaling);
-        let (plane, fill) = (self.geometry.in_plane(), scaling.input_zero as u8);
+        let (Layout { block, step, .. }, quant) = (self.layout, &self.layer.quant);
+        let (plane, fill) = (self.geometry.in_plane(), quant.input.zero as u8);
         if block.columns < self.geometry.x.output {
             self.staged.fill(fill);
         }
@@ -150,7 +150,7 @@ impl<K: FlatKernels> Work<'_, K> {
                 to: &mut to[top * block.pitch + left..],
                 to_pitches: [block.len(), block.pitch],
                 size: [sources.len(), patch.size[0], patch.size[1]],
-                flip: scaling.flip,
+                flip: quant.input.flip,
                 fill,
             });
         });
@@ -257,7 +257,7 @@ impl<K: FlatKernels> Driver<ConvLayer<u8>, u8> for Flat<K> {
         let [taps, targets, staged, _] = layout.scratch(&self.filters, multiplier);
         let tables = scratch::take::<u32>(&mut scratch, taps + targets);
         // In-order cores pay for loads of staged rows that are not aligned, and the others for stores.
-        let lead = if part.core.schedule == Schedule::Wide { x.before % STRIP } else { 0 };
+        let lead = if part.core.schedule == Schedule::OutOfOrder { x.before % STRIP } else { 0 };
         let skew = (scratch.as_ptr().addr() + lead).wrapping_neg() % STRIP;
         let scratch = &mut scratch[skew..];
         let ((taps, targets), (staged, waiting)) =
@@ -265,8 +265,7 @@ impl<K: FlatKernels> Driver<ConvLayer<u8>, u8> for Flat<K> {
         let taps = CellOffsets::new(taps, self.filters.taps(|tap| block.offset(tap)));
         let sources = part.channels.start / multiplier..part.channels.end.div_ceil(multiplier);
         // The padding lies at the same places in every channel.
-        staged[..layout.group.min(sources.len()) * block.len()]
-            .fill(layer.scaling.input_zero as u8);
+        staged[..layout.group.min(sources.len()) * block.len()].fill(layer.quant.input.zero as u8);
         let targets = layout.targets(targets);
         let mut work = Work { flat: self, layer, geometry, layout, taps, targets, staged, waiting };
 

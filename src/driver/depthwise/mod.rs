@@ -17,11 +17,11 @@ use core::ops::Range;
 use self::turned::Turned;
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part};
-use crate::element::Real;
-use crate::geometry::Geometry;
-use crate::kernel::contract::depthwise::{DepthwiseKernels, LANES, Planes, TILE_COLUMNS};
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::api::depthwise::{DepthwiseKernels, LANES, Planes, TILE_COLUMNS};
+use crate::kernel::api::epilogue::Epilogue;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::element::Real;
 
 /// A plane of fewer outputs leaves most of its tiles empty.
 const FEWEST_TILED: usize = 30;

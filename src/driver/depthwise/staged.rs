@@ -6,12 +6,12 @@ use super::Depthwise;
 use super::staging::{Staging, addressable};
 use crate::driver::phases::Phases;
 use crate::driver::{Part, scratch};
-use crate::element::Real;
-use crate::geometry::Geometry;
-use crate::kernel::contract::depthwise::{CellOffsets, DepthwiseKernels, RUN_TILE, Runs};
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::api::depthwise::{CellOffsets, DepthwiseKernels, RUN_TILE, Runs};
+use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::element::Real;
 
 /// The staged floats that a block is sized for: in f32, half of a 32 KiB L1 cache.
 const BUDGET: usize = 4096;
@@ -111,7 +111,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
 #[cfg(all(test, target_pointer_width = "64"))]
 mod tests {
     use super::*;
-    use crate::geometry::Window;
+    use crate::layer::geometry::Window;
 
     #[test]
     fn a_block_beyond_its_offsets_asks_for_more_than_a_context_gives() {

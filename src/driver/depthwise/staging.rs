@@ -3,10 +3,10 @@
 //! The padded input is staged in [`Phases`], as lattices at the stride.
 
 use crate::driver::cuts::even_share;
+use crate::driver::pack::{Lattice, Patch};
 use crate::driver::phases::Phases;
-use crate::driver::stage::{Lattice, Patch};
-use crate::geometry::Geometry;
-use crate::kernel::contract::depthwise::RUN_TILE;
+use crate::kernel::api::depthwise::RUN_TILE;
+use crate::layer::geometry::Geometry;
 
 /// The staged bytes beyond which a block gives up whole tiles.
 const LIMIT: usize = 1 << 20;

@@ -2,18 +2,18 @@
 //! transposed so that each channel has a lane, and the kernel turns its sums back.
 
 use super::Depthwise;
-use crate::activation::Activation;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::{Part, scratch};
-use crate::element::Real;
-use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::common::tiles;
-use crate::kernel::contract::depthwise::{
+use crate::kernel::api::depthwise::{
     CellOffsets, DepthwiseKernels, LANE_PIXELS, LANES, Lanes, RUN_TILE,
 };
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::api::epilogue::Epilogue;
+use crate::kernel::api::gather::tiles;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::{Axis, Geometry};
+use crate::numeric::activation::Activation;
+use crate::numeric::element::Real;
 
 /// The most padded cells of a plane, which keeps them well inside the L2 cache.
 const LARGEST: usize = 5120;
@@ -122,7 +122,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                     self.turn_rows(geometry, to, cells, narrow);
                 }
                 let from = Matrix::new(&filters[first * count..], LANES, count, count);
-                self.isa.turn(MatrixMut::new(weights, count, LANES, LANES), from);
+                self.isa.transpose(MatrixMut::new(weights, count, LANES, LANES), from);
 
                 let steps = &epilogue.block(planes.clone(), outputs.clone());
                 let mut output = part.output.block(planes, outputs.clone());
@@ -166,7 +166,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
         let (rows, width, plane) = (to.rows(), to.columns() / LANES, geometry.in_plane());
         let turn = |to: &mut [T], first: usize, count: usize| {
             let from = Matrix::new(&cells[first..], LANES, count, plane);
-            self.isa.turn(MatrixMut::new(to, count, LANES, LANES), from);
+            self.isa.transpose(MatrixMut::new(to, count, LANES, LANES), from);
         };
         if width == geometry.x.input && width < NARROW && rows > 1 {
             turn(narrow, 0, rows * width);

@@ -2,7 +2,7 @@
 
 use super::{Pooling, large};
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{LINE_BLOCK, Reduction};
 

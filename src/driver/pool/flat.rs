@@ -7,11 +7,11 @@ use core::ops::Range;
 use super::Pooling;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::geometry::{Axis, Geometry};
-use crate::kernel::contract::common::GatherKernel;
-use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::gather::GatherKernel;
+use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
+use crate::layer::geometry::{Axis, Geometry};
 
 /// The cells that a block is sized for. Four such lie in the L1 cache.
 const BLOCK: usize = 1536;

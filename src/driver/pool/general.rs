@@ -8,8 +8,8 @@ use super::Pooling;
 use super::span::Span;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::{CellKernels, Wide};
-use crate::kernel::contract::turn::TurnKernel;
+use crate::kernel::api::pool::{CellKernels, Wide};
+use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
@@ -150,7 +150,7 @@ impl<'a> General<'a> {
         }
         if width > 0 {
             let turned = MatrixMut::new(turned, width, lines, lines);
-            isa.floats().turn(turned, Matrix::new(folded, lines, width, width));
+            isa.floats().transpose(turned, Matrix::new(folded, lines, width, width));
         }
 
         let (mut scales, mut scaled_for) = ([0.0; LINES], None);
@@ -172,9 +172,9 @@ impl<'a> General<'a> {
         }
         let (width, results) = (columns.len(), Matrix::new(folded, columns.len(), lines, lines));
         match T::rows_mut(to) {
-            Ok(to) => isa.floats().turn(to, results),
+            Ok(to) => isa.floats().transpose(to, results),
             Err(to) => {
-                isa.floats().turn(MatrixMut::new(turned, lines, width, width), results);
+                isa.floats().transpose(MatrixMut::new(turned, lines, width, width), results);
                 self.pooling.store(isa, to, Matrix::new(turned, lines, width, width));
             }
         }

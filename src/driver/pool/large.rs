@@ -1,11 +1,11 @@
 //! Averages of large windows: blocks are summed in f32, and their sums in f64.
 
-use crate::arith;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::PoolKernels;
+use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::PLANE_BLOCK;
 use crate::layer::Reduction::Average;
+use crate::numeric::arith;
 
 /// The sums that are under way at once.
 const SUMS: usize = 64;

@@ -19,11 +19,11 @@ use self::general::General;
 use self::span::Spans;
 use self::sweep::Sweeps;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
 use crate::kernel::Matrix;
-use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
+use crate::layer::geometry::Geometry;
 use crate::layer::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Reduction};
-use crate::rescaling::Rescaling;
+use crate::quant::rescaling::Rescaling;
 
 /// The widest window of the general path, whose scratch holds up to 64 bytes for each of its columns.
 const WIDEST: usize = 1 << 14;

@@ -1,13 +1,14 @@
 //! One window that holds its whole plane.
 
 use super::{Pooling, large};
-use crate::arith;
+use crate::cpu::Schedule;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::geometry::Geometry;
-use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
-use crate::kernel::{Matrix, MatrixMut, Schedule};
+use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::geometry::Geometry;
 use crate::layer::{NARROW_BLOCK, Reduction};
+use crate::numeric::arith;
 
 /// The planes of narrow cells whose results are encoded at once.
 const RESULTS: usize = 512;
@@ -63,7 +64,7 @@ fn floats(
     // ones, only the oldest cores fail to follow four streams by themselves.
     let bytes = planes.pitch_bytes();
     let ahead = match bytes {
-        ..=1024 => (arith::ARMV7 || schedule != Schedule::Wide).then_some(4 * bytes),
+        ..=1024 => (arith::ARMV7 || schedule != Schedule::OutOfOrder).then_some(4 * bytes),
         _ => (arith::ARMV7 || schedule == Schedule::A53).then_some(256),
     };
     isa.planes(pooling.reduction, to, planes, scale, ahead);

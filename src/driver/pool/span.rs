@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::geometry::Axis;
+use crate::layer::geometry::Axis;
 use crate::layer::{PoolLayer, Windows};
 
 /// The taps of one window that lie inside the input.

@@ -5,10 +5,10 @@ use core::ops::Range;
 use super::Pooling;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::geometry::Geometry;
 use crate::kernel::Matrix;
-use crate::kernel::contract::pool::{Band, CellKernels, Sweep, SweepWindow, Wide};
+use crate::kernel::api::pool::{Band, CellKernels, Sweep, SweepWindow, Wide};
 use crate::layer::Reduction;
+use crate::layer::geometry::Geometry;
 
 /// The most output columns in a swath, so that the rows which two windows share stay in L1.
 const SWATH: usize = 512;

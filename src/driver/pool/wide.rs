@@ -5,12 +5,12 @@ use core::ops::Range;
 
 use super::Pooling;
 use super::span::Span;
-use crate::arith;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::contract::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{LINE_BLOCK, Reduction};
+use crate::numeric::arith;
 
 /// The widest dilation at which the columns between the taps are reduced too, to fill vectors.
 const DENSE: usize = 8;

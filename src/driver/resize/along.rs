@@ -3,11 +3,11 @@
 use super::doubling::stretch_rows;
 use super::samples::samples;
 use crate::driver::scratch;
-use crate::element::Real;
-use crate::geometry::Axis;
-use crate::kernel::contract::resize::ResizeKernels;
+use crate::kernel::api::resize::ResizeKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Sampling;
+use crate::layer::geometry::Axis;
+use crate::numeric::element::Real;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Along {

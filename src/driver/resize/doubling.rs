@@ -3,8 +3,8 @@
 //! Planes that lie back to back are one tall plane, and its rows one long row. What is blended across
 //! a seam lands on the borders beside it, which are copies.
 
-use crate::element::Real;
-use crate::kernel::contract::resize::ResizeKernels;
+use crate::kernel::api::resize::ResizeKernels;
+use crate::numeric::element::Real;
 
 /// Doubles the planes `from`, of `[height, width]`, by half pixels. `block` holds some of them at twice
 /// their width.

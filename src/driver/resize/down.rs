@@ -6,10 +6,10 @@ use bytemuck::cast_slice;
 
 use super::along::Along;
 use crate::driver::cuts::CACHED;
-use crate::element::Real;
-use crate::geometry::Geometry;
-use crate::kernel::contract::resize::ResizeKernels;
+use crate::kernel::api::resize::ResizeKernels;
 use crate::layer::Sampling;
+use crate::layer::geometry::Geometry;
+use crate::numeric::element::Real;
 
 /// An output row's first and last input row, and their weights at the start of the other two words.
 pub(super) type Row = [[u32; 2]; 2];

@@ -15,10 +15,10 @@ use self::doubling::stretch;
 use self::down::{Down, Row, goes_in_pairs};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::element::Real;
-use crate::geometry::Geometry;
-use crate::kernel::contract::resize::ResizeKernels;
+use crate::kernel::api::resize::ResizeKernels;
+use crate::layer::geometry::Geometry;
 use crate::layer::{ResizeLayer, Sampling};
+use crate::numeric::element::Real;
 
 /// The floats in a block of rows: a quarter of a 32 KiB L1 cache.
 const BLOCK: usize = 2048;

@@ -1,8 +1,8 @@
 //! Where each output of an axis reads.
 
-use crate::element::Real;
-use crate::geometry::Axis;
 use crate::layer::Sampling;
+use crate::layer::geometry::Axis;
+use crate::numeric::element::Real;
 
 /// An output that lies `share` of the way from the cell `first` to the next.
 #[derive(Clone, Copy)]

@@ -5,19 +5,20 @@ use core::ops::Range;
 
 use super::layout::{Buffers, Layout};
 use super::weights::first_filter;
-use crate::activation::Activation;
+use crate::cpu::Core;
 use crate::driver::Part;
 use crate::driver::cuts::{even_share, pieces};
-use crate::driver::dense::panels;
-use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{MAX_DEPTH, Offsets, Product, Source, Waiting};
-use crate::kernel::contract::epilogue::Epilogue;
-use crate::kernel::contract::winograd::{
+use crate::driver::gemm::panels;
+use crate::kernel::api::epilogue::Epilogue;
+use crate::kernel::api::gemm::{MAX_DEPTH, Offsets, Product, Source, Waiting};
+use crate::kernel::api::winograd::{
     Lines, NARROW_STRIP, Outputs, Strips, Transform, WinogradKernels,
 };
-use crate::kernel::{Core, Matrix, MatrixMut};
+use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
-use crate::weights::{PANEL, SPARE_TAPS, Weights};
+use crate::layer::geometry::Geometry;
+use crate::layer::weights::{PANEL, SPARE_TAPS, Weights};
+use crate::numeric::activation::Activation;
 
 /// The most input channels for which strips take every tile. The dense product has more to do around
 /// its taps, and repays that only over many.

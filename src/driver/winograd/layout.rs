@@ -1,11 +1,11 @@
 //! The sizes of a block and of its buffers.
 
+use crate::cpu::{Core, Schedule};
 use crate::driver::cuts::{even_share, whole_vector_rows};
-use crate::geometry::Geometry;
-use crate::kernel::contract::dense::{DOT, MAX_DEPTH, Summand};
-use crate::kernel::contract::winograd::{NARROW_STRIP, Transform, WinogradKernels};
-use crate::kernel::{Core, Schedule};
-use crate::weights::{PANEL, SPARE_TAPS};
+use crate::kernel::api::gemm::{DOT, MAX_DEPTH, Summand};
+use crate::kernel::api::winograd::{NARROW_STRIP, Transform, WinogradKernels};
+use crate::layer::geometry::Geometry;
+use crate::layer::weights::{PANEL, SPARE_TAPS};
 
 /// The fewest tiles that a block aims for, to repay fetching the weights.
 pub(super) const LEAST_TILES: usize = 24;
@@ -85,8 +85,8 @@ impl Layout {
             false => [point(in_channels), point(channels), point(channels).saturating_mul(36)],
         };
         // A core that stops at each miss needs more slack in L1.
-        let between =
-            if core.schedule == Schedule::Wide { BETWEEN } else { BETWEEN / 2 } / size_of::<T>();
+        let between = if core.schedule == Schedule::OutOfOrder { BETWEEN } else { BETWEEN / 2 }
+            / size_of::<T>();
         let line = 4 * vectors_across + 4;
         // A row of halves is a small part of a cache line, so a channel's rows are stored in one go.
         let stack = if T::NARROW { (between / 6 / line).clamp(1, rows) } else { 1 };

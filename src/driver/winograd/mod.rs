@@ -15,12 +15,12 @@ use self::block::TileBlock;
 use self::layout::{Buffers, LEAST_TILES, Layout};
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
-use crate::kernel::Core;
-use crate::kernel::contract::dense::Offsets;
-use crate::kernel::contract::winograd::{Transform, WinogradKernels};
+use crate::cpu::Core;
+use crate::kernel::api::gemm::Offsets;
+use crate::kernel::api::winograd::{Transform, WinogradKernels};
 use crate::layer::ConvLayer;
-use crate::weights::{PANEL, Weights};
+use crate::layer::geometry::Geometry;
+use crate::layer::weights::{PANEL, Weights};
 
 struct Winograd<T, K> {
     isa: K,

@@ -1,12 +1,12 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded only at the end.
 
-use crate::buffer;
+use crate::base::buffer;
+use crate::base::error::Result;
 use crate::driver::cuts::even_share;
-use crate::error::Result;
-use crate::kernel::contract::dense::MAX_DEPTH;
-use crate::kernel::contract::winograd::Transform;
+use crate::kernel::api::gemm::MAX_DEPTH;
+use crate::kernel::api::winograd::Transform;
 use crate::layer::ConvLayer;
-use crate::weights::{PANEL, Weights};
+use crate::layer::weights::{PANEL, Weights};
 
 fn at_point<T: Transform>(point: usize, taps: [f64; 3]) -> f64 {
     let [near, far] = T::POINTS;

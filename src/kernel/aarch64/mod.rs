@@ -6,6 +6,8 @@ macro_rules! neon_asm {
     ($($block:tt)*) => {{
         #[cfg(feature = "__trace")]
         {
+            // `ci/asm` finds the names of the operands here.
+            let _ = stringify!(operands $($block)*);
             fn marker() {}
             $crate::kernel::trace::record(marker);
         }
@@ -23,64 +25,24 @@ macro_rules! neon_asm {
 }
 
 #[macro_use]
-mod forms;
+mod arrangement;
 #[macro_use]
 mod epilogue;
 #[macro_use]
-mod gather;
+mod deconv;
 #[macro_use]
-mod interleave;
-#[macro_use]
-mod quantized;
-#[macro_use]
-mod ways;
-
-mod common;
-mod dense;
-mod depthwise;
 pub(super) mod elementwise;
-mod extensions;
+#[macro_use]
+mod unroll;
+
 #[cfg(feature = "f16")]
-mod f16;
-mod int8;
+mod convert;
+mod depthwise;
+mod gather;
 mod pool;
-mod turn;
+mod transpose;
+
+// Winograd's strips are made of the GEMM's macros.
+#[macro_use]
+mod gemm;
 mod winograd;
-
-pub(crate) use extensions::NeonDot;
-#[cfg(feature = "f16")]
-pub(crate) use extensions::NeonHalf;
-
-use super::Isa;
-
-/// The token of NEON, which this target always has.
-#[derive(Clone, Copy)]
-pub(crate) struct Neon(());
-
-impl Isa for Neon {
-    const NAME: &'static str = "aarch64";
-
-    fn detect() -> Option<Self> {
-        Some(Self(()))
-    }
-}
-
-impl Neon {
-    /// The identity of the core that this thread is on, where the system lets a program ask.
-    pub(super) fn midr() -> Option<u32> {
-        #[cfg(any(target_os = "linux", target_os = "android"))]
-        {
-            const HWCAP_CPUID: libc::c_ulong = 1 << 11;
-            // SAFETY: `getauxval` takes any key and only reads the process's auxiliary vector.
-            if unsafe { libc::getauxval(libc::AT_HWCAP) } & HWCAP_CPUID != 0 {
-                let midr: u64;
-                // SAFETY: with that capability the kernel answers for the register.
-                unsafe {
-                    core::arch::asm!("mrs {}, midr_el1", out(reg) midr, options(nomem, nostack));
-                }
-                return Some(midr as u32);
-            }
-        }
-        None
-    }
-}

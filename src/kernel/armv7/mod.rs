@@ -7,6 +7,8 @@ macro_rules! neon_asm {
     ($($block:tt)*) => {{
         #[cfg(feature = "__trace")]
         {
+            // `ci/asm` finds the names of the operands here.
+            let _ = stringify!(operands $($block)*);
             fn marker() {}
             $crate::kernel::trace::record(marker);
         }
@@ -30,41 +32,15 @@ macro_rules! neon_asm {
 #[macro_use]
 mod epilogue;
 #[macro_use]
-mod interleave;
+mod deconv;
 #[macro_use]
-mod quantized;
+mod elementwise;
 #[macro_use]
-mod ways;
+mod unroll;
 
-mod common;
-mod dense;
 mod depthwise;
-mod int8;
+mod gather;
+mod gemm;
 mod pool;
-mod turn;
+mod transpose;
 mod winograd;
-
-use super::Isa;
-
-/// Proof of NEON, which some armv7 CPUs lack.
-#[derive(Clone, Copy)]
-pub(crate) struct Neon(());
-
-impl Isa for Neon {
-    const NAME: &'static str = "armv7";
-
-    fn detect() -> Option<Self> {
-        cfg_if::cfg_if! {
-            if #[cfg(any(target_os = "linux", target_os = "android"))] {
-                const AT_HWCAP: libc::c_ulong = 16;
-                const HWCAP_NEON: libc::c_ulong = 1 << 12;
-                // SAFETY: `getauxval` takes any key and only reads the process's auxiliary vector.
-                let capabilities = unsafe { libc::getauxval(AT_HWCAP) };
-                (capabilities & HWCAP_NEON != 0).then_some(Self(()))
-            } else {
-                // Elsewhere this module exists only with the `assume-neon` feature.
-                Some(Self(()))
-            }
-        }
-    }
-}

@@ -1,4 +1,4 @@
-//! The activations that run as a pass of their own, in the sequences of [`crate::smooth`].
+//! The activations that run as a pass of their own, in the sequences of [`crate::numeric::smooth`].
 //!
 //! Each takes its inputs in `x` and leaves its results in `t`. The smooth ones compute f16 as f32.
 
@@ -6,10 +6,11 @@ use core::f32::consts::{LN_2, LOG2_E};
 
 use super::floats::{Floats, lanes};
 use super::walk::{Walk, walks};
-use crate::element::Real;
-use crate::kernel::contract::activation::{ActivationKernels, Curve};
-use crate::kernel::{MatrixMut, Neon};
-use crate::smooth::{B, GELU, GELU_RANGE, ROUNDER, SIGMOID_RANGE, TANH_LIMIT};
+use crate::cpu::Neon;
+use crate::kernel::MatrixMut;
+use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::numeric::element::Real;
+use crate::numeric::smooth::{B, GELU, GELU_RANGE, ROUNDER, SIGMOID_RANGE, TANH_LIMIT};
 
 impl<T: Real, K: Floats<Float = T>> ActivationKernels<T> for K {
     const NARROWEST: usize = lanes::<T>();

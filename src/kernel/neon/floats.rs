@@ -1,7 +1,7 @@
 //! The float that each token computes in.
 
-use crate::element::Real;
-use crate::kernel::{Isa, Neon};
+use crate::cpu::{Isa, Neon};
+use crate::numeric::element::Real;
 
 /// Proof of NEON arithmetic on one float. A kernel that is generic over the float runs only on that of
 /// a token.
@@ -14,7 +14,7 @@ impl Floats for Neon {
 }
 
 #[cfg(all(feature = "f16", target_arch = "aarch64"))]
-impl Floats for crate::kernel::NeonHalf {
+impl Floats for crate::cpu::NeonF16 {
     type Float = half::f16;
 }
 

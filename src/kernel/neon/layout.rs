@@ -1,15 +1,16 @@
 //! Moving between interleaved pixels and planes.
 
 use super::floats::{Floats, lanes};
-use crate::element::Real;
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::layout::{Channel, LayoutKernels, check_split};
-use crate::kernel::contract::turn::TurnKernel;
-use crate::kernel::{MatrixMut, Portable};
+use crate::cpu::Portable;
+use crate::kernel::MatrixMut;
+use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::kernel::api::layout::{Channel, LayoutKernels, check_split};
+use crate::kernel::api::transpose::TransposeKernel;
+use crate::numeric::element::Real;
 
 impl<T: Real, K: Floats<Float = T>> LayoutKernels<T> for K
 where
-    K: CommonKernels<T> + TurnKernel<T>,
+    K: EpilogueKernel<T> + TransposeKernel<T>,
 {
     fn split(self, planes: MatrixMut<'_, T>, pixels: &[T]) {
         match planes.rows() {

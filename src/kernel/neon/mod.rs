@@ -1,6 +1,6 @@
-//! Kernels that are the same instructions on aarch64 and armv7, which each spell them in `ways.rs`.
+//! Kernels that are the same instructions on aarch64 and armv7, which each spell them in `unroll.rs`.
 //!
-//! They take each step on [`WAYS`](super::Neon::WAYS) vectors in turn, which hides its latency. `x`,
+//! They take each step on [`WAYS`](crate::cpu::Neon::WAYS) vectors in turn, which hides its latency. `x`,
 //! `r`, `m` and `t` name one register for each way. `c0` to `c7` are constants, `[n]` is their float
 //! number `n`, and `[way]` that of the way, as `c_way` is its constant.
 //! A step's result comes first.
@@ -12,7 +12,7 @@
 //! | `copy`, `splat_byte`, `load_splat` | Fill a vector from another, from an operand's low byte, and from memory |
 //! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
-//! | `splat`, `to_exponent` | As in [`Lanes`](crate::smooth::Lanes) |
+//! | `splat`, `to_exponent` | As in [`Lanes`](crate::numeric::smooth::Lanes) |
 //! | `lookup` | Gives `r` the bytes of `x` that `c0` numbers. A number above 15 changes nothing |
 //! | `shuffle a, b, numbers` | Gives `a` those bytes of `b`. Only on aarch64 |
 //! | `load`, `store` | Move a vector, and advance the pointer by it or by a last operand |
@@ -28,11 +28,10 @@
 mod stream;
 
 mod activation;
+mod deconv;
 mod elementwise;
 pub(super) mod floats;
-mod interleave;
 mod layout;
 pub(super) mod pool;
-mod quantized;
 mod resize;
 mod walk;

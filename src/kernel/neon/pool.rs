@@ -1,16 +1,17 @@
 //! What the pooling asm of aarch64 and armv7 shares.
 
-use crate::kernel::contract::pool::{Sweep, SweepWindow};
+use crate::kernel::api::pool::{Sweep, SweepWindow};
 use crate::layer::Reduction;
 
 /// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
 macro_rules! neon_pool_kernels {
     () => {
-        use $crate::kernel::contract::pool::{PoolKernels, Sweep, in_fours};
-        use $crate::kernel::{Matrix, MatrixMut, Portable};
+        use $crate::cpu::Portable;
+        use $crate::kernel::api::pool::{PoolKernels, Sweep, in_fours};
+        use $crate::kernel::{Matrix, MatrixMut};
         use $crate::layer::Reduction::{self, Average, Max};
 
-        impl PoolKernels for super::Neon {
+        impl PoolKernels for crate::cpu::Neon {
             #[inline(always)]
             fn sweep(self, reduction: Reduction, sweep: Sweep<'_>) {
                 match (reduction, sweep.window.size, sweep.window.stride) {

@@ -1,10 +1,11 @@
 //! The kernels of a resize. Rows shorter than a vector go to the portable ones.
 
 use super::floats::{Floats, lanes};
-use crate::element::Real;
-use crate::kernel::contract::common::{GatherKernel, tiles};
-use crate::kernel::contract::resize::{ResizeKernels, check_alike, check_pick, quarters, window};
-use crate::kernel::{Matrix, MatrixMut, Portable};
+use crate::cpu::Portable;
+use crate::kernel::api::gather::{GatherKernel, tiles};
+use crate::kernel::api::resize::{ResizeKernels, check_alike, check_pick, quarters, window};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::numeric::element::Real;
 
 impl<T: Real, K: Floats<Float = T>> ResizeKernels<T> for K
 where

@@ -28,7 +28,7 @@ macro_rules! stream_asm {
             $setup,
             stream!($($step),+),
             count = inout(reg) $count => _,
-            WAYS = const $crate::kernel::Neon::WAYS,
+            WAYS = const $crate::cpu::Neon::WAYS,
             $($operands)+
         )
     };
@@ -66,7 +66,7 @@ macro_rules! row_pairs_asm {
             vectors = in(reg) $len / lanes::<$T>(),
             back = in(reg) ($len * size_of::<$T>()).wrapping_neg() % 16,
             count = out(reg) _,
-            WAYS = const $crate::kernel::Neon::WAYS,
+            WAYS = const $crate::cpu::Neon::WAYS,
             $($operands)+
         ))
     };

@@ -1,6 +1,7 @@
 //! Covering a matrix in place with a few vectors at a time, and no tail.
 
-use crate::kernel::{MatrixMut, Neon};
+use crate::cpu::Neon;
+use crate::kernel::MatrixMut;
 
 /// A run of tiles, each of [`Neon::WAYS`] vectors that lie `gap` bytes apart.
 ///

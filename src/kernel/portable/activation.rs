@@ -1,9 +1,9 @@
 //! The activations that run as a pass of their own.
 
-use super::Portable;
-use crate::element::Real;
+use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::contract::activation::{ActivationKernels, Curve};
+use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::numeric::element::Real;
 
 impl<T: Real> ActivationKernels<T> for Portable {
     const NARROWEST: usize = 1;

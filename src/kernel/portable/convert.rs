@@ -3,8 +3,8 @@
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::Portable;
-use crate::kernel::contract::convert::ConvertKernels;
+use crate::cpu::Portable;
+use crate::kernel::api::convert::ConvertKernels;
 
 impl ConvertKernels for Portable {
     fn narrow(self, to: &mut [f16], from: &[f32]) {

@@ -1,10 +1,10 @@
 //! Moving between interleaved pixels and planes.
 
-use super::Portable;
-use crate::arith;
-use crate::element::Real;
+use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::contract::layout::{Channel, LayoutKernels, check_split};
+use crate::kernel::api::layout::{Channel, LayoutKernels, check_split};
+use crate::numeric::arith;
+use crate::numeric::element::Real;
 
 impl<T: Real> LayoutKernels<T> for Portable {
     // Always inlined, so that it is vectorised for the caller's instruction set.

@@ -2,31 +2,16 @@
 //! everywhere else.
 
 mod activation;
-pub(super) mod common;
 #[cfg(feature = "f16")]
 mod convert;
-pub(super) mod dense;
+mod deconv;
 mod depthwise;
 mod elementwise;
-mod int8;
-mod interleave;
+mod epilogue;
+mod gather;
+pub(super) mod gemm;
 mod layout;
 mod pool;
-mod quantized;
 mod resize;
-mod turn;
+mod transpose;
 mod winograd;
-
-use super::Isa;
-
-/// The token of the kernels that need nothing.
-#[derive(Clone, Copy)]
-pub(crate) struct Portable;
-
-impl Isa for Portable {
-    const NAME: &'static str = "portable";
-
-    fn detect() -> Option<Self> {
-        Some(Self)
-    }
-}

@@ -1,9 +1,9 @@
 //! The kernels of a resize.
 
-use super::Portable;
-use crate::element::Real;
-use crate::kernel::contract::resize::{ResizeKernels, blend, check_alike, check_pick, quarters};
+use crate::cpu::Portable;
+use crate::kernel::api::resize::{ResizeKernels, blend, check_alike, check_pick, quarters};
 use crate::kernel::{Matrix, MatrixMut};
+use crate::numeric::element::Real;
 
 impl<T: Real> ResizeKernels<T> for Portable {
     fn copy(self, to: &mut [T], from: &[T]) {

@@ -1,13 +1,13 @@
 //! Winograd's transforms.
 
-use super::Portable;
-use crate::kernel::contract::common::CommonKernels;
-use crate::kernel::contract::dense::DenseKernels;
-use crate::kernel::contract::winograd::{LineKernels, Transform};
+use crate::cpu::Portable;
+use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::kernel::api::gemm::DenseKernels;
+use crate::kernel::api::winograd::{LineKernels, Transform};
 
 impl<T: Transform> LineKernels<T> for Portable
 where
-    Self: DenseKernels<T, Cell = T> + CommonKernels<T>,
+    Self: DenseKernels<T, Cell = T> + EpilogueKernel<T>,
 {
     const FEWEST: usize = 1;
 }

@@ -2,11 +2,11 @@
 
 use core::arch::x86_64::*;
 
-use super::Avx2;
-use super::lane::{Lane, narrow, round, widen};
+use crate::cpu::Avx2;
 use crate::kernel::MatrixMut;
-use crate::kernel::contract::activation::{ActivationKernels, Curve};
-use crate::smooth::{self, Lanes};
+use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::kernel::x86_64::lane::{Lane, narrow, round, widen};
+use crate::numeric::smooth::{self, Lanes};
 
 impl<T: Lane> ActivationKernels<T> for Avx2 {
     const NARROWEST: usize = 8;

@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::element::Real;
+use crate::numeric::element::Real;
 
 /// A sum or a product of f16 that is rounded to f32 and then to f16 has the bits of one rounding.
 ///
@@ -90,4 +90,34 @@ pub(super) fn splat<T: Lane>(value: T) -> __m256 {
 #[target_feature(enable = "avx2,f16c")]
 pub(super) fn round<T: Lane>(vector: __m256) -> __m256 {
     widen(&narrow::<T>(vector))
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn load(from: &[f32; 8]) -> __m256 {
+    // SAFETY: the array holds the eight floats.
+    unsafe { _mm256_loadu_ps(from.as_ptr()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn store(to: &mut [f32; 8], vector: __m256) {
+    // SAFETY: the array holds the eight floats.
+    unsafe { _mm256_storeu_ps(to.as_mut_ptr(), vector) }
+}
+
+/// A loop, since `map` has no target features and would call the intrinsic unless it is inlined.
+///
+/// # Safety
+///
+/// Each place has eight floats.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) unsafe fn load_each<const N: usize>(places: [*const f32; N]) -> [__m256; N] {
+    let mut vectors = [_mm256_setzero_ps(); N];
+    for (vector, place) in vectors.iter_mut().zip(places) {
+        // SAFETY: the caller's contract.
+        *vector = unsafe { _mm256_loadu_ps(place) };
+    }
+    vectors
 }

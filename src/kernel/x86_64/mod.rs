@@ -1,49 +1,33 @@
 //! AVX2 and FMA kernels with the bits of aarch64. The ports run on portable kernels here.
 
+/// Implements the listed methods by the portable kernels.
+#[cfg(feature = "f16")]
+macro_rules! portable {
+    ($($name:ident($($argument:ident: $kind:ty),+);)+) => {$(
+        #[inline]
+        fn $name(self, $($argument: $kind),+) {
+            Portable.$name($($argument),+);
+        }
+    )+};
+}
+
 mod activation;
-mod common;
-mod dense;
+#[cfg(feature = "f16")]
+mod convert;
+mod deconv;
 mod depthwise;
 mod elementwise;
-#[cfg(feature = "f16")]
-mod f16;
-mod int8;
-mod interleave;
+mod epilogue;
+mod gather;
+mod gemm;
 mod lane;
 mod layout;
 mod pool;
-mod quantized;
 mod resize;
-mod turn;
+mod transpose;
 mod winograd;
 
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::Relaxed;
-
-use super::Isa;
-
-/// Proof of AVX2, FMA and F16C, which every CPU with the first two has.
-#[derive(Clone, Copy)]
-pub(crate) struct Avx2(());
-
-cpufeatures::new!(avx2_and_fma, "avx2", "fma");
-
-/// `cpufeatures` does not know this one. The answer is kept, since `cpuid` traps in a virtual machine.
-fn has_f16c() -> bool {
-    static FOUND: AtomicBool = AtomicBool::new(false);
-    if !FOUND.load(Relaxed) {
-        FOUND.store(core::arch::x86_64::__cpuid(1).ecx >> 29 & 1 == 1, Relaxed);
-    }
-    FOUND.load(Relaxed)
-}
-
-impl Isa for Avx2 {
-    const NAME: &'static str = "avx2";
-
-    fn detect() -> Option<Self> {
-        (avx2_and_fma::get() && has_f16c()).then_some(Self(()))
-    }
-}
+use crate::cpu::Avx2;
 
 impl Avx2 {
     /// Calls `work`, which is inlined here, with the start of each vector that covers `len` floats,

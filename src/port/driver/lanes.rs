@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use crate::buffer;
-use crate::error::Result;
+use crate::base::buffer;
+use crate::base::error::Result;
 
 /// The `len` values of each of `channels` as `[channel / lanes][value][lanes]`, with zeros for the
 /// channels that the last group lacks.

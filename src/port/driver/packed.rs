@@ -10,11 +10,11 @@ use core::ops::Range;
 
 use super::lanes;
 use crate::driver::cuts::pieces;
-use crate::driver::stage::{Lattice, Patch};
+use crate::driver::pack::{Lattice, Patch};
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
 use crate::port::kernel::contract::packed::{AHEAD, PackedKernels, Pair};
 
 /// The floats in the L2 cache that a block of rows is sized for.

@@ -1,10 +1,10 @@
 //! The orders of `conv_3x3s1_depthwise_fp32` and of the three `DepthwiseConv` functions.
 
 use super::taps::Taps;
-use crate::activation::Activation;
-use crate::arith::{ARMV7, add, mul};
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::activation::Activation;
+use crate::numeric::arith::{ARMV7, add, mul};
 use crate::reference::conv::finish;
 use crate::reference::fill;
 

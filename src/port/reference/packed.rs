@@ -1,9 +1,9 @@
 //! The orders of `SlidingwindowConv3x3s1Faster` and `SlidingwindowConv3x3s2Faster`.
 
 use super::taps::Taps;
-use crate::arith::ARMV7;
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::arith::ARMV7;
 use crate::reference::conv::finish;
 use crate::reference::fill;
 

@@ -3,9 +3,9 @@
 //! Vector code is written with `arith`, and scalar code with plain operators, which keep subnormals
 //! on armv7. `c0`, `c1` and `c2` are column sums, and `r0`, `r1` and `r2` row sums.
 
-use crate::arith::{self, ARMV7, add, mul};
-use crate::geometry::{Axis, Geometry};
+use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::numeric::arith::{self, ARMV7, add, mul};
 use crate::reference::fill;
 
 /// The cells of an input plane under one output.

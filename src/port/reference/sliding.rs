@@ -1,10 +1,10 @@
 //! The orders of `SlidingwindowConv3x3s1` and `SlidingwindowConv3x3s2`. Sums start as the bias.
 
 use super::taps::Taps;
-use crate::arith::{self, ARMV7, add};
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
-use crate::padding::Padding;
+use crate::layer::geometry::Geometry;
+use crate::layer::padding::Padding;
+use crate::numeric::arith::{self, ARMV7, add};
 use crate::reference::conv::finish;
 use crate::reference::fill;
 

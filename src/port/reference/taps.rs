@@ -1,8 +1,8 @@
 //! What the orders of the 3x3 convolutions are written in.
 
-use crate::arith;
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::arith;
 use crate::reference::cell;
 
 /// The nine inputs and weights of one output and one input channel of a 3x3 convolution, numbered

@@ -23,7 +23,7 @@ macro_rules! strip {
         ///
         /// The strip comes from `Sweep::strips` for this window.
         #[inline(always)]
-        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: $crate::kernel::contract::pool::Strip<'_>) {
+        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: $crate::kernel::api::pool::Strip<'_>) {
             use $crate::kernel::aarch64::pool::strip::{across, down};
             macro_rules! op {
                 ($op:expr, $to:literal = $a:literal $b:literal) => {

@@ -1,9 +1,10 @@
 //! Pooling of bytes and halves.
 
-use crate::kernel::contract::pool::{CellKernels, Sweep, check_alike};
-use crate::kernel::{Matrix, MatrixMut, Portable};
+use crate::cpu::Portable;
+use crate::kernel::api::pool::{CellKernels, Sweep, check_alike};
+use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
-use crate::rescaling::{Pooled, Rescaling};
+use crate::quant::rescaling::{Pooled, Rescaling};
 
 /// The kernels of a narrow type, of which `$greater` picks one of two cells.
 macro_rules! narrow {
@@ -50,7 +51,7 @@ macro_rules! narrow {
 
 narrow!(u8, |&Rescaling { flip, .. }, a, b| ((a ^ flip) as i8).max((b ^ flip) as i8) as u8 ^ flip);
 #[cfg(feature = "f16")]
-narrow!(half::f16, |_, a, b| crate::element::Real::greater(a, b));
+narrow!(half::f16, |_, a, b| crate::numeric::element::Real::greater(a, b));
 
 #[inline]
 fn convert<T: Copy, F: Copy>(mut to: MatrixMut<'_, T>, from: Matrix<'_, F>, each: impl Fn(F) -> T) {

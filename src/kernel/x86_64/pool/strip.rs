@@ -2,7 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use crate::kernel::contract::pool::Strip;
+use crate::kernel::api::pool::Strip;
 
 /// The maxima of a strip of `BYTES` a lane. `enter` gives each lane a key whose order as a signed integer
 /// is that of the cells, and `leave` the cell of a key.

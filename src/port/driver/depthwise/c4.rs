@@ -8,12 +8,12 @@ use alloc::vec::Vec;
 use core::array;
 use core::ops::Range;
 
-use crate::activation::Activation;
 use crate::driver::cuts::pieces;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::activation::Activation;
 use crate::port::driver::lanes;
 use crate::port::kernel::contract::depthwise::{DepthwiseLoops, TILE_INPUTS};
 

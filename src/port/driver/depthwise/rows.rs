@@ -7,12 +7,12 @@ use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::cells;
-use crate::activation::Activation;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
-use crate::kernel::contract::epilogue::Epilogue;
+use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
+use crate::numeric::activation::Activation;
 use crate::port::kernel::contract::depthwise::{AfterBias, Band, DepthwiseLoops, RowFilter};
 
 struct Rows<K>(K);
@@ -190,7 +190,7 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Rows<K> {
             let activation = if relu { Activation::None } else { layer.activation };
             let rest = Epilogue::new(None, residual, activation);
             if !rest.is_idle() {
-                self.0.finish(output, &rest);
+                self.0.apply_epilogue(output, &rest);
             }
             let pixels = 0..output.len();
             part.epilogue(layer).second_pass_over(

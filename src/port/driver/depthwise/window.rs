@@ -8,9 +8,9 @@ use core::array;
 
 use super::cells;
 use crate::driver::{Built, Driver, Grain, Part};
-use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
 use crate::port::kernel::contract::depthwise::{DepthwiseLoops, WindowFilter};
 
 struct Windows<K>(K);

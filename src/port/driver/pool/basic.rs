@@ -3,8 +3,8 @@
 use super::GRAIN;
 use super::span::{Span, Spans};
 use crate::driver::{Driver, Grain, Part};
-use crate::geometry::{Axis, Geometry};
 use crate::kernel::Matrix;
+use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::{PoolLayer, Reduction, Windows};
 
 pub(super) struct Basic {

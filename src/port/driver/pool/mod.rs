@@ -12,8 +12,8 @@ mod tiles;
 
 use alloc::boxed::Box;
 
+use crate::cpu::Isa;
 use crate::driver::{Built, Grain};
-use crate::kernel::Isa;
 use crate::layer::PoolLayer;
 use crate::port::kernel::contract::pool::PoolLoops;
 

@@ -4,10 +4,10 @@ use super::GRAIN;
 use super::basic::{each_plane, max_from, sum_from};
 use super::edge::{ByColumns, ByRows, RowMajor, UpperFirst};
 use super::strip::{self, Strip};
-use crate::arith::ARMV7;
 use crate::driver::{Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
+use crate::layer::geometry::Geometry;
 use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::numeric::arith::ARMV7;
 use crate::port::kernel::contract::pool::Loops;
 
 pub(super) struct Rows {

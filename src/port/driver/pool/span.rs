@@ -2,8 +2,8 @@
 
 use core::ops::Range;
 
-use crate::geometry::Axis;
 use crate::layer::PoolLayer;
+use crate::layer::geometry::Axis;
 
 /// The inputs under one output. There is at least one.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::span::{Span, Spans};
 use crate::driver::Part;
-use crate::geometry::Geometry;
 use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::geometry::Geometry;
 use crate::layer::{PoolLayer, Reduction};
 use crate::port::kernel::contract::pool::{Band, Kernel, SPAN};
 

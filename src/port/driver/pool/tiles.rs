@@ -4,9 +4,9 @@ use super::GRAIN;
 use super::edge::Corner;
 use super::strip::{self, Strip};
 use crate::driver::{Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
 use crate::kernel::Matrix;
 use crate::layer::PoolLayer;
+use crate::layer::geometry::Geometry;
 use crate::port::kernel::contract::pool::{Band, Kernel, Loops, tall_rows};
 
 pub(super) struct Tiles {

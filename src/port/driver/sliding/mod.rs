@@ -12,10 +12,10 @@ use alloc::vec::Vec;
 
 use self::body::Body;
 use super::lanes;
-use crate::buffer;
+use crate::base::buffer;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::geometry::Geometry;
 use crate::layer::ConvLayer;
+use crate::layer::geometry::Geometry;
 use crate::port::kernel::contract::sliding::{AHEAD, SlidingKernels};
 
 struct Sliding<K> {

@@ -1,6 +1,6 @@
 //! The loops of `conv_3x3s1_depthwise_fp32` and of the three `DepthwiseConv` functions.
 
-use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The sums of four channels, as `[row][column][channel]` for two rows of four columns.
@@ -66,7 +66,7 @@ impl Band<'_> {
     }
 }
 
-pub(crate) trait DepthwiseLoops: CommonKernels {
+pub(crate) trait DepthwiseLoops: EpilogueKernel {
     /// Stages one row of four channels as `[column][channel]`.
     fn interleave(self, to: &mut [[f32; 4]], from: [&[f32]; 4]);
 
@@ -111,12 +111,13 @@ pub(in crate::port::kernel) fn check_windows(output: &[f32], input: &Matrix<'_>,
 #[allow(unused_macros, reason = "some Arm targets have no asm")]
 macro_rules! implement_for_neon {
     () => {
-        use $crate::kernel::{Matrix, MatrixMut, Portable};
+        use $crate::cpu::Portable;
+        use $crate::kernel::{Matrix, MatrixMut};
         use $crate::port::kernel::contract::depthwise::{
             AfterBias, Band, DepthwiseLoops, RowFilter, Tile, WindowFilter,
         };
 
-        impl DepthwiseLoops for $crate::kernel::Neon {
+        impl DepthwiseLoops for $crate::cpu::Neon {
             #[inline]
             fn interleave(self, to: &mut [[f32; 4]], from: [&[f32]; 4]) {
                 let (body, tail) = to.as_chunks_mut();

@@ -1,6 +1,6 @@
 //! The loops of `SlidingwindowConv3x3s1Faster` and `SlidingwindowConv3x3s2Faster`.
 
-use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The floats that a loop may load past its last tile, of the input and of the sums. The loops
@@ -40,10 +40,10 @@ impl Pair<'_> {
 }
 
 /// Each convolution kernel adds the nine taps of one input channel to the sums of a [`Pair`].
-pub(crate) trait PackedKernels: CommonKernels {
+pub(crate) trait PackedKernels: EpilogueKernel {
     /// The tile width of the single-channel kernels, which leave alone any columns past the last
     /// whole tile.
-    const SINGLE_COLUMNS: usize = if crate::arith::ARMV7 { 8 } else { 4 };
+    const SINGLE_COLUMNS: usize = if crate::numeric::arith::ARMV7 { 8 } else { 4 };
 
     /// Four output channels at stride 1: sums are `[column][4]` and weights `[tap][4]`.
     fn s1_quad(self, pair: Pair<'_>, weights: &[f32; 36]);

@@ -3,7 +3,8 @@
 //! `c0`, `c1` and `c2` are a window's column sums from the top down, and `r0`, `r1` and `r2` its
 //! row sums from the left. A maximum takes the same steps as the average, less the scaling.
 
-use crate::kernel::{Isa, Matrix, MatrixMut};
+use crate::cpu::Isa;
+use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Reduction;
 
 /// The floats that a 3x3 loop may load from the first cell of its last window on.

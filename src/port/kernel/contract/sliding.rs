@@ -1,6 +1,6 @@
 //! The loops of `SlidingwindowConv3x3s1` and `SlidingwindowConv3x3s2`.
 
-use crate::kernel::contract::common::CommonKernels;
+use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 /// The floats that a loop may load from an input row, past the start of the tile after its last.
@@ -45,7 +45,7 @@ impl Strip<'_> {
 
 /// A kernel that takes a [`Strip`] adds the nine taps of one input channel to its sums. Its name
 /// gives the stride, then the channels and rows of its tile.
-pub(crate) trait SlidingKernels: CommonKernels {
+pub(crate) trait SlidingKernels: EpilogueKernel {
     fn s1_2x2(self, strip: Strip<'_>, weights: [&[f32; 9]; 2]);
 
     fn s1_2x1(self, strip: Strip<'_>, weights: [&[f32; 9]; 2]);

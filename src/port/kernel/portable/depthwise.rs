@@ -1,8 +1,8 @@
 //! The loops of the depthwise ports, with the orders of the asm.
 
-use crate::arith::{ARMV7, add, max, mla, mul};
-use crate::kernel::Portable;
+use crate::cpu::Portable;
 use crate::kernel::{Matrix, MatrixMut};
+use crate::numeric::arith::{ARMV7, add, max, mla, mul};
 use crate::port::kernel::contract::depthwise::{
     AfterBias, Band, DepthwiseLoops, RowFilter, Tile, WindowFilter, check_sum_tile, check_windows,
     check_write_tile,

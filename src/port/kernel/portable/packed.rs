@@ -1,8 +1,8 @@
 //! The loops of the `Faster` convolutions, with the orders of the asm.
 
-use crate::arith::{self, ARMV7};
+use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::Portable;
+use crate::numeric::arith::{self, ARMV7};
 use crate::port::kernel::contract::packed::{PackedKernels, Pair};
 
 type Order = [usize; 9];

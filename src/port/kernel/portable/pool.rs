@@ -1,8 +1,8 @@
 //! The vector loops of the pooling ports, one output at a time.
 
-use crate::arith::{self, ARMV7, add, mul};
-use crate::kernel::Portable;
+use crate::cpu::Portable;
 use crate::layer::Reduction;
+use crate::numeric::arith::{self, ARMV7, add, mul};
 use crate::port::kernel::contract::pool::{Band, Loops, PoolLoops, SideLoops, TileLoops};
 
 impl PoolLoops for Portable {

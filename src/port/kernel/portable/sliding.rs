@@ -1,7 +1,7 @@
 //! The loops of `SlidingwindowConv3x3s1` and `s2`, with the orders of the asm.
 
-use crate::arith::{ARMV7, add, mla, mul};
-use crate::kernel::Portable;
+use crate::cpu::Portable;
+use crate::numeric::arith::{ARMV7, add, mla, mul};
 use crate::port::kernel::contract::sliding::{SlidingKernels, Strip, check_edge};
 
 const S1_UPPER: [usize; 9] = [0, 1, 2, 3, 4, 5, 8, 6, 7];

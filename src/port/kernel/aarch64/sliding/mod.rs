@@ -6,7 +6,7 @@ mod edge;
 mod s1;
 mod s2;
 
-use crate::kernel::Neon;
+use crate::cpu::Neon;
 use crate::port::kernel::contract::sliding::{SlidingKernels, Strip};
 
 impl SlidingKernels for Neon {

@@ -6,8 +6,8 @@ mod s1;
 mod s2;
 mod sums;
 
+use crate::cpu::Neon;
 use crate::kernel::MatrixMut;
-use crate::kernel::Neon;
 use crate::port::kernel::contract::packed::{PackedKernels, Pair};
 
 impl PackedKernels for Neon {

@@ -36,7 +36,7 @@ mod k3s2;
 mod sides;
 mod tiles;
 
-use crate::kernel::Neon;
+use crate::cpu::Neon;
 use crate::layer::Reduction;
 use crate::port::kernel::contract::pool::{Loops, PoolLoops};
 

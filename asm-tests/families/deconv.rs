@@ -1,0 +1,174 @@
+//! Transposed convolutions.
+
+use harness::draw::Draw;
+use harness::{Family, assert_bits, assert_digests, check_bits, check_line};
+use neonconv::ConvAlgorithm::Auto;
+use neonconv::{AutoPad, Context, Conv2d, Padding, Shape};
+use problem::{Data, Element, Problem, noise};
+
+fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+    // Groups, and the input and output channels of each. From 16 outputs on, phases share less.
+    let [groups, depth, outputs] = match height * width {
+        ..=16 => draw.pick(&[[1, 3, 5], [1, 2, 16], [1, 2, 19], [3, 1, 1], [2, 2, 3], [2, 1, 3]]),
+        _ => draw.pick(&[[1, 2, 1], [1, 2, 2], [2, 1, 1]]),
+    };
+    let size = [height.div_ceil(2), width.div_ceil(2)];
+    let (kernel, stride, pad) = draw.pick(&[(2, 2, 0), (4, 2, 1), (3, 2, 1), (3, 3, 0)]);
+    let mut problem = Problem {
+        transposed: true,
+        groups,
+        kernel: [kernel; 2],
+        stride: [stride; 2],
+        padding: [pad; 4],
+        ..draw.conv(Auto, [groups * depth, groups * outputs], size)
+    };
+    if draw.one_in(2) {
+        problem.kernel = [draw.int(1..=3), draw.int(1..=9)];
+        problem.stride = [draw.int(1..=3), draw.int(1..=9)];
+        problem.dilation = [draw.pick(&[1, 1, 2, 3]), draw.pick(&[1, 1, 1, 2, 6])];
+        problem.padding = draw.padding(4);
+    }
+    let most = |axis: usize| problem.stride[axis].max(problem.dilation[axis]) - 1;
+    Problem { output_padding: [0, 1].map(|axis| draw.int(0..=most(axis))), ..problem }
+}
+
+const ASM: &[&str] =
+    &["neon::deconv::pairs", "neon::interleave::triples", "neon::interleave::fours"];
+
+family!(layers, Family { draw: any, kernel: "deconv", avx2: true, aarch64: ASM, armv7: ASM });
+
+/// Rows of narrow items are longer, to fill a vector.
+fn narrow(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+    any(draw, [height.div_ceil(2), if height % 3 == 0 { width + 24 } else { width }])
+}
+
+family!(
+    f16_layers,
+    Family {
+        draw: |draw, size| narrow(draw, size).with_element(Element::F16),
+        kernel: "deconv",
+        avx2: true,
+        aarch64: ASM,
+        armv7: &[],
+    }
+);
+
+family!(
+    int8_layers,
+    Family {
+        draw: |draw, size| {
+            let problem = narrow(draw, size);
+            draw.int8(problem)
+        },
+        kernel: "deconv",
+        avx2: true,
+        aarch64: ASM,
+        armv7: ASM,
+    }
+);
+
+#[test]
+fn runs_of_f16_count_the_taps_of_their_own_phase() {
+    // Phases of 4, 2 and 1 taps end their runs at different channels. The second has 194 taps a channel.
+    for layer in ["1,204,2,3 out=3 stride=2,2", "1,2,1,9 out=2 kernel=1,387 stride=1,2"] {
+        check_line(&format!("conv:Auto {layer} transposed bias f16"));
+    }
+}
+
+#[test]
+fn large_layers_go_in_blocks() {
+    for layer in [
+        // By rows, with the input staged and in place.
+        "1,2,25,31 out=17 kernel=3,4 stride=2,2 pad=1,1,0,1",
+        "1,2,21,24 out=33 kernel=2,2 stride=2,2",
+        // By columns, with gaps and a last stride that is cut short.
+        "1,2,3,701 out=17 kernel=2,5 stride=3,7 pad=0,9,0,1",
+        "1,2,1,1300 out=40 kernel=1,4 stride=1,2 pad=0,1,0,1",
+        // By channels, within a group and across groups.
+        "1,2,1,290 out=35 kernel=1,8 stride=1,8",
+        "1,20,2,150 out=40 groups=20 kernel=3,3 stride=3,3",
+    ] {
+        for residual in ["", "residual"] {
+            check_bits(&format!("conv:Auto {layer} transposed bias scale {residual} act=relu"));
+        }
+        check_bits(&format!("conv:Auto {layer} transposed bias u8"));
+    }
+}
+
+#[test]
+fn wild_steps_on_a_tiny_plane() {
+    const FAR: usize = 1 << 26;
+    for layer in [
+        format!("1,2,1,1 stride={FAR},{FAR} output_pad=2,5"),
+        format!("1,2,2,3 stride={FAR},{FAR} pad={},{FAR},0,{}", FAR - 2, FAR - 3),
+        format!("1,2,3,8 dilation={FAR},{FAR} stride=2,3 pad={FAR},{FAR},{FAR},{FAR}"),
+    ] {
+        for element in ["", "f16", "i8"] {
+            check_line(&format!("conv:Auto {layer} out=3 transposed bias {element}"));
+        }
+    }
+}
+
+#[test]
+fn scratch_does_not_follow_the_width() {
+    for layer in [
+        "1,2,1,600000 out=1 kernel=1,4 stride=1,2 pad=0,1,0,1",
+        "1,2,1,600000 out=1 kernel=1,2 stride=1,2",
+        "1,2,2,300000 groups=2 kernel=2,2 dilation=1,290000 pad=0,145000,0,145000",
+        "1,600,1,1000 out=1 kernel=1,3 stride=1,2",
+    ] {
+        let problem: Problem = format!("conv:Auto {layer} transposed").parse().unwrap();
+        let mut context = Context::new();
+        problem.run(&mut context, &Data::seeded(&problem).unwrap()).unwrap();
+        assert!(context.scratch_bytes() <= 2 << 20, "{context:?}: {problem}");
+    }
+}
+
+fn output(conv: &Conv2d, input: &[f32]) -> Vec<f32> {
+    let shape = Shape::new(1, 1, 1, input.len()).unwrap();
+    let mut output = vec![f32::NAN; conv.output_shape(shape).unwrap().len()];
+    conv.run(&mut Context::new(), shape, input, &mut output).unwrap();
+    output
+}
+
+#[test]
+fn auto_pad_crops_to_the_input_times_the_stride() {
+    let run = |kernel, stride, extra, auto_pad| {
+        let conv = Conv2d::transposed(1, 1, [1, kernel]).stride([1, stride]).auto_pad(auto_pad);
+        let conv = conv.output_padding([0, extra]).build(&[1.0, 2.0, 3.0][..kernel]);
+        output(&conv.unwrap(), &[1.0, 10.0])
+    };
+    assert_eq!(run(3, 2, 0, AutoPad::Valid), [1.0, 2.0, 13.0, 20.0, 30.0]);
+    assert_eq!(run(3, 2, 0, AutoPad::SameUpper), [1.0, 2.0, 13.0, 20.0]);
+    assert_eq!(run(3, 2, 0, AutoPad::SameLower), [2.0, 13.0, 20.0, 30.0]);
+    assert_eq!(run(3, 2, 1, AutoPad::SameUpper), [2.0, 13.0, 20.0, 30.0]);
+    assert_eq!(run(2, 1, 0, AutoPad::SameLower), [12.0, 20.0]);
+    assert_eq!(run(1, 2, 0, AutoPad::SameUpper), [1.0, 0.0, 10.0]);
+}
+
+#[test]
+fn an_infinite_weight_spoils_only_the_borders_of_its_phase() {
+    let (conv, infinity) = (Conv2d::transposed(1, 1, [1, 3]).stride([1, 2]), f32::INFINITY);
+    let got = output(&conv.build(&[1.0, 2.0, infinity]).unwrap(), &[1.0, 10.0]);
+    assert_bits(&got, &[f32::NAN, 2.0, infinity, 20.0, infinity], "the third tap");
+}
+
+#[test]
+fn batch_norm_follows_the_output_channel() {
+    let conv = Conv2d::transposed(4, 6, [2, 3]).groups(2).stride([2, 2]).padding(Padding::all(1));
+    // Powers of two fold without rounding.
+    let (scale, zeros) = ([1.0, 2.0, 4.0, 8.0, 0.5, 0.25], [0.0; 6]);
+    let (weights, shape) = (noise(1, 0, 4 * 3 * 6), Shape::new(1, 4, 3, 3).unwrap());
+    let run = |conv: neonconv::Conv2dBuilder| {
+        let (conv, mut output) = (conv.build(&weights).unwrap(), [0.0; 6 * 4 * 5]);
+        conv.run(&mut Context::new(), shape, &noise(1, 1, 36), &mut output).unwrap();
+        output
+    };
+    let folded = run(conv.clone().batch_norm(&scale, &zeros, &zeros, &[1.0; 6], 0.0));
+    assert_eq!(folded, run(conv.scale_shift(&scale, &zeros)));
+}
+
+#[test]
+fn digests() {
+    assert_digests(include_str!("../digests/transposed.txt"), 40);
+}

@@ -1,0 +1,99 @@
+//! The one table from a kind of core to its schedule and its block sizes.
+
+/// The order of the instructions in an aarch64 tile. Every schedule reads the same packed weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
+pub(crate) enum Schedule {
+    /// In order, with 64-bit loads, and no load into a vector beside a multiply-add.
+    A53,
+    /// In order, with one 64-bit load beside each multiply-add.
+    A55,
+    /// Whole vectors are loaded, as early as can be.
+    OutOfOrder,
+}
+
+/// A kind of core. Nothing here changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Core {
+    /// What ends a kernel's name.
+    pub suffix: &'static str,
+    pub schedule: Schedule,
+    /// The bytes of the first and of the second level of cache that blocks are sized for. A
+    /// cluster shares its L2, so one core counts on no more than 512 KiB.
+    pub l1: usize,
+    pub l2: usize,
+    /// The most taps that a dense tile adds before it stores its sums. A core that pays for each
+    /// line it fetches does best with few, so that several tiles' inputs stay in L1.
+    pub depth: usize,
+    /// The most output channels for which a 1x1 layer reads its planes where they lie, unpacked. A
+    /// core that runs out of order can wait for them again and again.
+    pub in_place: usize,
+}
+
+impl Core {
+    /// The largest `size` on any kind of core.
+    #[inline]
+    pub fn most(size: impl Fn(&Self) -> usize) -> usize {
+        Self::ALL.iter().map(size).fold(0, usize::max)
+    }
+
+    /// What most cores have in common.
+    const BASE: Self = Self {
+        suffix: "",
+        schedule: Schedule::OutOfOrder,
+        l1: 32 << 10,
+        l2: 512 << 10,
+        depth: 288,
+        in_place: 0,
+    };
+}
+
+/// For the targets whose cores are not told apart.
+#[allow(unused_macros)]
+macro_rules! one_kind {
+    (depth: $depth:literal) => {
+        impl Core {
+            pub const DEFAULT: Self = Self { depth: $depth, ..Self::BASE };
+            pub const ALL: &[Self] = &[Self::DEFAULT];
+        }
+    };
+}
+
+by_target! {
+    aarch64: {
+        impl Core {
+            /// Suits any core that is not known, and those since the Cortex-A76.
+            pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, in_place: 96, ..Self::BASE };
+            const A72: Self = Self { suffix: "@a72", in_place: 32, ..Self::BASE };
+            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, depth: 160, ..Self::BASE };
+            const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
+            pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
+
+            /// The kind that a value of the register `midr_el1` names.
+            pub(super) fn of(midr: u32) -> Self {
+                const ARM: u32 = 0x41;
+                const BROADCOM: u32 = 0x42;
+                const QUALCOMM: u32 = 0x51;
+                match (midr >> 24, midr >> 4 & 0xfff) {
+                    // A34, A53 and A35; Brahma-B53; Kryo 2xx Silver.
+                    (ARM, 0xd02..=0xd04) | (BROADCOM, 0x100) | (QUALCOMM, 0x801) => Self::A53,
+                    // A55; Kryo 3xx and 4xx Silver.
+                    (ARM, 0xd05) | (QUALCOMM, 0x803 | 0x805) => Self::A55,
+                    // A57, A72 and A73; Kryo 2xx Gold. A510 and A520, whose caches are as small.
+                    (ARM, 0xd07..=0xd09 | 0xd46 | 0xd80) | (QUALCOMM, 0x800) => Self::A72,
+                    _ => Self::DEFAULT,
+                }
+            }
+        }
+
+        #[test]
+        fn a_core_is_known_by_its_maker_and_its_part() {
+            let midrs = [0x410f_d034, 0x412f_d050, 0x51df_805e, 0x410f_d083, 0x414f_d0b1, 0x610f_d030];
+            let suffixes = ["@a53", "@a55", "@a55", "@a72", "@large", "@large"];
+            assert_eq!(midrs.map(|midr| Core::of(midr).suffix), suffixes);
+        }
+    }
+    armv7: { one_kind!(depth: 288); }
+    x86_64: { one_kind!(depth: 144); }
+    other: { one_kind!(depth: 288); }
+}

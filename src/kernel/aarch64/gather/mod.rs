@@ -1,0 +1,68 @@
+//! The loop of a gather, for any element.
+
+use crate::kernel::Matrix;
+
+/// The bytes from a float to one that is worth fetching now: in a later gather if this one is short.
+#[inline]
+pub(super) fn lead<T: Copy>(from: &Matrix<'_, T>, next: usize) -> usize {
+    match (from.rows() * from.columns(), from.columns()) {
+        (..128, _) if next > 0 => next.wrapping_mul(3 * size_of::<T>()),
+        (..1024, _) if next > 0 => next.wrapping_mul(size_of::<T>()),
+        (_, ..256) => from.pitch_bytes().wrapping_mul(2),
+        _ => 512,
+    }
+}
+
+/// A gather of `$width` columns at a time, from every `step`-th float. `$chunk` moves one chunk
+/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
+macro_rules! gather {
+    ($name:ident, $T:ty, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
+        #[inline]
+        fn $name(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize, ahead: usize) {
+            $crate::kernel::api::gather::check_gather(&to, &from, step);
+            assert!(to.columns() >= $width && matches!(step, $steps));
+            // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
+            // sources lie within their rows.
+            unsafe {
+                neon_asm!(
+                    "/* Only wide steps need {stride}. */",
+                    "2:",
+                    "mov {source}, {from}",
+                    "mov {target}, {to}",
+                    "mov {left}, {last}",
+                    "3:",
+                    "prfm pldl1keep, [{source}, {ahead}]",
+                    "prfm pstl1keep, [{target}, #192]",
+                    $($chunk,)+
+                    "subs {left}, {left}, #{CHUNK}",
+                    "b.hi 3b",
+                    "add {source}, {from}, {last_source}",
+                    "add {target}, {to}, {last}",
+                    "prfm pldl1keep, [{source}, {ahead}]",
+                    $($chunk,)+
+                    "add {from}, {from}, {from_pitch}",
+                    "add {to}, {to}, {to_pitch}",
+                    "subs {rows}, {rows}, #1",
+                    "b.ne 2b",
+                    from = inout(reg) from.row_ptr(0) => _,
+                    to = inout(reg) to.row_ptr(0) => _,
+                    ahead = in(reg) ahead,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    rows = inout(reg) to.rows() => _,
+                    last = in(reg) (to.columns() - $width) * size_of::<$T>(),
+                    last_source = in(reg) (to.columns() - $width) * size_of::<$T>() * step,
+                    stride = in(reg) step.wrapping_mul(size_of::<$T>()),
+                    source = out(reg) _,
+                    target = out(reg) _,
+                    left = out(reg) _,
+                    CHUNK = const $width * size_of::<$T>(),
+                );
+            }
+        }
+    };
+}
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

@@ -1,4 +1,0 @@
-//! The kernels of int8.
-
-mod depthwise;
-mod pool;

@@ -1,0 +1,186 @@
+//! Pooling of halves.
+
+use half::f16;
+
+use crate::cpu::{Neon, NeonF16, Portable};
+use crate::kernel::aarch64::pool::strip::strip;
+use crate::kernel::api::pool::{CellKernels, Sweep, by_fours, in_eights, sweep_strips};
+use crate::kernel::neon::pool::conversion;
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction;
+use crate::quant::rescaling::Rescaling;
+
+impl CellKernels<f16> for NeonF16 {
+    type Floats = Neon;
+
+    #[inline]
+    fn floats(self) -> Neon {
+        self.into()
+    }
+
+    fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, f16>, _: usize) {
+        // SAFETY: the runs are those of `in_eights`.
+        let run = |to, from, groups| unsafe { decode(to, from, groups) };
+        in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+    }
+
+    fn encode(self, rescaling: &Rescaling, to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
+        // SAFETY: the runs are those of `in_eights`.
+        let run = |to, from, groups| unsafe { encode(to, from, groups) };
+        in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, 1.0));
+    }
+
+    fn sweep_cells(self, _: &Rescaling, reduction: Reduction, sweep: Sweep<'_, f16>) {
+        assert!(reduction == Reduction::Max);
+        sweep_strips!(sweep, f16::NEG_INFINITY, strip_f16);
+    }
+
+    fn totals(
+        self,
+        _: &Rescaling,
+        reduction: Reduction,
+        to: &mut [f32],
+        from: Matrix<'_, f16>,
+        scale: f32,
+    ) -> bool {
+        let len = from.columns();
+        if len < 8 {
+            return false;
+        }
+        // SAFETY: the fours are those of `by_fours`, with a group in each plane.
+        by_fours(to, from, |to, from, pitch, fours| unsafe {
+            let planes = [len, pitch, fours];
+            match reduction {
+                Reduction::Max => maxima(to, from, planes, reduction.identity(), 1.0),
+                Reduction::Average => sums(to, from, planes, reduction.identity(), scale),
+            }
+        });
+        true
+    }
+}
+
+strip!(strip_f16, "fmax", ".8h", 2, ".arch_extension fp16");
+
+conversion!(
+    decode(f16 => f32),
+    "",
+    "ldr q1, [{from}], #16",
+    "prfm pldl1keep, [{from}, #384]",
+    "fcvtl v0.4s, v1.4h",
+    "fcvtl2 v1.4s, v1.8h",
+    "stp q0, q1, [{to}], #32",
+);
+
+conversion!(
+    encode(f32 => f16),
+    "",
+    "ldp q0, q1, [{from}], #32",
+    "fcvtn v0.4h, v0.4s",
+    "fcvtn v1.4h, v1.4s",
+    "stp d0, d1, [{to}], #16",
+);
+
+/// Reduces planes four at a time in f32, in the order of `PoolKernels::planes`, and meanwhile fetches
+/// those that follow.
+///
+/// v0-v7 a group of each plane; v16-v23 their lanes; v30 the identity; v31 the scale.
+macro_rules! totals {
+    ($name:ident, $op:literal) => {
+        /// # Safety
+        ///
+        /// The fours come from `by_fours`, and `len` is that of its rows, at least 8.
+        unsafe fn $name(to: *mut f32, from: *const f16, [len, pitch, fours]: [usize; 3], identity: f32, scale: f32) {
+            // SAFETY: each plane is read once, from its start to its end.
+            unsafe {
+                neon_asm!(
+                    "dup v30.4s, {identity:w}",
+                    "dup v31.4s, {scale:w}",
+                    "2:",
+                    "add {b}, {a}, {pitch}",
+                    "add {c}, {a}, {pitch}, lsl #1",
+                    "add {d}, {b}, {pitch}, lsl #1",
+                    "add {next}, {a}, {pitch}, lsl #2",
+                    "add {ahead}, {a}, {lead}",
+                    "lsr {left}, {len}, #3",
+                    ".irp lanes, v16, v17, v18, v19, v20, v21, v22, v23",
+                    "mov \\lanes\\().16b, v30.16b",
+                    ".endr",
+                    "3:",
+                    "ldr d0, [{a}], #16",
+                    "ldr d1, [{b}], #16",
+                    "ldr d2, [{c}], #16",
+                    "fcvtl v0.4s, v0.4h",
+                    "ldr d3, [{d}], #16",
+                    "fcvtl v1.4s, v1.4h",
+                    "ldur d4, [{a}, #-8]",
+                    "fcvtl v2.4s, v2.4h",
+                    "ldur d5, [{b}, #-8]",
+                    "fcvtl v3.4s, v3.4h",
+                    "ldur d6, [{c}, #-8]",
+                    concat!($op, " v16.4s, v16.4s, v0.4s"),
+                    "ldur d7, [{d}, #-8]",
+                    "fcvtl v4.4s, v4.4h",
+                    "prfm pldl1keep, [{ahead}]",
+                    "fcvtl v5.4s, v5.4h",
+                    "add {ahead}, {ahead}, #64",
+                    "fcvtl v6.4s, v6.4h",
+                    "subs {left}, {left}, #1",
+                    "fcvtl v7.4s, v7.4h",
+                    concat!($op, " v17.4s, v17.4s, v1.4s"),
+                    concat!($op, " v18.4s, v18.4s, v2.4s"),
+                    concat!($op, " v19.4s, v19.4s, v3.4s"),
+                    concat!($op, " v20.4s, v20.4s, v4.4s"),
+                    concat!($op, " v21.4s, v21.4s, v5.4s"),
+                    concat!($op, " v22.4s, v22.4s, v6.4s"),
+                    concat!($op, " v23.4s, v23.4s, v7.4s"),
+                    "b.ne 3b",
+                    concat!($op, " v16.4s, v16.4s, v20.4s"),
+                    concat!($op, " v17.4s, v17.4s, v21.4s"),
+                    concat!($op, " v18.4s, v18.4s, v22.4s"),
+                    concat!($op, " v19.4s, v19.4s, v23.4s"),
+                    "prfm pldl1keep, [{ahead}]",
+                    concat!($op, "p v16.4s, v16.4s, v17.4s"),
+                    concat!($op, "p v18.4s, v18.4s, v19.4s"),
+                    "ands {left}, {len}, #7",
+                    concat!($op, "p v16.4s, v16.4s, v18.4s"),
+                    "b.eq 5f",
+                    "4:",
+                    "ldr h0, [{a}], #2",
+                    "ldr h1, [{b}], #2",
+                    "ldr h2, [{c}], #2",
+                    "ldr h3, [{d}], #2",
+                    "zip1 v0.4h, v0.4h, v1.4h",
+                    "zip1 v2.4h, v2.4h, v3.4h",
+                    "zip1 v0.2s, v0.2s, v2.2s",
+                    "fcvtl v0.4s, v0.4h",
+                    "subs {left}, {left}, #1",
+                    concat!($op, " v16.4s, v16.4s, v0.4s"),
+                    "b.ne 4b",
+                    "5:",
+                    "fmul v16.4s, v16.4s, v31.4s",
+                    "mov {a}, {next}",
+                    "subs {fours}, {fours}, #1",
+                    "str q16, [{to}], #16",
+                    "b.ne 2b",
+                    to = inout(reg) to => _,
+                    fours = inout(reg) fours => _,
+                    a = inout(reg) from => _,
+                    b = out(reg) _,
+                    c = out(reg) _,
+                    d = out(reg) _,
+                    next = out(reg) _,
+                    left = out(reg) _,
+                    ahead = out(reg) _,
+                    len = in(reg) len,
+                    pitch = in(reg) pitch,
+                    lead = in(reg) pitch.wrapping_mul(4).max(768),
+                    identity = in(reg) identity.to_bits(),
+                    scale = in(reg) scale.to_bits(),
+                );
+            }
+        }
+    };
+}
+
+totals!(maxima, "fmax");
+totals!(sums, "fadd");

@@ -1,0 +1,53 @@
+//! Reducing columns.
+
+use crate::kernel::Matrix;
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::pool::check_fold;
+use crate::kernel::neon::pool::if_add;
+
+/// A fold of `$tile` columns at a time, from the top row down.
+///
+/// `$cells`, from v0, hold a row and then the scales; `$totals`, from v16, the results.
+macro_rules! fold {
+    ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
+        #[inline]
+        pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+            check_fold(to, &from, scales, $tile);
+            for column in tiles(to.len(), $tile) {
+                // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+                unsafe {
+                    neon_asm!(
+                        "/* A maximum leaves out {scales} and {scaled}. */",
+                        concat!("ld1 {{", $totals, "}}, [{from}], {pitch}"),
+                        "cbz {rows}, 4f",
+                        "2:",
+                        concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
+                        "subs {rows}, {rows}, #1",
+                        op!($op, $($total = $total $cell),+),
+                        "b.ne 2b",
+                        "4:",
+                        if_add!(
+                            $op,
+                            "cbz {scaled}, 3f\n",
+                            "ld1 {{", $cells, "}}, [{scales}]\n",
+                            op!(mul, $($total = $total $cell),+),
+                            "3:",
+                        ),
+                        concat!("st1 {{", $totals, "}}, [{to}]"),
+                        from = inout(reg) from.row_ptr(0).add(column) => _,
+                        rows = inout(reg) from.rows() - 1 => _,
+                        pitch = in(reg) from.pitch_bytes(),
+                        to = in(reg) to.as_mut_ptr().add(column),
+                        scales = in(reg) scales.as_ptr().wrapping_add(column),
+                        scaled = in(reg) scales.len(),
+                    );
+                }
+            }
+        }
+    };
+}
+
+fold!(max_16, max, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
+fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);

@@ -1,0 +1,164 @@
+//! Pooling of bytes.
+
+use crate::cpu::{Neon, NeonDot, Portable};
+use crate::kernel::aarch64::pool::strip::strip;
+use crate::kernel::api::pool::{CellKernels, Sweep, Totals, in_eights, sweep_strips};
+use crate::kernel::neon::pool::{conversion, neon_byte_kernels};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction;
+use crate::quant::rescaling::Rescaling;
+
+neon_byte_kernels!(Neon, sums: sums_u8, sums_i8);
+neon_byte_kernels!(NeonDot, sums: dot_sums_u8, dot_sums_i8);
+
+strip!(strip_u8, "umax", ".16b", 1);
+strip!(strip_i8, "smax", ".16b", 1);
+
+conversion!(
+    decode(u8 => f32, flip, zero),
+    "dup v30.8b, {flip:w}\n dup v31.8b, {zero:w}",
+    "ldr d0, [{from}], #8",
+    "prfm pldl1keep, [{from}, #192]",
+    "eor v0.8b, v0.8b, v30.8b",
+    "ssubl v1.8h, v0.8b, v31.8b",
+    "sxtl v0.4s, v1.4h",
+    "sxtl2 v1.4s, v1.8h",
+    "scvtf v0.4s, v0.4s",
+    "scvtf v1.4s, v1.4s",
+    "stp q0, q1, [{to}], #32",
+);
+
+conversion!(
+    encode(f32 => u8, flip, zero, factor),
+    "dup v29.4s, {factor:w}\n dup v30.8b, {flip:w}\n dup v31.8h, {zero:w}",
+    "ldp q0, q1, [{from}], #32",
+    "fmul v0.4s, v0.4s, v29.4s",
+    "fmul v1.4s, v1.4s, v29.4s",
+    "fcvtns v0.4s, v0.4s",
+    "fcvtns v1.4s, v1.4s",
+    "sqxtn v0.4h, v0.4s",
+    "sqxtn2 v0.8h, v1.4s",
+    "sqadd v0.8h, v0.8h, v31.8h",
+    "sqxtn v0.8b, v0.8h",
+    "eor v0.8b, v0.8b, v30.8b",
+    "str d0, [{to}], #8",
+);
+
+/// The steps of each way to reduce, on bytes of `$sign`. `first` starts the lanes `$to` of a plane from
+/// its last vector `$from`, `add` joins another, and `gather` leaves each plane's total in a lane of v16.
+#[rustfmt::skip]
+macro_rules! reduce {
+    (setup dot $sign:tt) => { ".arch_extension dotprod\n movi v28.16b, #1\n and v29.16b, v29.16b, v28.16b" };
+    (setup $way:tt $sign:tt) => { "" };
+
+    (first max $sign:tt, $($to:tt $from:tt),+) => { concat!($("mov v", $to, ".16b, v", $from, ".16b\n",)+) };
+    (add max $sign:tt, $($to:tt $from:tt),+) => {
+        concat!($($sign, "max v", $to, ".16b, v", $to, ".16b, v", $from, ".16b\n",)+)
+    };
+    (gather max $sign:tt) => { concat!(
+        $sign, "maxp v16.16b, v16.16b, v17.16b\n",
+        $sign, "maxp v18.16b, v18.16b, v19.16b\n",
+        $sign, "maxp v16.16b, v16.16b, v18.16b\n",
+        $sign, "maxp v16.16b, v16.16b, v16.16b\n",
+        $sign, "maxp v16.8b, v16.8b, v16.8b\n",
+        $sign, "xtl v16.8h, v16.8b\n",
+        $sign, "xtl v16.4s, v16.4h",
+    ) };
+
+    (first pairs $sign:tt, $($to:tt $from:tt),+) => { concat!(
+        $("and v", $from, ".16b, v", $from, ".16b, v29.16b\n",)+
+        $($sign, "addlp v", $to, ".8h, v", $from, ".16b\n",)+
+    ) };
+    (add pairs $sign:tt, $($to:tt $from:tt),+) => {
+        concat!($($sign, "adalp v", $to, ".8h, v", $from, ".16b\n",)+)
+    };
+    (gather pairs $sign:tt) => { concat!(
+        $sign, "addlp v16.4s, v16.8h\n",
+        $sign, "addlp v17.4s, v17.8h\n",
+        $sign, "addlp v18.4s, v18.8h\n",
+        $sign, "addlp v19.4s, v19.8h\n",
+        reduce!(gather dot $sign),
+    ) };
+
+    (first dot $sign:tt, $($to:tt $from:tt),+) => { concat!(
+        $("movi v", $to, ".2d, #0\n",)+
+        $($sign, "dot v", $to, ".4s, v", $from, ".16b, v29.16b\n",)+
+    ) };
+    (add dot $sign:tt, $($to:tt $from:tt),+) => {
+        concat!($($sign, "dot v", $to, ".4s, v", $from, ".16b, v28.16b\n",)+)
+    };
+    (gather dot $sign:tt) => {
+        "addp v16.4s, v16.4s, v17.4s\n addp v18.4s, v18.4s, v19.4s\n addp v16.4s, v16.4s, v18.4s"
+    };
+}
+
+/// Reduces planes four at a time, and meanwhile fetches those that follow.
+///
+/// v0-v3 a vector of each plane; v16-v19 their lanes; v28 ones; v29 the fresh bytes; v30 zero; v31 scale.
+macro_rules! totals {
+    ($name:ident, $way:tt, $sign:tt) => {
+        /// # Safety
+        ///
+        /// The arguments come from `Totals::run`.
+        unsafe fn $name(totals: &Totals, to: *mut f32, from: *const u8, fours: usize) {
+            // SAFETY: every vector starts at or before `last`, so it lies within its plane.
+            unsafe {
+                neon_asm!(
+                    "ld1 {{v29.16b}}, [{totals}], #16",
+                    "ld2r {{v30.4s, v31.4s}}, [{totals}]",
+                    reduce!(setup $way $sign),
+                    "2:",
+                    "add {b}, {a}, {pitch}",
+                    "add {c}, {a}, {pitch}, lsl #1",
+                    "add {d}, {b}, {pitch}, lsl #1",
+                    "add {ahead}, {a}, {lead}",
+                    "ldr q0, [{a}, {last}]",
+                    "ldr q1, [{b}, {last}]",
+                    "ldr q2, [{c}, {last}]",
+                    "ldr q3, [{d}, {last}]",
+                    "mov {at}, #0",
+                    "prfm pldl1keep, [{ahead}]",
+                    reduce!(first $way $sign, 16 0, 17 1, 18 2, 19 3),
+                    "3:",
+                    "ldr q0, [{a}, {at}]",
+                    "ldr q1, [{b}, {at}]",
+                    "ldr q2, [{c}, {at}]",
+                    "ldr q3, [{d}, {at}]",
+                    "add {ahead}, {ahead}, #64",
+                    "add {at}, {at}, #16",
+                    "prfm pldl1keep, [{ahead}]",
+                    "cmp {at}, {last}",
+                    reduce!(add $way $sign, 16 0, 17 1, 18 2, 19 3),
+                    "b.lo 3b",
+                    reduce!(gather $way $sign),
+                    "add {a}, {d}, {pitch}",
+                    "sub v16.4s, v16.4s, v30.4s",
+                    "scvtf v16.4s, v16.4s",
+                    "fmul v16.4s, v16.4s, v31.4s",
+                    "subs {fours}, {fours}, #1",
+                    "str q16, [{to}], #16",
+                    "b.ne 2b",
+                    totals = inout(reg) totals => _,
+                    to = inout(reg) to => _,
+                    fours = inout(reg) fours => _,
+                    a = inout(reg) from => _,
+                    b = out(reg) _,
+                    c = out(reg) _,
+                    d = out(reg) _,
+                    at = out(reg) _,
+                    ahead = out(reg) _,
+                    pitch = in(reg) totals.pitch,
+                    lead = in(reg) totals.pitch.wrapping_mul(4).max(768),
+                    last = in(reg) totals.len - 16,
+                );
+            }
+        }
+    };
+}
+
+totals!(maxima_u8, max, "u");
+totals!(maxima_i8, max, "s");
+totals!(sums_u8, pairs, "u");
+totals!(sums_i8, pairs, "s");
+totals!(dot_sums_u8, dot, "u");
+totals!(dot_sums_i8, dot, "s");

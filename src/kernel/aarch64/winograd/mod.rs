@@ -1,0 +1,5 @@
+//! Winograd's transforms.
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

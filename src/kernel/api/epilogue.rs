@@ -1,0 +1,257 @@
+//! The steps after a sum: scale and shift, residual, activation.
+
+use core::ops::Range;
+
+use super::activation::{ActivationKernels, Curve};
+use super::elementwise::{ElementwiseKernels, Operand, Operation};
+use super::gather::GatherKernel;
+use crate::kernel::matrix::{Matrix, MatrixMut};
+use crate::numeric::activation::Activation;
+use crate::numeric::element::Real;
+
+pub(crate) trait EpilogueKernel<T = f32>: GatherKernel<T> + ElementwiseKernels<T> {
+    /// Applies the steps after the sum in place, to one row, but for the second pass.
+    fn apply_epilogue(self, sums: &mut [T], epilogue: &Epilogue<'_, T>);
+}
+
+/// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the
+/// store, but for the activations that wait for the [`second_pass`](Self::second_pass).
+#[derive(Clone, Copy)]
+pub(crate) struct Epilogue<'a, T = f32> {
+    // Invariant: `flags` and `constants` describe the other fields.
+    constants: Constants,
+    flags: u32,
+    activation: Activation,
+    curve: Option<Curve<'a, T>>,
+    scale_shift: Option<Matrix<'a, T>>,
+    residual: Option<Matrix<'a, T>>,
+}
+
+/// The numbers of an activation, as whole vectors for asm to load in this order.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct Constants {
+    lower: [u32; 4],
+    upper: [u32; 4],
+    slope: [u32; 4],
+    offset: [u32; 4],
+}
+
+/// A step, as the number of its bit in [`Epilogue::flags`].
+#[derive(Clone, Copy)]
+pub(crate) enum Step {
+    Scale,
+    Residual,
+    /// Applies the lower bound.
+    Lower,
+    /// Only with `Lower`: applies the upper bound.
+    Upper,
+    /// Never with `Lower`: multiplies by `x * slope + offset`, held between the bounds.
+    Gate,
+}
+
+impl Step {
+    pub const fn mask(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+impl<'a, T: Real> Epilogue<'a, T> {
+    /// Each matrix has a row for each row of outputs: a scale and a shift, or a residual for each.
+    #[inline]
+    pub fn new(
+        scale_shift: Option<Matrix<'a, T>>,
+        residual: Option<Matrix<'a, T>>,
+        activation: Activation,
+    ) -> Self {
+        let curve = Curve::of(activation);
+        let activation = if curve.is_some() { Activation::None } else { activation };
+        let (flags, lower, upper) = match activation {
+            Activation::Relu => (Step::Lower.mask(), 0.0, 0.0),
+            Activation::Clamp { min, max } => (Step::Lower.mask() | Step::Upper.mask(), min, max),
+            Activation::HardSwish => (Step::Gate.mask(), 0.0, 1.0),
+            _ => (0, 0.0, 0.0),
+        };
+        let [lower, upper, slope, offset] =
+            [lower, upper, 1.0 / 6.0, 0.5].map(|value| T::narrow(value).splat());
+        let flags = flags
+            | scale_shift.map_or(0, |_| Step::Scale.mask())
+            | residual.map_or(0, |_| Step::Residual.mask());
+        let constants = Constants { lower, upper, slope, offset };
+        Self { constants, flags, activation, curve, scale_shift, residual }
+    }
+
+    /// With PReLU in place of no activation, if there are `slopes`: one for each row.
+    #[inline]
+    pub fn with_slopes(self, slopes: Option<&'a [T]>) -> Self {
+        Self { curve: slopes.map(Curve::Prelu).or(self.curve), ..self }
+    }
+
+    #[inline]
+    pub fn has_second_pass(&self) -> bool {
+        self.curve.is_some()
+    }
+
+    /// Applies the activation that kernels leave out, if any. A driver calls it once for each output,
+    /// on a block that was just stored. `outputs` has the rows of `self`, and any of their columns.
+    #[inline]
+    pub fn second_pass(&self, isa: impl ActivationKernels<T>, outputs: MatrixMut<'_, T>) {
+        if let Some(curve) = self.curve {
+            curve.apply(isa, outputs);
+        }
+    }
+
+    /// [`second_pass`](Self::second_pass) over some columns of some rows of all the outputs.
+    #[inline]
+    pub fn second_pass_over(
+        &self,
+        isa: impl ActivationKernels<T>,
+        outputs: &mut MatrixMut<'_, T>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+    ) {
+        if let Some(curve) = self.curve {
+            curve.rows(rows.clone()).apply(isa, outputs.block(rows, columns));
+        }
+    }
+
+    /// [`second_pass`](Self::second_pass) over one output of each of `rows`, side by side.
+    #[inline]
+    pub fn second_pass_down(
+        &self,
+        isa: impl ElementwiseKernels<T>,
+        rows: Range<usize>,
+        column: &mut [T],
+    ) {
+        let Some(curve) = self.curve else { return };
+        let len = column.len();
+        let outputs = MatrixMut::new(column, 1, len, len);
+        match curve.rows(rows) {
+            Curve::Prelu(slopes) => {
+                isa.combine(
+                    Operation::Prelu,
+                    outputs,
+                    Operand::Rows(Matrix::new(slopes, 1, len, 0)),
+                );
+            }
+            curve => curve.apply(isa, outputs),
+        }
+    }
+
+    /// No step but an activation, which suits outputs of any shape.
+    #[inline]
+    pub fn only(activation: Activation) -> Self {
+        Self::new(None, None, activation)
+    }
+
+    /// The steps for some columns of some rows of the outputs.
+    #[inline]
+    pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        Self {
+            curve: self.curve.map(|curve| curve.rows(rows.clone())),
+            scale_shift: self.scale_shift.map(|pairs| pairs.block(rows.clone(), 0..2)),
+            residual: self.residual.map(|residual| residual.block(rows, columns)),
+            ..*self
+        }
+    }
+
+    /// The steps for one row from column `first`, seen as `[rows, columns]` that are `pitch` apart.
+    #[inline]
+    pub fn plane(&self, row: usize, first: usize, size: [usize; 2], pitch: usize) -> Self {
+        let [rows, columns] = size;
+        let within = |all: Matrix<'a, T>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
+        Self {
+            curve: self.curve.map(|curve| curve.row(row)),
+            scale_shift: self.scale_shift.map(|pairs| Matrix::new(pairs.row(row), rows, 2, 0)),
+            residual: self.residual.map(within),
+            ..*self
+        }
+    }
+
+    /// Panics unless there is a pair for each row of `outputs`, and the residual is laid out alike.
+    #[inline(always)]
+    pub fn check(&self, outputs: &MatrixMut<'_, T>) {
+        let rows = outputs.rows();
+        assert!(self.scale_shift.is_none_or(|pairs| (pairs.rows(), pairs.columns()) == (rows, 2)));
+        assert!(self.residual.is_none_or(|residual| {
+            (residual.rows(), residual.columns()) == (rows, outputs.columns())
+                && (rows == 1 || residual.pitch_bytes() == outputs.pitch_bytes())
+        }));
+    }
+
+    #[inline]
+    pub fn has(&self, step: Step) -> bool {
+        self.flags & step.mask() != 0
+    }
+
+    /// Whether there is no step for a kernel to take.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.flags == 0
+    }
+
+    /// The activation that kernels take, which is never one of the second pass.
+    #[inline]
+    pub fn activation(&self) -> Activation {
+        self.activation
+    }
+
+    /// A row's scale, and then its shift. It is valid for a checked row with [`Step::Scale`].
+    #[inline]
+    pub(in crate::kernel) fn pair_ptr(&self, row: usize) -> *const [T; 2] {
+        self.scale_shift.map_or(core::ptr::null(), |pairs| pairs.row_ptr(row).cast())
+    }
+
+    /// A row's residual. It is valid for a checked row with [`Step::Residual`].
+    #[inline]
+    pub(in crate::kernel) fn residual_ptr(&self, row: usize) -> *const T {
+        self.residual.map_or(core::ptr::null(), |residual| residual.row_ptr(row))
+    }
+
+    /// The scale and the shift of a row.
+    #[inline]
+    pub fn pair(&self, row: usize) -> Option<[T; 2]> {
+        self.scale_shift.and_then(|pairs| pairs.row(row).first_chunk().copied())
+    }
+
+    #[inline]
+    pub fn residual(&self, row: usize) -> Option<&'a [T]> {
+        self.residual.map(|residual| residual.row(row))
+    }
+
+    /// The definition of the steps before the activation. Only those that exist ask for operands.
+    #[inline(always)]
+    pub fn adjust(
+        &self,
+        mut sum: T,
+        pair: impl FnOnce() -> [T; 2],
+        residual: impl FnOnce() -> T,
+    ) -> T {
+        if self.has(Step::Scale) {
+            let [scale, shift] = pair();
+            sum = sum.times(scale).plus(shift);
+        }
+        if self.has(Step::Residual) { sum.plus(residual()) } else { sum }
+    }
+
+    /// [`adjust`](Self::adjust) for the sum at `[row, column]`.
+    #[inline]
+    pub fn adjust_at(&self, [row, column]: [usize; 2], sum: T) -> T {
+        let residual = || self.residual(row).unwrap_or_default()[column];
+        self.adjust(sum, || self.pair(row).unwrap_or_default(), residual)
+    }
+}
+
+#[allow(dead_code, reason = "only asm reads them")]
+impl<T> Epilogue<'_, T> {
+    /// The bits of the [`Step`]s.
+    #[inline]
+    pub(in crate::kernel) fn flags(&self) -> u32 {
+        self.flags
+    }
+
+    #[inline]
+    pub(in crate::kernel) fn constants(&self) -> &Constants {
+        &self.constants
+    }
+}

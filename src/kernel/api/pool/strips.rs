@@ -1,0 +1,191 @@
+//! A sweep of maxima of bytes or halves, as strips that run down the rows.
+//!
+//! For each output row a strip loads one vector of each input row, or two at stride 2, and makes the
+//! windows that lie within them. It carries nothing to the next strip, so that a short row costs one
+//! step. The outputs are stored as two pieces of eight bytes, which overlap.
+
+use super::{Band, Sweep, SweepWindow};
+use crate::kernel::api::gather::tiles;
+use crate::layer::Reduction;
+use crate::numeric::element::Plain;
+
+/// The bytes of input that one strip runs down before the next follows, while they are in L1.
+const BLOCK: usize = 6144;
+
+/// Some rows of one strip. Distances are in bytes.
+#[derive(Clone, Copy)]
+pub(in crate::kernel) struct Strip<'a> {
+    /// At least one.
+    pub rows: usize,
+    /// The first window's rows. At size 2 there is no middle.
+    pub from: [*const u8; 3],
+    pub pitch: usize,
+    /// The first eight bytes of outputs, and the distance to the last eight.
+    pub to: *mut u8,
+    pub second: usize,
+    pub to_pitch: usize,
+    pub lanes: &'a Lanes,
+    /// What to fetch with the first row, and how far that moves with each.
+    pub ahead: *const u8,
+    pub advance: usize,
+}
+
+#[repr(C)]
+pub(in crate::kernel) struct Lanes {
+    /// Set in the loaded bytes that are padding, and there is any if `padded`.
+    pub padding: [u8; 32],
+    /// The places of the last eight bytes of outputs in their vector.
+    pub last: [u8; 8],
+    /// What padding stands for.
+    pub lowest: [u8; 8],
+    pub padded: bool,
+}
+
+impl<T: Plain> Sweep<'_, T> {
+    /// Checks the sweep and has `kernel` make it. Each row of a strip has `16 * stride` bytes to load
+    /// at each of `from`, and eight to store at both places.
+    #[inline(always)]
+    pub(in crate::kernel) fn strips(
+        &self,
+        window: SweepWindow,
+        lowest: T,
+        kernel: impl Fn(Strip<'_>),
+    ) {
+        self.check(Reduction::Max, window);
+        let (item, SweepWindow { size, stride }) = (size_of::<T>(), window);
+        let (plane, loaded) = (self.from.pitch_bytes(), 16 * stride);
+        // Loads run on into the next row or plane.
+        assert!(plane == self.from.columns() * item);
+        let input = self.from.row_ptr(0).cast::<u8>();
+        let len = (self.from.rows() * plane) as isize;
+
+        let strips = self.outputs.div_ceil((loaded / item - size) / stride + 1);
+        let width = self.outputs.div_ceil(strips);
+        let (last, second) = (self.outputs - width, width * item - 8);
+        let lanes = |left: bool, right: bool| {
+            let (mut padding, end) = ([0; 32], ((width - 1) * stride + size) * item);
+            padding[..item].fill(u8::from(left).wrapping_neg());
+            padding[end - item..end].fill(u8::from(right).wrapping_neg());
+            let last = core::array::from_fn(|index| (second + index) as u8);
+            let lowest = core::array::from_fn(|index| bytemuck::bytes_of(&lowest)[index % item]);
+            Lanes { padding, last, lowest, padded: left || right }
+        };
+        let [left, right] = self.padded;
+        let lanes = [lanes(left, right && last == 0), lanes(false, false), lanes(false, right)];
+
+        let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
+        let (block, advance) = ((BLOCK / pitch.max(1)).max(8), (pitch / strips).min(64));
+        // Small planes go several at a time, which spreads the cost of laying a strip.
+        let together = (BLOCK / 2 / plane).max(1);
+        let (lead, to_plane) =
+            (if together > 1 { together * plane } else { 2048 }, self.to.pitch_bytes());
+        for index in (0..self.from.rows()).step_by(together) {
+            let planes = together.min(self.from.rows() - index);
+            let mut to = self.to.row_ptr(index).cast::<u8>();
+            for &Band { rows: mut remaining, starts, .. } in self.bands {
+                // A row that counts twice changes no maximum, so it stands in for padding.
+                let top = starts[0].expect("a window has a row");
+                let first =
+                    (index * plane + top * item) as isize - (usize::from(left) * item) as isize;
+                let [middle, bottom] =
+                    [1, 2].map(|row| starts[row].map_or(0, |start| (start - top) * item));
+                let (mut corner, reach) = (first, (middle.max(bottom) + loaded) as isize);
+                while remaining > 0 {
+                    let rows = remaining.min(block);
+                    // From the corner to a strip's share of what to fetch.
+                    let mut ahead = (rows * pitch).max(lead);
+                    let latest = len - reach - ((rows - 1) * pitch) as isize;
+                    for column in tiles(self.outputs, width) {
+                        let along = column * stride * item;
+                        let lanes =
+                            &lanes[if column == 0 { 0 } else { 1 + usize::from(column == last) }];
+                        let (mut start, mut to) =
+                            (corner + along as isize, to.wrapping_add(column * item));
+                        for _ in 0..planes {
+                            let top = input.wrapping_offset(start);
+                            let from = [top, top.wrapping_add(middle), top.wrapping_add(bottom)];
+                            let ahead = top.wrapping_add(ahead).wrapping_sub(along);
+                            let strip = || Strip {
+                                rows,
+                                from,
+                                pitch,
+                                to,
+                                second,
+                                to_pitch,
+                                lanes,
+                                ahead,
+                                advance,
+                            };
+                            if (0..=latest).contains(&start) {
+                                kernel(strip());
+                            } else {
+                                // SAFETY: the planes adjoin, so these are the bytes of `from`.
+                                let input =
+                                    unsafe { core::slice::from_raw_parts(input, len as usize) };
+                                strip().at_an_end(input, start, reach, &kernel);
+                            }
+                            (start, to) =
+                                (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
+                        }
+                        ahead += rows * advance;
+                    }
+                    corner = corner.wrapping_add_unsigned(rows * pitch);
+                    to = to.wrapping_add(rows * to_pitch);
+                    remaining -= rows;
+                }
+            }
+        }
+    }
+}
+
+impl Strip<'_> {
+    /// Runs a strip whose first row loads `reach` bytes from `start` on, and some of whose rows would
+    /// leave `input`. Those read a copy.
+    #[cold]
+    fn at_an_end(self, input: &[u8], start: isize, reach: isize, kernel: &dyn Fn(Strip<'_>)) {
+        let (mut row, len) = (0, input.len() as isize);
+        while row < self.rows {
+            let (down, to) = (row * self.pitch, self.to.wrapping_add(row * self.to_pitch));
+            let start = start + down as isize;
+            let mut strip =
+                Self { rows: 1, from: self.from.map(|from| from.wrapping_add(down)), to, ..self };
+            let mut copies = [[0; 32]; 3];
+            if start >= 0 && start <= len - reach {
+                strip.rows =
+                    (self.rows - row).min(((len - reach - start) as usize / self.pitch.max(1)) + 1);
+            } else {
+                for (copy, from) in copies.iter_mut().zip(&mut strip.from) {
+                    let start = from.addr().wrapping_sub(input.as_ptr().addr()) as isize;
+                    let cells =
+                        &input[start.max(0) as usize..start.saturating_add(32).min(len) as usize];
+                    copy[(-start).max(0) as usize..][..cells.len()].copy_from_slice(cells);
+                    *from = copy.as_ptr();
+                }
+            }
+            kernel(strip);
+            row += strip.rows;
+        }
+    }
+}
+
+/// Calls `Sweep::strips` with the instance of an unsafe `$kernel::<SIZE, STRIDE>(strip, ..)` that the
+/// sweep's window needs.
+#[allow(unused_macros, reason = "some targets have only portable kernels")]
+macro_rules! sweep_strips {
+    ($sweep:ident, $lowest:expr, $kernel:ident $(, $more:expr)*) => {
+        match ($sweep.window.size, $sweep.window.stride) {
+            (2, 1) => sweep_strips!(@$sweep, $lowest, $kernel::<2, 1> $(, $more)*),
+            (2, _) => sweep_strips!(@$sweep, $lowest, $kernel::<2, 2> $(, $more)*),
+            (_, 1) => sweep_strips!(@$sweep, $lowest, $kernel::<3, 1> $(, $more)*),
+            (_, _) => sweep_strips!(@$sweep, $lowest, $kernel::<3, 2> $(, $more)*),
+        }
+    };
+    (@$sweep:ident, $lowest:expr, $kernel:ident::<$size:literal, $stride:literal> $(, $more:expr)*) => {{
+        let window = $crate::kernel::api::pool::SweepWindow { size: $size, stride: $stride };
+        // SAFETY: the strips are those of this window, and the caller holds the kernel's token.
+        $sweep.strips(window, $lowest, |strip| unsafe { $kernel::<$size, $stride>(strip $(, $more)*) })
+    }};
+}
+
+#[allow(unused_imports, reason = "some targets have only portable kernels")]
+pub(in crate::kernel) use sweep_strips;

@@ -1,0 +1,4 @@
+//! Elementwise arithmetic that `kernel/neon` does not cover.
+
+#[macro_use]
+mod int8;

@@ -1,0 +1,105 @@
+//! Copies and the steps after the sum.
+
+use crate::cpu::Neon;
+use crate::cpu::Portable;
+use crate::kernel::api::gather::{GatherKernel, check_gather};
+use crate::kernel::{Matrix, MatrixMut};
+
+impl GatherKernel for Neon {
+    #[inline]
+    fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
+        match (step, to.columns()) {
+            (1, 16..) => copy_16(to, from, step),
+            (1, 8..) => copy_8(to, from, step),
+            (1, 4..) => copy_4(to, from, step),
+            (2, 8..) => evens_8(to, from, step),
+            (2, 4..) => evens_4(to, from, step),
+            (3.., 4..) => strided_4(to, from, step),
+            _ => Portable.gather(to, from, step),
+        }
+    }
+}
+
+/// A gather of `$width` columns at a time, from every `step`-th float. `$chunk` moves one chunk
+/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
+macro_rules! gather {
+    ($name:ident, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
+        #[inline]
+        fn $name(to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
+            check_gather(&to, &from, step);
+            assert!(to.columns() >= $width && matches!(step, $steps));
+            // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
+            // sources lie within their rows.
+            unsafe {
+                neon_asm!(
+                    "/* Only wide steps need {stride}. */",
+                    "2:",
+                    "mov {source}, {from}",
+                    "mov {target}, {to}",
+                    "mov {left}, {last}",
+                    "pld [{from}, {from_pitch}, lsl #1]",
+                    "3:",
+                    $($chunk,)+
+                    concat!("subs {left}, {left}, #4*", $width),
+                    "bhi 3b",
+                    "add {source}, {from}, {last_source}",
+                    "add {target}, {to}, {last}",
+                    $($chunk,)+
+                    "add {from}, {from}, {from_pitch}",
+                    "add {to}, {to}, {to_pitch}",
+                    "subs {rows}, {rows}, #1",
+                    "bne 2b",
+                    from = inout(reg) from.row_ptr(0) => _,
+                    to = inout(reg) to.row_ptr(0) => _,
+                    from_pitch = in(reg) from.pitch_bytes(),
+                    to_pitch = in(reg) to.pitch_bytes(),
+                    rows = inout(reg) to.rows() => _,
+                    last = in(reg) (to.columns() - $width) * 4,
+                    last_source = in(reg) (to.columns() - $width) * 4 * step,
+                    stride = in(reg) step.wrapping_mul(4),
+                    source = out(reg) _,
+                    target = out(reg) _,
+                    left = out(reg) _,
+                );
+            }
+        }
+    };
+}
+
+gather!(copy_16, width: 16, steps: 1, chunk: [
+    "vldm {source}!, {{d0-d7}}",
+    "vstm {target}!, {{d0-d7}}",
+]);
+gather!(copy_8, width: 8, steps: 1, chunk: [
+    "vld1.32 {{d0-d3}}, [{source}]!",
+    "vst1.32 {{d0-d3}}, [{target}]!",
+]);
+gather!(copy_4, width: 4, steps: 1, chunk: [
+    "vld1.32 {{d0-d1}}, [{source}]!",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+]);
+// The float after a chunk's last may lie outside the row, so its second load starts one float
+// early and keeps the odd floats.
+gather!(evens_8, width: 8, steps: 2, chunk: [
+    "vld2.32 {{d0-d3}}, [{source}]",
+    "add {source}, {source}, #28",
+    "vld2.32 {{d4-d7}}, [{source}]",
+    "add {source}, {source}, #36",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+    "vst1.32 {{d6-d7}}, [{target}]!",
+]);
+gather!(evens_4, width: 4, steps: 2, chunk: [
+    "vld2.32 {{d0, d2}}, [{source}]",
+    "add {source}, {source}, #12",
+    "vld2.32 {{d3, d4}}, [{source}]",
+    "add {source}, {source}, #20",
+    "vmov d1, d4",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+]);
+gather!(strided_4, width: 4, steps: 3.., chunk: [
+    "vld1.32 {{d0[0]}}, [{source}], {stride}",
+    "vld1.32 {{d0[1]}}, [{source}], {stride}",
+    "vld1.32 {{d1[0]}}, [{source}], {stride}",
+    "vld1.32 {{d1[1]}}, [{source}], {stride}",
+    "vst1.32 {{d0-d1}}, [{target}]!",
+]);

@@ -1,0 +1,3 @@
+//! Strided copies.
+
+mod f32;

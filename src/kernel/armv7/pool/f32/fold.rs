@@ -1,0 +1,55 @@
+//! Reducing columns.
+
+use crate::kernel::Matrix;
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::pool::check_fold;
+use crate::kernel::neon::pool::{if_add, reduction};
+
+/// A fold of `$tile` columns at a time, from the top row down.
+///
+/// `$cells`, from q0, hold a row and then the scales; `$totals`, from q8, the results.
+macro_rules! fold {
+    ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
+        #[inline]
+        pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+            check_fold(to, &from, scales, $tile);
+            for column in tiles(to.len(), $tile) {
+                // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+                unsafe {
+                    neon_asm!(
+                        "/* A maximum leaves out {scales} and {scaled}. */",
+                        "vld1.32 {{d8[], d9[]}}, [{identity}]",
+                        $(concat!("vmov q", $total, ", q4"),)+
+                        "2:",
+                        concat!("vldm {from}, {{", $cells, "}}"),
+                        "add {from}, {from}, {pitch}",
+                        "subs {rows}, {rows}, #1",
+                        op!($op, $($total = $total $cell),+),
+                        "bne 2b",
+                        if_add!(
+                            $op,
+                            "cmp {scaled}, #0\n",
+                            "beq 3f\n",
+                            "vldm {scales}, {{", $cells, "}}\n",
+                            op!(mul, $($total = $total $cell),+),
+                            "3:",
+                        ),
+                        concat!("vstm {to}, {{", $totals, "}}"),
+                        from = inout(reg) from.row_ptr(0).add(column) => _,
+                        rows = inout(reg) from.rows() => _,
+                        pitch = in(reg) from.pitch_bytes(),
+                        to = in(reg) to.as_mut_ptr().add(column),
+                        scales = in(reg) scales.as_ptr().wrapping_add(column),
+                        scaled = in(reg) scales.len(),
+                        identity = in(reg) &const { reduction!($op).identity() },
+                    );
+                }
+            }
+        }
+    };
+}
+
+fold!(max_16, max, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
+fold!(max_4, max, 4, "d0-d1", "d16-d17", 8: 0);
+fold!(average_16, add, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
+fold!(average_4, add, 4, "d0-d1", "d16-d17", 8: 0);

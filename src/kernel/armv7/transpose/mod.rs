@@ -1,0 +1,3 @@
+//! Transposing.
+
+mod f32;

@@ -1,0 +1,3 @@
+//! Winograd's transforms.
+
+mod f32;

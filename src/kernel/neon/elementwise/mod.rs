@@ -1,0 +1,4 @@
+//! Elementwise arithmetic.
+
+mod float;
+mod int8;

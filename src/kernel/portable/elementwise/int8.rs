@@ -1,0 +1,26 @@
+//! The steps on quantised bytes.
+
+use crate::cpu::Portable;
+use crate::kernel::api::quantized::{Combination, QuantizedKernels};
+use crate::quant::params::QuantParams;
+
+impl QuantizedKernels for Portable {
+    fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {
+        assert!(to.len() == from.len());
+        to.iter_mut().zip(from).for_each(|(to, &x)| *to = params.quantize(x));
+    }
+
+    fn dequantize(self, to: &mut [f32], from: &[u8], params: QuantParams) {
+        assert!(to.len() == from.len());
+        to.iter_mut().zip(from).for_each(|(to, &byte)| *to = params.dequantize(byte));
+    }
+
+    fn combine_bytes(self, data: &mut [u8], operand: &[u8], combination: &Combination) {
+        assert!(data.len() == operand.len());
+        data.iter_mut().zip(operand).for_each(|(x, &y)| *x = combination.apply(*x, y));
+    }
+
+    fn look_up(self, data: &mut [u8], table: &[u8; 256]) {
+        data.iter_mut().for_each(|x| *x = table[usize::from(*x)]);
+    }
+}

@@ -1,3 +1,0 @@
-//! The kernels of int8.
-
-mod depthwise;

@@ -1,0 +1,90 @@
+//! The kernels of `PoolAlgorithm::Auto`.
+
+use crate::cpu::Portable;
+use crate::kernel::api::pool::{PoolKernels, Sweep, SweepWindow, check_fold, in_fours};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction;
+use crate::numeric::arith;
+
+impl PoolKernels for Portable {
+    fn sweep(self, reduction: Reduction, mut sweep: Sweep<'_>) {
+        sweep.check(reduction, sweep.window);
+        let Sweep { window, from, inputs, pitch, padded, identities, bands, .. } = sweep;
+        for plane in 0..from.rows() {
+            let rows = bands.iter().flat_map(|band| (0..band.rows).map(move |row| (band, row)));
+            for ((band, row), to) in rows.zip(sweep.to.row(plane).chunks_mut(sweep.to_pitch)) {
+                let cells = |at| &from.row(plane)[at + row * pitch..][..inputs];
+                let cells = band.starts.map(|start| start.map_or(&identities[..inputs], cells));
+                sweep_row(reduction, window, &mut to[..sweep.outputs], cells, padded[0]);
+                scale(reduction, to, band.scales);
+            }
+        }
+    }
+
+    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+        check_fold(to, &from, scales, 1);
+        to.fill(reduction.identity());
+        for row in 0..from.rows() {
+            join_into(reduction, to, from.row(row));
+        }
+        scale(reduction, to, scales);
+    }
+
+    fn planes(
+        self,
+        reduction: Reduction,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        factor: f32,
+        _: Option<usize>,
+    ) {
+        let join = |a, b| reduction.join(a, b);
+        let total = |plane: &[f32]| {
+            let (groups, rest) = plane.as_chunks::<8>();
+            let mut lanes = [reduction.identity(); 8];
+            groups.iter().for_each(|group| join_into(reduction, &mut lanes, group));
+            let (low, high) = lanes.split_at_mut(4);
+            join_into(reduction, low, high);
+            rest.iter().copied().fold(join(join(low[0], low[1]), join(low[2], low[3])), join)
+        };
+        in_fours(to, from, |four| {
+            let mut totals = four.map(total);
+            scale(reduction, &mut totals, &[factor; 4]);
+            totals
+        });
+    }
+}
+
+/// Reduces the windows over three rows, or at size 2 over the first and last.
+fn sweep_row(
+    reduction: Reduction,
+    SweepWindow { size, stride }: SweepWindow,
+    to: &mut [f32],
+    [top, middle, bottom]: [&[f32]; 3],
+    left_padding: bool,
+) {
+    let (identity, join) = (reduction.identity(), |a, b| reduction.join(a, b));
+    let inside = top.iter().zip(middle).zip(bottom).map(|((&top, &middle), &bottom)| {
+        join(if size == 3 { join(top, middle) } else { top }, bottom)
+    });
+    let mut columns = left_padding.then_some(identity).into_iter().chain(inside);
+    let mut last = [identity; 3];
+    for (index, to) in to.iter_mut().enumerate() {
+        for _ in 0..if index == 0 { size } else { stride } {
+            last = [last[1], last[2], columns.next().unwrap_or(identity)];
+        }
+        *to = join(if size == 3 { join(last[0], last[1]) } else { last[1] }, last[2]);
+    }
+}
+
+#[inline]
+fn join_into(reduction: Reduction, totals: &mut [f32], cells: &[f32]) {
+    totals.iter_mut().zip(cells).for_each(|(total, &cell)| *total = reduction.join(*total, cell));
+}
+
+#[inline]
+fn scale(reduction: Reduction, totals: &mut [f32], scales: &[f32]) {
+    if reduction == Reduction::Average {
+        totals.iter_mut().zip(scales).for_each(|(sum, &scale)| *sum = arith::mul(*sum, scale));
+    }
+}

@@ -1,0 +1,13 @@
+//! Copies.
+
+use half::f16;
+
+use crate::cpu::{Avx2, Portable};
+use crate::kernel::api::gather::GatherKernel;
+use crate::kernel::{Matrix, MatrixMut};
+
+impl GatherKernel<f16> for Avx2 {
+    fn gather(self, to: MatrixMut<'_, f16>, from: Matrix<'_, f16>, step: usize) {
+        Portable.gather(to, from, step);
+    }
+}

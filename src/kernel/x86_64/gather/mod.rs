@@ -1,0 +1,5 @@
+//! Strided copies.
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

@@ -1,0 +1,38 @@
+//! Moving between interleaved pixels and planes.
+
+use core::arch::x86_64::*;
+
+use crate::cpu::Avx2;
+use crate::cpu::Portable;
+use crate::kernel::MatrixMut;
+use crate::kernel::api::layout::{Channel, LayoutKernels};
+
+impl LayoutKernels for Avx2 {
+    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
+        self.enabled(
+            #[inline(always)]
+            || Portable.split(planes, pixels),
+        );
+    }
+
+    fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
+        let (Channel { step, scale, shift, .. }, widening) = (channel, channel.widening());
+        let (vectors, rest) = plane.split_at_mut(channel.loadable(plane.len(), pixels) / 8 * 8);
+        Portable.normalize(rest, &pixels[vectors.len() * step..], channel);
+        if vectors.is_empty() {
+            return;
+        }
+        // SAFETY: the token proves AVX2, and both fours of each vector are loadable.
+        self.cover(vectors.len(), move |x| unsafe {
+            let first = pixels.as_ptr().add(x * step);
+            let bytes = _mm256_loadu2_m128i(first.add(4 * step).cast(), first.cast());
+            let widening = _mm256_broadcastsi128_si256(_mm_loadu_si128(widening.as_ptr().cast()));
+            let floats = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, widening));
+            let scaled = _mm256_mul_ps(floats, _mm256_set1_ps(scale));
+            _mm256_storeu_ps(
+                vectors.as_mut_ptr().add(x),
+                _mm256_add_ps(scaled, _mm256_set1_ps(shift)),
+            );
+        });
+    }
+}

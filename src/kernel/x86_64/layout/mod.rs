@@ -1,0 +1,5 @@
+//! Moving between interleaved pixels and planes.
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

@@ -1,0 +1,147 @@
+//! The kernels of `PoolAlgorithm::Auto`. `MAX` chooses a maximum or an average.
+//!
+//! x86's maximum and minimum give their second operand for a NaN and for equal zeros. But
+//! `min(a, b) | min(b, a)` keeps any NaN and prefers -0, so a maximum works on negated cells.
+
+mod sweep;
+
+use core::arch::x86_64::*;
+
+use crate::cpu::Avx2;
+use crate::cpu::Portable;
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold, in_fours};
+use crate::kernel::x86_64::lane::{load, store};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::Reduction::{self, Average, Max};
+
+impl PoolKernels for Avx2 {
+    #[inline]
+    fn sweep(self, reduction: Reduction, sweep: Sweep<'_>) {
+        let kernel = match (reduction, sweep.window.size, sweep.window.stride) {
+            (Max, 2, 1) => sweep::rows::<true, 2, 1>,
+            (Max, 2, _) => sweep::rows::<true, 2, 2>,
+            (Max, _, 1) => sweep::rows::<true, 3, 1>,
+            (Max, _, _) => sweep::rows::<true, 3, 2>,
+            (Average, 2, 1) => sweep::rows::<false, 2, 1>,
+            (Average, 2, _) => sweep::rows::<false, 2, 2>,
+            (Average, _, 1) => sweep::rows::<false, 3, 1>,
+            (Average, _, _) => sweep::rows::<false, 3, 2>,
+        };
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe { kernel(sweep) }
+    }
+
+    #[inline]
+    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe {
+            match (reduction, to.len()) {
+                (Max, 16..) => fold::<true, 2>(to, from, scales),
+                (Max, 8..) => fold::<true, 1>(to, from, scales),
+                (Average, 16..) => fold::<false, 2>(to, from, scales),
+                (Average, 8..) => fold::<false, 1>(to, from, scales),
+                _ => Portable.fold(reduction, to, from, scales),
+            }
+        }
+    }
+
+    fn planes(
+        self,
+        reduction: Reduction,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        scale: f32,
+        _: Option<usize>,
+    ) {
+        // SAFETY: the token proves AVX2 and FMA.
+        unsafe {
+            match reduction {
+                Max => planes::<true>(to, from, scale),
+                Average => planes::<false>(to, from, scale),
+            }
+        }
+    }
+}
+
+/// Cells as [`join`] takes them.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn enter<const MAX: bool>(cells: __m256) -> __m256 {
+    if MAX { _mm256_xor_ps(cells, _mm256_set1_ps(-0.0)) } else { cells }
+}
+
+/// The identity, entered.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn identity<const MAX: bool>() -> __m256 {
+    enter::<MAX>(_mm256_set1_ps(if MAX { Max } else { Average }.identity()))
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn join<const MAX: bool>(a: __m256, b: __m256) -> __m256 {
+    if MAX { _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a)) } else { _mm256_add_ps(a, b) }
+}
+
+/// Joined cells as outputs. Only an average asks for its scales.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn leave<const MAX: bool>(totals: __m256, scales: impl FnOnce() -> __m256) -> __m256 {
+    if MAX { enter::<MAX>(totals) } else { _mm256_mul_ps(totals, scales()) }
+}
+
+/// Folds `N` vectors of columns at a time.
+#[target_feature(enable = "avx2,fma")]
+fn fold<const MAX: bool, const N: usize>(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+    check_fold(to, &from, scales, 8 * N);
+    for column in tiles(to.len(), 8 * N) {
+        let mut totals = [identity::<MAX>(); N];
+        // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+        unsafe {
+            for row in 0..from.rows() {
+                for (index, total) in totals.iter_mut().enumerate() {
+                    let cells = _mm256_loadu_ps(from.row_ptr(row).add(column + 8 * index));
+                    *total = join::<MAX>(*total, enter::<MAX>(cells));
+                }
+            }
+            for (index, total) in totals.into_iter().enumerate() {
+                let at = column + 8 * index;
+                let scales = || match scales {
+                    [] => _mm256_set1_ps(1.0),
+                    _ => _mm256_loadu_ps(scales.as_ptr().add(at)),
+                };
+                _mm256_storeu_ps(to.as_mut_ptr().add(at), leave::<MAX>(total, scales));
+            }
+        }
+    }
+}
+
+/// Reduces four planes at a time, with one vector of lanes for each.
+#[target_feature(enable = "avx2,fma")]
+fn planes<const MAX: bool>(to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
+    let halves = |lanes| join::<MAX>(lanes, _mm256_permute2f128_ps::<1>(lanes, lanes));
+    let pairs = |a, b| {
+        let evens = _mm256_shuffle_ps::<0b10_00_10_00>(a, b);
+        join::<MAX>(evens, _mm256_shuffle_ps::<0b11_01_11_01>(a, b))
+    };
+    in_fours(to, from, |four| {
+        let [a, b, c, d] = four.map(<[f32]>::as_chunks::<8>);
+        let mut lanes = [identity::<MAX>(); 4];
+        for (((a, b), c), d) in a.0.iter().zip(b.0).zip(c.0).zip(d.0) {
+            for (lanes, group) in lanes.iter_mut().zip([a, b, c, d]) {
+                *lanes = join::<MAX>(*lanes, enter::<MAX>(load(group)));
+            }
+        }
+        let [low, high] =
+            [pairs(halves(lanes[0]), halves(lanes[1])), pairs(halves(lanes[2]), halves(lanes[3]))];
+        let mut totals = pairs(low, high);
+        for (((&a, &b), &c), &d) in a.1.iter().zip(b.1).zip(c.1).zip(d.1) {
+            let cells = _mm256_zextps128_ps256(_mm_setr_ps(a, b, c, d));
+            totals = join::<MAX>(totals, enter::<MAX>(cells));
+        }
+        let mut results = [0.0; 8];
+        store(&mut results, leave::<MAX>(totals, || _mm256_set1_ps(scale)));
+        [results[0], results[1], results[2], results[3]]
+    });
+}

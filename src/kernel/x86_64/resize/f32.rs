@@ -1,0 +1,138 @@
+//! The kernels of a resize. Rows shorter than a vector go to the portable ones.
+
+use core::arch::x86_64::*;
+
+use crate::cpu::Avx2;
+use crate::cpu::Portable;
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::resize::{ResizeKernels, check_alike, check_pick, window};
+use crate::kernel::{Matrix, MatrixMut};
+
+impl ResizeKernels for Avx2 {
+    #[inline]
+    fn copy(self, to: &mut [f32], from: &[f32]) {
+        to.copy_from_slice(from);
+    }
+
+    #[inline]
+    fn double(self, to: &mut [f32], from: &[f32]) {
+        assert!(to.len() == 2 * from.len());
+        if from.len() < 8 {
+            return Portable.double(to, from);
+        }
+        // SAFETY: the token proves AVX2. Each vector lies within `from`, and twice it within `to`.
+        self.cover(from.len(), move |x| unsafe {
+            let floats = _mm256_loadu_ps(from.as_ptr().add(x));
+            store_zipped(to.as_mut_ptr().add(2 * x), floats, floats);
+        });
+    }
+
+    #[inline]
+    fn stretch(self, to: &mut [f32], from: &[f32]) {
+        assert!(to.len() + 2 == 2 * from.len());
+        if from.len() < 9 {
+            return Portable.stretch(to, from);
+        }
+        // SAFETY: as in `double`, and the float after each vector lies within `from` too.
+        self.cover(from.len() - 1, move |x| unsafe {
+            let (a, b) =
+                (_mm256_loadu_ps(from.as_ptr().add(x)), _mm256_loadu_ps(from.as_ptr().add(x + 1)));
+            let (near, far) = (_mm256_set1_ps(0.75), _mm256_set1_ps(0.25));
+            store_zipped(
+                to.as_mut_ptr().add(2 * x),
+                blend(a, near, b, far),
+                blend(a, far, b, near),
+            );
+        });
+    }
+
+    #[inline]
+    fn blend_rows(self, to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
+        check_alike(to, [a, b]);
+        if to.len() < 8 {
+            return Portable.blend_rows(to, [a, b], weights);
+        }
+        let [of_a, of_b] = *weights;
+        // SAFETY: the token proves AVX2 and FMA, and each vector lies within all three rows.
+        self.cover(to.len(), move |x| unsafe {
+            let (a, b) = (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(b.as_ptr().add(x)));
+            _mm256_storeu_ps(
+                to.as_mut_ptr().add(x),
+                blend(a, _mm256_set1_ps(of_a), b, _mm256_set1_ps(of_b)),
+            );
+        });
+    }
+
+    #[inline]
+    fn blend_columns(self, to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2]) {
+        check_alike(to, [a, b, of_a, of_b]);
+        if to.len() < 8 {
+            return Portable.blend_columns(to, [a, b], [of_a, of_b]);
+        }
+        // SAFETY: the token proves AVX2 and FMA, and each vector lies within all five rows.
+        self.cover(to.len(), move |x| unsafe {
+            let (a, of_a) =
+                (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(of_a.as_ptr().add(x)));
+            let (b, of_b) =
+                (_mm256_loadu_ps(b.as_ptr().add(x)), _mm256_loadu_ps(of_b.as_ptr().add(x)));
+            let on_a = _mm256_cmp_ps::<_CMP_EQ_OQ>(of_b, _mm256_setzero_ps());
+            _mm256_storeu_ps(
+                to.as_mut_ptr().add(x),
+                _mm256_blendv_ps(blend(a, of_a, b, of_b), a, on_a),
+            );
+        });
+    }
+
+    #[inline]
+    fn pick(self, to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+        match columns.len() {
+            // SAFETY: the token proves AVX2 and FMA.
+            8.. => unsafe { pick(to, from, columns) },
+            _ => Portable.pick(to, from, columns),
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn blend(a: __m256, of_a: __m256, b: __m256, of_b: __m256) -> __m256 {
+    _mm256_fmadd_ps(b, of_b, _mm256_mul_ps(a, of_a))
+}
+
+/// Stores the lanes of both vectors in turn.
+///
+/// # Safety
+///
+/// `to` is valid for sixteen floats.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+unsafe fn store_zipped(to: *mut f32, even: __m256, odd: __m256) {
+    let (low, high) = (_mm256_unpacklo_ps(even, odd), _mm256_unpackhi_ps(even, odd));
+    // SAFETY: as the caller promises.
+    unsafe {
+        _mm256_storeu_ps(to, _mm256_permute2f128_ps::<0x20>(low, high));
+        _mm256_storeu_ps(to.add(8), _mm256_permute2f128_ps::<0x31>(low, high));
+    }
+}
+
+/// Goes down the rows with eight columns at a time, which are shuffled if one vector holds them.
+#[target_feature(enable = "avx2,fma")]
+fn pick(mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+    check_pick(&to, &from, columns);
+    for x in tiles(columns.len(), 8) {
+        let eight = columns[x..].first_chunk::<8>().expect("a whole tile");
+        let Some(first) = window(eight, from.columns()) else {
+            Portable.pick(to.block(0..from.rows(), x..x + 8), from, eight);
+            continue;
+        };
+        // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
+        unsafe {
+            let lanes = _mm256_loadu_si256(eight.as_ptr().cast());
+            let lanes = _mm256_sub_epi32(lanes, _mm256_set1_epi32(first.cast_signed()));
+            for row in 0..to.rows() {
+                let floats = _mm256_loadu_ps(from.row_ptr(row).add(first as usize));
+                _mm256_storeu_ps(to.row_ptr(row).add(x), _mm256_permutevar8x32_ps(floats, lanes));
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The kernels of a resize.
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

@@ -1,0 +1,38 @@
+//! Transposing.
+
+use core::arch::x86_64::*;
+
+use crate::cpu::Avx2;
+use crate::cpu::Portable;
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::transpose::{TransposeKernel, check_transpose};
+use crate::kernel::{Matrix, MatrixMut};
+
+impl TransposeKernel for Avx2 {
+    fn transpose(self, to: MatrixMut<'_>, from: Matrix<'_>) {
+        match from.rows().min(from.columns()) {
+            // SAFETY: the token proves AVX2 and FMA.
+            4.. => unsafe { transpose(to, from) },
+            _ => Portable.transpose(to, from),
+        }
+    }
+}
+
+/// Transposes in tiles of 4x4.
+#[target_feature(enable = "avx2,fma")]
+fn transpose(to: MatrixMut<'_>, from: Matrix<'_>) {
+    check_transpose(&to, &from, 4);
+    for row in tiles(from.rows(), 4) {
+        for column in tiles(from.columns(), 4) {
+            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
+            unsafe {
+                let cells = |below| _mm_loadu_ps(from.row_ptr(row + below).add(column));
+                let [mut a, mut b, mut c, mut d] = [cells(0), cells(1), cells(2), cells(3)];
+                _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
+                for (index, cells) in [a, b, c, d].into_iter().enumerate() {
+                    _mm_storeu_ps(to.row_ptr(column + index).add(row), cells);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Transposing.
+
+#[cfg(feature = "f16")]
+mod f16;
+mod f32;

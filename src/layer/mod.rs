@@ -1,0 +1,156 @@
+//! The checked settings of an operator, as the drivers and the references read them.
+
+pub(crate) mod deconv;
+pub(crate) mod geometry;
+pub(crate) mod padding;
+pub(crate) mod shape;
+pub(crate) mod weights;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::layer::deconv::Transposition;
+use crate::layer::geometry::Window;
+use crate::layer::weights::Weights;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::{Item, Real};
+use crate::quant::rescaling::Rescaling;
+
+/// A convolution.
+pub(crate) struct ConvLayer<T: Item = f32> {
+    pub in_channels: usize,
+    pub out_channels: usize,
+    pub groups: usize,
+    /// If it is transposed, the convolutions that make its phases and hold its weights.
+    pub transposed: Option<Box<Transposed<T>>>,
+    pub window: Window,
+    /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
+    pub weights: Weights<T::Weight>,
+    /// One for each output channel; +0 where the caller gave none.
+    pub bias: Vec<T::Bias>,
+    pub quant: T::Quant,
+    /// Only floats have the steps from here on. A scale and a shift for each output channel.
+    pub scale_shift: Option<Vec<[T; 2]>>,
+    pub activation: Activation,
+    /// PReLU's slope for each output channel, in place of an activation.
+    pub slopes: Option<Vec<T>>,
+}
+
+impl<T: Item> ConvLayer<T> {
+    /// The input channels that each output channel reads.
+    pub fn depth(&self) -> usize {
+        self.in_channels / self.groups
+    }
+
+    /// The output channels of each group.
+    pub fn group_outputs(&self) -> usize {
+        self.out_channels / self.groups
+    }
+
+    /// The weights of one output channel, which must not be packed.
+    pub fn filter(&self, channel: usize) -> &[T::Weight] {
+        self.weights.filter(channel)
+    }
+}
+
+impl<T: Real> ConvLayer<T> {
+    /// The activation of one output channel.
+    #[inline]
+    pub fn activation_of(&self, channel: usize) -> Activation {
+        let leaky = |slopes: &Vec<T>| Activation::LeakyRelu { alpha: slopes[channel].widen() };
+        self.slopes.as_ref().map_or(self.activation, leaky)
+    }
+
+    /// The scale and the shift of one output channel.
+    #[inline]
+    pub fn scale_shift_of(&self, channel: usize) -> Option<[T; 2]> {
+        self.scale_shift.as_ref().map(|pairs| pairs[channel])
+    }
+}
+
+/// The phases of a transposed convolution.
+pub(crate) struct Transposed<T: Item = f32> {
+    pub transposition: Transposition,
+    /// One for each pair of bundles, with output channels of `[channel][row phase][column phase]`.
+    pub layers: Vec<ConvLayer<T>>,
+}
+
+impl<T: Item> Transposed<T> {
+    /// The weight of an output channel for an input channel of its group, at a tap of the kernel.
+    pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> T::Weight {
+        let [y, x] = &self.transposition.axes;
+        let ([down, top, row], [across, left, column]) = (y.locate(tap[0]), x.locate(tap[1]));
+        let (rows, columns) = (&y.bundles[down], &x.bundles[across]);
+        let channel = (channel * rows.phases.len() + top) * columns.phases.len() + left;
+        let tap = (input * rows.taps + row) * columns.taps + column;
+        self.layers[down * x.bundles.len() + across].weights.get(channel, tap)
+    }
+}
+
+/// What pooling makes of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reduction {
+    Max,
+    Average,
+}
+
+/// An average of more cells than this is summed in blocks, whose sums are added in f64.
+pub(crate) const LARGE_WINDOW: usize = 1 << 16;
+
+/// The terms of such a block, down a column or across the columns, and in a whole plane. No running
+/// sum in f32 then takes more than 512 terms, which bounds the error by 4e-5.
+pub(crate) const LINE_BLOCK: usize = 256;
+pub(crate) const PLANE_BLOCK: usize = 4096;
+
+/// A whole plane of f16 or of bytes is always summed in blocks of this many cells, which fit L1 as f32.
+pub(crate) const NARROW_BLOCK: usize = 2048;
+
+/// How pooling lays its windows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Windows {
+    Sliding(Window),
+    /// One window, which its geometry gives as a kernel of the plane's size.
+    Global,
+    /// PyTorch's windows for an output of `[height, width]`. On an axis where the output does not
+    /// divide the input they vary, and only `input` and `output` of the geometry describe them.
+    Adaptive([usize; 2]),
+}
+
+impl fmt::Display for Windows {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sliding(window) => window.fmt(f),
+            Self::Global => f.write_str("global pooling"),
+            Self::Adaptive(output) => write!(f, "adaptive pooling to {output:?}"),
+        }
+    }
+}
+
+/// A pooling operator.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolLayer {
+    pub reduction: Reduction,
+    pub windows: Windows,
+    pub ceil_mode: bool,
+    pub count_include_pad: bool,
+    /// Only int8 has one.
+    pub rescaling: Option<Rescaling>,
+}
+
+/// Where a resize reads its input. `docs/numerics.md` has the positions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sampling {
+    Nearest,
+    /// Bilinear, where the centres of the cells match.
+    HalfPixel,
+    /// Bilinear, where the first and the last cells match.
+    Corners,
+}
+
+/// A resize to `[height, width]`.
+#[derive(Clone, Copy)]
+pub(crate) struct ResizeLayer {
+    pub sampling: Sampling,
+    pub size: [usize; 2],
+}

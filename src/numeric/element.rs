@@ -1,0 +1,185 @@
+//! The types that a tensor can hold.
+
+use core::fmt::Debug;
+use core::panic::{RefUnwindSafe, UnwindSafe};
+
+use bytemuck::Pod;
+
+use crate::numeric::arith;
+
+/// A type that operators run on: `f32`, `u8`, `i8` and, with the feature of that name, `f16`.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Element: Stored {}
+
+/// `f32` or `f16`.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Float: Element + Stored<Item = Self> + Real {}
+
+/// What every number here can do.
+pub(crate) trait Plain:
+    Pod + Default + Debug + PartialOrd + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
+{
+}
+
+impl<T> Plain for T where
+    T: Pod + Default + Debug + PartialOrd + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
+{
+}
+
+/// An element as the drivers see it.
+pub(crate) trait Stored: Plain {
+    type Item: Item;
+    const NAME: &'static str;
+
+    #[inline(always)]
+    fn items(elements: &[Self]) -> &[Self::Item] {
+        bytemuck::cast_slice(elements)
+    }
+
+    #[inline(always)]
+    fn items_mut(elements: &mut [Self]) -> &mut [Self::Item] {
+        bytemuck::cast_slice_mut(elements)
+    }
+}
+
+/// What drivers are generic over: a float, or `u8` for the bytes of both 8-bit types.
+pub(crate) trait Item: Plain {
+    type Weight: Plain;
+    type Bias: Plain;
+    /// The quantisation of a convolution. Floats have none.
+    type Quant: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
+}
+
+/// The operations of one lane, each rounded to the type.
+pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = ()> {
+    /// The most taps that are summed in this type, before the sum joins a total in f32.
+    const RUN: usize = usize::MAX;
+    /// The same at a point of Winograd, if there is a limit.
+    const POINT_RUN: Option<usize> = None;
+
+    fn narrow(x: f32) -> Self;
+    fn widen(self) -> f32;
+
+    /// `self + a * b`.
+    fn mla(self, a: Self, b: Self) -> Self;
+
+    /// A share of the way between two cells, below 1, as a resize rounds it.
+    #[inline]
+    fn share(exact: f64) -> f32 {
+        exact as f32
+    }
+
+    /// An operand as the vector unit sees it.
+    #[inline]
+    fn flush(self) -> Self {
+        Self::narrow(arith::flush(self.widen()))
+    }
+
+    // f32 has over twice the digits of f16, so rounding to it first changes nothing. No such result
+    // is subnormal there.
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self::narrow(arith::add(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn times(self, other: Self) -> Self {
+        Self::narrow(arith::mul(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn greater(self, other: Self) -> Self {
+        Self::narrow(arith::max(self.widen(), other.widen()))
+    }
+
+    #[inline]
+    fn lesser(self, other: Self) -> Self {
+        Self::narrow(arith::min(self.widen(), other.widen()))
+    }
+
+    /// A vector of 128 bits with `self` in every lane.
+    #[inline]
+    fn splat(self) -> [u32; 4] {
+        let mut vector = [0; 4];
+        bytemuck::cast_slice_mut(&mut vector).fill(self);
+        vector
+    }
+}
+
+impl Element for f32 {}
+impl Float for f32 {}
+
+impl Stored for f32 {
+    type Item = Self;
+    const NAME: &'static str = "f32";
+}
+
+impl Item for f32 {
+    type Weight = Self;
+    type Bias = Self;
+    type Quant = ();
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn narrow(x: f32) -> Self {
+        x
+    }
+
+    #[inline(always)]
+    fn widen(self) -> f32 {
+        self
+    }
+
+    #[inline]
+    fn mla(self, a: Self, b: Self) -> Self {
+        arith::mla(self, a, b)
+    }
+}
+
+#[cfg(feature = "f16")]
+mod half_floats {
+    use half::f16;
+
+    use super::*;
+
+    impl Element for f16 {}
+    impl Float for f16 {}
+
+    impl Stored for f16 {
+        type Item = Self;
+        const NAME: &'static str = "f16";
+    }
+
+    impl Item for f16 {
+        type Weight = Self;
+        type Bias = Self;
+        type Quant = ();
+    }
+
+    impl Real for f16 {
+        const RUN: usize = arith::half::RUN;
+        const POINT_RUN: Option<usize> = Some(arith::half::POINT_RUN);
+
+        #[inline]
+        fn narrow(x: f32) -> Self {
+            Self::from_f32(x)
+        }
+
+        #[inline]
+        fn widen(self) -> f32 {
+            self.to_f32()
+        }
+
+        /// In 2048ths, so that both weights are exact and add up to 1.
+        #[inline]
+        fn share(exact: f64) -> f32 {
+            f32::from(((exact * 2048.0 + 0.5) as u16).min(2047)) / 2048.0
+        }
+
+        #[inline]
+        fn mla(self, a: Self, b: Self) -> Self {
+            Self::from_f32(arith::half::mla(self.to_f32(), a.to_f32(), b.to_f32()))
+        }
+    }
+}

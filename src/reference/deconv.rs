@@ -1,0 +1,42 @@
+//! The order of a transposed convolution.
+
+use super::conv::Summed;
+use super::fill;
+use crate::layer::ConvLayer;
+use crate::layer::geometry::{Axis, Geometry};
+
+/// The taps that land on `output` from any whole position, last first, and the input there. A
+/// position outside the input holds zero.
+fn taps(axis: &Axis, output: usize) -> impl Iterator<Item = (usize, Option<usize>)> {
+    (0..axis.kernel).rev().filter_map(move |tap| {
+        let distance = (output + axis.before) as isize - (tap * axis.dilation) as isize;
+        let input = usize::try_from(distance / axis.stride as isize).ok();
+        (distance % axis.stride as isize == 0).then(|| (tap, input.filter(|&at| at < axis.input)))
+    })
+}
+
+/// The bias, then input channels ascending, then their cells row by row.
+pub(crate) fn plane<T: Summed>(
+    layer: &ConvLayer<T>,
+    geometry: &Geometry,
+    image: &[T],
+    channel: usize,
+    plane: &mut [T],
+) {
+    let transposed = layer.transposed.as_deref().expect("a transposed layer");
+    let first = channel / layer.group_outputs() * layer.depth();
+    fill(geometry, plane, |y, x| {
+        let area = taps(&geometry.y, y).count() * taps(&geometry.x, x).count();
+        let mut sum = T::start(layer, channel, area);
+        for index in 0..layer.depth() {
+            let input = geometry.plane(image, first + index);
+            for (row, y) in taps(&geometry.y, y) {
+                for (column, x) in taps(&geometry.x, x) {
+                    let value = y.zip(x).map(|(y, x)| input[y * geometry.x.input + x]);
+                    T::add(&mut sum, value, transposed.weight(channel, index, [row, column]));
+                }
+            }
+        }
+        T::end(layer, channel, sum)
+    });
+}

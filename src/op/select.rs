@@ -9,7 +9,8 @@ use crate::base::buffer;
 use crate::base::error::Result;
 use crate::cpu::Cpu;
 use crate::driver::{depthwise, gemm, pool, resize, winograd};
-use crate::layer::{ConvLayer, PoolLayer, ResizeLayer};
+use crate::layer::pool::PoolLayer;
+use crate::layer::{ConvLayer, ResizeLayer};
 use crate::numeric::element::Item;
 use crate::{port, reference};
 

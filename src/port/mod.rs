@@ -13,9 +13,10 @@ use alloc::boxed::Box;
 use crate::base::error::{Result, ensure};
 use crate::cpu::Cpu;
 use crate::driver::Driver;
+use crate::layer::ConvLayer;
 use crate::layer::geometry::Window;
 use crate::layer::padding::{AutoPad, Padding};
-use crate::layer::{ConvLayer, PoolLayer, Windows};
+use crate::layer::pool::{PoolLayer, Windows};
 use crate::reference::Reference;
 
 type Ported<L> = Result<(Box<dyn Driver<L>>, Reference<L>)>;

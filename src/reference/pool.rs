@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::fill;
 use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::{
+use crate::layer::pool::{
     LARGE_WINDOW, LINE_BLOCK, NARROW_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows,
 };
 use crate::numeric::arith;

@@ -4,7 +4,7 @@ use super::{Pooling, large};
 use crate::driver::cuts::pieces;
 use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::{LINE_BLOCK, Reduction};
+use crate::layer::pool::{LINE_BLOCK, Reduction};
 
 /// The rows and columns of narrow cells that are decoded at once.
 const DECODED: [usize; 2] = [7, 128];

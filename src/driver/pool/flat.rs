@@ -10,8 +10,8 @@ use crate::driver::cuts::pieces;
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
 use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::pool::Reduction;
 
 /// The cells that a block is sized for. Four such lie in the L1 cache.
 const BLOCK: usize = 1536;

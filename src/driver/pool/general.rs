@@ -11,7 +11,7 @@ use crate::driver::cuts::pieces;
 use crate::kernel::api::pool::{CellKernels, Wide};
 use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// The most lines in a block.
 const LINES: usize = 32;

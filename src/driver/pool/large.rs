@@ -3,8 +3,8 @@
 use crate::driver::cuts::pieces;
 use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::PLANE_BLOCK;
-use crate::layer::Reduction::Average;
+use crate::layer::pool::PLANE_BLOCK;
+use crate::layer::pool::Reduction::Average;
 use crate::numeric::arith;
 
 /// The sums that are under way at once.

@@ -22,7 +22,7 @@ use super::{Built, Driver, Grain, Part, scratch};
 use crate::kernel::Matrix;
 use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::layer::geometry::Geometry;
-use crate::layer::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Reduction};
+use crate::layer::pool::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Reduction};
 use crate::quant::rescaling::Rescaling;
 
 /// The widest window of the general path, whose scratch holds up to 64 bytes for each of its columns.

@@ -7,7 +7,7 @@ use crate::driver::cuts::pieces;
 use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::geometry::Geometry;
-use crate::layer::{NARROW_BLOCK, Reduction};
+use crate::layer::pool::{NARROW_BLOCK, Reduction};
 use crate::numeric::arith;
 
 /// The planes of narrow cells whose results are encoded at once.

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::layer::geometry::Axis;
-use crate::layer::{PoolLayer, Windows};
+use crate::layer::pool::{PoolLayer, Windows};
 
 /// The taps of one window that lie inside the input.
 #[derive(Clone, Copy)]

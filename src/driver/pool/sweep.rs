@@ -7,8 +7,8 @@ use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::Matrix;
 use crate::kernel::api::pool::{Band, CellKernels, Sweep, SweepWindow, Wide};
-use crate::layer::Reduction;
 use crate::layer::geometry::Geometry;
+use crate::layer::pool::Reduction;
 
 /// The most output columns in a swath, so that the rows which two windows share stay in L1.
 const SWATH: usize = 512;

@@ -9,7 +9,7 @@ use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::{LINE_BLOCK, Reduction};
+use crate::layer::pool::{LINE_BLOCK, Reduction};
 use crate::numeric::arith;
 
 /// The widest dilation at which the columns between the taps are reduced too, to fill vectors.

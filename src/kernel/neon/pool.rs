@@ -1,7 +1,7 @@
 //! What the pooling asm of aarch64 and armv7 shares.
 
 use crate::kernel::api::pool::{Sweep, SweepWindow};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
 macro_rules! neon_pool_kernels {
@@ -9,7 +9,7 @@ macro_rules! neon_pool_kernels {
         use $crate::cpu::Portable;
         use $crate::kernel::api::pool::{PoolKernels, Sweep, in_fours};
         use $crate::kernel::{Matrix, MatrixMut};
-        use $crate::layer::Reduction::{self, Average, Max};
+        use $crate::layer::pool::Reduction::{self, Average, Max};
 
         impl PoolKernels for crate::cpu::Neon {
             #[inline(always)]
@@ -75,10 +75,10 @@ macro_rules! if_3 {
 /// The reduction whose operation is `add` or `max`.
 macro_rules! reduction {
     (add) => {
-        $crate::layer::Reduction::Average
+        $crate::layer::pool::Reduction::Average
     };
     (max) => {
-        $crate::layer::Reduction::Max
+        $crate::layer::pool::Reduction::Max
     };
 }
 

@@ -7,7 +7,7 @@ use crate::kernel::aarch64::pool::strip::strip;
 use crate::kernel::api::pool::{CellKernels, Sweep, by_fours, in_eights, sweep_strips};
 use crate::kernel::neon::pool::conversion;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
 impl CellKernels<f16> for NeonF16 {

@@ -5,7 +5,7 @@ use crate::kernel::aarch64::pool::strip::strip;
 use crate::kernel::api::pool::{CellKernels, Sweep, Totals, in_eights, sweep_strips};
 use crate::kernel::neon::pool::{conversion, neon_byte_kernels};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
 neon_byte_kernels!(Neon, sums: sums_u8, sums_i8);

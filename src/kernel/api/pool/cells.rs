@@ -4,7 +4,7 @@ use super::{PoolKernels, Sweep};
 use crate::cpu::Isa;
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::quant::rescaling::{Pooled, Rescaling};
 
 /// What pooling needs for cells of `T`.
@@ -23,7 +23,7 @@ pub(crate) trait CellKernels<T>: Isa {
     /// [`PoolKernels::sweep`]. Narrow types have only a maximum that is not rescaled.
     fn sweep_cells(self, rescaling: &Rescaling, reduction: Reduction, sweep: Sweep<'_, T>);
 
-    /// [`PoolKernels::planes`] of rows of up to [`NARROW_BLOCK`](crate::layer::NARROW_BLOCK) cells,
+    /// [`PoolKernels::planes`] of rows of up to [`NARROW_BLOCK`](crate::layer::pool::NARROW_BLOCK) cells,
     /// as if they were decoded. Returns whether there is such a kernel for them.
     #[inline]
     fn totals(

@@ -19,7 +19,7 @@ pub(in crate::kernel) use {
 
 use super::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::numeric::arith;
 
 pub(crate) trait PoolKernels: TransposeKernel {

@@ -6,7 +6,7 @@
 
 use super::{Band, Sweep, SweepWindow};
 use crate::kernel::api::gather::tiles;
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::numeric::element::Plain;
 
 /// The bytes of input that one strip runs down before the next follows, while they are in L1.

@@ -1,7 +1,7 @@
 //! Rows of small windows, read in place.
 
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// The width of a window and its stride along a row.
 #[derive(Clone, Copy, PartialEq, Eq)]

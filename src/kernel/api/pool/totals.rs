@@ -1,7 +1,7 @@
 //! Whole planes of bytes or halves, four at a time.
 
 use crate::kernel::Matrix;
-use crate::layer::{NARROW_BLOCK, Reduction};
+use crate::layer::pool::{NARROW_BLOCK, Reduction};
 use crate::quant::rescaling::Rescaling;
 
 /// What planes of bytes share. A kernel reads each as vectors from its start, and a last one that ends with

@@ -3,7 +3,7 @@
 use crate::cpu::Portable;
 use crate::kernel::api::pool::{CellKernels, Sweep, check_alike};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::quant::rescaling::{Pooled, Rescaling};
 
 /// The kernels of a narrow type, of which `$greater` picks one of two cells.

@@ -3,7 +3,7 @@
 use crate::cpu::Portable;
 use crate::kernel::api::pool::{PoolKernels, Sweep, SweepWindow, check_fold, in_fours};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::numeric::arith;
 
 impl PoolKernels for Portable {

@@ -8,7 +8,7 @@ use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::pool::{CellKernels, Strip, Sweep, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
 impl CellKernels<f16> for Avx2 {

@@ -5,7 +5,7 @@ use super::span::{Span, Spans};
 use crate::driver::{Driver, Grain, Part};
 use crate::kernel::Matrix;
 use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::layer::pool::{PoolLayer, Reduction, Windows};
 
 pub(super) struct Basic {
     pub isa: &'static str,

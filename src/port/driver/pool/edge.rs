@@ -6,7 +6,7 @@ use super::basic::has_nan;
 use super::span::Span;
 use super::strip::Strip;
 use crate::kernel::Matrix;
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// The order in which scalar code takes the cells of a window of `R` by `C`.
 pub(super) trait Formula {

@@ -14,7 +14,7 @@ use alloc::boxed::Box;
 
 use crate::cpu::Isa;
 use crate::driver::{Built, Grain};
-use crate::layer::PoolLayer;
+use crate::layer::pool::PoolLayer;
 use crate::port::kernel::contract::pool::PoolLoops;
 
 /// No part stages what another needs, so any cut will do.

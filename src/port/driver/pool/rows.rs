@@ -6,7 +6,7 @@ use super::edge::{ByColumns, ByRows, RowMajor, UpperFirst};
 use super::strip::{self, Strip};
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::layer::geometry::Geometry;
-use crate::layer::{PoolLayer, Reduction, Windows};
+use crate::layer::pool::{PoolLayer, Reduction, Windows};
 use crate::numeric::arith::ARMV7;
 use crate::port::kernel::contract::pool::Loops;
 

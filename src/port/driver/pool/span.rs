@@ -2,8 +2,8 @@
 
 use core::ops::Range;
 
-use crate::layer::PoolLayer;
 use crate::layer::geometry::Axis;
+use crate::layer::pool::PoolLayer;
 
 /// The inputs under one output. There is at least one.
 #[derive(Clone, Copy)]

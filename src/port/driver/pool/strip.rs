@@ -6,7 +6,7 @@ use super::span::{Span, Spans};
 use crate::driver::Part;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::geometry::Geometry;
-use crate::layer::{PoolLayer, Reduction};
+use crate::layer::pool::{PoolLayer, Reduction};
 use crate::port::kernel::contract::pool::{Band, Kernel, SPAN};
 
 /// The input floats under a strip: half of L1, so that its borders find their cells there.

@@ -5,7 +5,7 @@
 
 use crate::cpu::Isa;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// The floats that a 3x3 loop may load from the first cell of its last window on.
 pub(crate) const SPAN: usize = 16;

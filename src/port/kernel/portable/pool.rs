@@ -1,7 +1,7 @@
 //! The vector loops of the pooling ports, one output at a time.
 
 use crate::cpu::Portable;
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::numeric::arith::{self, ARMV7, add, mul};
 use crate::port::kernel::contract::pool::{Band, Loops, PoolLoops, SideLoops, TileLoops};
 

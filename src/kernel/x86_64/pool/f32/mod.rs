@@ -13,7 +13,7 @@ use crate::kernel::api::gather::tiles;
 use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold, in_fours};
 use crate::kernel::x86_64::lane::{load, store};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Reduction::{self, Average, Max};
+use crate::layer::pool::Reduction::{self, Average, Max};
 
 impl PoolKernels for Avx2 {
     #[inline]

@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use super::{enter, identity, join, leave};
 use crate::kernel::api::pool::{Sweep, SweepWindow};
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 
 /// Eight columns of the input, some of which may lie outside it.
 #[derive(Clone, Copy)]

@@ -37,7 +37,7 @@ mod sides;
 mod tiles;
 
 use crate::cpu::Neon;
-use crate::layer::Reduction;
+use crate::layer::pool::Reduction;
 use crate::port::kernel::contract::pool::{Loops, PoolLoops};
 
 impl PoolLoops for Neon {

@@ -4,7 +4,6 @@ use core::ops::Range;
 
 use crate::driver::Part;
 use crate::driver::cuts::even_share;
-use crate::kernel::Matrix;
 use crate::layer::ConvLayer;
 use crate::layer::deconv::{Bundle, Phase, Transposition};
 use crate::layer::geometry::Geometry;
@@ -145,15 +144,6 @@ impl<T: Item> Block<'_, T> {
             row(self.rows.start)..row(self.rows.end),
             column(self.columns.start)..column(self.columns.end),
         ]
-    }
-
-    /// Those outputs with a row for each channel, if they adjoin.
-    pub fn runs<'p>(&self, part: &'p Part<'_, T>) -> Option<Matrix<'p, T>> {
-        let ([rows, columns], width) = (self.outputs(part), self.geometry.x.output);
-        let first = self.channels.start - part.channels.start;
-        let pixels = rows.start * width + columns.start..(rows.end - 1) * width + columns.end;
-        (rows.len() == 1 || columns.len() == width)
-            .then(|| part.output.view().block(first..first + self.channels.len(), pixels))
     }
 
     /// Where the sums of a pair of bundles start.

@@ -76,7 +76,6 @@ impl<T: Item, K: Items<T>> Phased<T, K> {
     ) {
         let Block { layer, geometry, tiling, channels, rows, .. } = block;
         let Transposed { transposition, layers } = parts_of(layer);
-        let mut later = block.runs(part);
         for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
             let (input, geometry, top) = if tiling.in_place {
                 (part.input, source::in_place(inner, bundles, geometry), rows.start)
@@ -98,7 +97,7 @@ impl<T: Item, K: Items<T>> Phased<T, K> {
                 output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
                 residual: None,
                 bare: block.finishes_late,
-                later: later.take(),
+                later: None,
                 core: part.core,
             };
             driver.run(inner, &geometry, own, scratch);

@@ -85,16 +85,19 @@ impl Cpu {
     }
 }
 
+/// The kind of core that this thread is on, if the system can tell.
 fn current_core() -> Option<Core> {
     by_target! {
         aarch64: {
-            // A store only on a change keeps the line shared between cores.
-            let note = |&midr: &u32| {
-                if RECENT.load(Relaxed) != midr {
-                    RECENT.store(midr, Relaxed);
-                }
-            };
-            super::Neon::midr().inspect(note).map(Core::of)
+            let midr: u32 = cfg_select! {
+                any(target_os = "linux", target_os = "android") => Some(super::linux::midr()),
+                _ => None,
+            }?;
+            // Storing only on a change lets the cores share the cache line.
+            if RECENT.load(Relaxed) != midr {
+                RECENT.store(midr, Relaxed);
+            }
+            Some(Core::of(midr))
         }
         armv7: { None }
         x86_64: { None }
@@ -104,6 +107,8 @@ fn current_core() -> Option<Core> {
 
 /// Whether this CPU has f16 arithmetic, as aarch64 has from the Cortex-A55 and A75 on. There f16 is
 /// up to twice as fast as f32. Any other CPU gives the same bits in software, many times slower.
+///
+/// Without `std`, only Linux and Android can be asked: see the crate's [features](crate#features).
 #[cfg(feature = "f16")]
 pub fn f16_is_fast() -> bool {
     by_target! {

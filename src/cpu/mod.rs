@@ -39,6 +39,25 @@ mod cores;
 mod detect;
 mod isa;
 
+// `cpuinfo` and `extensions` are pure functions, so an x86-64 host tests them too.
+by_target! {
+    aarch64: {
+        #[cfg(any(test, target_os = "linux", target_os = "android"))]
+        mod cpuinfo;
+        mod extensions;
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        mod linux;
+    }
+    armv7: {}
+    x86_64: {
+        #[cfg(test)]
+        mod cpuinfo;
+        #[cfg(test)]
+        mod extensions;
+    }
+    other: {}
+}
+
 pub(crate) use cores::{Core, Schedule};
 pub(crate) use detect::Cpu;
 #[cfg(feature = "f16")]

@@ -50,10 +50,12 @@ pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
 /// `sum + a * b`, rounded once on any target.
 #[inline]
 pub(crate) fn fused(sum: f32, a: f32, b: f32) -> f32 {
-    #[cfg(feature = "std")]
-    let fused = a.mul_add(b, sum);
-    #[cfg(not(feature = "std"))]
-    let fused = libm::fmaf(a, b, sum);
+    // On armv7 `mul_add` calls Rust's prebuilt `fmaf`, which uses d16 to d31 even in a build for a
+    // CPU that lacks them. `libm` is compiled with the user's flags.
+    let fused = cfg_select! {
+        all(feature = "std", not(target_arch = "arm")) => a.mul_add(b, sum),
+        _ => libm::fmaf(a, b, sum),
+    };
     // Without the instruction both can end in `libm`'s code, which rounds a subnormal result twice.
     let in_hardware =
         cfg!(any(all(target_arch = "aarch64", target_feature = "neon"), target_feature = "fma"));

@@ -34,6 +34,23 @@ fn the_error_does_not_grow_with_the_depth() {
     }
 }
 
+/// Equal products round the same way, so their errors add up. docs/numerics.md gives these figures.
+#[test]
+fn flat_inputs_lose_more_than_varied_ones() {
+    let levels: Vec<_> = (1..=255u8).map(f32::from).collect();
+    let means = run(&[1.0 / 192.0; 192], &levels.repeat(192), 192);
+    assert_eq!(means[62], 61.53125);
+
+    let [mut error, mut signal, mut largest] = [0f32; 3];
+    for (mean, level) in means.into_iter().zip(levels) {
+        error += (mean - level).powi(2);
+        signal += level * level;
+        largest = largest.max((mean / level - 1.0).abs());
+    }
+    let percents = [(error / signal).sqrt(), largest].map(|share| format!("{:.1}", 100.0 * share));
+    assert_eq!(percents, ["1.2", "2.3"]);
+}
+
 #[test]
 fn only_a_run_or_the_total_can_overflow() {
     let sum = |weights: &[f32]| run(weights, &vec![1.0; 25 * weights.len()], weights.len());

@@ -155,7 +155,7 @@ fn combine<T: Float>(
     with_float!(T as Own, |isa| {
         let (data, operand) = (cast_slice_mut::<T, Own>(data), cast_slice(operand));
         broadcast(context, what, (shape, data), (operand_shape, operand), |data, operand| {
-            isa.combine_on(Cpu::recent_core(), operation, data, operand);
+            isa.combine(operation, data, operand);
         })
     })
 }

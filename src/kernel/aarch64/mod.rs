@@ -31,7 +31,7 @@ mod epilogue;
 #[macro_use]
 mod deconv;
 #[macro_use]
-pub(super) mod elementwise;
+mod elementwise;
 #[macro_use]
 mod unroll;
 

@@ -1,7 +1,6 @@
 //! Combining a matrix in place with a second operand.
 
 use super::activation::ActivationKernels;
-use crate::cpu::Core;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::activation::Activation;
 use crate::numeric::element::Real;
@@ -24,18 +23,6 @@ pub(crate) enum Operand<'a, T = f32> {
 
 pub(crate) trait ElementwiseKernels<T = f32>: ActivationKernels<T> {
     fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>);
-
-    /// [`combine`](Self::combine), in the schedule of a kind of core.
-    #[inline]
-    fn combine_on(
-        self,
-        _: Core,
-        operation: Operation,
-        data: MatrixMut<'_, T>,
-        operand: Operand<'_, T>,
-    ) {
-        self.combine(operation, data, operand);
-    }
 }
 
 impl Operation {

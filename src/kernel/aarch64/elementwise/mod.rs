@@ -2,5 +2,3 @@
 
 #[macro_use]
 mod int8;
-
-pub(in crate::kernel) mod float;

@@ -23,28 +23,6 @@ impl<T: Real, K: Floats<Float = T>> ElementwiseKernels<T> for K {
             }
         }
     }
-
-    #[cfg(target_arch = "aarch64")]
-    #[inline]
-    fn combine_on(
-        self,
-        core: crate::cpu::Core,
-        operation: Operation,
-        mut data: MatrixMut<'_, T>,
-        operand: Operand<'_, T>,
-    ) {
-        use crate::cpu::Schedule;
-        use crate::kernel::aarch64::elementwise::float::combine_a55;
-        let (Schedule::A55, 1, Operand::Rows(rows)) = (core.schedule, data.rows(), operand) else {
-            return self.combine(operation, data, operand);
-        };
-        let rest = combine_a55(operation, data.row(0), rows.row(0))..data.columns();
-        self.combine(
-            operation,
-            data.block(0..1, rest.clone()),
-            Operand::Rows(rows.block(0..1, rest)),
-        );
-    }
 }
 
 macro_rules! with_rows {

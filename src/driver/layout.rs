@@ -1,7 +1,6 @@
 //! Changing the layout in blocks that stay in L1.
 
 use super::cuts::{CACHED, pieces};
-use crate::cpu::{Core, Schedule};
 use crate::kernel::api::layout::{Channel, LayoutKernels};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::element::Real;
@@ -14,7 +13,6 @@ const PIXELS: usize = 4096;
 /// Deals `pixels`, which have a channel for each row of `planes`, to those rows.
 pub(crate) fn to_planes<T: Real>(
     isa: impl LayoutKernels<T>,
-    core: Core,
     planes: MatrixMut<'_, T>,
     pixels: &[T],
 ) {
@@ -22,14 +20,13 @@ pub(crate) fn to_planes<T: Real>(
     match channels {
         1 => isa.gather(planes, Matrix::new(pixels, 1, len, len), 1),
         2 | 3 => isa.split(planes, pixels),
-        _ => turn(isa, core, planes, Matrix::new(pixels, len, channels, channels)),
+        _ => turn(isa, planes, Matrix::new(pixels, len, channels, channels)),
     }
 }
 
 /// The reverse of [`to_planes`].
 pub(crate) fn to_pixels<T: Real>(
     isa: impl LayoutKernels<T>,
-    core: Core,
     pixels: &mut [T],
     planes: Matrix<'_, T>,
 ) {
@@ -38,18 +35,12 @@ pub(crate) fn to_pixels<T: Real>(
         1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
         2 => isa.interleave(pixels, [planes.row(0), planes.row(1)], 2),
         3 => isa.interleave(pixels, [planes.row(0), planes.row(1), planes.row(2)], 3),
-        _ => turn(isa, core, MatrixMut::new(pixels, len, channels, channels), planes),
+        _ => turn(isa, MatrixMut::new(pixels, len, channels, channels), planes),
     }
 }
 
-fn turn<T: Real>(
-    isa: impl LayoutKernels<T>,
-    core: Core,
-    mut to: MatrixMut<'_, T>,
-    from: Matrix<'_, T>,
-) {
-    // A Cortex-A55 streams even a small output no further than its caches.
-    let fetches = from.rows() * from.columns() <= CACHED && core.schedule != Schedule::A55;
+fn turn<T: Real>(isa: impl LayoutKernels<T>, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
+    let fetches = from.rows() * from.columns() <= CACHED;
     for rows in pieces(0..from.rows(), SIDE) {
         for columns in pieces(0..from.columns(), SIDE) {
             let next = match columns.end < from.columns() {

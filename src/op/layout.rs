@@ -18,7 +18,6 @@ use super::plan::check_len;
 use super::spread::{MOVE_COST, spread, with_float};
 use crate::base::error::{Result, ensure};
 use crate::context::Context;
-use crate::cpu::Cpu;
 use crate::driver::{Grain, layout};
 use crate::kernel::Matrix;
 use crate::kernel::api::layout::Channel;
@@ -72,7 +71,7 @@ pub fn nhwc_to_nchw<T: Float>(
         spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
             let first = (piece.image * plane + piece.rows.start) * channels;
             let pixels = &input[first..][..piece.rows.len() * channels];
-            layout::to_planes(isa, Cpu::recent_core(), piece.output, pixels);
+            layout::to_planes(isa, piece.output, pixels);
         })
     })
 }
@@ -99,7 +98,7 @@ pub fn nchw_to_nhwc<T: Float>(
             |mut piece| {
                 let first = piece.image * channels * plane + piece.rows.start;
                 let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
-                layout::to_pixels(isa, Cpu::recent_core(), piece.output.row(0), planes);
+                layout::to_pixels(isa, piece.output.row(0), planes);
             },
         )
     })

@@ -11,8 +11,7 @@ mod samples;
 use alloc::boxed::Box;
 
 use self::along::{Along, take_floats};
-use self::doubling::stretch;
-use self::down::{Down, Row, goes_in_pairs};
+use self::down::{Down, Row};
 use self::samples::samples;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::kernel::api::resize::ResizeKernels;
@@ -35,13 +34,6 @@ pub(crate) fn driver<T: Real, K: ResizeKernels<T>>(
 /// The most input rows in a block. Two blocks may share a row, so a block has several.
 fn block_rows(geometry: &Geometry) -> usize {
     (BLOCK / geometry.x.output).max(8).min(geometry.y.input).min(2 * geometry.y.output)
-}
-
-/// How many whole planes make a block, if both their sides double and they go that way.
-fn stacked_planes(along: Along, geometry: &Geometry) -> Option<usize> {
-    let Geometry { y, x, .. } = geometry;
-    let doubles = matches!(along, Along::Double | Along::Stretch) && goes_in_pairs(geometry);
-    (doubles && y.input > 1 && y.input * x.output <= BLOCK).then(|| BLOCK / (y.input * x.output))
 }
 
 /// How many of `rows` make a block: it skips no input row, and has at most `most` of them.
@@ -75,7 +67,6 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
             return usize::MAX;
         }
         let along = Along::new(layer.sampling, x);
-        let rows = stacked_planes(along, geometry).map_or(rows, |planes| planes * y.input);
         let floats = x.output.saturating_mul(along.floats(rows));
         scratch::bytes::<f32>(floats).saturating_add(scratch::bytes::<Row>(y.output))
     }
@@ -89,18 +80,6 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
     ) {
         let (Geometry { y, x, .. }, isa, most) = (geometry, self.0, block_rows(geometry));
         let (along, width) = (Along::new(layer.sampling, x), x.output);
-        if let Some(planes) = stacked_planes(along, geometry)
-            && part.rows.len() == y.output
-        {
-            let input = &part.input[part.channels.start * geometry.in_plane()..];
-            let input = &input[..part.channels.len() * geometry.in_plane()];
-            let mut output = part.output.joined();
-            if along == Along::Double {
-                return isa.double_plane(output.row(0), input, x.input);
-            }
-            let block = take_floats(&mut scratch, planes * y.input * width);
-            return stretch(isa, output.row(0), input, block, [y.input, x.input]);
-        }
         let direct = along.is_direct();
         let block = take_floats::<T>(&mut scratch, if direct { 0 } else { most * width });
         let columns = &mut along.columns(layer.sampling, x, most, &mut scratch);

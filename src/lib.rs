@@ -139,11 +139,11 @@ pub use kernel::trace::take as __take_trace;
 pub use layer::padding::{AutoPad, Padding};
 pub use layer::shape::Shape;
 pub use numeric::activation::Activation;
-pub use numeric::element::{Element, Float};
+pub use numeric::element::Element;
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{
-    Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
+    Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
     Resize2d, Table, elementwise, layout,
 };
 pub use quant::Int8;

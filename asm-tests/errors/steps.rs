@@ -148,19 +148,19 @@ fn int8() {
 }
 
 #[test]
-fn halves() {
-    let (context, mut halves, mut floats) = (&mut Context::new(), [f16::NEG_ONE; 6], [7.0; 5]);
+fn f16_conversions_and_activations() {
+    let (context, mut narrow, mut floats) = (&mut Context::new(), [f16::NEG_ONE; 6], [7.0; 5]);
     assert_refused(
-        convert::to_f16(context, &floats, &mut halves),
+        convert::to_f16(context, &floats, &mut narrow),
         WrongLength,
         &["length 6", "needs 5"],
     );
     assert_refused(
-        convert::to_f32(context, &halves, &mut floats),
+        convert::to_f32(context, &narrow, &mut floats),
         WrongLength,
         &["length 5", "needs 6"],
     );
     let steep = Activation::LeakyRelu { alpha: 70000.0 };
-    assert_refused(steep.run(context, &mut halves), InvalidSetting, &["f16 cannot hold", "70000"]);
-    assert_eq!((halves, floats), ([f16::NEG_ONE; 6], [7.0; 5]));
+    assert_refused(steep.run(context, &mut narrow), InvalidSetting, &["f16 cannot hold", "70000"]);
+    assert_eq!((narrow, floats), ([f16::NEG_ONE; 6], [7.0; 5]));
 }

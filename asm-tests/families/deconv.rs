@@ -32,8 +32,18 @@ fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     Problem { output_padding: [0, 1].map(|axis| draw.int(0..=most(axis))), ..problem }
 }
 
-const ASM: &[&str] =
-    &["neon::deconv::pairs", "neon::interleave::triples", "neon::interleave::fours"];
+/// The interleaves of one element type.
+macro_rules! interleaves {
+    ($element:literal) => {
+        &[
+            concat!("neon::deconv::", $element, "::interleave_2"),
+            concat!("neon::deconv::", $element, "::interleave_3"),
+            concat!("neon::deconv::", $element, "::interleave_4"),
+        ]
+    };
+}
+
+const ASM: &[&str] = interleaves!("f32");
 
 family!(layers, Family { draw: any, kernel: "deconv", avx2: true, aarch64: ASM, armv7: ASM });
 
@@ -48,7 +58,7 @@ family!(
         draw: |draw, size| narrow(draw, size).with_element(Element::F16),
         kernel: "deconv",
         avx2: true,
-        aarch64: ASM,
+        aarch64: interleaves!("f16"),
         armv7: &[],
     }
 );
@@ -62,8 +72,8 @@ family!(
         },
         kernel: "deconv",
         avx2: true,
-        aarch64: ASM,
-        armv7: ASM,
+        aarch64: interleaves!("int8"),
+        armv7: interleaves!("int8"),
     }
 );
 

@@ -2,10 +2,6 @@
 
 use core::ops::Range;
 
-/// The most outputs of a step that count as staying in the L2 cache. Beyond that it pays to write
-/// whole lines in order, since a core then need not fetch them.
-pub(super) const CACHED: usize = 96 * 1024;
-
 /// `range` in consecutive pieces of at most `len`.
 #[inline]
 pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {

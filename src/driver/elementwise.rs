@@ -1,36 +1,56 @@
-//! Broadcasting: the same few loops for every pair of shapes.
+//! Elementwise operations. Broadcasting reduces every pair of shapes to a loop over matrices, whose operand
+//! is either one row or a scalar for each row.
 
 use super::Piece;
 use super::cuts::pieces;
-use crate::kernel::api::elementwise::Operand;
-use crate::kernel::api::quantized::{Combination, QuantizedKernels};
+use crate::cpu::blocking::streaming::BROADCAST_BYTES;
+use crate::kernel::api::elementwise::{
+    BinaryOp, ElementwiseKernels, Int8BinaryOp, Int8ElementwiseKernels, Operand,
+};
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::element::Item;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::{Item, Real};
 
-/// A tensor as `[outer, middle, rows, columns]`, along which the operand varies and repeats in turn.
+/// Applies an activation to the one row of `data`, with the kernels that a convolution uses for it.
+#[inline]
+pub(crate) fn activation<T: Real>(
+    isa: impl EpilogueKernel<T>,
+    activation: Activation,
+    mut data: MatrixMut<'_, T>,
+) {
+    let epilogue = Epilogue::only(activation);
+    if !epilogue.is_idle() {
+        isa.apply_epilogue(data.row(0), &epilogue);
+    }
+    epilogue.second_pass(isa, data);
+}
+
+/// A tensor as `[outer, middle, rows, columns]`, such that the operand is broadcast along every
+/// other dimension.
 pub(crate) struct Broadcast {
     sizes: [usize; 4],
-    /// The operand's step along each, which is zero where it repeats.
-    steps: [usize; 4],
+    /// The operand's stride along each, which is zero where it is broadcast.
+    strides: [usize; 4],
 }
 
 impl Broadcast {
-    /// Each of `operand` is 1 or that of `dims`, of which none is zero. Neighbours that are alike in
-    /// that become one dimension, so rows are as long as they can be.
+    /// Each dimension of `operand` is 1 or that of `dims`, and none is zero. Neighbouring dimensions that
+    /// broadcast alike are merged, so rows are as long as they can be.
     pub fn new(dims: [usize; 4], operand: [usize; 4]) -> Self {
-        let (mut sizes, mut steps) = ([1; 4], [0; 4]);
-        let (mut axis, mut step) = (3, 1);
+        let (mut sizes, mut strides) = ([1; 4], [0; 4]);
+        let (mut axis, mut stride) = (3, 1);
         for (size, own) in dims.into_iter().zip(operand).rev().filter(|&(size, _)| size > 1) {
-            if sizes[axis] > 1 && (steps[axis] > 0) != (own > 1) {
+            if sizes[axis] > 1 && (strides[axis] > 0) != (own > 1) {
                 axis -= 1;
             }
             if sizes[axis] == 1 && own > 1 {
-                steps[axis] = step;
+                strides[axis] = stride;
             }
             sizes[axis] *= size;
-            step *= own;
+            stride *= own;
         }
-        Self { sizes, steps }
+        Self { sizes, strides }
     }
 
     /// The rows of the whole tensor, and their length.
@@ -39,22 +59,45 @@ impl Broadcast {
         [outer * middle * rows, columns]
     }
 
-    /// Has `combine` take each matrix of a piece, whose channels are rows of [`size`](Self::size) and
-    /// whose rows are columns.
+    /// Applies `op` to a piece whose `channels` are rows of [`size`](Self::size), and whose `rows` are
+    /// columns of it.
+    pub fn binary<T: Real>(
+        &self,
+        isa: impl ElementwiseKernels<T>,
+        op: BinaryOp,
+        piece: Piece<'_, T>,
+        operand: &[T],
+    ) {
+        self.for_each(piece, operand, |data, operand| isa.binary(op, data, operand));
+    }
+
+    /// [`binary`](Self::binary) for int8.
+    pub fn binary_int8(
+        &self,
+        isa: impl Int8ElementwiseKernels,
+        op: &Int8BinaryOp,
+        piece: Piece<'_, u8>,
+        operand: &[u8],
+    ) {
+        self.for_each(piece, operand, |data, operand| binary_int8(isa, op, data, operand));
+    }
+
+    /// Calls `apply` on each matrix of a piece, with its operand.
     #[inline]
-    pub fn for_each<T: Item>(
+    fn for_each<T: Item>(
         &self,
         Piece { channels: all, rows: columns, mut output, .. }: Piece<'_, T>,
         operand: &[T],
-        mut combine: impl FnMut(MatrixMut<'_, T>, Operand<'_, T>),
+        mut apply: impl FnMut(MatrixMut<'_, T>, Operand<'_, T>),
     ) {
-        let ([_, middle, rows, _], steps) = (self.sizes, self.steps);
+        let ([_, middle, rows, _], strides) = (self.sizes, self.strides);
         let (mut index, mut row) = (all.start / rows, all.start % rows);
         let mut done = 0;
         while done < all.len() {
             let count = (rows - row).min(all.len() - done);
-            let first = index / middle * steps[0] + index % middle * steps[1] + row * steps[2];
-            let operand = match steps[3] {
+            let first =
+                index / middle * strides[0] + index % middle * strides[1] + row * strides[2];
+            let operand = match strides[3] {
                 0 => Operand::Scalars(&operand[first..][..count]),
                 _ => Operand::Rows(Matrix::new(
                     &operand[first + columns.start..],
@@ -63,39 +106,42 @@ impl Broadcast {
                     0,
                 )),
             };
-            combine(output.block(done..done + count, 0..columns.len()), operand);
+            apply(output.block(done..done + count, 0..columns.len()), operand);
             (index, row, done) = (index + 1, 0, done + count);
         }
     }
 }
 
-/// Combines quantised bytes. Their kernel takes two runs, so a repeated operand is written out first,
-/// for as many short rows as fit a block. That costs little beside the arithmetic.
-pub(crate) fn combine_bytes(
-    isa: impl QuantizedKernels,
-    combination: &Combination,
+/// The int8 kernel takes two slices of one length, so a broadcast operand is written out first, for as
+/// many short rows as fit a block. That costs little beside the arithmetic.
+fn binary_int8(
+    isa: impl Int8ElementwiseKernels,
+    op: &Int8BinaryOp,
     mut data: MatrixMut<'_, u8>,
     operand: Operand<'_, u8>,
 ) {
-    const BLOCK: usize = 2048;
     let (columns, mut block) = (data.columns(), None);
-    let at_once = if data.pitch_bytes() == columns { (BLOCK / columns).max(1) } else { 1 };
+    let at_once =
+        if data.pitch_bytes() == columns { (BROADCAST_BYTES / columns).max(1) } else { 1 };
     for rows in pieces(0..data.rows(), at_once) {
         let mut run = data.block(rows.clone(), 0..columns).joined();
         if let (Operand::Rows(all), 1) = (operand, rows.len()) {
-            isa.combine_bytes(run.row(0), all.row(rows.start), combination);
+            isa.binary_int8(run.row(0), all.row(rows.start), op);
             continue;
         }
-        #[allow(clippy::unnecessary_lazy_evaluations, reason = "it would be zeroed in every turn")]
-        let block = block.get_or_insert_with(|| [0; BLOCK]);
+        #[allow(
+            clippy::unnecessary_lazy_evaluations,
+            reason = "it would be zeroed in every iteration"
+        )]
+        let block = block.get_or_insert_with(|| [0; BROADCAST_BYTES]);
         for (row, to) in rows.zip(block.chunks_mut(columns)) {
             match operand {
                 Operand::Rows(all) => to.copy_from_slice(all.row(row)),
                 Operand::Scalars(scalars) => to.fill(scalars[row]),
             }
         }
-        for part in run.row(0).chunks_mut(BLOCK) {
-            isa.combine_bytes(part, &block[..part.len()], combination);
+        for part in run.row(0).chunks_mut(BROADCAST_BYTES) {
+            isa.binary_int8(part, &block[..part.len()], op);
         }
     }
 }

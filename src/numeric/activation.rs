@@ -1,8 +1,7 @@
-//! The last step of a convolution, or a step of its own.
+//! The activations, and their scalar definitions.
 
 use crate::base::error::{Result, ensure, error};
-use crate::numeric::arith::ARMV7;
-use crate::numeric::element::{Float, Real};
+use crate::numeric::element::{Real, Stored};
 use crate::numeric::smooth::{self, Fused};
 
 /// The function that a convolution applies last, after scale, shift and residual. NaN stays NaN.
@@ -96,17 +95,16 @@ impl Activation {
             Self::LeakyRelu { alpha } if x.flush().widen() < 0.0 => x.times(of(alpha)),
             Self::LeakyRelu { .. } => x,
             Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
-            _ if ARMV7 && size_of::<T>() < 4 => of(self.apply_alike(x.widen())),
-            Self::Sigmoid => of(apart(smooth::sigmoid, x.widen())),
-            Self::Silu => of(apart(smooth::silu, x.widen())),
-            Self::Gelu => of(apart(smooth::gelu, x.widen())),
-            Self::Tanh => of(apart(smooth::tanh, x.widen())),
+            Self::Sigmoid => out_of_line(smooth::sigmoid, x),
+            Self::Silu => out_of_line(smooth::silu, x),
+            Self::Gelu => out_of_line(smooth::gelu, x),
+            Self::Tanh => out_of_line(smooth::tanh, x),
         }
     }
 
-    /// [`apply`](Self::apply) with the values of aarch64, on armv7 too.
+    /// [`apply`](Self::apply) with the results of aarch64 on every target, for the tables of int8.
     #[inline(never)]
-    pub(crate) fn apply_alike(self, x: f32) -> f32 {
+    pub(crate) fn apply_as_aarch64(self, x: f32) -> f32 {
         let gate = |alpha, beta| f32::clamp(x * alpha + beta, 0.0, 1.0);
         match self {
             Self::None => x,
@@ -124,7 +122,7 @@ impl Activation {
     }
 
     /// [`checked`](Self::checked), with the numbers rounded to `T`.
-    pub(crate) fn checked_for<T: Float>(self) -> Result<Self> {
+    pub(crate) fn checked_for<T: Real + Stored>(self) -> Result<Self> {
         let round = |x| T::narrow(x).widen();
         let rounded = match self.checked()? {
             Self::Clamp { min, max } => Self::Clamp { min: round(min), max: round(max) },
@@ -143,6 +141,6 @@ impl Activation {
 
 /// Keeps a long sequence out of the many loops that [`Activation::apply`] is inlined into.
 #[inline(never)]
-fn apart(function: impl Fn(f32) -> f32, x: f32) -> f32 {
-    function(x)
+fn out_of_line<T: Real>(function: impl Fn(T::Smooth) -> T::Smooth, x: T) -> T {
+    T::narrow(function(x.widen().into()).into())
 }

@@ -6,16 +6,13 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use bytemuck::Pod;
 
 use crate::numeric::arith;
+use crate::numeric::smooth::Lanes;
 
 /// A type that operators run on: `f32`, `u8`, `i8` and, with the feature of that name, `f16`.
 #[allow(private_bounds, reason = "it is sealed")]
 pub trait Element: Stored {}
 
-/// `f32` or `f16`.
-#[allow(private_bounds, reason = "it is sealed")]
-pub trait Float: Element + Stored<Item = Self> + Real {}
-
-/// What every number here can do.
+/// The bounds that every element, weight and bias has.
 pub(crate) trait Plain:
     Pod + Default + Debug + PartialOrd + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe
 {
@@ -50,12 +47,15 @@ pub(crate) trait Item: Plain {
     type Quant: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
 }
 
-/// The operations of one lane, each rounded to the type.
+/// A float, with the scalar operations that match one vector lane. Each is rounded to the type.
 pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = ()> {
     /// The most taps that are summed in this type, before the sum joins a total in f32.
     const RUN: usize = usize::MAX;
     /// The same at a point of Winograd, if there is a limit.
     const POINT_RUN: Option<usize> = None;
+
+    /// The scalar that the smooth activations compute in.
+    type Smooth: Lanes + From<f32> + Into<f32>;
 
     fn narrow(x: f32) -> Self;
     fn widen(self) -> f32;
@@ -63,13 +63,13 @@ pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = ()> {
     /// `self + a * b`.
     fn mla(self, a: Self, b: Self) -> Self;
 
-    /// A share of the way between two cells, below 1, as a resize rounds it.
+    /// Rounds the fraction of the way between two inputs of a resize, which is below 1.
     #[inline]
-    fn share(exact: f64) -> f32 {
+    fn resize_fraction(exact: f64) -> f32 {
         exact as f32
     }
 
-    /// An operand as the vector unit sees it.
+    /// An operand as the vector unit sees it: armv7 flushes subnormal f32 to zero.
     #[inline]
     fn flush(self) -> Self {
         Self::narrow(arith::flush(self.widen()))
@@ -107,7 +107,6 @@ pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = ()> {
 }
 
 impl Element for f32 {}
-impl Float for f32 {}
 
 impl Stored for f32 {
     type Item = Self;
@@ -121,6 +120,8 @@ impl Item for f32 {
 }
 
 impl Real for f32 {
+    type Smooth = Self;
+
     #[inline(always)]
     fn narrow(x: f32) -> Self {
         x
@@ -144,7 +145,6 @@ mod half_floats {
     use super::*;
 
     impl Element for f16 {}
-    impl Float for f16 {}
 
     impl Stored for f16 {
         type Item = Self;
@@ -161,6 +161,8 @@ mod half_floats {
         const RUN: usize = arith::half::RUN;
         const POINT_RUN: Option<usize> = Some(arith::half::POINT_RUN);
 
+        type Smooth = crate::numeric::smooth::Fused;
+
         #[inline]
         fn narrow(x: f32) -> Self {
             Self::from_f32(x)
@@ -173,7 +175,7 @@ mod half_floats {
 
         /// In 2048ths, so that both weights are exact and add up to 1.
         #[inline]
-        fn share(exact: f64) -> f32 {
+        fn resize_fraction(exact: f64) -> f32 {
             f32::from(((exact * 2048.0 + 0.5) as u16).min(2047)) / 2048.0
         }
 

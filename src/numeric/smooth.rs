@@ -1,6 +1,6 @@
 //! The smooth activations, each as one fixed sequence of rounded operations.
 //!
-//! All stand on `exp(-x) = 2^n * D(r) / N(r)`, where `x = r - n * ln 2` and `N(r) = D(-r)` is the
+//! All are built on `exp(-x) = 2^n * D(r) / N(r)`, where `x = r - n * ln 2` and `N(r) = D(-r)` is the
 //! quadratic `r * (r + B) + 2 * B`. Sigmoid and tanh are quotients anyway, so that fraction costs no
 //! division of its own. `kernel/neon/activation.rs` has the same sequences as asm.
 
@@ -8,7 +8,7 @@ use core::f32::consts::{LN_2, LOG2_E};
 
 use crate::numeric::arith;
 
-/// Floats side by side, each with the results of [`arith`]. A second operand of `max` and `min` is
+/// A scalar or a vector of f32, whose lanes have the results of [`arith`]. A second operand of `max` and `min` is
 /// never zero or NaN.
 pub(crate) trait Lanes: Copy {
     /// `value` in every lane. It takes `self` as proof that the CPU has such lanes.
@@ -39,7 +39,7 @@ pub(crate) const B: f32 = 6.01046;
 pub(crate) const GELU: [f32; 7] =
     [2.4934945e-9, -2.106847e-7, 6.939467e-6, -1.02722384e-4, -9.3126866e-5, 0.07270601, 1.5957534];
 
-/// The ranges that arguments are held to. At the lower end the denominator overflows, which gives
+/// The ranges that arguments are clamped to. At the lower end the denominator overflows, which gives
 /// exactly 0, and at the upper end the quotient is exactly 1, on armv7 too.
 pub(crate) const SIGMOID_RANGE: [f32; 2] = [-88.0, 20.0];
 pub(crate) const GELU_RANGE: [f32; 2] = [-7.29, 6.0];
@@ -76,19 +76,19 @@ pub(crate) fn silu<L: Lanes>(x: L) -> L {
 #[inline(always)]
 pub(crate) fn gelu<L: Lanes>(x: L) -> L {
     let x = x.max(x.splat(GELU_RANGE[0]));
-    let held = x.min(x.splat(GELU_RANGE[1]));
-    let (square, mut sum) = (held.mul(held), x.splat(GELU[0]));
+    let clamped = x.min(x.splat(GELU_RANGE[1]));
+    let (square, mut sum) = (clamped.mul(clamped), x.splat(GELU[0]));
     for &coefficient in &GELU[1..] {
         sum = x.splat(coefficient).mla(sum, square);
     }
-    logistic(held.mul(sum)).mul(x)
+    logistic(clamped.mul(sum)).mul(x)
 }
 
 /// Near zero `d` and `scaled` cancel exactly, so small results keep their relative accuracy.
 #[inline(always)]
 pub(crate) fn tanh<L: Lanes>(x: L) -> L {
-    let held = x.abs().min(x.splat(TANH_LIMIT));
-    let [r, d, scaled] = exponential(held.add(held));
+    let clamped = x.abs().min(x.splat(TANH_LIMIT));
+    let [r, d, scaled] = exponential(clamped.add(clamped));
     let part = d.sub(scaled).mla(r, x.splat(2.0 * B));
     part.fraction(scaled.add(scaled).add(part)).copysign(x)
 }
@@ -96,6 +96,20 @@ pub(crate) fn tanh<L: Lanes>(x: L) -> L {
 /// A float with the arithmetic of aarch64 on any target, for f16 and int8.
 #[derive(Clone, Copy)]
 pub(crate) struct Fused(pub f32);
+
+impl From<f32> for Fused {
+    #[inline]
+    fn from(x: f32) -> Self {
+        Self(x)
+    }
+}
+
+impl From<Fused> for f32 {
+    #[inline]
+    fn from(x: Fused) -> Self {
+        x.0
+    }
+}
 
 macro_rules! scalar {
     ($($name:ident($this:ident $(, $operand:ident: $kind:ty)*) = $result:expr;)+) => {$(

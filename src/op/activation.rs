@@ -1,12 +1,10 @@
-//! An activation as a step of its own.
+//! An activation as an operator of its own.
 
-use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
+use super::float::Float;
+use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
 use crate::base::error::Result;
 use crate::context::Context;
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::numeric::activation::Activation;
-use crate::numeric::element::Float;
 
 impl Activation {
     /// Applies the activation to each of `data`, in place, with the bits that it has in a
@@ -29,18 +27,12 @@ impl Activation {
         let activation = self.checked_for::<T>()?;
         let cost = match activation {
             Self::None => return Ok(()),
-            Self::Sigmoid | Self::Silu | Self::Gelu | Self::Tanh => 3 * MOVE_COST,
-            _ => MOVE_COST,
+            Self::Sigmoid | Self::Silu | Self::Gelu | Self::Tanh => 3 * MEMORY_COST,
+            _ => MEMORY_COST,
         };
-        with_float!(T as Own, |isa| {
-            let data = ([1, 1, data.len(), 1], bytemuck::cast_slice_mut::<T, Own>(data));
-            spread(context, data, BY_CHANNELS, cost, |mut piece| {
-                let epilogue = Epilogue::only(activation);
-                if !epilogue.is_idle() {
-                    isa.apply_epilogue(piece.output.row(0), &epilogue);
-                }
-                epilogue.second_pass(isa, piece.output);
-            })
+        let data = ([1, 1, data.len(), 1], data);
+        parallel_for(context, data, BY_CHANNELS, cost, &|piece| {
+            T::run_activation(activation, piece.output)
         })
     }
 }

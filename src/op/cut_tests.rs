@@ -151,7 +151,7 @@ fn resizes() {
     for size in [[6, 6], [14, 24], [26, 32], [6, 5], [9, 21]] {
         let bilinear = [false, true].map(|corners| Resize2d::bilinear(size, corners));
         for resize in bilinear.into_iter().chain([Resize2d::nearest(size)]).map(Result::unwrap) {
-            assert_eq!(compare(&resize.plan, 2, false), [true; 2], "{resize:?}");
+            assert_eq!(compare(&resize.plans.f32, 2, false), [true; 2], "{resize:?}");
         }
     }
 }

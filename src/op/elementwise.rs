@@ -17,19 +17,17 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
-use bytemuck::{cast_slice, cast_slice_mut};
-
+use super::float::Float;
+use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
 use super::plan::check_len;
-use super::spread::{BY_CHANNELS, MOVE_COST, spread, with_float};
 use crate::base::error::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::driver::elementwise::{Broadcast, combine_bytes};
-use crate::kernel::MatrixMut;
-use crate::kernel::api::elementwise::{ElementwiseKernels, Operand, Operation};
-use crate::kernel::api::quantized::Combination;
+use crate::driver::Piece;
+use crate::driver::elementwise::Broadcast;
+use crate::kernel::api::elementwise::{BinaryOp, Int8BinaryOp};
 use crate::layer::shape::Shape;
-use crate::numeric::element::{Float, Item};
+use crate::numeric::element::Item;
 use crate::quant::Int8;
 use crate::quant::quantization::Quantization;
 
@@ -47,7 +45,7 @@ pub fn add<T: Float>(
     operand_shape: Shape,
     operand: &[T],
 ) -> Result<()> {
-    combine(context, Operation::Add, (shape, data), (operand_shape, operand))
+    binary(context, BinaryOp::Add, (shape, data), (operand_shape, operand))
 }
 
 /// Multiplies `data`, of `shape`, by `operand`.
@@ -62,7 +60,7 @@ pub fn mul<T: Float>(
     operand_shape: Shape,
     operand: &[T],
 ) -> Result<()> {
-    combine(context, Operation::Mul, (shape, data), (operand_shape, operand))
+    binary(context, BinaryOp::Mul, (shape, data), (operand_shape, operand))
 }
 
 /// Multiplies what is below zero in `data`, of `shape`, by `slopes`, as ONNX's `PRelu`. They are
@@ -78,7 +76,7 @@ pub fn prelu<T: Float>(
     slopes_shape: Shape,
     slopes: &[T],
 ) -> Result<()> {
-    combine(context, Operation::Prelu, (shape, data), (slopes_shape, slopes))
+    binary(context, BinaryOp::Prelu, (shape, data), (slopes_shape, slopes))
 }
 
 /// Adds `operand` to `data`, where each is quantised in its own way and the sum in a third:
@@ -88,9 +86,9 @@ pub fn prelu<T: Float>(
 /// ```
 /// use neonconv::{Context, Quantization, Shape, elementwise};
 ///
-/// let (halves, ones) = (Quantization::new(0.5, 100u8)?, Quantization::new(1.0, 0)?);
+/// let (by_half, by_one) = (Quantization::new(0.5, 100u8)?, Quantization::new(1.0, 0)?);
 /// let (context, shape, mut data) = (&mut Context::new(), Shape::new(1, 1, 1, 3)?, [104, 105, 0]);
-/// elementwise::add_int8(context, shape, &mut data, shape, &[10; 3], [halves, ones, ones])?;
+/// elementwise::add_int8(context, shape, &mut data, shape, &[10; 3], [by_half, by_one, by_one])?;
 /// assert_eq!(data, [12, 12, 0]); // From 12, 12.5 and -40.
 /// # Ok::<(), neonconv::Error>(())
 /// ```
@@ -106,8 +104,8 @@ pub fn add_int8<T: Int8>(
     operand: &[T],
     quantizations: [Quantization<T>; 3],
 ) -> Result<()> {
-    let sum = &Combination::sum(quantizations.map(|each| each.params()));
-    combine_int8(context, sum, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
+    let sum = &Int8BinaryOp::add(quantizations.map(|each| each.params()));
+    binary_int8(context, sum, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
 }
 
 /// Multiplies `data` by `operand`, as [`add_int8`] adds.
@@ -123,50 +121,46 @@ pub fn mul_int8<T: Int8>(
     operand: &[T],
     quantizations: [Quantization<T>; 3],
 ) -> Result<()> {
-    let product = &Combination::product(quantizations.map(|each| each.params()));
-    combine_int8(context, product, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
+    let product = &Int8BinaryOp::mul(quantizations.map(|each| each.params()));
+    binary_int8(context, product, (shape, T::items_mut(data)), (operand_shape, T::items(operand)))
 }
 
-fn combine_int8(
+fn binary_int8(
     context: &mut Context,
-    combination: &Combination,
+    op: &Int8BinaryOp,
     data: (Shape, &mut [u8]),
     operand: (Shape, &[u8]),
 ) -> Result<()> {
-    let [a, b, result] = combination.grids.map(|params| params.scale);
+    let [a, b, result] = op.params.map(|each| each.scale);
     ensure!(
-        (2.0 * combination.reach()).is_finite(),
+        (2.0 * op.max_magnitude()).is_finite(),
         InvalidSetting,
         "the scales {a:e} and {b:e} overflow in units of the result's scale {result:e}: use a larger one"
     );
-    let cpu = Cpu::detect_vectors();
-    broadcast(context, "operand", data, operand, |data, operand| {
-        with_isa!(cpu, |isa| combine_bytes(isa, combination, data, operand));
+    broadcast(context, "operand", data, operand, &|broadcast, piece| {
+        with_isa!(Cpu::detect_vectors(), |isa| broadcast.binary_int8(isa, op, piece, operand.1));
     })
 }
 
-fn combine<T: Float>(
+fn binary<T: Float>(
     context: &mut Context,
-    operation: Operation,
-    (shape, data): (Shape, &mut [T]),
-    (operand_shape, operand): (Shape, &[T]),
+    op: BinaryOp,
+    data: (Shape, &mut [T]),
+    operand: (Shape, &[T]),
 ) -> Result<()> {
-    let what = if let Operation::Prelu = operation { "slice of slopes" } else { "operand" };
-    with_float!(T as Own, |isa| {
-        let (data, operand) = (cast_slice_mut::<T, Own>(data), cast_slice(operand));
-        broadcast(context, what, (shape, data), (operand_shape, operand), |data, operand| {
-            isa.combine(operation, data, operand);
-        })
+    let what = if let BinaryOp::Prelu = op { "slice of slopes" } else { "operand" };
+    broadcast(context, what, data, operand, &|broadcast, piece| {
+        T::run_binary(op, broadcast, piece, operand.1)
     })
 }
 
-/// Checks a call, and has `combine` take each matrix of the data with its operand, called `what`.
+/// Checks a call, and runs `work` on each piece of the data. Errors call the operand `what`.
 fn broadcast<T: Item>(
     context: &mut Context,
     what: &str,
     (shape, data): (Shape, &mut [T]),
     (operand_shape, operand): (Shape, &[T]),
-    combine: impl Fn(MatrixMut<'_, T>, Operand<'_, T>) + Sync,
+    work: &(dyn Fn(&Broadcast, Piece<'_, T>) + Sync),
 ) -> Result<()> {
     let (dims, operand_dims) = (shape.dims(), operand_shape.dims());
     ensure!(
@@ -181,7 +175,7 @@ fn broadcast<T: Item>(
     }
     let broadcast = Broadcast::new(dims, operand_dims);
     let [rows, columns] = broadcast.size();
-    spread(context, ([1, rows, columns, 1], data), BY_CHANNELS, MOVE_COST, |piece| {
-        broadcast.for_each(piece, operand, &combine);
+    parallel_for(context, ([1, rows, columns, 1], data), BY_CHANNELS, MEMORY_COST, &|piece| {
+        work(&broadcast, piece);
     })
 }

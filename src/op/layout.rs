@@ -1,4 +1,4 @@
-//! The way into and out of NCHW. Every `shape` here is NCHW, whichever way the floats go.
+//! Converting to and from NCHW. Every `shape` here is NCHW, whichever way the conversion goes.
 //!
 //! ```
 //! use neonconv::{Context, Shape, layout};
@@ -12,17 +12,15 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
-use bytemuck::{cast_slice, cast_slice_mut};
-
+use super::float::Float;
+use super::parallel_for::{MEMORY_COST, parallel_for};
 use super::plan::check_len;
-use super::spread::{MOVE_COST, spread, with_float};
 use crate::base::error::{Result, ensure};
 use crate::context::Context;
-use crate::driver::{Grain, layout};
+use crate::driver::Grain;
 use crate::kernel::Matrix;
 use crate::kernel::api::layout::Channel;
 use crate::layer::shape::Shape;
-use crate::numeric::element::Float;
 
 /// Threads take pixels with all their channels.
 const BY_PIXELS: Grain = Grain { channels: usize::MAX, rows: 16, rows_first: true };
@@ -66,14 +64,16 @@ pub fn nhwc_to_nchw<T: Float>(
     output: &mut [T],
 ) -> Result<()> {
     let [images, channels, plane] = check(shape, input, output)?;
-    with_float!(T as Own, |isa| {
-        let (input, output) = (cast_slice::<T, Own>(input), cast_slice_mut(output));
-        spread(context, ([images, channels, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
+    parallel_for(
+        context,
+        ([images, channels, plane, 1], output),
+        BY_PIXELS,
+        MEMORY_COST,
+        &|piece| {
             let first = (piece.image * plane + piece.rows.start) * channels;
-            let pixels = &input[first..][..piece.rows.len() * channels];
-            layout::to_planes(isa, piece.output, pixels);
-        })
-    })
+            T::run_to_planes(piece.output, &input[first..][..piece.rows.len() * channels]);
+        },
+    )
 }
 
 /// Copies `input`, in NCHW order, to `output`, in NHWC order.
@@ -88,24 +88,16 @@ pub fn nchw_to_nhwc<T: Float>(
     output: &mut [T],
 ) -> Result<()> {
     let [images, channels, plane] = check(shape, input, output)?;
-    with_float!(T as Own, |isa| {
-        let (input, output) = (cast_slice::<T, Own>(input), cast_slice_mut(output));
-        spread(
-            context,
-            ([images, 1, plane, channels], output),
-            BY_PIXELS,
-            MOVE_COST,
-            |mut piece| {
-                let first = piece.image * channels * plane + piece.rows.start;
-                let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
-                layout::to_pixels(isa, piece.output.row(0), planes);
-            },
-        )
+    let output = ([images, 1, plane, channels], output);
+    parallel_for(context, output, BY_PIXELS, MEMORY_COST, &|mut piece| {
+        let first = piece.image * channels * plane + piece.rows.start;
+        let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
+        T::run_to_pixels(piece.output.row(0), planes);
     })
 }
 
-/// The images, their channels and their pixels. Planes of one pixel are the same in both layouts, so
-/// they count as one plane.
+/// Checks the lengths, and returns the numbers of images, channels and pixels. A tensor with one channel or
+/// one pixel is the same in both layouts, so it counts as one plane.
 fn check<T>(shape: Shape, input: &[T], output: &[T]) -> Result<[usize; 3]> {
     for (what, slice) in [("input", input), ("output", output)] {
         check_len(what, slice.len(), shape.len(), format_args!("shape {shape}"))?;
@@ -169,11 +161,8 @@ pub fn pixels_to_nchw<T: Float>(
         );
         *channel = Channel { step, byte: bytes[index], scale, shift };
     }
-    with_float!(T as Own, |isa| {
-        let output = cast_slice_mut::<T, Own>(output);
-        spread(context, ([images, planes, plane, 1], output), BY_PIXELS, MOVE_COST, |piece| {
-            let pixels = &pixels[(piece.image * plane + piece.rows.start) * step..];
-            layout::normalize(isa, piece.output, pixels, channels);
-        })
+    parallel_for(context, ([images, planes, plane, 1], output), BY_PIXELS, MEMORY_COST, &|piece| {
+        let pixels = &pixels[(piece.image * plane + piece.rows.start) * step..];
+        T::run_normalize(piece.output, pixels, channels);
     })
 }

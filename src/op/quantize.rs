@@ -1,10 +1,10 @@
-//! The way into and out of int8.
+//! Converting between f32 and int8.
 
-use super::spread::spread_pairs;
+use super::parallel_for::parallel_convert;
 use crate::base::error::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::kernel::api::quantized::QuantizedKernels;
+use crate::kernel::api::elementwise::Int8ElementwiseKernels;
 use crate::quant::Int8;
 use crate::quant::quantization::Quantization;
 
@@ -15,11 +15,11 @@ impl<T: Int8> Quantization<T> {
     /// ```
     /// use neonconv::{Context, Quantization};
     ///
-    /// let (halves, context) = (Quantization::new(0.5, 10u8)?, &mut Context::new());
+    /// let (quantization, context) = (Quantization::new(0.5, 10u8)?, &mut Context::new());
     /// let (mut bytes, mut floats) = ([0; 4], [0.0; 4]);
-    /// halves.quantize(context, &[1.1, 1.25, -100.0, f32::NAN], &mut bytes)?;
+    /// quantization.quantize(context, &[1.1, 1.25, -100.0, f32::NAN], &mut bytes)?;
     /// assert_eq!(bytes, [12, 12, 0, 10]);
-    /// halves.dequantize(context, &bytes, &mut floats)?;
+    /// quantization.dequantize(context, &bytes, &mut floats)?;
     /// assert_eq!(floats, [1.0, 1.0, -5.0, 0.0]);
     /// # Ok::<(), neonconv::Error>(())
     /// ```
@@ -29,7 +29,7 @@ impl<T: Int8> Quantization<T> {
     /// If the lengths differ. The output is then untouched.
     pub fn quantize(self, context: &mut Context, input: &[f32], output: &mut [T]) -> Result<()> {
         let (params, cpu) = (self.params(), Cpu::detect_vectors());
-        spread_pairs(context, (input, T::items_mut(output)), |to, from| {
+        parallel_convert(context, (input, T::items_mut(output)), |to, from| {
             with_isa!(cpu, |isa| isa.quantize(to, from, params));
         })
     }
@@ -41,7 +41,7 @@ impl<T: Int8> Quantization<T> {
     /// As [`quantize`](Self::quantize).
     pub fn dequantize(self, context: &mut Context, input: &[T], output: &mut [f32]) -> Result<()> {
         let (params, cpu) = (self.params(), Cpu::detect_vectors());
-        spread_pairs(context, (T::items(input), output), |to, from| {
+        parallel_convert(context, (T::items(input), output), |to, from| {
             with_isa!(cpu, |isa| isa.dequantize(to, from, params));
         })
     }

@@ -2,23 +2,22 @@
 
 use alloc::string::String;
 use alloc::sync::Arc;
-use core::any::Any;
 use core::fmt;
 
-use super::plan::{Layer, Plan};
+use super::float::{Float, ResizePlans};
+use super::parallel_for::MEMORY_COST;
+use super::plan::Layer;
 use super::select;
-use super::spread::MOVE_COST;
 use crate::base::error::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::shape::{MAX_LEN, Shape, checked_len};
 use crate::layer::{ResizeLayer, Sampling};
-use crate::numeric::element::Float;
 
 /// Resizes each plane of f32 or f16 to a fixed size, up or down, without antialiasing.
 ///
-/// It is immutable, so threads can share it. A side of the input has less than 2^32 cells.
+/// It is immutable, so threads can share it. A side of the input has less than 2^32 pixels.
 ///
 /// ```
 /// use neonconv::{Context, Resize2d, Shape};
@@ -34,9 +33,7 @@ use crate::numeric::element::Float;
 /// ```
 #[derive(Clone)]
 pub struct Resize2d {
-    pub(super) plan: Arc<Plan<ResizeLayer>>,
-    #[cfg(feature = "f16")]
-    halves: Arc<Plan<ResizeLayer, half::f16>>,
+    pub(super) plans: Arc<ResizePlans>,
 }
 
 impl Resize2d {
@@ -73,18 +70,12 @@ impl Resize2d {
             "output size {size:?} overflows the limit of {MAX_LEN} floats"
         );
         let (layer, cpu) = (ResizeLayer { sampling, size }, Cpu::detect_vectors());
-        Ok(Self {
-            plan: Arc::new(select::resize(layer, cpu)?),
+        let plans = ResizePlans {
+            f32: select::resize(layer, cpu)?,
             #[cfg(feature = "f16")]
-            halves: Arc::new(select::f16_resize(layer, cpu)?),
-        })
-    }
-
-    fn plan_of<T: Float>(&self) -> &Plan<ResizeLayer, T> {
-        let plan = (&*self.plan as &dyn Any).downcast_ref();
-        #[cfg(feature = "f16")]
-        let plan = plan.or((&*self.halves as &dyn Any).downcast_ref());
-        plan.expect("a plan for each float")
+            f16: select::f16_resize(layer, cpu)?,
+        };
+        Ok(Self { plans: Arc::new(plans) })
     }
 
     /// The shape of the output for an input of `shape`.
@@ -93,7 +84,7 @@ impl Resize2d {
     ///
     /// If its size overflows.
     pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
-        Ok(self.plan.shapes(shape)?.1)
+        Ok(self.plans.f32.shapes(shape)?.1)
     }
 
     /// Resizes `input`, of `shape`, into `output`.
@@ -108,7 +99,7 @@ impl Resize2d {
         input: &[T],
         output: &mut [T],
     ) -> Result<()> {
-        self.plan_of().run(context, shape, input, None, output)
+        T::resize_plan(&self.plans).run(context, shape, input, None, output)
     }
 
     /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
@@ -122,18 +113,18 @@ impl Resize2d {
         input: &[T],
         output: &mut [T],
     ) -> Result<()> {
-        self.plan_of().run_reference(shape, input, output)
+        T::resize_plan(&self.plans).run_reference(shape, input, output)
     }
 
     /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name), for f32.
     pub fn kernel_name(&self, shape: Shape) -> String {
-        self.plan.kernel_name(shape)
+        self.plans.f32.kernel_name(shape)
     }
 }
 
 impl fmt::Debug for Resize2d {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ResizeLayer { sampling, size } = &self.plan.layer;
+        let ResizeLayer { sampling, size } = &self.plans.f32.layer;
         f.debug_struct("Resize2d").field("sampling", sampling).field("size", size).finish()
     }
 }
@@ -146,6 +137,6 @@ impl Layer for ResizeLayer {
     }
 
     fn cost(&self, _: &Geometry) -> usize {
-        MOVE_COST
+        MEMORY_COST
     }
 }

@@ -3,11 +3,11 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::spread::{BY_CHANNELS, MOVE_COST, spread};
+use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
 use crate::base::error::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::kernel::api::quantized::QuantizedKernels;
+use crate::kernel::api::elementwise::Int8ElementwiseKernels;
 use crate::numeric::activation::Activation;
 use crate::quant::Int8;
 use crate::quant::quantization::Quantization;
@@ -17,11 +17,11 @@ use crate::quant::quantization::Quantization;
 /// ```
 /// use neonconv::{Activation, Context, Quantization, Table};
 ///
-/// let (halves, shares) = (Quantization::new(0.5, 128u8)?, Quantization::new(1.0 / 256.0, 0)?);
+/// let (input, output) = (Quantization::new(0.5, 128u8)?, Quantization::new(1.0 / 256.0, 0)?);
 /// let (context, mut data) = (&mut Context::new(), [0, 128, 130]);
-/// Activation::Sigmoid.build_int8(halves, shares)?.run(context, &mut data)?;
+/// Activation::Sigmoid.build_int8(input, output)?.run(context, &mut data)?;
 /// assert_eq!(data, [0, 128, 187]);
-/// Table::new(shares, shares, |x| x * x).run(context, &mut data)?;
+/// Table::new(output, output, |x| x * x).run(context, &mut data)?;
 /// assert_eq!(data, [0, 64, 137]);
 /// # Ok::<(), neonconv::Error>(())
 /// ```
@@ -51,7 +51,7 @@ impl<T: Int8> Table<T> {
     /// Only if the context cannot get the memory for its threads.
     pub fn run(&self, context: &mut Context, data: &mut [T]) -> Result<()> {
         let (dims, cpu) = ([1, 1, data.len(), 1], Cpu::detect_vectors());
-        spread(context, (dims, T::items_mut(data)), BY_CHANNELS, MOVE_COST, |mut piece| {
+        parallel_for(context, (dims, T::items_mut(data)), BY_CHANNELS, MEMORY_COST, &|mut piece| {
             with_isa!(cpu, |isa| isa.look_up(piece.output.row(0), &self.entries));
         })
     }
@@ -75,6 +75,6 @@ impl Activation {
         output: Quantization<T>,
     ) -> Result<Table<T>> {
         let activation = self.checked()?;
-        Ok(Table::new(input, output, |x| activation.apply_alike(x)))
+        Ok(Table::new(input, output, |x| activation.apply_as_aarch64(x)))
     }
 }

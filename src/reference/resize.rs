@@ -20,8 +20,13 @@ pub(crate) fn plane<T: Real>(
     });
 }
 
-/// Output number `index` of an axis, whose inputs `cell` gives.
-fn sample<T: Real>(sampling: Sampling, axis: &Axis, index: usize, cell: impl Fn(usize) -> T) -> T {
+/// Output number `index` of an axis, whose inputs `input_at` gives.
+fn sample<T: Real>(
+    sampling: Sampling,
+    axis: &Axis,
+    index: usize,
+    input_at: impl Fn(usize) -> T,
+) -> T {
     let [index, input, output] = [index, axis.input, axis.output].map(|number| number as u128);
     let (position, unit) = match sampling {
         Sampling::Nearest => (index * input / output, 1),
@@ -30,9 +35,9 @@ fn sample<T: Real>(sampling: Sampling, axis: &Axis, index: usize, cell: impl Fn(
     };
     let position = position.min((input - 1) * unit);
     let first = (position / unit) as usize;
-    let share = T::share((position % unit) as f64 / unit as f64);
-    if share == 0.0 {
-        return cell(first);
+    let fraction = T::resize_fraction((position % unit) as f64 / unit as f64);
+    if fraction == 0.0 {
+        return input_at(first);
     }
-    cell(first).times(T::narrow(1.0 - share)).mla(cell(first + 1), T::narrow(share))
+    input_at(first).times(T::narrow(1.0 - fraction)).mla(input_at(first + 1), T::narrow(fraction))
 }

@@ -93,7 +93,7 @@ const GENERAL: &[&str] = &[
     "pool::f32::fold::max_4",
     "pool::f32::fold::average_16",
     "pool::f32::fold::average_4",
-    "transpose::f32::fours",
+    "transpose::f32::transpose_4x4",
 ];
 
 sweeps!(k2s1: 2 1, k2s2: 2 2, k3s1: 3 1, k3s2: 3 2);

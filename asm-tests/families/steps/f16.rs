@@ -7,7 +7,7 @@ use problem::{Data, Element, Problem};
 
 use super::{activation, conversion, elementwise, pixels, resize, transposition};
 
-const fn halves(
+const fn f16_family(
     draw: fn(&mut Draw, [usize; 2]) -> Problem,
     asm: &'static [&'static str],
 ) -> Family {
@@ -25,45 +25,45 @@ fn movement(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const ARITHMETIC: &[&str] = &[
-    "neon::activation::leaky_relu +f16",
-    "neon::activation::hard_sigmoid +f16",
-    "neon::activation::sigmoid +f16",
-    "neon::activation::silu +f16",
-    "neon::activation::gelu +f16",
-    "neon::activation::tanh +f16",
-    "neon::elementwise::float::add_rows +f16",
-    "neon::elementwise::float::mul_rows +f16",
-    "neon::elementwise::float::prelu_rows +f16",
-    "neon::elementwise::float::add_scalars +f16",
-    "neon::elementwise::float::mul_scalars +f16",
-    "epilogue::epilogue_4_vectors +f16",
+    "neon::activation::f16::leaky_relu +f16",
+    "neon::activation::f16::hard_sigmoid +f16",
+    "neon::activation::f16::sigmoid +f16",
+    "neon::activation::f16::silu +f16",
+    "neon::activation::f16::gelu +f16",
+    "neon::activation::f16::tanh +f16",
+    "neon::elementwise::float::f16::add_rows +f16",
+    "neon::elementwise::float::f16::mul_rows +f16",
+    "neon::elementwise::float::f16::prelu_rows +f16",
+    "neon::elementwise::float::f16::add_scalars +f16",
+    "neon::elementwise::float::f16::mul_scalars +f16",
+    "epilogue::f16::epilogue_4_vectors +f16",
     "convert::narrow +f16",
     "convert::widen +f16",
 ];
 const MOVEMENTS: &[&str] = &[
-    "neon::resize::copy +f16",
-    "neon::resize::double +f16",
-    "neon::resize::double_plane +f16",
-    "neon::resize::stretch +f16",
-    "neon::resize::stretch_down +f16",
-    "neon::resize::blend_rows +f16",
-    "neon::resize::blend_columns +f16",
-    "neon::resize::pick +f16",
-    "neon::resize::pick_blends +f16",
-    "neon::layout::split_2 +f16",
-    "neon::layout::split_3 +f16",
-    "neon::layout::normalize +f16",
-    "neon::deconv::pairs +f16",
-    "neon::deconv::triples +f16",
-    "transpose::f16::eights +f16",
-    "transpose::f16::fours +f16",
+    "neon::resize::f16::copy +f16",
+    "neon::resize::f16::nearest_x2 +f16",
+    "neon::resize::f16::nearest_2x2 +f16",
+    "neon::resize::f16::bilinear_x2 +f16",
+    "neon::resize::f16::bilinear_y2 +f16",
+    "neon::resize::f16::blend_rows +f16",
+    "neon::resize::f16::blend_columns +f16",
+    "neon::resize::f16::gather_columns +f16",
+    "neon::resize::f16::gather_and_blend +f16",
+    "neon::layout::f16::deinterleave_2 +f16",
+    "neon::layout::f16::deinterleave_3 +f16",
+    "neon::layout::f16::normalize +f16",
+    "neon::deconv::f16::interleave_2 +f16",
+    "neon::deconv::f16::interleave_3 +f16",
+    "transpose::f16::transpose_8x8 +f16",
+    "transpose::f16::transpose_4x4 +f16",
 ];
 
-family!(in_place, halves(arithmetic, ARITHMETIC));
-family!(moves, halves(movement, MOVEMENTS));
+family!(in_place, f16_family(arithmetic, ARITHMETIC));
+family!(moves, f16_family(movement, MOVEMENTS));
 
 #[test]
-fn activations_take_halves_of_every_size() {
+fn activations_take_f16_of_every_size() {
     let step = if cfg!(target_arch = "x86_64") { 1 } else { 29 };
     let input: Vec<_> =
         (0..=u16::MAX).step_by(step).map(|bits| f16::from_bits(bits).to_f32()).collect();
@@ -77,7 +77,7 @@ fn activations_take_halves_of_every_size() {
 }
 
 #[test]
-fn blocks_and_seams() {
+fn blocks_and_row_ends() {
     check_line("mul:Auto 1,35,7,7 operand=1,35,1,1 f16");
     check_line("bilinear:Auto 1,13,14,13 kernel=28,26 f16");
     check_line("corners:Auto 1,1,23,11 kernel=21,291 f16");
@@ -91,7 +91,7 @@ fn blocks_and_seams() {
 
 /// Weights that were each rounded to f16 would not add up to 1.
 #[test]
-fn a_resize_keeps_the_largest_half_finite() {
+fn a_resize_keeps_the_largest_f16_finite() {
     let (shape, mut output) = (Shape::new(1, 1, 1, 3).unwrap(), vec![f16::ZERO; 5000]);
     let resize = Resize2d::bilinear([1, 5000], true).unwrap();
     resize.run(&mut Context::new(), shape, &[f16::MAX; 3], &mut output).unwrap();

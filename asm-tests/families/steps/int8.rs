@@ -20,8 +20,8 @@ fn step(draw: &mut Draw, size: [usize; 2]) -> Problem {
 const ASM: &[&str] = &[
     "neon::elementwise::int8::quantize",
     "neon::elementwise::int8::dequantize",
-    "neon::elementwise::int8::sum",
-    "neon::elementwise::int8::product",
+    "neon::elementwise::int8::add",
+    "neon::elementwise::int8::mul",
     "neon::elementwise::int8::look_up",
 ];
 

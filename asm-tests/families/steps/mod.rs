@@ -58,45 +58,45 @@ fn conversion(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 const ACTIVATIONS: &[&str] = &[
-    "neon::activation::leaky_relu",
-    "neon::activation::hard_sigmoid",
-    "neon::activation::sigmoid",
-    "neon::activation::silu",
-    "neon::activation::gelu",
-    "neon::activation::tanh",
+    "neon::activation::f32::leaky_relu",
+    "neon::activation::f32::hard_sigmoid",
+    "neon::activation::f32::sigmoid",
+    "neon::activation::f32::silu",
+    "neon::activation::f32::gelu",
+    "neon::activation::f32::tanh",
 ];
 const ELEMENTWISE: &[&str] = &[
-    "neon::elementwise::float::add_rows",
-    "neon::elementwise::float::mul_rows",
-    "neon::elementwise::float::prelu_rows",
-    "neon::elementwise::float::add_scalars",
-    "neon::elementwise::float::mul_scalars",
-    "neon::activation::leaky_relu",
+    "neon::elementwise::float::f32::add_rows",
+    "neon::elementwise::float::f32::mul_rows",
+    "neon::elementwise::float::f32::prelu_rows",
+    "neon::elementwise::float::f32::add_scalars",
+    "neon::elementwise::float::f32::mul_scalars",
+    "neon::activation::f32::leaky_relu",
 ];
 const RESIZE: &[&str] = &[
-    "neon::resize::copy",
-    "neon::resize::double",
-    "neon::resize::double_plane",
-    "neon::resize::stretch",
-    "neon::resize::stretch_down",
-    "neon::resize::blend_rows",
-    "neon::resize::blend_columns",
-    "neon::resize::pick",
+    "neon::resize::f32::copy",
+    "neon::resize::f32::nearest_x2",
+    "neon::resize::f32::nearest_2x2",
+    "neon::resize::f32::bilinear_x2",
+    "neon::resize::f32::bilinear_y2",
+    "neon::resize::f32::blend_rows",
+    "neon::resize::f32::blend_columns",
+    "neon::resize::f32::gather_columns",
     #[cfg(target_arch = "aarch64")]
-    "neon::resize::pick_blends",
+    "neon::resize::f32::gather_and_blend",
 ];
 const TRANSPOSITIONS: &[&str] = &[
-    "neon::layout::split_2",
-    "neon::layout::split_3",
-    "neon::deconv::pairs",
-    "neon::deconv::triples",
+    "neon::layout::f32::deinterleave_2",
+    "neon::layout::f32::deinterleave_3",
+    "neon::deconv::f32::interleave_2",
+    "neon::deconv::f32::interleave_3",
 ];
 
 family!(activations, shared(activation, "activate", ACTIVATIONS));
 family!(broadcasts, shared(elementwise, "", ELEMENTWISE));
 family!(resizes, shared(resize, "resize", RESIZE));
 family!(transpositions, shared(transposition, "to_n", TRANSPOSITIONS));
-family!(normalized_pixels, shared(pixels, "", &["neon::layout::normalize"]));
+family!(normalized_pixels, shared(pixels, "", &["neon::layout::f32::normalize"]));
 
 /// Every exponent with both signs, through the kernels.
 #[test]

@@ -1,1 +1,49 @@
-//! Block sizes of the operators that only stream through memory: elementwise, resize and layout.
+//! Block sizes of the operators that only stream through memory: elementwise, resize, layout and gather.
+//!
+//! They are the same on every core, since these calls are too short to ask which core they are on.
+
+/// The most outputs that are taken to stay in L2. A larger output is written in whole cache lines and in
+/// order, so that the core can stream it to memory without reading it first. A smaller one must not be:
+/// a Cortex-A72 would stream that past its caches too, which takes a transpose over twice as long.
+pub(crate) const CACHED_OUTPUTS: usize = 96 * 1024;
+
+/// The side of a block that is transposed. In f32 it fills half of a 32 KiB L1.
+pub(crate) const TRANSPOSE_SIDE: usize = 64;
+
+/// The 8-bit pixels of a block that is read once for each plane. It fills up to half of a 32 KiB L1.
+pub(crate) const NORMALIZE_PIXELS: usize = 4096;
+
+/// The bytes of a broadcast int8 operand that are written out at a time, on the stack.
+pub(crate) const BROADCAST_BYTES: usize = 2048;
+
+/// The input rows that a resize brings to the output's `width` at a time. In f32 they fill a quarter of a
+/// 32 KiB L1. Neighbouring blocks may both need one row, so a block has several even if they are long.
+#[inline]
+pub(crate) fn resize_rows(width: usize) -> usize {
+    const ELEMENTS: usize = 2048;
+    const MIN_ROWS: usize = 8;
+    (ELEMENTS / width).max(MIN_ROWS)
+}
+
+/// How far ahead of its stores a gather prefetches its output.
+#[allow(dead_code, reason = "only aarch64 prefetches")]
+pub(crate) const GATHER_OUTPUT_PREFETCH_BYTES: usize = 3 * super::CACHE_LINE;
+
+/// How far ahead of its loads a gather of `T` prefetches, from rows that are `pitch_bytes` apart. The
+/// caller's next gather reads `next` elements further on, unless that is zero.
+#[inline]
+#[allow(dead_code, reason = "only aarch64 prefetches")]
+pub(crate) fn gather_prefetch_bytes<T>(
+    rows: usize,
+    columns: usize,
+    pitch_bytes: usize,
+    next: usize,
+) -> usize {
+    match (rows * columns, columns) {
+        // A short gather ends before a prefetch arrives, so it prefetches for a later one.
+        (..128, _) if next > 0 => next.wrapping_mul(3 * size_of::<T>()),
+        (..1024, _) if next > 0 => next.wrapping_mul(size_of::<T>()),
+        (_, ..256) => pitch_bytes.wrapping_mul(2),
+        _ => 8 * super::CACHE_LINE,
+    }
+}

@@ -1,13 +1,11 @@
-//! One text of asm for f32 and for f16.
-//!
-//! A text asks `form!` for whatever depends on the type. That answers for f32, unless the text lies
-//! within `halves!` or `widened!`, which declare a `form!` of their own.
+//! The spellings that let one text of asm serve several element types.
 
 /// The arrangement specifier of a whole vector.
 #[rustfmt::skip]
 macro_rules! arrangement {
     (f32) => { ".4s" };
     (f16) => { ".8h" };
+    (u8) => { ".16b" };
     (form) => { form!(vector) };
 }
 
@@ -72,16 +70,6 @@ macro_rules! four_halves_form {
     ($($part:tt)+) => { half_form!($($part)+) };
 }
 
-#[rustfmt::skip]
-macro_rules! widened_form {
-    (moved) => { ".4h" };
-    (letter) => { "d" };
-    (bytes) => { "8" };
-    (if_plain $plain:expr, $widened:expr) => { $widened };
-    (narrow $v:expr) => { concat!("fcvtn ", $v, ".4h, ", $v, ".4s\n") };
-    ($($part:tt)+) => { single_form!($($part)+) };
-}
-
 /// Evaluates `$body` with `$form` as its `form!`. `$d` is a dollar sign.
 macro_rules! with_form {
     ($d:tt $form:ident, $body:expr) => {{
@@ -108,24 +96,7 @@ macro_rules! four_halves {
     };
 }
 
-/// Evaluates `$body` with its asm on four f16 at a time, which it computes as f32.
-macro_rules! widened {
-    ($body:expr) => {
-        with_form!($widened_form, $body)
-    };
-}
-
-/// Evaluates `$body` with its asm for the float `$T`, which for f16 is that of `$how`.
-macro_rules! by_float {
-    ($T:ty, $body:expr) => {
-        by_float!($T as halves, $body)
-    };
-    ($T:ty as $how:ident, $body:expr) => {
-        if const { size_of::<$T>() == 4 } { $body } else { $how!($body) }
-    };
-}
-
-/// Texts, each on a line of its own.
+/// Joins texts, each on a line of its own.
 macro_rules! lines {
     ($($line:expr,)+) => { concat!($($line, "\n",)+) };
 }

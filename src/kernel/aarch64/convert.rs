@@ -1,4 +1,4 @@
-//! Converting between f32 and f16. `half` takes four at a time, each through a call.
+//! Converting between f32 and f16. `half` would make a call for every four elements.
 
 use half::f16;
 
@@ -20,7 +20,8 @@ impl ConvertKernels for NeonF16 {
     }
 }
 
-macro_rules! convert {
+/// Defines a kernel that repeats the lines for each tile of 16.
+macro_rules! convert_kernel {
     ($name:ident, $to:ty, $from:ty, [$($line:literal,)+]) => {
         fn $name(to: &mut [[$to; 16]], from: &[[$from; 16]]) {
             let count = to.len().min(from.len());
@@ -42,7 +43,7 @@ macro_rules! convert {
     };
 }
 
-convert!(
+convert_kernel!(
     narrow,
     f16,
     f32,
@@ -55,7 +56,7 @@ convert!(
         "st1 {{v0.4h-v3.4h}}, [{to}], #32",
     ]
 );
-convert!(
+convert_kernel!(
     widen,
     f32,
     f16,

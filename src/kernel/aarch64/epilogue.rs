@@ -1,13 +1,9 @@
 //! The asm of an [`Epilogue`](crate::kernel::api::epilogue::Epilogue).
 
 use crate::cpu::Portable;
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::epilogue::EpilogueKernel;
-use crate::kernel::api::gather::GatherKernel;
-use crate::kernel::neon::floats::{Floats, lanes};
-use crate::numeric::element::Real;
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 
-/// `neon_asm!` for a block that ends its sums with `epilogue!`. It adds each step's bit.
+/// `neon_asm!` for a block that contains `epilogue!`. It adds the flags' bit numbers as `const` operands.
 macro_rules! epilogue_asm {
     ($($block:tt)*) => {{
         use $crate::kernel::api::epilogue::Step;
@@ -23,17 +19,18 @@ macro_rules! epilogue_asm {
     }};
 }
 
-/// The text of the epilogue that the operands `flags` and `constants` describe, for `f32` or `f16`.
+/// The instructions of the epilogue that the operands `flags` and `constants` describe.
 ///
-/// `scale` and `residual` are the kernel's own text for those steps, since only it knows where their
-/// operands lie. Each bracket of `sums` lists `sum: spare` register numbers, whose steps are
-/// interleaved. It overwrites v0 to v3, the spares and the condition flags, and takes the labels 71 to 74.
+/// The kernel supplies `scale` and `residual`, since only it knows where their operands are. Each bracket
+/// of `sums` pairs the number of each accumulator with that of a spare register, and the instructions for
+/// one bracket are interleaved. It overwrites v0 to v3, the spares and the condition flags, and uses the
+/// labels 71 to 74.
 macro_rules! epilogue {
     (
         $T:ident,
         scale: [$($scale:expr),+ $(,)?],
         residual: [$($residual:expr),+ $(,)?],
-        sums: $([$($sum:literal: $spare:literal),+])+ $(,)?
+        sums: $([$($acc:literal: $spare:literal),+])+ $(,)?
     ) => {
         concat!(
             "tst {flags:w}, #{ADJUST}\n",
@@ -46,25 +43,25 @@ macro_rules! epilogue {
             "74:\n",
             "tbz {flags:w}, #{LOWER}, 71f\n",
             "ldp q0, q1, [{constants}]\n",
-            $(each!($T, "fmax", [$($sum),+], concat!("v0", arrangement!($T))),)+
+            $(each!($T, "fmax", [$($acc),+], concat!("v0", arrangement!($T))),)+
             "tbz {flags:w}, #{UPPER}, 72f\n",
-            $(each!($T, "fmin", [$($sum),+], concat!("v1", arrangement!($T))),)+
+            $(each!($T, "fmin", [$($acc),+], concat!("v1", arrangement!($T))),)+
             "71:\n",
             "tbz {flags:w}, #{GATE}, 72f\n",
             "ld1 {{v0.4s-v3.4s}}, [{constants}]\n",
             $(
-                $("fmul v", $spare, arrangement!($T), ", v", $sum, arrangement!($T), ", v2", arrangement!($T), "\n",)+
+                $("fmul v", $spare, arrangement!($T), ", v", $acc, arrangement!($T), ", v2", arrangement!($T), "\n",)+
                 each!($T, "fadd", [$($spare),+], concat!("v3", arrangement!($T))),
                 each!($T, "fmax", [$($spare),+], concat!("v0", arrangement!($T))),
                 each!($T, "fmin", [$($spare),+], concat!("v1", arrangement!($T))),
-                each!($T, "fmul", [$($sum: $spare),+]),
+                each!($T, "fmul", [$($acc: $spare),+]),
             )+
             "72:",
         )
     };
 }
 
-/// The text of one operation in place on each listed register, with a shared operand or its own.
+/// One instruction in place on each listed register. The last operand is shared, or follows each register.
 macro_rules! each {
     ($T:ident, $op:literal, [$($to:literal),+], $with:expr) => {
         concat!($($op, " v", $to, arrangement!($T), ", v", $to, arrangement!($T), ", ", $with, "\n",)+)
@@ -74,57 +71,69 @@ macro_rules! each {
     };
 }
 
-impl<T: Real, K: Floats<Float = T> + GatherKernel<T>> EpilogueKernel<T> for K {
-    fn apply_epilogue(self, sums: &mut [T], epilogue: &Epilogue<'_, T>) {
-        let rest = epilogue_4_vectors(sums, epilogue)..sums.len();
-        if !rest.is_empty() {
-            Portable.apply_epilogue(&mut sums[rest.clone()], &epilogue.block(0..1, rest));
+macro_rules! epilogue_kernel {
+    ($Token:ty, $T:ident) => {
+        impl EpilogueKernel<$T> for $Token {
+            fn apply_epilogue(self, outputs: &mut [$T], epilogue: &Epilogue<'_, $T>) {
+                let rest = epilogue_4_vectors(self, outputs, epilogue)..outputs.len();
+                if !rest.is_empty() {
+                    Portable.apply_epilogue(&mut outputs[rest.clone()], &epilogue.block(0..1, rest));
+                }
+            }
         }
-    }
+
+        /// Applies the epilogue to four vectors at a time, and returns how many outputs it did.
+        ///
+        /// v16-v19 outputs, v4-v7 residual, v20 scale, v21 shift.
+        fn epilogue_4_vectors(_: $Token, outputs: &mut [$T], epilogue: &Epilogue<'_, $T>) -> usize {
+            const TILE: usize = 64 / size_of::<$T>();
+            let tiles = outputs.len() / TILE;
+            if tiles == 0 {
+                return 0;
+            }
+            assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == outputs.len()));
+            let scale_shift = epilogue.pair(0).unwrap_or_default();
+            // SAFETY: the outputs hold `tiles` tiles, and so does the residual when its flag is set.
+            unsafe {
+                epilogue_asm!(
+                    arch_extension!($T),
+                    concat!("ld2r {{v20", arrangement!($T), ", v21", arrangement!($T), "}}, [{scale_shift}]"),
+                    "2:",
+                    "ld1 {{v16.4s-v19.4s}}, [{outputs}]",
+                    epilogue!(
+                        $T,
+                        scale: [
+                            each!($T, "fmul", [16: 20, 17: 20, 18: 20, 19: 20]),
+                            each!($T, "fadd", [16: 21, 17: 21, 18: 21, 19: 21]),
+                        ],
+                        residual: [
+                            "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
+                            each!($T, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                        ],
+                        sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                    ),
+                    "st1 {{v16.4s-v19.4s}}, [{outputs}], #64",
+                    "subs {tiles}, {tiles}, #1",
+                    "b.ne 2b",
+                    outputs = inout(reg) outputs.as_mut_ptr() => _,
+                    residual = inout(reg) epilogue.residual_ptr(0) => _,
+                    tiles = inout(reg) tiles => _,
+                    scale_shift = in(reg) scale_shift.as_ptr(),
+                    constants = in(reg) epilogue.constants(),
+                    flags = in(reg) epilogue.flags(),
+                );
+            }
+            tiles * TILE
+        }
+    };
 }
 
-/// Finishes the sums four vectors at a time, and returns how many it did.
-///
-/// v16-v19 sums, v4-v7 residual, v20 scale, v21 shift.
-fn epilogue_4_vectors<T: Real>(sums: &mut [T], epilogue: &Epilogue<'_, T>) -> usize {
-    let tiles = sums.len() / (4 * lanes::<T>());
-    if tiles == 0 {
-        return 0;
-    }
-    assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == sums.len()));
-    let scale_shift = epilogue.pair(0).unwrap_or_default();
-    // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
-    unsafe {
-        by_float!(
-            T,
-            epilogue_asm!(
-                form!(extension),
-                concat!("ld2r {{v20", form!(vector), ", v21", form!(vector), "}}, [{scale_shift}]"),
-                "2:",
-                "ld1 {{v16.4s-v19.4s}}, [{sums}]",
-                epilogue!(
-                    form,
-                    scale: [
-                        each!(form, "fmul", [16, 17, 18, 19], concat!("v20", form!(vector))),
-                        each!(form, "fadd", [16, 17, 18, 19], concat!("v21", form!(vector))),
-                    ],
-                    residual: [
-                        "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
-                        each!(form, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
-                    ],
-                    sums: [16: 4, 17: 5, 18: 6, 19: 7],
-                ),
-                "st1 {{v16.4s-v19.4s}}, [{sums}], #64",
-                "subs {tiles}, {tiles}, #1",
-                "b.ne 2b",
-                sums = inout(reg) sums.as_mut_ptr() => _,
-                residual = inout(reg) epilogue.residual_ptr(0) => _,
-                tiles = inout(reg) tiles => _,
-                scale_shift = in(reg) scale_shift.as_ptr(),
-                constants = in(reg) epilogue.constants(),
-                flags = in(reg) epilogue.flags(),
-            )
-        );
-    }
-    tiles * 4 * lanes::<T>()
+epilogue_kernel!(crate::cpu::Neon, f32);
+
+#[cfg(feature = "f16")]
+mod f16 {
+    use half::f16;
+
+    use super::*;
+    epilogue_kernel!(crate::cpu::NeonF16, f16);
 }

@@ -1,214 +1,266 @@
-//! How aarch64 spells the kernels of `kernel/neon`, which take each step on four vectors in turn.
+//! The aarch64 spelling of the kernels in `kernel/neon`, unrolled over four vectors.
+//!
+//! | Name | `x` | `r` | `m` | `t` | `next` | `c0` to `c7` |
+//! |---|---|---|---|---|---|---|
+//! | Registers | v0-v3 | v4-v7 | v16-v19 | v20-v23 | v8-v11 | v24-v31 |
+//!
+//! Scalar constants of f16 are in v15, because a multiply by an f16 lane can name only v0 to v15.
 
 impl crate::cpu::Neon {
-    pub(in crate::kernel) const WAYS: usize = 4;
+    /// The vectors that one iteration of such a kernel processes.
+    pub(in crate::kernel) const UNROLL: usize = 4;
 }
 
+/// The number of the register that has this name in this slot.
 #[rustfmt::skip]
-macro_rules! register {
-    (x 0) => { "v0" };  (x 1) => { "v1" };  (x 2) => { "v2" };  (x 3) => { "v3" };
-    (r 0) => { "v4" };  (r 1) => { "v5" };  (r 2) => { "v6" };  (r 3) => { "v7" };
-    (m 0) => { "v16" }; (m 1) => { "v17" }; (m 2) => { "v18" }; (m 3) => { "v19" };
-    (t 0) => { "v20" }; (t 1) => { "v21" }; (t 2) => { "v22" }; (t 3) => { "v23" };
-    (ahead 0) => { "v8" }; (ahead 1) => { "v9" }; (ahead 2) => { "v10" }; (ahead 3) => { "v11" };
-    (c_way 0) => { "v24" }; (c_way 1) => { "v25" }; (c_way 2) => { "v26" }; (c_way 3) => { "v27" };
-    (c0 $_:tt) => { "v24" }; (c1 $_:tt) => { "v25" }; (c2 $_:tt) => { "v26" }; (c3 $_:tt) => { "v27" };
-    (c4 $_:tt) => { "v28" }; (c5 $_:tt) => { "v29" }; (c6 $_:tt) => { "v30" }; (c7 $_:tt) => { "v31" };
+macro_rules! slot_number {
+    (x 0) => { 0 };  (x 1) => { 1 };  (x 2) => { 2 };  (x 3) => { 3 };
+    (r 0) => { 4 };  (r 1) => { 5 };  (r 2) => { 6 };  (r 3) => { 7 };
+    (m 0) => { 16 }; (m 1) => { 17 }; (m 2) => { 18 }; (m 3) => { 19 };
+    (t 0) => { 20 }; (t 1) => { 21 }; (t 2) => { 22 }; (t 3) => { 23 };
+    (next 0) => { 8 }; (next 1) => { 9 }; (next 2) => { 10 }; (next 3) => { 11 };
+    (c_slot 0) => { 24 }; (c_slot 1) => { 25 }; (c_slot 2) => { 26 }; (c_slot 3) => { 27 };
+    (c0 $_:tt) => { 24 }; (c1 $_:tt) => { 25 }; (c2 $_:tt) => { 26 }; (c3 $_:tt) => { 27 };
+    (c4 $_:tt) => { 28 }; (c5 $_:tt) => { 29 }; (c6 $_:tt) => { 30 }; (c7 $_:tt) => { 31 };
 }
 
+/// An operand on elements of type `$T`: a whole vector, or one scalar constant.
 #[rustfmt::skip]
-macro_rules! quad {
-    (x $way:tt) => { concat!("q", $way) };
-    (r 0) => { "q4" }; (r 1) => { "q5" }; (r 2) => { "q6" }; (r 3) => { "q7" };
+macro_rules! slot_operand {
+    (f16 [slot] $slot:tt) => { concat!("v15.h[", $slot, "]") };
+    (f32 [slot] $slot:tt) => { concat!("v24.s[", $slot, "]") };
+    (f16 [$lane:tt] $_:tt) => { concat!("v15.h[", $lane, "]") };
+    (f32 [4] $_:tt) => { "v25.s[0]" }; (f32 [5] $_:tt) => { "v25.s[1]" }; (f32 [6] $_:tt) => { "v25.s[2]" };
+    (f32 [7] $_:tt) => { "v25.s[3]" }; (f32 [8] $_:tt) => { "v26.s[0]" };
+    (f32 [$lane:tt] $_:tt) => { concat!("v24.s[", $lane, "]") };
+    ($T:ident $name:ident $slot:tt) => { concat!("v", slot_number!($name $slot), arrangement!($T)) };
 }
 
+/// The instructions of one operation in slot `$i`. `kernel/neon/mod.rs` lists the operations.
 #[rustfmt::skip]
-macro_rules! operand {
-    (@lane $lane:tt) => { concat!(form!(scalars), form!(lane), "[", $lane, "]") };
-    ([way] $way:tt $_:tt) => { operand!(@lane $way) };
-    ([0] $($_:tt)+) => { operand!(@lane 0) }; ([1] $($_:tt)+) => { operand!(@lane 1) };
-    ([2] $($_:tt)+) => { "v24.s[2]" };
-    ([3] $($_:tt)+) => { "v24.s[3]" }; ([4] $($_:tt)+) => { "v25.s[0]" }; ([5] $($_:tt)+) => { "v25.s[1]" };
-    ([6] $($_:tt)+) => { "v25.s[2]" }; ([7] $($_:tt)+) => { "v25.s[3]" }; ([8] $($_:tt)+) => { "v26.s[0]" };
-    ($name:ident $way:tt floats) => { concat!(register!($name $way), form!(vector)) };
-    ($name:ident $way:tt $form:tt) => { concat!(register!($name $way), $form) };
-    ($text:literal $($_:tt)+) => { $text };
-}
+macro_rules! vector_op {
+    ($T:ident $i:tt (negative $to:tt, $a:tt)) => {
+        concat!("fcmlt ", slot_operand!($T $to $i), ", ", slot_operand!($T $a $i), ", #0.0\n")
+    };
+    ($T:ident $i:tt (is_zero $to:tt, $a:tt)) => {
+        concat!("fcmeq ", slot_operand!($T $to $i), ", ", slot_operand!($T $a $i), ", #0.0\n")
+    };
+    ($T:ident $i:tt (greater_i8 $to:tt $(, $a:tt)+)) => {
+        concat!("cmgt ", slot_operand!(u8 $to $i), $(", ", slot_operand!(u8 $a $i),)+ "\n")
+    };
+    ($T:ident $i:tt (select $to:tt $(, $a:tt)+)) => {
+        concat!("bsl ", slot_operand!(u8 $to $i), $(", ", slot_operand!(u8 $a $i),)+ "\n")
+    };
+    ($T:ident $i:tt (insert $to:tt $(, $a:tt)+)) => {
+        concat!("bit ", slot_operand!(u8 $to $i), $(", ", slot_operand!(u8 $a $i),)+ "\n")
+    };
+    ($T:ident $i:tt (copy $to:tt, $a:tt)) => {
+        concat!("mov ", slot_operand!(u8 $to $i), ", ", slot_operand!(u8 $a $i), "\n")
+    };
+    ($T:ident $i:tt (splat $to:tt, $a:tt)) => {
+        concat!("dup ", slot_operand!($T $to $i), ", ", slot_operand!($T $a $i), "\n")
+    };
+    ($T:ident $i:tt (splat_byte $to:tt, $operand:ident)) => {
+        concat!("dup ", slot_operand!(u8 $to $i), ", {", stringify!($operand), ":w}\n")
+    };
+    (f32 $i:tt (to_exponent $to:tt, $a:tt)) => {
+        concat!("shl ", slot_operand!(f32 $to $i), ", ", slot_operand!(f32 $a $i), ", #23\n")
+    };
+    ($T:ident $i:tt (lookup)) => {
+        concat!("tbx ", slot_operand!(u8 r $i), ", {{", slot_operand!(u8 x $i), "}}, v24.16b\n")
+    };
+    ($T:ident $i:tt (shuffle $to:tt, $a:tt, $by:tt)) => {
+        concat!("tbl ", slot_operand!(u8 $to $i), ", {{", slot_operand!(u8 $a $i), "}}, ", slot_operand!(u8 $by $i), "\n")
+    };
 
-/// The text of one step on one way. `kernel/neon/mod.rs` lists the steps.
-#[rustfmt::skip]
-macro_rules! step {
-    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "fcmlt", floats $($operand)+ "#0.0") };
-    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "fcmeq", floats $($operand)+ "#0.0") };
-    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "shl", floats $($operand)+ "#23") };
-    ($way:tt (select $($operand:tt),+)) => { step!(@$way "bsl", ".16b" $($operand)+) };
-    ($way:tt (insert $($operand:tt),+)) => { step!(@$way "bit", ".16b" $($operand)+) };
-    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "dup", floats $($operand)+) };
-    ($way:tt (splat_byte $to:tt, $from:tt)) => {
-        concat!("dup ", register!($to $way), ".16b, {", stringify!($from), ":w}\n")
+    ($T:ident $i:tt (load $to:tt, $at:tt)) => {
+        concat!("ld1 {{", slot_operand!($T $to $i), "}}, [", $at, "], #16\n")
     };
-    ($way:tt (above $($operand:tt),+)) => { step!(@$way "cmgt", ".16b" $($operand)+) };
-    ($way:tt (copy $($operand:tt),+)) => { step!(@$way "mov", ".16b" $($operand)+) };
-    ($way:tt (load_splat $to:tt, $at:tt)) => { 
-        concat!("ld1r {{", operand!($to $way floats), "}}, [", $at, "], #", form!(size), "\n")
+    ($T:ident $i:tt (load $to:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{", slot_operand!($T $to $i), "}}, [", $at, "], ", $by, "\n")
     };
-    ($way:tt (narrow $vector:tt)) => { form!(narrow register!($vector $way)) };
-    ($way:tt (lookup)) => {
-        concat!("tbx ", register!(r $way), ".16b, {{", register!(x $way), ".16b}}, v24.16b\n")
+    ($T:ident $i:tt (load_bytes $to:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{", slot_operand!(u8 $to $i), "}}, [", $at, "], ", $by, "\n")
     };
-    ($way:tt (shuffle $to:tt, $from:tt, $by:tt)) => {
-        concat!("tbl ", register!($to $way), ".16b, {{", register!($from $way), ".16b}}, ", register!($by $way), ".16b\n")
+    (f32 $i:tt (load_splat $to:tt, $at:tt)) => { concat!("ld1r {{", slot_operand!(f32 $to $i), "}}, [", $at, "], #4\n") };
+    (f16 $i:tt (load_splat $to:tt, $at:tt)) => { concat!("ld1r {{", slot_operand!(f16 $to $i), "}}, [", $at, "], #2\n") };
+    (f32 $i:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{v", slot_number!(t $i), ".s}}[", $lane, "], [", $at, "], ", $by, "\n")
     };
-    ($way:tt (load $($rest:tt)+)) => { step!(move $way "ld1" $($rest)+) };
-    ($way:tt (load_bytes $to:tt, $at:tt, $by:tt)) => {
-        concat!("ld1 {{", register!($to $way), ".16b}}, [", $at, "], ", $by, "\n")
+    (f16 $i:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
+        concat!("ld1 {{v", slot_number!(t $i), ".h}}[", $lane, "], [", $at, "], ", $by, "\n")
     };
-    ($way:tt (store $($rest:tt)+)) => { step!(move $way "st1" $($rest)+) };
-    ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
-        concat!("ld1 {{", register!(t $way), form!(lane), "}}[", $lane, "], [", $at, "], ", $by, "\n")
+
+    ($T:ident $i:tt (store $a:tt, $at:tt)) => {
+        concat!("st1 {{", slot_operand!($T $a $i), "}}, [", $at, "], #16\n")
     };
-    ($way:tt (store_lanes $at:tt, $by:tt)) => {
-        concat!("st1 {{", register!(t $way), form!(lanes), "}}, [", $at, "], ", $by, "\n")
+    ($T:ident $i:tt (store $a:tt, $at:tt, $by:tt)) => {
+        concat!("st1 {{", slot_operand!($T $a $i), "}}, [", $at, "], ", $by, "\n")
     };
-    ($way:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
+    (f32 $i:tt (store_4_lanes $at:tt, $by:tt)) => { concat!("st1 {{v", slot_number!(t $i), ".4s}}, [", $at, "], ", $by, "\n") };
+    (f16 $i:tt (store_4_lanes $at:tt, $by:tt)) => { concat!("st1 {{v", slot_number!(t $i), ".4h}}, [", $at, "], ", $by, "\n") };
+    (f32 $i:tt (narrow_to f32)) => { "" };
+    (f32 $i:tt (narrow_to f16)) => { concat!("fcvtn v", slot_number!(t $i), ".4h, v", slot_number!(t $i), ".4s\n") };
+    (f32 $i:tt (store_narrowed f32, $at:tt)) => { concat!("st1 {{v", slot_number!(t $i), ".4s}}, [", $at, "], #16\n") };
+    (f32 $i:tt (store_narrowed f16, $at:tt)) => { concat!("st1 {{v", slot_number!(t $i), ".4h}}, [", $at, "], #8\n") };
+    ($T:ident $i:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
         concat!(
-            step!(@$way "zip1", floats x $even $odd),
-            step!(@$way "zip2", floats r $even $odd),
-            $("stp ", quad!(x $way), ", ", quad!(r $way), ", [", $at, "], #32\n",)+
+            "zip1 ", slot_operand!($T x $i), ", ", slot_operand!($T $even $i), ", ", slot_operand!($T $odd $i), "\n",
+            "zip2 ", slot_operand!($T r $i), ", ", slot_operand!($T $even $i), ", ", slot_operand!($T $odd $i), "\n",
+            $("stp q", slot_number!(x $i), ", q", slot_number!(r $i), ", [", $at, "], #32\n",)+
         )
     };
-    ($way:tt (split 2)) => {
+    ($T:ident $i:tt (deinterleave 2)) => {
         concat!(
-            "ld2 {{v0", form!(vector), ", v1", form!(vector), "}}, [{pixels}], #32\n",
+            "ld2 {{v0", arrangement!($T), ", v1", arrangement!($T), "}}, [{pixels}], #32\n",
             "str q0, [{a}], #16\n str q1, [{b}], #16\n",
         )
     };
-    ($way:tt (split 3)) => {
+    ($T:ident $i:tt (deinterleave 3)) => {
         concat!(
-            "ld3 {{v0", form!(vector), "-v2", form!(vector), "}}, [{pixels}], #48\n",
+            "ld3 {{v0", arrangement!($T), "-v2", arrangement!($T), "}}, [{pixels}], #48\n",
             "str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n",
         )
     };
-    ($way:tt ($float:ident $($operand:tt),+)) => {
-        step!(@$way concat!("f", stringify!($float)), floats $($operand)+)
-    };
-    (move $way:tt $op:tt $vector:tt, $at:tt) => { step!(move $way $op $vector, $at, concat!("#", form!(bytes))) };
-    (move $way:tt $op:tt $vector:tt, $at:tt, $by:expr) => {
-        concat!($op, " {{", register!($vector $way), form!(moved), "}}, [", $at, "], ", $by, "\n")
-    };
-    (@$way:tt $op:expr, $form:tt $to:tt $($from:tt)+) => {
-        concat!($op, " ", operand!($to $way $form), $(", ", operand!($from $way $form),)+ "\n")
+
+    ($T:ident $i:tt ($arithmetic:ident $to:tt $(, $a:tt)+)) => {
+        concat!("f", stringify!($arithmetic), " ", slot_operand!($T $to $i), $(", ", slot_operand!($T $a $i),)+ "\n")
     };
 }
 
-/// The text of one step on every way.
-macro_rules! all {
-    ($($step:tt)+) => {
-        concat!(step!(0 ($($step)+)), step!(1 ($($step)+)), step!(2 ($($step)+)), step!(3 ($($step)+)))
+/// Each operation in all slots, before the next operation.
+macro_rules! unrolled {
+    ($T:ident, $($op:tt),+ $(,)?) => {
+        concat!($(
+            vector_op!($T 0 $op), vector_op!($T 1 $op), vector_op!($T 2 $op), vector_op!($T 3 $op),
+        )+)
     };
 }
 
-/// The text of the steps on `{count}` ways at once: at least one, but not all. It ends at the label 5.
-macro_rules! some {
-    ($($step:tt),+) => {
+/// The operations in the first `{count}` slots, which are one to three. The label 5 must follow.
+macro_rules! unrolled_remainder {
+    ($T:ident, $($op:tt),+) => {
         concat!(
             "cmp {count}, #2\n blo 4f\n beq 8f\n",
-            $(step!(0 $step), step!(1 $step), step!(2 $step),)+
+            $(vector_op!($T 0 $op), vector_op!($T 1 $op), vector_op!($T 2 $op),)+
             "b 5f\n 8:\n",
-            $(step!(0 $step), step!(1 $step),)+
+            $(vector_op!($T 0 $op), vector_op!($T 1 $op),)+
             "b 5f\n 4:\n",
-            $(step!(0 $step),)+
+            $(vector_op!($T 0 $op),)+
         )
     };
 }
 
-/// `t` over `m`, as `arith::fraction`.
-macro_rules! fraction {
+/// Divides `t` by `m` in all slots, as `arith::fraction` does.
+macro_rules! unrolled_fraction {
     () => {
-        all!(div t, t, m)
+        unrolled!(f32, (div t, t, m))
     };
 }
 
-/// Loads the first floats of the constants, such as one for each way, or their first vectors.
-macro_rules! load_constants {
-    (2 floats) => {
-        concat!("ldr ", form!(two), ", [{constants}]")
-    };
-    (way floats) => {
-        concat!("ldr ", form!(four), ", [{constants}]")
-    };
-    (1) => {
-        "ldr q24, [{constants}]"
-    };
-    (4) => {
-        "ld1 {{v24.4s-v27.4s}}, [{constants}]"
-    };
+/// Loads scalar constants: two, or one for each slot.
+#[rustfmt::skip]
+macro_rules! load_scalar_constants {
+    (f32, 2) => { "ldr d24, [{constants}]\n" };
+    (f16, 2) => { "ldr s15, [{constants}]\n" };
+    (f32, per_slot) => { "ldr q24, [{constants}]\n" };
+    (f16, per_slot) => { "ldr d15, [{constants}]\n" };
+}
+
+/// Loads so many vector constants, from `c0` on.
+#[rustfmt::skip]
+macro_rules! load_vector_constants {
+    (1) => { "ldr q24, [{constants}]\n" };
+    (4) => { "ld1 {{v24.4s-v27.4s}}, [{constants}]\n" };
     (8) => {
-        concat!(
-            load_constants!(4),
-            "\nldp q28, q29, [{constants}, #64]\nldp q30, q31, [{constants}, #96]"
+        "ld1 {{v24.4s-v27.4s}}, [{constants}]
+         ldp q28, q29, [{constants}, #64]
+         ldp q30, q31, [{constants}, #96]\n"
+    };
+}
+
+/// Updates each tile of a `TileRun` in place. `$body` finds the tile in `x` and leaves the result in `t`.
+macro_rules! map_asm {
+    ($T:ident, $run:ident, $setup:expr, $body:expr, $($operands:tt)+) => {
+        neon_asm!(
+            arch_extension!($T),
+            "ldr q0, [{p0}]", "ldr q1, [{p1}]", "ldr q2, [{p2}]", "ldr q3, [{p3}]",
+            $setup,
+            "2:",
+            "add {next}, {at}, {step}",
+            "cmp {next}, {last}",
+            "csel {next}, {next}, {last}, lo",
+            $body,
+            "ldr q0, [{p0}, {next}]", "ldr q1, [{p1}, {next}]", "ldr q2, [{p2}, {next}]", "ldr q3, [{p3}, {next}]",
+            "cmp {at}, {last}",
+            "str q20, [{p0}, {at}]", "str q21, [{p1}, {at}]", "str q22, [{p2}, {at}]", "str q23, [{p3}, {at}]",
+            "mov {at}, {next}",
+            "b.ne 2b",
+            p0 = in(reg) $run.first,
+            p1 = in(reg) $run.first.wrapping_byte_add($run.gap),
+            p2 = in(reg) $run.first.wrapping_byte_add(2 * $run.gap),
+            p3 = in(reg) $run.first.wrapping_byte_add(3 * $run.gap),
+            step = in(reg) $run.step,
+            last = in(reg) $run.last,
+            $($operands)+
+            at = inout(reg) 0usize => _,
+            next = out(reg) _,
         )
     };
 }
 
-/// Replaces each tile of a `Walk`, which `$step`s find in `x`, by what they leave in `t`. `$load`
-/// reads the `$constants`. Or the steps find in `r` the same tile of `$other`, whose vectors are `$gap`
-/// bytes apart.
-macro_rules! walk_asm {
-    ($walk:ident, $load:expr, $constants:expr, [$($step:expr,)+]) => {
-        walk_asm!(@$walk, $load, [$($step,)+], constants = in(reg) $constants,)
-    };
-    ($walk:ident, other: $other:expr, gap: $gap:expr, [$($step:expr,)+]) => {
-        walk_asm!(
-            @$walk,
+/// `map_asm!` whose `$body` also finds in `r` the same tile of `$other`, whose vectors are `$gap` bytes
+/// apart.
+macro_rules! map_binary_asm {
+    ($T:ident, $run:ident, $other:expr, $gap:expr, $body:expr) => {
+        map_asm!(
+            $T,
+            $run,
             "",
-            ["ldr q4, [{o0}, {at}]", "ldr q5, [{o1}, {at}]", "ldr q6, [{o2}, {at}]", "ldr q7, [{o3}, {at}]", $($step,)+],
+            concat!(
+                "ldr q4, [{o0}, {at}]\n ldr q5, [{o1}, {at}]\n ldr q6, [{o2}, {at}]\n ldr q7, [{o3}, {at}]\n",
+                $body,
+            ),
             o0 = in(reg) $other,
             o1 = in(reg) $other.wrapping_byte_add($gap),
             o2 = in(reg) $other.wrapping_byte_add(2 * $gap),
             o3 = in(reg) $other.wrapping_byte_add(3 * $gap),
         )
     };
-    (@load $at:literal) => {
-        concat!(
-            "ldr q0, [{p0}", $at, "]\n ldr q1, [{p1}", $at, "]\n",
-            "ldr q2, [{p2}", $at, "]\n ldr q3, [{p3}", $at, "]\n",
-        )
+}
+
+/// `map_asm!` whose `$body` computes in f32 whatever is stored, so a vector has four elements.
+///
+/// A tile of f16 is widened one iteration early, into `next`. Otherwise the conversion would wait for the
+/// pipe that the previous tile's divisions hold.
+macro_rules! map_in_f32_asm {
+    (f32, $($arguments:tt)+) => {
+        map_asm!(f32, $($arguments)+)
     };
-    // A tile is widened a turn early, or it would wait for the pipe that the divisions before it hold.
-    (@widen $at:literal) => {
-        concat!(
-            "ldr d8, [{p0}", $at, "]\n ldr d9, [{p1}", $at, "]\n",
-            "ldr d10, [{p2}", $at, "]\n ldr d11, [{p3}", $at, "]\n",
-            "fcvtl v8.4s, v8.4h\n fcvtl v9.4s, v9.4h\n fcvtl v10.4s, v10.4h\n fcvtl v11.4s, v11.4h\n",
-        )
-    };
-    (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
+    (f16, $run:ident, $setup:expr, $body:expr, $($operands:tt)+) => {
         neon_asm!(
-            form!(extension),
-            form!(if_plain walk_asm!(@load ""), walk_asm!(@widen "")),
-            $load,
+            "ldr d8, [{p0}]", "ldr d9, [{p1}]", "ldr d10, [{p2}]", "ldr d11, [{p3}]",
+            "fcvtl v8.4s, v8.4h", "fcvtl v9.4s, v9.4h", "fcvtl v10.4s, v10.4h", "fcvtl v11.4s, v11.4h",
+            $setup,
             "2:",
             "add {next}, {at}, {step}",
             "cmp {next}, {last}",
             "csel {next}, {next}, {last}, lo",
-            form!(if_plain "", concat!(all!(copy x, ahead), walk_asm!(@widen ", {next}"))),
-            $($step,)+
-            all!(narrow t),
-            form!(if_plain walk_asm!(@load ", {next}"), ""),
+            unrolled!(f32, (copy x, next)),
+            "ldr d8, [{p0}, {next}]", "ldr d9, [{p1}, {next}]", "ldr d10, [{p2}, {next}]", "ldr d11, [{p3}, {next}]",
+            "fcvtl v8.4s, v8.4h", "fcvtl v9.4s, v9.4h", "fcvtl v10.4s, v10.4h", "fcvtl v11.4s, v11.4h",
+            $body,
+            unrolled!(f32, (narrow_to f16)),
             "cmp {at}, {last}",
-            concat!("str ", form!(letter), "20, [{p0}, {at}]"),
-            concat!("str ", form!(letter), "21, [{p1}, {at}]"),
-            concat!("str ", form!(letter), "22, [{p2}, {at}]"),
-            concat!("str ", form!(letter), "23, [{p3}, {at}]"),
+            "str d20, [{p0}, {at}]", "str d21, [{p1}, {at}]", "str d22, [{p2}, {at}]", "str d23, [{p3}, {at}]",
             "mov {at}, {next}",
             "b.ne 2b",
-            p0 = in(reg) $walk.first,
-            p1 = in(reg) $walk.first.wrapping_byte_add($walk.gap),
-            p2 = in(reg) $walk.first.wrapping_byte_add(2 * $walk.gap),
-            p3 = in(reg) $walk.first.wrapping_byte_add(3 * $walk.gap),
-            step = in(reg) $walk.step,
-            last = in(reg) $walk.last,
+            p0 = in(reg) $run.first,
+            p1 = in(reg) $run.first.wrapping_byte_add($run.gap),
+            p2 = in(reg) $run.first.wrapping_byte_add(2 * $run.gap),
+            p3 = in(reg) $run.first.wrapping_byte_add(3 * $run.gap),
+            step = in(reg) $run.step,
+            last = in(reg) $run.last,
             $($operands)+
             at = inout(reg) 0usize => _,
             next = out(reg) _,

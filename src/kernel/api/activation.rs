@@ -7,9 +7,9 @@ use crate::kernel::MatrixMut;
 use crate::numeric::activation::Activation;
 use crate::numeric::element::Real;
 
-/// Such an activation, for a matrix of outputs.
+/// An activation of that kind, for a matrix of outputs.
 #[derive(Clone, Copy)]
-pub(crate) enum Curve<'a, T = f32> {
+pub(crate) enum UnaryOp<'a, T = f32> {
     LeakyRelu(f32),
     /// A slope for each row.
     Prelu(&'a [T]),
@@ -22,14 +22,14 @@ pub(crate) enum Curve<'a, T = f32> {
 
 pub(crate) trait ActivationKernels<T = f32>: Isa {
     /// The fewest columns that [`activate`](Self::activate) takes.
-    const NARROWEST: usize;
+    const MIN_COLUMNS: usize;
 
-    /// Applies `curve` in place.
-    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>);
+    /// Applies `op` in place.
+    fn activate(self, outputs: MatrixMut<'_, T>, op: UnaryOp<'_, T>);
 }
 
-impl<T: Real> Curve<'_, T> {
-    /// `None` for an activation that kernels take in registers.
+impl<T: Real> UnaryOp<'_, T> {
+    /// `None` for an activation that microkernels apply in registers.
     #[inline]
     pub fn of(activation: Activation) -> Option<Self> {
         use Activation as A;
@@ -44,19 +44,19 @@ impl<T: Real> Curve<'_, T> {
         }
     }
 
-    /// The curve for some of the rows.
+    /// The operation for some of the rows.
     #[inline]
     pub fn rows(self, rows: Range<usize>) -> Self {
         if let Self::Prelu(slopes) = self { Self::Prelu(&slopes[rows]) } else { self }
     }
 
-    /// The curve of one row, for outputs of any shape.
+    /// The operation of one row, which then suits outputs of any shape.
     #[inline]
     pub fn row(self, row: usize) -> Self {
         if let Self::Prelu(slopes) = self { Self::LeakyRelu(slopes[row].widen()) } else { self }
     }
 
-    /// The definition of a row's curve.
+    /// The scalar definition of a row's operation.
     #[inline]
     pub(in crate::kernel) fn activation(self, row: usize) -> Activation {
         match self {
@@ -70,20 +70,21 @@ impl<T: Real> Curve<'_, T> {
         }
     }
 
-    /// Applies the curve in place to a matrix of any size.
+    /// Applies the operation in place to a matrix of any size.
     #[inline]
     pub fn apply<K: ActivationKernels<T>>(self, isa: K, outputs: MatrixMut<'_, T>) {
         let outputs = if let Self::Prelu(_) = self { outputs } else { outputs.joined() };
-        if outputs.columns() >= K::NARROWEST {
+        if outputs.columns() >= K::MIN_COLUMNS {
             isa.activate(outputs, self);
         } else if outputs.columns() > 0 {
-            self.apply_to_narrow(isa, outputs);
+            self.apply_to_short_rows(isa, outputs);
         }
     }
 
-    /// Rows shorter than a vector are collected into one, unless the curve is cheaper than that.
+    /// Packs rows that are shorter than a vector into one row. A leaky ReLU is cheaper than that packing, so
+    /// it stays scalar.
     #[inline(never)]
-    fn apply_to_narrow<K: ActivationKernels<T>>(self, isa: K, mut outputs: MatrixMut<'_, T>) {
+    fn apply_to_short_rows<K: ActivationKernels<T>>(self, isa: K, mut outputs: MatrixMut<'_, T>) {
         const CHUNK: usize = 32;
         if let Self::LeakyRelu(_) | Self::Prelu(_) = self {
             for row in 0..outputs.rows() {
@@ -101,7 +102,7 @@ impl<T: Real> Curve<'_, T> {
                     *slot = outputs.row(first + row)[column];
                 }
             }
-            let len = (count * columns).max(K::NARROWEST);
+            let len = (count * columns).max(K::MIN_COLUMNS);
             isa.activate(MatrixMut::new(&mut chunk, 1, len, len), self);
             for column in 0..columns {
                 let mut to = outputs.block(first..first + count, column..column + 1);
@@ -118,25 +119,25 @@ mod tests {
 
     #[test]
     fn a_block_of_any_size_gets_the_definition_once_and_its_gaps_nothing() {
-        use Curve::*;
+        use UnaryOp::*;
         let slopes = [0.5, -0.25, 3.0, 0.0, 0.1, 0.2, 0.3, 0.4, 0.6];
-        let curves =
+        let ops =
             [LeakyRelu(0.1), Prelu(&slopes), HardSigmoid(0.2, 0.5), Sigmoid, Silu, Gelu, Tanh];
         let cpus = [Cpu::all().next(), Cpu::all().last()].map(Option::unwrap);
-        for (columns, curve) in (1..=21).chain([64, 70, 200]).flat_map(|n| curves.map(|c| (n, c))) {
+        for (columns, op) in (1..=21).chain([64, 70, 200]).flat_map(|n| ops.map(|c| (n, c))) {
             for (rows, pitch) in [(1, columns), (3, columns), (9, columns + 3)] {
                 let before = (0..rows * pitch).map(|at| (at * 7919 % 1009) as f32 / 60.0 - 9.0);
                 let before: Vec<f32> = before.collect();
                 let after = |(at, &x)| match at % pitch < columns {
-                    true => curve.activation(at / pitch).apply(x),
+                    true => op.activation(at / pitch).apply(x),
                     false => x,
                 };
                 let want: Vec<f32> = before.iter().enumerate().map(after).collect();
                 for cpu in cpus {
                     let mut got = before.clone();
                     let block = MatrixMut::new(&mut got, rows, columns, pitch);
-                    with_isa!(cpu, |isa| curve.apply(isa, block));
-                    assert_eq!(got, want, "{:?} on {rows} rows of {columns}", curve.activation(0));
+                    with_isa!(cpu, |isa| op.apply(isa, block));
+                    assert_eq!(got, want, "{:?} on {rows} rows of {columns}", op.activation(0));
                 }
             }
         }

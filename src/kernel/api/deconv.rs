@@ -1,14 +1,14 @@
-//! Joining the phases of a transposed convolution.
+//! Interleaving the phases of a deconvolution, or the planes of a few channels.
 
 use crate::cpu::Isa;
 
 pub(crate) trait InterleaveKernels<T = f32>: Isa {
-    /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such item.
+    /// Sets `to[column * step + index]` to `from[index][column]`. `to` ends with the last such element.
     fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize);
 }
 
-/// Panics unless the rows of `from` have one length, and `to` just the room for them. Returns the
-/// length.
+/// Returns the length of the rows of `from`. Panics unless they all have it, and `to` has exactly the
+/// room for them.
 #[inline]
 pub(in crate::kernel) fn check_interleave<T, const N: usize>(
     to: &[T],
@@ -19,17 +19,4 @@ pub(in crate::kernel) fn check_interleave<T, const N: usize>(
     assert!(columns > 0 && from.iter().all(|row| row.len() == columns));
     assert!(N <= step && N <= to.len() && (columns - 1).checked_mul(step) == Some(to.len() - N));
     columns
-}
-
-/// Copies the columns from `first` on, item by item.
-#[inline]
-pub(in crate::kernel) fn interleave_from<T: Copy, const N: usize>(
-    first: usize,
-    to: &mut [T],
-    from: [&[T]; N],
-    step: usize,
-) {
-    for column in first..from[0].len() {
-        to[column * step..][..N].copy_from_slice(&from.map(|row| row[column]));
-    }
 }

@@ -1,33 +1,36 @@
-//! The steps after a sum: scale and shift, residual, activation.
+//! The epilogue: the scale and shift, the residual and the activation that follow the accumulation.
+//!
+//! It has two tiers. Microkernels apply the scale, the residual, the clamps and hard swish to their
+//! accumulators before the store. Every other activation is a second pass over each block just stored, so
+//! adding an activation touches no microkernel.
 
 use core::ops::Range;
 
-use super::activation::{ActivationKernels, Curve};
-use super::elementwise::{ElementwiseKernels, Operand, Operation};
+use super::activation::{ActivationKernels, UnaryOp};
+use super::elementwise::{BinaryOp, ElementwiseKernels, Operand};
 use super::gather::GatherKernel;
 use crate::kernel::matrix::{Matrix, MatrixMut};
 use crate::numeric::activation::Activation;
 use crate::numeric::element::Real;
 
 pub(crate) trait EpilogueKernel<T = f32>: GatherKernel<T> + ElementwiseKernels<T> {
-    /// Applies the steps after the sum in place, to one row, but for the second pass.
-    fn apply_epilogue(self, sums: &mut [T], epilogue: &Epilogue<'_, T>);
+    /// Applies the epilogue, without its second pass, in place to one row that is already stored.
+    fn apply_epilogue(self, outputs: &mut [T], epilogue: &Epilogue<'_, T>);
 }
 
-/// The steps after the sums of a matrix of outputs. Kernels take them in registers, before the
-/// store, but for the activations that wait for the [`second_pass`](Self::second_pass).
+/// The epilogue of a matrix of outputs, which usually has a row for each output channel.
 #[derive(Clone, Copy)]
 pub(crate) struct Epilogue<'a, T = f32> {
     // Invariant: `flags` and `constants` describe the other fields.
     constants: Constants,
     flags: u32,
     activation: Activation,
-    curve: Option<Curve<'a, T>>,
+    unary: Option<UnaryOp<'a, T>>,
     scale_shift: Option<Matrix<'a, T>>,
     residual: Option<Matrix<'a, T>>,
 }
 
-/// The numbers of an activation, as whole vectors for asm to load in this order.
+/// An activation's parameters, each splat to a vector. Asm loads them in this order.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Constants {
@@ -37,7 +40,7 @@ pub(crate) struct Constants {
     offset: [u32; 4],
 }
 
-/// A step, as the number of its bit in [`Epilogue::flags`].
+/// A stage of the epilogue, as the number of its bit in [`Epilogue::flags`].
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
     Scale,
@@ -46,7 +49,7 @@ pub(crate) enum Step {
     Lower,
     /// Only with `Lower`: applies the upper bound.
     Upper,
-    /// Never with `Lower`: multiplies by `x * slope + offset`, held between the bounds.
+    /// Never with `Lower`: multiplies by `x * slope + offset`, clamped to the bounds. This is hard swish.
     Gate,
 }
 
@@ -57,15 +60,15 @@ impl Step {
 }
 
 impl<'a, T: Real> Epilogue<'a, T> {
-    /// Each matrix has a row for each row of outputs: a scale and a shift, or a residual for each.
+    /// Both matrices have the rows of the outputs. A row of `scale_shift` holds that row's scale and shift.
     #[inline]
     pub fn new(
         scale_shift: Option<Matrix<'a, T>>,
         residual: Option<Matrix<'a, T>>,
         activation: Activation,
     ) -> Self {
-        let curve = Curve::of(activation);
-        let activation = if curve.is_some() { Activation::None } else { activation };
+        let unary = UnaryOp::of(activation);
+        let activation = if unary.is_some() { Activation::None } else { activation };
         let (flags, lower, upper) = match activation {
             Activation::Relu => (Step::Lower.mask(), 0.0, 0.0),
             Activation::Clamp { min, max } => (Step::Lower.mask() | Step::Upper.mask(), min, max),
@@ -78,30 +81,30 @@ impl<'a, T: Real> Epilogue<'a, T> {
             | scale_shift.map_or(0, |_| Step::Scale.mask())
             | residual.map_or(0, |_| Step::Residual.mask());
         let constants = Constants { lower, upper, slope, offset };
-        Self { constants, flags, activation, curve, scale_shift, residual }
+        Self { constants, flags, activation, unary, scale_shift, residual }
     }
 
-    /// With PReLU in place of no activation, if there are `slopes`: one for each row.
+    /// Adds PReLU if there are `slopes`, one for each row. The epilogue then has no other activation.
     #[inline]
     pub fn with_slopes(self, slopes: Option<&'a [T]>) -> Self {
-        Self { curve: slopes.map(Curve::Prelu).or(self.curve), ..self }
+        Self { unary: slopes.map(UnaryOp::Prelu).or(self.unary), ..self }
     }
 
     #[inline]
     pub fn has_second_pass(&self) -> bool {
-        self.curve.is_some()
+        self.unary.is_some()
     }
 
-    /// Applies the activation that kernels leave out, if any. A driver calls it once for each output,
+    /// Applies the activation that microkernels leave out, if any. A driver calls it once for each output,
     /// on a block that was just stored. `outputs` has the rows of `self`, and any of their columns.
     #[inline]
     pub fn second_pass(&self, isa: impl ActivationKernels<T>, outputs: MatrixMut<'_, T>) {
-        if let Some(curve) = self.curve {
-            curve.apply(isa, outputs);
+        if let Some(unary) = self.unary {
+            unary.apply(isa, outputs);
         }
     }
 
-    /// [`second_pass`](Self::second_pass) over some columns of some rows of all the outputs.
+    /// [`second_pass`](Self::second_pass) over one block of `outputs`, which is the whole matrix.
     #[inline]
     pub fn second_pass_over(
         &self,
@@ -110,12 +113,12 @@ impl<'a, T: Real> Epilogue<'a, T> {
         rows: Range<usize>,
         columns: Range<usize>,
     ) {
-        if let Some(curve) = self.curve {
-            curve.rows(rows.clone()).apply(isa, outputs.block(rows, columns));
+        if let Some(unary) = self.unary {
+            unary.rows(rows.clone()).apply(isa, outputs.block(rows, columns));
         }
     }
 
-    /// [`second_pass`](Self::second_pass) over one output of each of `rows`, side by side.
+    /// [`second_pass`](Self::second_pass) over a contiguous `column`, which has one output of each of `rows`.
     #[inline]
     pub fn second_pass_down(
         &self,
@@ -123,52 +126,48 @@ impl<'a, T: Real> Epilogue<'a, T> {
         rows: Range<usize>,
         column: &mut [T],
     ) {
-        let Some(curve) = self.curve else { return };
+        let Some(unary) = self.unary else { return };
         let len = column.len();
         let outputs = MatrixMut::new(column, 1, len, len);
-        match curve.rows(rows) {
-            Curve::Prelu(slopes) => {
-                isa.combine(
-                    Operation::Prelu,
-                    outputs,
-                    Operand::Rows(Matrix::new(slopes, 1, len, 0)),
-                );
+        match unary.rows(rows) {
+            UnaryOp::Prelu(slopes) => {
+                isa.binary(BinaryOp::Prelu, outputs, Operand::Rows(Matrix::new(slopes, 1, len, 0)));
             }
-            curve => curve.apply(isa, outputs),
+            unary => unary.apply(isa, outputs),
         }
     }
 
-    /// No step but an activation, which suits outputs of any shape.
+    /// An epilogue that is only an activation, and so suits outputs of any shape.
     #[inline]
     pub fn only(activation: Activation) -> Self {
         Self::new(None, None, activation)
     }
 
-    /// The steps for some columns of some rows of the outputs.
+    /// The epilogue of one block of the outputs.
     #[inline]
     pub fn block(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
         Self {
-            curve: self.curve.map(|curve| curve.rows(rows.clone())),
+            unary: self.unary.map(|unary| unary.rows(rows.clone())),
             scale_shift: self.scale_shift.map(|pairs| pairs.block(rows.clone(), 0..2)),
             residual: self.residual.map(|residual| residual.block(rows, columns)),
             ..*self
         }
     }
 
-    /// The steps for one row from column `first`, seen as `[rows, columns]` that are `pitch` apart.
+    /// The epilogue of one row from column `first` on, viewed as a plane of `size` with rows `pitch` apart.
     #[inline]
     pub fn plane(&self, row: usize, first: usize, size: [usize; 2], pitch: usize) -> Self {
         let [rows, columns] = size;
         let within = |all: Matrix<'a, T>| Matrix::new(&all.row(row)[first..], rows, columns, pitch);
         Self {
-            curve: self.curve.map(|curve| curve.row(row)),
+            unary: self.unary.map(|unary| unary.row(row)),
             scale_shift: self.scale_shift.map(|pairs| Matrix::new(pairs.row(row), rows, 2, 0)),
             residual: self.residual.map(within),
             ..*self
         }
     }
 
-    /// Panics unless there is a pair for each row of `outputs`, and the residual is laid out alike.
+    /// Panics unless each row of `outputs` has a scale and a shift, and the residual has the same layout.
     #[inline(always)]
     pub fn check(&self, outputs: &MatrixMut<'_, T>) {
         let rows = outputs.rows();
@@ -184,13 +183,13 @@ impl<'a, T: Real> Epilogue<'a, T> {
         self.flags & step.mask() != 0
     }
 
-    /// Whether there is no step for a kernel to take.
+    /// Whether a microkernel has nothing to apply.
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.flags == 0
     }
 
-    /// The activation that kernels take, which is never one of the second pass.
+    /// The activation that microkernels apply, which is never one of the second pass.
     #[inline]
     pub fn activation(&self) -> Activation {
         self.activation
@@ -219,26 +218,26 @@ impl<'a, T: Real> Epilogue<'a, T> {
         self.residual.map(|residual| residual.row(row))
     }
 
-    /// The definition of the steps before the activation. Only those that exist ask for operands.
+    /// The scalar definition of the scale, shift and residual. A closure is called only if its stage is on.
     #[inline(always)]
     pub fn adjust(
         &self,
-        mut sum: T,
+        mut acc: T,
         pair: impl FnOnce() -> [T; 2],
         residual: impl FnOnce() -> T,
     ) -> T {
         if self.has(Step::Scale) {
             let [scale, shift] = pair();
-            sum = sum.times(scale).plus(shift);
+            acc = acc.times(scale).plus(shift);
         }
-        if self.has(Step::Residual) { sum.plus(residual()) } else { sum }
+        if self.has(Step::Residual) { acc.plus(residual()) } else { acc }
     }
 
-    /// [`adjust`](Self::adjust) for the sum at `[row, column]`.
+    /// [`adjust`](Self::adjust) for the accumulator at `[row, column]`.
     #[inline]
-    pub fn adjust_at(&self, [row, column]: [usize; 2], sum: T) -> T {
+    pub fn adjust_at(&self, [row, column]: [usize; 2], acc: T) -> T {
         let residual = || self.residual(row).unwrap_or_default()[column];
-        self.adjust(sum, || self.pair(row).unwrap_or_default(), residual)
+        self.adjust(acc, || self.pair(row).unwrap_or_default(), residual)
     }
 }
 

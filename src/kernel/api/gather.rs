@@ -4,18 +4,19 @@ use crate::cpu::Isa;
 use crate::kernel::{Matrix, MatrixMut};
 
 pub(crate) trait GatherKernel<T = f32>: Isa {
-    /// Copies every `step`-th item of each row of `from` to the same row of `to`. The rows of
-    /// `from` end with the last item that is copied.
+    /// Copies every `step`-th element of each row of `from` to the same row of `to`. The rows of
+    /// `from` end with the last element that is copied.
     fn gather(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, step: usize);
 
-    /// [`gather`](Self::gather), where the caller takes the same cells `next` items further on next.
+    /// [`gather`](Self::gather) with a hint for prefetching: the caller's next gather will read the same
+    /// rows and columns, `next` elements further on.
     #[inline]
     fn gather_before(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, step: usize, _next: usize) {
         self.gather(to, from, step);
     }
 }
 
-/// Panics unless `from` has the rows of `to`, and just the items that `step` picks for them.
+/// Panics unless `from` has the rows of `to`, and exactly the elements that `step` picks for them.
 #[inline]
 pub(in crate::kernel) fn check_gather<T: Copy>(
     to: &MatrixMut<'_, T>,
@@ -27,15 +28,15 @@ pub(in crate::kernel) fn check_gather<T: Copy>(
     assert!(from.columns() > 0 && last == Some(from.columns() - 1));
 }
 
-/// Where tiles of `tile` start that cover `len`, which is at least one tile. The last overlaps the
-/// one before.
+/// The starts of the tiles of size `tile` that cover `len`, which is at least one tile. The last tile may
+/// overlap the one before, so there is no tail.
 #[inline]
 pub(crate) fn tiles(len: usize, tile: usize) -> impl Iterator<Item = usize> {
     let last = len - tile;
     (0..len.div_ceil(tile)).map(move |index| (index * tile).min(last))
 }
 
-/// Splits slices of one length into their whole tiles of `N`, and the rest.
+/// Splits two slices of the same length into their whole tiles of `N`, and their tails.
 #[inline(always)]
 #[allow(clippy::type_complexity, dead_code, reason = "only vector kernels need it")]
 pub(in crate::kernel) fn whole_tiles<'a, 'b, const N: usize, A, B>(

@@ -11,7 +11,6 @@ pub(crate) mod gather;
 pub(crate) mod gemm;
 pub(crate) mod layout;
 pub(crate) mod pool;
-pub(crate) mod quantized;
 pub(crate) mod resize;
 pub(crate) mod transpose;
 pub(crate) mod winograd;

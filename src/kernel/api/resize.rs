@@ -7,28 +7,28 @@ use crate::numeric::element::Real;
 pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     fn copy(self, to: &mut [T], from: &[T]);
 
-    /// Writes each float twice.
-    fn double(self, to: &mut [T], from: &[T]);
+    /// Writes each element twice.
+    fn nearest_x2(self, to: &mut [T], from: &[T]);
 
-    /// The same for rows of `width`, each of which is also written twice.
+    /// Writes each element twice, and each row of `width` twice.
     #[inline]
-    fn double_plane(self, to: &mut [T], from: &[T], width: usize) {
+    fn nearest_2x2(self, to: &mut [T], from: &[T], width: usize) {
         assert!(to.len() == 4 * from.len());
         for (row, to) in to.chunks_mut(2 * width).enumerate() {
-            self.double(to, &from[row / 2 * width..][..width]);
+            self.nearest_x2(to, &from[row / 2 * width..][..width]);
         }
     }
 
-    /// Writes the [`blend`]s at one and at three quarters of the way between each two neighbours.
-    fn stretch(self, to: &mut [T], from: &[T]);
+    /// Writes the [`blend`]s at 1/4 and at 3/4 of the way between each pair of neighbours.
+    fn bilinear_x2(self, to: &mut [T], from: &[T]);
 
-    /// The same between each two neighbouring rows of `width`.
+    /// Does the same between each pair of neighbouring rows of `width`.
     #[inline]
-    fn stretch_down(self, to: &mut [T], from: &[T], width: usize) {
+    fn bilinear_y2(self, to: &mut [T], from: &[T], width: usize) {
         assert!(to.len() == 2 * (from.len() - width));
         for (row, to) in to.chunks_mut(width).enumerate() {
             let (a, b) = from[row / 2 * width..][..2 * width].split_at(width);
-            self.blend_rows(to, [a, b], &quarters()[row % 2]);
+            self.blend_rows(to, [a, b], &x2_weights()[row % 2]);
         }
     }
 
@@ -39,12 +39,12 @@ pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     fn blend_columns(self, to: &mut [T], from: [&[T]; 2], weights: [&[T]; 2]);
 
     /// Copies to each column of `to` the column of `from` that `columns` gives for it.
-    fn pick(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]);
+    fn gather_columns(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]);
 
-    /// Two [`pick`](Self::pick)s and their [`blend_columns`](Self::blend_columns) in one pass. It may
-    /// decline, with `false`.
+    /// Two [`gather_columns`](Self::gather_columns)s and their [`blend_columns`](Self::blend_columns) in one pass.
+    /// Returns `false` if it cannot, and the caller then has to write all of `to`.
     #[inline]
-    fn pick_blends(
+    fn gather_and_blend(
         self,
         _to: MatrixMut<'_, T>,
         _from: Matrix<'_, T>,
@@ -55,14 +55,14 @@ pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     }
 }
 
-/// The weights at one and at three quarters of the way.
+/// The weights at 1/4 and at 3/4 of the way, where a bilinear doubling samples.
 #[inline(always)]
-pub(in crate::kernel) fn quarters<T: Real>() -> [[T; 2]; 2] {
+pub(in crate::kernel) fn x2_weights<T: Real>() -> [[T; 2]; 2] {
     let (near, far) = (T::narrow(0.75), T::narrow(0.25));
     [[near, far], [far, near]]
 }
 
-/// The value between two cells. On the first it is that cell, so an infinity beside it makes no NaN.
+/// Interpolates linearly. With a second weight of zero it copies `a`, so an infinite `b` makes no NaN.
 #[inline]
 pub(in crate::kernel) fn blend<T: Real>([a, b]: [T; 2], weights: [T; 2]) -> T {
     if weights[1] == T::default() { a } else { a.times(weights[0]).mla(b, weights[1]) }
@@ -70,13 +70,13 @@ pub(in crate::kernel) fn blend<T: Real>([a, b]: [T; 2], weights: [T; 2]) -> T {
 
 /// Panics unless each of `others` is as long as `to`.
 #[inline(always)]
-pub(in crate::kernel) fn check_alike<T, const N: usize>(to: &[T], others: [&[T]; N]) {
+pub(in crate::kernel) fn check_same_len<T, const N: usize>(to: &[T], others: [&[T]; N]) {
     assert!(others.iter().all(|other| other.len() == to.len()));
 }
 
 /// Panics unless the matrices have the same rows, and `to` has as many columns as `columns`.
 #[inline]
-pub(in crate::kernel) fn check_pick<T: Copy>(
+pub(in crate::kernel) fn check_gather_columns<T: Copy>(
     to: &MatrixMut<'_, T>,
     from: &Matrix<'_, T>,
     columns: &[u32],
@@ -84,10 +84,10 @@ pub(in crate::kernel) fn check_pick<T: Copy>(
     assert!(to.rows() == from.rows() && to.columns() == columns.len());
 }
 
-/// Where a vector of a row of `width` starts that holds all of `columns`, one for each lane, if one
-/// does. Panics unless they lie within the row.
+/// The start of a vector, within a row of `width`, that holds all of `columns`, if there is one. The vector
+/// has `columns.len()` lanes. Panics unless the columns lie within the row.
 #[inline(always)]
-pub(in crate::kernel) fn window(columns: &[u32], width: usize) -> Option<u32> {
+pub(in crate::kernel) fn source_vector(columns: &[u32], width: usize) -> Option<u32> {
     assert!(columns.iter().all(|&column| (column as usize) < width));
     let first = (columns[0] as usize).min(width.checked_sub(columns.len())?) as u32;
     columns.iter().all(|column| column.wrapping_sub(first) < columns.len() as u32).then_some(first)

@@ -1,4 +1,4 @@
-//! Transposing, which pooling and depthwise convolutions share.
+//! Transposing, for layout changes and for the channels-last paths of pooling and depthwise convolutions.
 
 use crate::cpu::Isa;
 use crate::kernel::{Matrix, MatrixMut};
@@ -7,15 +7,16 @@ pub(crate) trait TransposeKernel<T = f32>: Isa {
     /// Copies each column of `from` to a row of `to`.
     fn transpose(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>);
 
-    /// [`turn`](Self::turn) for a block of a large matrix, where `next` is to follow. `fetches` says
-    /// whether to bring the output into the cache, and not stream it past.
+    /// [`transpose`](Self::transpose) for one block of a large matrix. It may prefetch `next`, the next
+    /// block. With `prefetch_output` it also brings `to` into the cache, which a core might otherwise
+    /// bypass for whole lines.
     #[inline]
-    fn turn_far(
+    fn transpose_block(
         self,
         to: MatrixMut<'_, T>,
         from: Matrix<'_, T>,
         _next: Matrix<'_, T>,
-        _fetches: bool,
+        _prefetch_output: bool,
     ) {
         self.transpose(to, from);
     }

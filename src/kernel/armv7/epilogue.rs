@@ -3,7 +3,7 @@
 use crate::cpu::{Neon, Portable};
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 
-/// `neon_asm!` for a block that ends its sums with `epilogue!`. It adds each step's mask.
+/// `neon_asm!` for a block that contains `epilogue!`. It adds the flags' masks as `const` operands.
 macro_rules! epilogue_asm {
     ($($block:tt)*) => {{
         use $crate::kernel::api::epilogue::Step;
@@ -19,16 +19,17 @@ macro_rules! epilogue_asm {
     }};
 }
 
-/// The text of the steps that the operands `flags` and `constants` describe.
+/// The instructions of the epilogue that the operands `flags` and `constants` describe.
 ///
-/// `scale` and `residual` are the kernel's own text for those steps, since only it knows where their
-/// operands lie. Each bracket of `sums` lists `sum: spare` register numbers, whose steps are
-/// interleaved. It overwrites q0 to q3, the spares and the condition flags, and takes the labels 71 to 74.
+/// The kernel supplies `scale` and `residual`, since only it knows where their operands are. Each bracket
+/// of `sums` pairs the number of each accumulator with that of a spare register, and the instructions for
+/// one bracket are interleaved. It overwrites q0 to q3, the spares and the condition flags, and uses the
+/// labels 71 to 74.
 macro_rules! epilogue {
     (
         scale: [$($scale:expr),+ $(,)?],
         residual: [$($residual:expr),+ $(,)?],
-        sums: $([$($sum:literal: $spare:literal),+])+ $(,)?
+        sums: $([$($acc:literal: $spare:literal),+])+ $(,)?
     ) => {
         concat!(
             "tst {flags}, #{ADJUST}\n",
@@ -44,27 +45,27 @@ macro_rules! epilogue {
             "tst {flags}, #{LOWER}\n",
             "beq 71f\n",
             "vld1.32 {{d0-d3}}, [{constants}]\n",
-            $(each!("vmax", [$($sum),+], "q0"),)+
+            $(each!("vmax", [$($acc),+], "q0"),)+
             "tst {flags}, #{UPPER}\n",
             "beq 72f\n",
-            $(each!("vmin", [$($sum),+], "q1"),)+
+            $(each!("vmin", [$($acc),+], "q1"),)+
             "71:\n",
             "tst {flags}, #{GATE}\n",
             "beq 72f\n",
             "vldm {constants}, {{d0-d7}}\n",
             $(
-                $("vmul.f32 q", $spare, ", q", $sum, ", q2\n",)+
+                $("vmul.f32 q", $spare, ", q", $acc, ", q2\n",)+
                 each!("vadd", [$($spare),+], "q3"),
                 each!("vmax", [$($spare),+], "q0"),
                 each!("vmin", [$($spare),+], "q1"),
-                each!("vmul", [$($sum: $spare),+]),
+                each!("vmul", [$($acc: $spare),+]),
             )+
             "72:",
         )
     };
 }
 
-/// The text of one operation in place on each listed q register, with a shared operand or its own.
+/// One instruction in place on each listed register. The last operand is shared, or follows each register.
 macro_rules! each {
     ($op:literal, [$($to:literal),+], $with:literal) => {
         concat!($($op, ".f32 q", $to, ", q", $to, ", ", $with, "\n",)+)
@@ -75,31 +76,31 @@ macro_rules! each {
 }
 
 impl EpilogueKernel for Neon {
-    fn apply_epilogue(self, sums: &mut [f32], epilogue: &Epilogue<'_>) {
-        let rest = epilogue_4_vectors(sums, epilogue)..sums.len();
+    fn apply_epilogue(self, outputs: &mut [f32], epilogue: &Epilogue<'_>) {
+        let rest = epilogue_4_vectors(self, outputs, epilogue)..outputs.len();
         if !rest.is_empty() {
-            Portable.apply_epilogue(&mut sums[rest.clone()], &epilogue.block(0..1, rest));
+            Portable.apply_epilogue(&mut outputs[rest.clone()], &epilogue.block(0..1, rest));
         }
     }
 }
 
-/// Finishes the sums 16 at a time, and returns how many it did.
+/// Applies the epilogue to four vectors at a time, and returns how many outputs it did.
 ///
-/// q8-q11 sums, q4-q7 residual, q12 scale, q13 shift.
-fn epilogue_4_vectors(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
-    let tiles = sums.len() / 16;
+/// q8-q11 outputs, q4-q7 residual, q12 scale, q13 shift.
+fn epilogue_4_vectors(_: Neon, outputs: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
+    let tiles = outputs.len() / 16;
     if tiles == 0 {
         return 0;
     }
-    assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == sums.len()));
+    assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == outputs.len()));
     let scale_shift = epilogue.pair(0).unwrap_or_default();
-    // SAFETY: the sums hold `tiles` tiles, and so does the residual when its flag is set.
+    // SAFETY: the outputs hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
         epilogue_asm!(
             "vld1.32 {{d24[], d25[]}}, [{scale_shift}]!",
             "vld1.32 {{d26[], d27[]}}, [{scale_shift}]",
             "2:",
-            "vldm {sums}, {{d16-d23}}",
+            "vldm {outputs}, {{d16-d23}}",
             epilogue!(
                 scale: [
                     each!("vmul", [8, 9, 10, 11], "q12"),
@@ -111,10 +112,10 @@ fn epilogue_4_vectors(sums: &mut [f32], epilogue: &Epilogue<'_>) -> usize {
                 ],
                 sums: [8: 4, 9: 5, 10: 6, 11: 7],
             ),
-            "vstm {sums}!, {{d16-d23}}",
+            "vstm {outputs}!, {{d16-d23}}",
             "subs {tiles}, {tiles}, #1",
             "bne 2b",
-            sums = inout(reg) sums.as_mut_ptr() => _,
+            outputs = inout(reg) outputs.as_mut_ptr() => _,
             residual = inout(reg) epilogue.residual_ptr(0) => _,
             tiles = inout(reg) tiles => _,
             scale_shift = inout(reg) scale_shift.as_ptr() => _,

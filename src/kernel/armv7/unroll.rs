@@ -1,177 +1,149 @@
-//! How armv7 spells the kernels of `kernel/neon`, which take each step on two vectors in turn.
+//! The armv7 spelling of the kernels in `kernel/neon`, unrolled over two vectors. It has only f32.
+//!
+//! | Name | `x` | `r` | `m` | `t` | `c0` to `c7` |
+//! |---|---|---|---|---|---|
+//! | Registers | q8-q9 | q10-q11 | q12-q13 | q14-q15 | q0-q7 |
+//!
+//! `aarch64/unroll.rs` documents the macros that both have.
 
 impl crate::cpu::Neon {
-    pub(in crate::kernel) const WAYS: usize = 2;
+    /// The vectors that one iteration of such a kernel processes.
+    pub(in crate::kernel) const UNROLL: usize = 2;
 }
 
-/// aarch64 has these to spell a text for f16 too. Here every float is f32.
-macro_rules! by_float {
-    ($T:ty $(as $how:ident)?, $body:expr) => {{
-        const { assert!(size_of::<$T>() == 4) };
-        $body
-    }};
-}
-
-macro_rules! form {
-    (extension) => {
-        ""
-    };
+/// The directive that a block on this element needs. `neon_asm!` has already enabled NEON.
+#[rustfmt::skip]
+macro_rules! arch_extension {
+    (f32) => { "" };
 }
 
 #[rustfmt::skip]
-macro_rules! operand {
+macro_rules! slot_operand {
     (x 0) => { "q8" };  (x 1) => { "q9" };  (r 0) => { "q10" }; (r 1) => { "q11" };
     (m 0) => { "q12" }; (m 1) => { "q13" }; (t 0) => { "q14" }; (t 1) => { "q15" };
-    (c_way 0) => { "q0" }; (c_way 1) => { "q1" };
+    (c_slot 0) => { "q0" }; (c_slot 1) => { "q1" };
     (c0 $_:tt) => { "q0" }; (c1 $_:tt) => { "q1" }; (c2 $_:tt) => { "q2" }; (c3 $_:tt) => { "q3" };
     (c4 $_:tt) => { "q4" }; (c5 $_:tt) => { "q5" }; (c6 $_:tt) => { "q6" }; (c7 $_:tt) => { "q7" };
-    ([way] $way:tt) => { operand!([$way] $way) };
+    ([slot] $slot:tt) => { concat!("d0[", $slot, "]") };
     ([0] $_:tt) => { "d0[0]" }; ([1] $_:tt) => { "d0[1]" }; ([2] $_:tt) => { "d1[0]" };
     ([3] $_:tt) => { "d1[1]" }; ([4] $_:tt) => { "d2[0]" }; ([5] $_:tt) => { "d2[1]" };
     ([6] $_:tt) => { "d3[0]" }; ([7] $_:tt) => { "d3[1]" }; ([8] $_:tt) => { "d4[0]" };
-    ($text:literal $_:tt) => { $text };
+    ($immediate:literal $_:tt) => { $immediate };
 }
 
-/// The text of one step on one way. `kernel/neon/mod.rs` lists the steps.
+/// One lane of `t`, by its slot and its number.
 #[rustfmt::skip]
-macro_rules! step {
-    ($way:tt (negative $($operand:tt),+)) => { step!(@$way "vclt.f32", $($operand)+ "#0") };
-    ($way:tt (is_zero $($operand:tt),+)) => { step!(@$way "vceq.f32", $($operand)+ "#0") };
-    ($way:tt (to_exponent $($operand:tt),+)) => { step!(@$way "vshl.i32", $($operand)+ "#23") };
-    ($way:tt (select $($operand:tt),+)) => { step!(@$way "vbsl", $($operand)+) };
-    ($way:tt (insert $($operand:tt),+)) => { step!(@$way "vbit", $($operand)+) };
-    ($way:tt (splat $($operand:tt),+)) => { step!(@$way "vdup.32", $($operand)+) };
-    ($way:tt (splat_byte $to:tt, $from:tt)) => {
-        concat!("vdup.8 ", operand!($to $way), ", {", stringify!($from), "}\n")
-    };
-    ($way:tt (above $($operand:tt),+)) => { step!(@$way "vcgt.s8", $($operand)+) };
-    ($way:tt (copy $($operand:tt),+)) => { step!(@$way "vmov", $($operand)+) };
-    ($_:tt (load_splat c4, $at:tt)) => { concat!("vld1.32 {{d8[], d9[]}}, [", $at, "]!\n") };
-    ($_:tt (load_splat c5, $at:tt)) => { concat!("vld1.32 {{d10[], d11[]}}, [", $at, "]!\n") };
-    ($_:tt (narrow $vector:tt)) => { "" };
-    ($way:tt (store_lanes $at:tt, $by:tt)) => { step!($way (store t, $at, $by)) };
-    (0 (lookup)) => { "vtbx.8 d20, {{d16, d17}}, d0\n vtbx.8 d21, {{d16, d17}}, d1\n" };
-    (1 (lookup)) => { "vtbx.8 d22, {{d18, d19}}, d0\n vtbx.8 d23, {{d18, d19}}, d1\n" };
-    ($way:tt (load $($rest:tt)+)) => { step!(move $way "vld1.32" $($rest)+) };
-    ($way:tt (load_bytes $($rest:tt)+)) => { step!(move $way "vld1.8" $($rest)+) };
-    ($way:tt (store $($rest:tt)+)) => { step!(move $way "vst1.32" $($rest)+) };
-    ($way:tt (load_lane $lane:tt, $at:tt, $by:tt)) => {
-        concat!("vld1.32 {{", lane_of_t!($way $lane), "}}, [", $at, "], ", $by, "\n")
-    };
-    ($way:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
-        concat!(
-            step!(@$way "vmov", x $even),
-            step!(@$way "vzip.32", x $odd),
-            $(step!($way (store x, $at)), step!($way (store $odd, $at)),)+
-        )
-    };
-    ($way:tt (split 2)) => {
-        "vld2.32 {{d0-d3}}, [{pixels}]!\n vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n"
-    };
-    ($way:tt (split 3)) => {
-        "vld3.32 {{d0, d2, d4}}, [{pixels}]!\n vld3.32 {{d1, d3, d5}}, [{pixels}]!
-         vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n vst1.32 {{q2}}, [{c}]!\n"
-    };
-    ($way:tt ($float:ident $($operand:tt),+)) => {
-        step!(@$way concat!("v", stringify!($float), ".f32"), $($operand)+)
-    };
-    (move $way:tt $op:tt $vector:tt, $at:tt) => {
-        concat!($op, " {{", operand!($vector $way), "}}, [", $at, "]!\n")
-    };
-    (move $way:tt $op:tt $vector:tt, $at:tt, $by:tt) => {
-        concat!($op, " {{", operand!($vector $way), "}}, [", $at, "], ", $by, "\n")
-    };
-    (@$way:tt $op:expr, $to:tt $($from:tt)+) => {
-        concat!($op, " ", operand!($to $way), $(", ", operand!($from $way),)+ "\n")
-    };
-}
-
-#[rustfmt::skip]
-macro_rules! lane_of_t {
+macro_rules! slot_lane {
     (0 0) => { "d28[0]" }; (0 1) => { "d28[1]" }; (0 2) => { "d29[0]" }; (0 3) => { "d29[1]" };
     (1 0) => { "d30[0]" }; (1 1) => { "d30[1]" }; (1 2) => { "d31[0]" }; (1 3) => { "d31[1]" };
 }
 
-/// The text of one step on every way.
-macro_rules! all {
-    ($($step:tt)+) => {
-        concat!(step!(0 ($($step)+)), step!(1 ($($step)+)))
-    };
-}
+#[rustfmt::skip]
+macro_rules! vector_op {
+    (f32 $i:tt (negative $to:tt, $a:tt)) => { concat!("vclt.f32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), ", #0\n") };
+    (f32 $i:tt (is_zero $to:tt, $a:tt)) => { concat!("vceq.f32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), ", #0\n") };
+    (f32 $i:tt (greater_i8 $to:tt $(, $a:tt)+)) => { concat!("vcgt.s8 ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n") };
+    (f32 $i:tt (select $to:tt $(, $a:tt)+)) => { concat!("vbsl ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n") };
+    (f32 $i:tt (insert $to:tt $(, $a:tt)+)) => { concat!("vbit ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n") };
+    (f32 $i:tt (copy $to:tt, $a:tt)) => { concat!("vmov ", slot_operand!($to $i), ", ", slot_operand!($a $i), "\n") };
+    (f32 $i:tt (splat $to:tt, $a:tt)) => { concat!("vdup.32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), "\n") };
+    (f32 $i:tt (splat_byte $to:tt, $operand:ident)) => { concat!("vdup.8 ", slot_operand!($to $i), ", {", stringify!($operand), "}\n") };
+    (f32 $i:tt (to_exponent $to:tt, $a:tt)) => { concat!("vshl.i32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), ", #23\n") };
+    (f32 0 (lookup)) => { "vtbx.8 d20, {{d16, d17}}, d0\n vtbx.8 d21, {{d16, d17}}, d1\n" };
+    (f32 1 (lookup)) => { "vtbx.8 d22, {{d18, d19}}, d0\n vtbx.8 d23, {{d18, d19}}, d1\n" };
 
-/// The text of the steps on `{count}` ways at once: at least one, but not all.
-macro_rules! some {
-    ($($step:tt),+) => {
-        concat!($(step!(0 $step),)+)
-    };
-}
+    (f32 $i:tt (load $to:tt, $at:tt)) => { concat!("vld1.32 {{", slot_operand!($to $i), "}}, [", $at, "]!\n") };
+    (f32 $i:tt (load $to:tt, $at:tt, $by:tt)) => { concat!("vld1.32 {{", slot_operand!($to $i), "}}, [", $at, "], ", $by, "\n") };
+    (f32 $i:tt (load_bytes $to:tt, $at:tt, $by:tt)) => { concat!("vld1.8 {{", slot_operand!($to $i), "}}, [", $at, "], ", $by, "\n") };
+    (f32 $i:tt (load_splat c4, $at:tt)) => { concat!("vld1.32 {{d8[], d9[]}}, [", $at, "]!\n") };
+    (f32 $i:tt (load_splat c5, $at:tt)) => { concat!("vld1.32 {{d10[], d11[]}}, [", $at, "]!\n") };
+    (f32 $i:tt (load_lane $lane:tt, $at:tt, $by:tt)) => { concat!("vld1.32 {{", slot_lane!($i $lane), "}}, [", $at, "], ", $by, "\n") };
 
-/// `t` over `m`, as `arith::fraction`. It overwrites `r` and `m`.
-macro_rules! fraction {
-    () => {
+    (f32 $i:tt (store $a:tt, $at:tt)) => { concat!("vst1.32 {{", slot_operand!($a $i), "}}, [", $at, "]!\n") };
+    (f32 $i:tt (store $a:tt, $at:tt, $by:tt)) => { concat!("vst1.32 {{", slot_operand!($a $i), "}}, [", $at, "], ", $by, "\n") };
+    (f32 $i:tt (store_4_lanes $at:tt, $by:tt)) => { concat!("vst1.32 {{", slot_operand!(t $i), "}}, [", $at, "], ", $by, "\n") };
+    (f32 $i:tt (narrow_to f32)) => { "" };
+    (f32 $i:tt (store_narrowed f32, $at:tt)) => { concat!("vst1.32 {{", slot_operand!(t $i), "}}, [", $at, "]!\n") };
+    (f32 $i:tt (store_zipped $even:tt, $odd:tt, $($at:tt),+)) => {
         concat!(
-            all!(recpe r, m),
-            all!(mul t, t, r),
-            all!(recps m, m, r),
-            all!(mov r, "#1.0"),
-            all!(mul t, t, m),
-            all!(sub m, m, r),
-            all!(mul m, m, m),
-            all!(mla t, t, m),
-            all!(min t, t, r),
+            "vmov ", slot_operand!(x $i), ", ", slot_operand!($even $i), "\n",
+            "vzip.32 ", slot_operand!(x $i), ", ", slot_operand!($odd $i), "\n",
+            $(
+                "vst1.32 {{", slot_operand!(x $i), "}}, [", $at, "]!\n",
+                "vst1.32 {{", slot_operand!($odd $i), "}}, [", $at, "]!\n",
+            )+
+        )
+    };
+    (f32 $i:tt (deinterleave 2)) => {
+        "vld2.32 {{d0-d3}}, [{pixels}]!\n vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n"
+    };
+    (f32 $i:tt (deinterleave 3)) => {
+        "vld3.32 {{d0, d2, d4}}, [{pixels}]!\n vld3.32 {{d1, d3, d5}}, [{pixels}]!
+         vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n vst1.32 {{q2}}, [{c}]!\n"
+    };
+
+    (f32 $i:tt ($arithmetic:ident $to:tt $(, $a:tt)+)) => {
+        concat!("v", stringify!($arithmetic), ".f32 ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n")
+    };
+}
+
+macro_rules! unrolled {
+    (f32, $($op:tt),+ $(,)?) => {
+        concat!($(vector_op!(f32 0 $op), vector_op!(f32 1 $op),)+)
+    };
+}
+
+macro_rules! unrolled_remainder {
+    (f32, $($op:tt),+) => {
+        concat!($(vector_op!(f32 0 $op),)+)
+    };
+}
+
+/// NEON has no division here, so this refines a reciprocal estimate. It overwrites `r` and `m`.
+macro_rules! unrolled_fraction {
+    () => {
+        unrolled!(
+            f32,
+            (recpe r, m),
+            (mul t, t, r),
+            (recps m, m, r),
+            (mov r, "#1.0"),
+            (mul t, t, m),
+            (sub m, m, r),
+            (mul m, m, m),
+            (mla t, t, m),
+            (min t, t, r),
         )
     };
 }
 
-/// Loads the first floats of the constants, such as one for each way, or their first vectors.
-macro_rules! load_constants {
-    (2 floats) => {
-        "vld1.32 {{d0}}, [{constants}]"
-    };
-    (1) => {
-        "vld1.32 {{d0-d1}}, [{constants}]"
-    };
-    (way floats) => {
-        load_constants!(2 floats)
-    };
-    (4) => {
-        "vldm {constants}, {{d0-d7}}"
-    };
-    (8) => {
-        "vldm {constants}, {{d0-d15}}"
-    };
+#[rustfmt::skip]
+macro_rules! load_scalar_constants {
+    (f32, 2) => { "vld1.32 {{d0}}, [{constants}]\n" };
+    (f32, per_slot) => { "vld1.32 {{d0}}, [{constants}]\n" };
 }
 
-/// Replaces each tile of a `Walk`, which `$step`s find in `x`, by what they leave in `t`. `$load`
-/// reads the `$constants`. Or the steps find in `r` the same tile of `$other`, whose vectors are `$gap`
-/// bytes apart.
-macro_rules! walk_asm {
-    ($walk:ident, $load:expr, $constants:expr, [$($step:expr,)+]) => {
-        walk_asm!(@$walk, $load, [$($step,)+], constants = in(reg) $constants,)
-    };
-    ($walk:ident, other: $other:expr, gap: $gap:expr, [$($step:expr,)+]) => {
-        walk_asm!(
-            @$walk,
-            "",
-            ["add {other}, {at}, {distance}", all!(load r, "{other}", "{other_gap}"), $($step,)+],
-            distance = in(reg) $other.expose_provenance().wrapping_sub($walk.first.addr()),
-            other_gap = in(reg) $gap,
-            other = out(reg) _,
-        )
-    };
-    (@$walk:ident, $load:expr, [$($step:expr,)+], $($operands:tt)+) => {
+#[rustfmt::skip]
+macro_rules! load_vector_constants {
+    (1) => { "vld1.32 {{d0-d1}}, [{constants}]\n" };
+    (4) => { "vldm {constants}, {{d0-d7}}\n" };
+    (8) => { "vldm {constants}, {{d0-d15}}\n" };
+}
+
+macro_rules! map_asm {
+    (f32, $run:ident, $setup:expr, $body:expr, $($operands:tt)+) => {
         neon_asm!(
             "add {second}, {at}, {gap}",
             "vld1.32 {{d16-d17}}, [{at}]",
             "vld1.32 {{d18-d19}}, [{second}]",
-            $load,
+            $setup,
             "2:",
             "add {next}, {at}, {step}",
             "cmp {next}, {last}",
             "it hi",
             "movhi {next}, {last}",
             "add {second}, {next}, {gap}",
-            $($step,)+
+            $body,
             "vld1.32 {{d16-d17}}, [{next}]",
             "vld1.32 {{d18-d19}}, [{second}]",
             "cmp {at}, {last}",
@@ -179,13 +151,37 @@ macro_rules! walk_asm {
             "vst1.32 {{d30-d31}}, [{at}]",
             "mov {at}, {next}",
             "bne 2b",
-            at = inout(reg) $walk.first => _,
-            gap = in(reg) $walk.gap,
-            step = in(reg) $walk.step,
-            last = in(reg) $walk.first.wrapping_byte_add($walk.last),
+            at = inout(reg) $run.first => _,
+            gap = in(reg) $run.gap,
+            step = in(reg) $run.step,
+            last = in(reg) $run.first.wrapping_byte_add($run.last),
             $($operands)+
             next = out(reg) _,
             second = out(reg) _,
         )
+    };
+}
+
+macro_rules! map_binary_asm {
+    (f32, $run:ident, $other:expr, $gap:expr, $body:expr) => {
+        map_asm!(
+            f32,
+            $run,
+            "",
+            concat!(
+                "add {other}, {at}, {distance}\n",
+                unrolled!(f32, (load r, "{other}", "{other_gap}")),
+                $body,
+            ),
+            distance = in(reg) $other.expose_provenance().wrapping_sub($run.first.addr()),
+            other_gap = in(reg) $gap,
+            other = out(reg) _,
+        )
+    };
+}
+
+macro_rules! map_in_f32_asm {
+    (f32, $($arguments:tt)+) => {
+        map_asm!(f32, $($arguments)+)
     };
 }

@@ -1,81 +1,20 @@
-//! The activations that run as a pass of their own, in the sequences of [`crate::numeric::smooth`].
+//! The activations that run as a pass of their own.
 //!
-//! Each takes its inputs in `x` and leaves its results in `t`. The smooth ones compute f16 as f32.
+//! Each takes its inputs in `x` and leaves its results in `t`. The smooth ones follow the sequences of
+//! [`crate::numeric::smooth`], and compute in f32 for either float.
 
 use core::f32::consts::{LN_2, LOG2_E};
 
-use super::floats::{Floats, lanes};
-use super::walk::{Walk, walks};
+use super::lanes;
+use super::tile_run::{TileRun, tile_runs};
 use crate::cpu::Neon;
 use crate::kernel::MatrixMut;
-use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
 use crate::numeric::element::Real;
 use crate::numeric::smooth::{B, GELU, GELU_RANGE, ROUNDER, SIGMOID_RANGE, TANH_LIMIT};
 
-impl<T: Real, K: Floats<Float = T>> ActivationKernels<T> for K {
-    const NARROWEST: usize = lanes::<T>();
-
-    #[inline]
-    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
-        match curve {
-            Curve::LeakyRelu(alpha) => {
-                let slopes = [T::narrow(alpha); Neon::WAYS];
-                leaky_relu(outputs, move |_| slopes);
-            }
-            Curve::Prelu(slopes) => leaky_relu(outputs, |walk| walk.of_rows(slopes)),
-            Curve::HardSigmoid(alpha, beta) => hard_sigmoid(outputs, alpha, beta),
-            Curve::Sigmoid => sigmoid(outputs),
-            Curve::Silu => silu(outputs),
-            Curve::Gelu => gelu(outputs),
-            Curve::Tanh => tanh(outputs),
-        }
-    }
-}
-
-#[inline(never)]
-fn leaky_relu<T: Real>(outputs: MatrixMut<'_, T>, slopes: impl Fn(&Walk) -> [T; Neon::WAYS]) {
-    for walk in walks(outputs, lanes::<T>()) {
-        // SAFETY: the walk lies within the outputs, and there is a slope for each way.
-        unsafe {
-            by_float!(
-                T,
-                walk_asm!(
-                    walk,
-                    load_constants!(way floats),
-                    &slopes(&walk),
-                    [all!(mul m, x, [way]), all!(negative t, x), all!(select t, m, x),]
-                )
-            );
-        }
-    }
-}
-
-#[inline(never)]
-fn hard_sigmoid<T: Real>(outputs: MatrixMut<'_, T>, alpha: f32, beta: f32) {
-    let constants = [alpha, beta, 0.0, 1.0].map(|value| T::narrow(value).splat());
-    for walk in walks(outputs, lanes::<T>()) {
-        // SAFETY: the walk lies within the outputs, and there are four vectors of constants.
-        unsafe {
-            by_float!(
-                T,
-                walk_asm!(
-                    walk,
-                    load_constants!(4),
-                    &constants,
-                    [
-                        all!(mul t, x, c0),
-                        all!(add t, t, c1),
-                        all!(max t, t, c2),
-                        all!(min t, t, c3),
-                    ]
-                )
-            );
-        }
-    }
-}
-
 /// The registers `c0` to `c7` of a smooth activation.
-const fn constants([lower, upper]: [f32; 2]) -> [[f32; 4]; 8] {
+const fn smooth_constants([lower, upper]: [f32; 2]) -> [[f32; 4]; 8] {
     let [g0, g1, g2, g3, g4, g5, g6] = GELU;
     [
         [-LOG2_E, LN_2, g0, g1],
@@ -89,16 +28,41 @@ const fn constants([lower, upper]: [f32; 2]) -> [[f32; 4]; 8] {
     ]
 }
 
-macro_rules! smooth {
-    ($name:ident, $range:expr, [$($step:expr,)+]) => {
+/// From an argument in `r`, leaves the reduced argument there, `D(r)` in `t` and `2^n * D(r)` in `m`.
+macro_rules! exponential {
+    () => {
+        unrolled!(
+            f32,
+            (mul m, r, [0]),
+            (add m, m, c5),
+            (sub t, m, c5),
+            (mla r, t, [1]),
+            (to_exponent m, m),
+            (sub t, r, c6),
+            (mul t, t, r),
+            (add t, t, c7),
+            (mul m, m, t),
+        )
+    };
+}
+
+/// Leaves the sigmoid of `r` in `t`.
+macro_rules! logistic {
+    () => {
+        concat!(exponential!(), unrolled!(f32, (mla t, r, c7), (add m, m, t)), unrolled_fraction!())
+    };
+}
+
+/// Defines a smooth activation, whose `$range` is in `c3` and `c4`.
+macro_rules! smooth_kernel {
+    ($Token:ty, $T:ident, $name:ident, $range:expr, [$($text:expr,)+]) => {
         #[inline(never)]
-        fn $name<T: Real>(outputs: MatrixMut<'_, T>) {
-            for walk in walks(outputs, 4) {
-                // SAFETY: the walk lies within the outputs, and there are eight vectors of constants.
+        fn $name(_: $Token, outputs: MatrixMut<'_, $T>) {
+            for run in tile_runs(outputs, lanes::<f32>()) {
+                // SAFETY: the run lies within the outputs, and there are eight vectors of constants.
                 unsafe {
-                    by_float!(
-                        T as widened,
-                        walk_asm!(walk, load_constants!(8), &const { constants($range) }, [$($step,)+])
+                    map_in_f32_asm!($T, run, load_vector_constants!(8), concat!($($text,)+),
+                        constants = in(reg) &const { smooth_constants($range) },
                     );
                 }
             }
@@ -106,78 +70,96 @@ macro_rules! smooth {
     };
 }
 
-/// From an argument in `r`, leaves `r` there, `D(r)` in `t` and `2^n * D(r)` in `m`.
-macro_rules! exponential {
-    () => {
-        concat!(
-            all!(mul m, r, [0]),
-            all!(add m, m, c5),
-            all!(sub t, m, c5),
-            all!(mla r, t, [1]),
-            all!(to_exponent m, m),
-            all!(sub t, r, c6),
-            all!(mul t, t, r),
-            all!(add t, t, c7),
-            all!(mul m, m, t),
-        )
+#[rustfmt::skip]
+macro_rules! activation_kernels {
+    ($Token:ty, $T:ident) => {
+        impl ActivationKernels<$T> for $Token {
+            const MIN_COLUMNS: usize = lanes::<$T>();
+
+            #[inline]
+            fn activate(self, outputs: MatrixMut<'_, $T>, op: UnaryOp<'_, $T>) {
+                match op {
+                    UnaryOp::LeakyRelu(alpha) => {
+                        let slopes = [$T::narrow(alpha); Neon::UNROLL];
+                        leaky_relu(self, outputs, move |_| slopes);
+                    }
+                    UnaryOp::Prelu(slopes) => leaky_relu(self, outputs, |run| run.row_values(slopes)),
+                    UnaryOp::HardSigmoid(alpha, beta) => hard_sigmoid(self, outputs, alpha, beta),
+                    UnaryOp::Sigmoid => sigmoid(self, outputs),
+                    UnaryOp::Silu => silu(self, outputs),
+                    UnaryOp::Gelu => gelu(self, outputs),
+                    UnaryOp::Tanh => tanh(self, outputs),
+                }
+            }
+        }
+
+        #[inline(never)]
+        fn leaky_relu(
+            _: $Token,
+            outputs: MatrixMut<'_, $T>,
+            slopes: impl Fn(&TileRun) -> [$T; Neon::UNROLL],
+        ) {
+            for run in tile_runs(outputs, lanes::<$T>()) {
+                // SAFETY: the run lies within the outputs, and there is a slope for each slot.
+                unsafe {
+                    map_asm!($T, run, load_scalar_constants!($T, per_slot),
+                        unrolled!($T, (mul m, x, [slot]), (negative t, x), (select t, m, x)),
+                        constants = in(reg) &slopes(&run),
+                    );
+                }
+            }
+        }
+
+        #[inline(never)]
+        fn hard_sigmoid(_: $Token, outputs: MatrixMut<'_, $T>, alpha: f32, beta: f32) {
+            let constants = [alpha, beta, 0.0, 1.0].map(|value| $T::narrow(value).splat());
+            for run in tile_runs(outputs, lanes::<$T>()) {
+                // SAFETY: the run lies within the outputs, and there are four vectors of constants.
+                unsafe {
+                    map_asm!($T, run, load_vector_constants!(4),
+                        unrolled!($T, (mul t, x, c0), (add t, t, c1), (max t, t, c2), (min t, t, c3)),
+                        constants = in(reg) &constants,
+                    );
+                }
+            }
+        }
+
+        smooth_kernel!($Token, $T, sigmoid, SIGMOID_RANGE, [
+            unrolled!(f32, (max r, x, c3), (min r, r, c4)),
+            logistic!(),
+        ]);
+
+        smooth_kernel!($Token, $T, silu, SIGMOID_RANGE, [
+            unrolled!(f32, (max x, x, c3), (min r, x, c4)),
+            logistic!(),
+            unrolled!(f32, (mul t, t, x)),
+        ]);
+
+        smooth_kernel!($Token, $T, gelu, GELU_RANGE, [
+            unrolled!(
+                f32,
+                (max x, x, c3), (min r, x, c4), (mul r, r, r),
+                (splat m, [3]), (mla m, r, [2]),
+                (splat t, [4]), (mla t, m, r),
+                (splat m, [5]), (mla m, t, r),
+                (splat t, [6]), (mla t, m, r),
+                (splat m, [7]), (mla m, t, r),
+                (splat t, [8]), (mla t, m, r),
+                (min r, x, c4), (mul r, r, t),
+            ),
+            logistic!(),
+            unrolled!(f32, (mul t, t, x)),
+        ]);
+
+        // It needs no lower bound, so `c3` holds the mask of the sign bit.
+        smooth_kernel!($Token, $T, tanh, [-0.0, TANH_LIMIT], [
+            unrolled!(f32, (abs r, x), (min r, r, c4), (add r, r, r)),
+            exponential!(),
+            unrolled!(f32, (sub t, t, m), (mla t, r, c7), (add m, m, m), (add m, m, t)),
+            unrolled_fraction!(),
+            unrolled!(f32, (insert t, x, c3)),
+        ]);
     };
 }
 
-/// The sigmoid of `r`, in `t`.
-macro_rules! logistic {
-    () => {
-        concat!(exponential!(), all!(mla t, r, c7), all!(add m, m, t), fraction!())
-    };
-}
-
-smooth!(sigmoid, SIGMOID_RANGE, [all!(max r, x, c3), all!(min r, r, c4), logistic!(),]);
-
-smooth!(
-    silu,
-    SIGMOID_RANGE,
-    [all!(max x, x, c3), all!(min r, x, c4), logistic!(), all!(mul t, t, x),]
-);
-
-smooth!(
-    gelu,
-    GELU_RANGE,
-    [
-        all!(max x, x, c3),
-        all!(min r, x, c4),
-        all!(mul r, r, r),
-        all!(splat m, [3]),
-        all!(mla m, r, [2]),
-        all!(splat t, [4]),
-        all!(mla t, m, r),
-        all!(splat m, [5]),
-        all!(mla m, t, r),
-        all!(splat t, [6]),
-        all!(mla t, m, r),
-        all!(splat m, [7]),
-        all!(mla m, t, r),
-        all!(splat t, [8]),
-        all!(mla t, m, r),
-        all!(min r, x, c4),
-        all!(mul r, r, t),
-        logistic!(),
-        all!(mul t, t, x),
-    ]
-);
-
-// In place of a lower bound it has the mask of the sign.
-smooth!(
-    tanh,
-    [-0.0, TANH_LIMIT],
-    [
-        all!(abs r, x),
-        all!(min r, r, c4),
-        all!(add r, r, r),
-        exponential!(),
-        all!(sub t, t, m),
-        all!(mla t, r, c7),
-        all!(add m, m, m),
-        all!(add m, m, t),
-        fraction!(),
-        all!(insert t, x, c3),
-    ]
-);
+impl_for_floats!(activation_kernels);

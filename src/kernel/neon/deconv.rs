@@ -1,67 +1,90 @@
-//! Joining the phases of a transposed convolution, around each ISA's `interleave_asm!`.
+//! Interleaving the phases of a deconvolution, around each ISA's `interleave_2!` to `interleave_4!`.
 
-use super::floats::lanes;
+use super::lanes;
 use crate::cpu::{Isa, Neon};
-use crate::kernel::api::deconv::{InterleaveKernels, check_interleave, interleave_from};
+use crate::kernel::api::deconv::{InterleaveKernels, check_interleave};
+use crate::kernel::tiling::deconv::interleave_scalar;
 
-impl<T: Copy, K: Isa + Into<Neon>> InterleaveKernels<T> for K {
-    #[inline]
-    fn interleave<const N: usize>(self, to: &mut [T], from: [&[T]; N], step: usize) {
-        let (columns, lanes) = (check_interleave(to, from, step), lanes::<T>());
-        if columns < lanes || !matches!((N, step), (2, 2) | (3, 3) | (4, _)) {
-            return interleave_from(0, to, from, step);
-        }
-        // SAFETY: by the check, the vectors lie in each row and their places in `to`.
-        let mut run = |first: usize, vectors| unsafe {
-            let to = to.as_mut_ptr().add(first * step);
-            match from.map(|row| row.as_ptr().add(first))[..] {
-                [a, b] => pairs(to, vectors, a, b),
-                [a, b, c] => triples(to, vectors, a, b, c),
-                [a, b, c, d] => fours(to, vectors, a, b, c, d, step * size_of::<T>()),
-                _ => unreachable!(),
-            }
-        };
-        run(0, columns / lanes);
-        match columns % lanes {
-            rest @ ..4 => interleave_from(columns - rest, to, from, step),
-            _ => run(columns - lanes, 1),
-        }
-    }
-}
+/// A shorter tail is cheaper to copy one by one than as an overlapping vector.
+const MIN_VECTOR_TAIL: usize = 4;
 
-macro_rules! interleave {
-    ($name:ident, $($operand:ident: $type:ty),+) => {
+/// Defines a function that repeats the macro of the same name.
+macro_rules! interleave_kernel {
+    ($T:ident, $name:ident($($operand:ident: $type:ty),+)) => {
         /// # Safety
         ///
-        /// There is at least one vector. Each row holds them all, and `to` has their places.
+        /// The CPU has NEON. There is at least one vector, each row holds them all, and `to` has room for
+        /// their columns.
         #[inline]
-        unsafe fn $name<T>(to: *mut T, vectors: usize, $($operand: $type),+) {
-            macro_rules! of_bits {
-                ($bits:tt) => {
-                    neon_asm!(
-                        "2:",
-                        interleave_asm!($name $bits),
-                        "subs {vectors}, {vectors}, #1",
-                        "bne 2b",
-                        to = inout(reg) to => _,
-                        vectors = inout(reg) vectors => _,
-                        $($operand = inout(reg) $operand => _,)+
-                    )
-                };
-            }
+        unsafe fn $name(to: *mut $T, vectors: usize, $($operand: $type),+) {
             // SAFETY: as the caller promises.
             unsafe {
-                match size_of::<T>() {
-                    1 => of_bits!(8),
-                    2 => of_bits!(16),
-                    4 => of_bits!(32),
-                    _ => unreachable!(),
-                }
+                neon_asm!(
+                    "2:",
+                    $name!($T),
+                    "subs {vectors}, {vectors}, #1",
+                    "bne 2b",
+                    to = inout(reg) to => _,
+                    vectors = inout(reg) vectors => _,
+                    $($operand = inout(reg) $operand => _,)+
+                );
             }
         }
     };
 }
 
-interleave!(pairs, a: *const T, b: *const T);
-interleave!(triples, a: *const T, b: *const T, c: *const T);
-interleave!(fours, a: *const T, b: *const T, c: *const T, d: *const T, step: usize);
+/// These only move bits, so every NEON token has them.
+macro_rules! interleave_kernels {
+    ($T:ident) => {
+        impl<K: Isa + Into<Neon>> InterleaveKernels<$T> for K {
+            #[inline]
+            fn interleave<const N: usize>(self, to: &mut [$T], from: [&[$T]; N], step: usize) {
+                let (columns, lanes) = (check_interleave(to, from, step), lanes::<$T>());
+                // Returns whether there is a kernel for these rows and this step.
+                // SAFETY: by the check, the vectors lie in each row and their columns in `to`.
+                let mut run = |first: usize, vectors| unsafe {
+                    let to = to.as_mut_ptr().add(first * step);
+                    match (&from.map(|row| row.as_ptr().add(first))[..], step) {
+                        (&[a, b], 2) => interleave_2(to, vectors, a, b),
+                        (&[a, b, c], 3) => interleave_3(to, vectors, a, b, c),
+                        (&[a, b, c, d], _) => {
+                            interleave_4(to, vectors, a, b, c, d, step * size_of::<$T>())
+                        }
+                        _ => return false,
+                    }
+                    true
+                };
+                if columns < lanes || !run(0, columns / lanes) {
+                    return interleave_scalar(0, to, from, step);
+                }
+                match columns % lanes {
+                    tail @ ..MIN_VECTOR_TAIL => interleave_scalar(columns - tail, to, from, step),
+                    _ => _ = run(columns - lanes, 1),
+                }
+            }
+        }
+
+        type Row = *const $T;
+        interleave_kernel!($T, interleave_2(a: Row, b: Row));
+        interleave_kernel!($T, interleave_3(a: Row, b: Row, c: Row));
+        interleave_kernel!($T, interleave_4(a: Row, b: Row, c: Row, d: Row, step: usize));
+    };
+}
+
+mod f32 {
+    use super::*;
+    interleave_kernels!(f32);
+}
+
+#[cfg(all(feature = "f16", target_arch = "aarch64"))]
+mod f16 {
+    use half::f16;
+
+    use super::*;
+    interleave_kernels!(f16);
+}
+
+mod int8 {
+    use super::*;
+    interleave_kernels!(u8);
+}

@@ -1,320 +1,310 @@
 //! The kernels of a resize. Rows shorter than a vector go to the portable ones.
 
-use super::floats::{Floats, lanes};
+use super::lanes;
+use super::stream::cover;
 use crate::cpu::Portable;
-use crate::kernel::api::gather::{GatherKernel, tiles};
-use crate::kernel::api::resize::{ResizeKernels, check_alike, check_pick, quarters, window};
+use crate::kernel::api::gather::tiles;
+use crate::kernel::api::resize::{
+    ResizeKernels, check_gather_columns, check_same_len, source_vector, x2_weights,
+};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::element::Real;
 
-impl<T: Real, K: Floats<Float = T>> ResizeKernels<T> for K
-where
-    K: GatherKernel<T>,
-{
-    #[inline(always)]
-    fn copy(self, to: &mut [T], from: &[T]) {
-        if to.len() < lanes::<T>() { Portable.copy(to, from) } else { copy(to, from) }
-    }
-
-    #[inline(always)]
-    fn double(self, to: &mut [T], from: &[T]) {
-        if from.len() < lanes::<T>() { Portable.double(to, from) } else { double(to, from) }
-    }
-
-    #[inline]
-    fn double_plane(self, to: &mut [T], from: &[T], width: usize) {
-        if width < lanes::<T>() {
-            Portable.double_plane(to, from, width)
-        } else {
-            double_plane(to, from, width)
-        }
-    }
-
-    #[inline]
-    fn stretch_down(self, to: &mut [T], from: &[T], width: usize) {
-        if width < lanes::<T>() {
-            Portable.stretch_down(to, from, width)
-        } else {
-            stretch_down(to, from, width)
-        }
-    }
-
-    #[inline(always)]
-    fn stretch(self, to: &mut [T], from: &[T]) {
-        if from.len() <= lanes::<T>() { Portable.stretch(to, from) } else { stretch(to, from) }
-    }
-
-    #[inline(always)]
-    fn blend_rows(self, to: &mut [T], from: [&[T]; 2], weights: &[T; 2]) {
-        match to.len() >= lanes::<T>() {
-            true => blend_rows(to, from, weights),
-            false => Portable.blend_rows(to, from, weights),
-        }
-    }
-
-    #[inline(always)]
-    fn blend_columns(self, to: &mut [T], from: [&[T]; 2], weights: [&[T]; 2]) {
-        match to.len() >= lanes::<T>() {
-            true => blend_columns(to, from, weights),
-            false => Portable.blend_columns(to, from, weights),
-        }
-    }
-
-    #[inline]
-    fn pick(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
-        if columns.len() < lanes::<T>() {
-            Portable.pick(to, from, columns)
-        } else {
-            pick(to, from, columns)
-        }
-    }
-
-    #[cfg(target_arch = "aarch64")]
-    #[inline]
-    fn pick_blends(
-        self,
-        to: MatrixMut<'_, T>,
-        from: Matrix<'_, T>,
-        columns: [&[u32]; 2],
-        weights: [&[T]; 2],
-    ) -> bool {
-        to.columns() >= lanes::<T>() && pick_blends(to, from, columns, weights)
-    }
-}
-
+/// The byte indices that move each of `columns` to its lane, from a vector that starts at column `first`.
 #[inline(always)]
-fn copy<T: Real>(to: &mut [T], from: &[T]) {
-    check_alike(to, [from]);
-    // SAFETY: the run lies within both rows.
-    for_runs!(T, to.len(), |first, count| unsafe {
-        stream_asm!(count, "", [(load x, "{from}"), (store x, "{to}")],
-            from = inout(reg) from.as_ptr().add(first) => _,
-            to = inout(reg) to.as_mut_ptr().add(first) => _,
-        )
-    });
-}
-
-#[inline(always)]
-fn double<T: Real>(to: &mut [T], from: &[T]) {
-    assert!(to.len() == 2 * from.len());
-    // SAFETY: the run lies within `from`, and twice it within `to`.
-    for_runs!(T, from.len(), |first, count| unsafe {
-        stream_asm!(count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
-            from = inout(reg) from.as_ptr().add(first) => _,
-            to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-        )
-    });
-}
-
-#[inline]
-fn double_plane<T: Real>(to: &mut [T], from: &[T], width: usize) {
-    assert!(width >= lanes::<T>() && from.len() >= width && to.len() == 4 * from.len());
-    // SAFETY: `from` has the rows, and `to` two of twice the width for each.
-    unsafe {
-        row_pairs_asm!(T, [from.len() / width, width], (to.as_mut_ptr(), 2 * width * size_of::<T>()), "",
-            [
-                (load t, "{from}"),
-                (store_zipped t, t, "{upper}", "{lower}"),
-            ],
-            back: ["sub {from}, {from}, {back}", "sub {upper}, {upper}, {back}, lsl #1", "sub {lower}, {lower}, {back}, lsl #1"],
-            from = inout(reg) from.as_ptr() => _,
-        );
-    }
-}
-
-#[inline]
-fn stretch_down<T: Real>(to: &mut [T], from: &[T], width: usize) {
-    assert!(
-        width >= lanes::<T>() && from.len() / 2 >= width && to.len() == 2 * (from.len() - width)
-    );
-    // SAFETY: `from` has the rows and one more, and `to` two for each.
-    unsafe {
-        row_pairs_asm!(T, [from.len() / width - 1, width], (to.as_mut_ptr(), width * size_of::<T>()), load_constants!(2 floats),
-            [
-                (load x, "{a}"),
-                (mul m, x, [0]),
-                (mul t, x, [1]),
-                (load r, "{b}"),
-                (mla m, r, [1]),
-                (mla t, r, [0]),
-                (store m, "{upper}"),
-                (store t, "{lower}"),
-            ],
-            back: ["sub {a}, {a}, {back}", "sub {b}, {b}, {back}", "sub {upper}, {upper}, {back}", "sub {lower}, {lower}, {back}"],
-            a = inout(reg) from.as_ptr() => _,
-            b = inout(reg) from.as_ptr().add(width) => _,
-            constants = in(reg) &quarters::<T>()[0],
-        );
-    }
-}
-
-#[inline(always)]
-fn stretch<T: Real>(to: &mut [T], from: &[T]) {
-    assert!(to.len() + 2 == 2 * from.len());
-    // SAFETY: the run and the float after it lie within `from`, and twice the run within `to`.
-    for_runs!(T, from.len() - 1, |first, count| unsafe {
-        stream_asm!(count, load_constants!(2 floats),
-            [
-                (load x, "{left}"),
-                (load r, "{right}"),
-                (mul m, x, [0]),
-                (mul t, x, [1]),
-                (mla m, r, [1]),
-                (mla t, r, [0]),
-                (store_zipped m, t, "{to}"),
-            ],
-            left = inout(reg) from.as_ptr().add(first) => _,
-            right = inout(reg) from.as_ptr().add(first + 1) => _,
-            to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-            constants = in(reg) &quarters::<T>()[0],
-        )
-    });
-}
-
-#[inline(always)]
-fn blend_rows<T: Real>(to: &mut [T], [a, b]: [&[T]; 2], weights: &[T; 2]) {
-    check_alike(to, [a, b]);
-    // SAFETY: the run lies within all three rows.
-    for_runs!(T, to.len(), |first, count| unsafe {
-        stream_asm!(count, load_constants!(2 floats),
-            [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
-            a = inout(reg) a.as_ptr().add(first) => _,
-            b = inout(reg) b.as_ptr().add(first) => _,
-            to = inout(reg) to.as_mut_ptr().add(first) => _,
-            constants = in(reg) weights,
-        )
-    });
-}
-
-#[inline(always)]
-fn blend_columns<T: Real>(to: &mut [T], [a, b]: [&[T]; 2], [of_a, of_b]: [&[T]; 2]) {
-    check_alike(to, [a, b, of_a, of_b]);
-    // SAFETY: the run lies within all five rows.
-    for_runs!(T, to.len(), |first, count| unsafe {
-        stream_asm!(count, "",
-            [
-                (load x, "{a}"),
-                (load t, "{of_a}"),
-                (mul t, x, t),
-                (load r, "{b}"),
-                (load m, "{of_b}"),
-                (mla t, r, m),
-                (is_zero m, m),
-                (insert t, x, m),
-                (store t, "{to}"),
-            ],
-            a = inout(reg) a.as_ptr().add(first) => _,
-            b = inout(reg) b.as_ptr().add(first) => _,
-            of_a = inout(reg) of_a.as_ptr().add(first) => _,
-            of_b = inout(reg) of_b.as_ptr().add(first) => _,
-            to = inout(reg) to.as_mut_ptr().add(first) => _,
-        )
-    });
-}
-
-/// The bytes that take each lane's one of `columns` from a vector that starts at column `first`.
-#[inline(always)]
-fn shuffle<T>(columns: &[u32], first: u32) -> [u32; 4] {
-    let at = |lane: usize| columns[lane] - first;
-    core::array::from_fn(|word| match size_of::<T>() {
-        4 => at(word) * 0x0404_0404 + 0x0302_0100,
-        _ => (at(2 * word) + (at(2 * word + 1) << 16)) * 0x0202 + 0x0100_0100,
+fn shuffle_indices<T>(columns: &[u32], first: u32) -> [u32; 4] {
+    let (size, per_word) = (size_of::<T>(), 4 / size_of::<T>());
+    // An element's bytes are `lane * size` plus 0, 1 and so on, which one product makes for a whole word.
+    let ones = 0x0101_0101 >> (32 - 8 * size);
+    let offsets = u32::from_le_bytes(core::array::from_fn(|byte| (byte % size) as u8));
+    core::array::from_fn(|word| {
+        let lane = |index| (columns[word * per_word + index] - first) << (8 * size * index);
+        (0..per_word).map(lane).sum::<u32>() * (ones * size as u32) + offsets
     })
 }
 
-/// Goes down the rows with a vector of columns at a time. If one vector holds their sources, as it
-/// does in any enlargement, it is shuffled. If not, they are loaded one by one, in fours.
-#[inline(never)]
-fn pick<T: Real>(to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
-    check_pick(&to, &from, columns);
-    let at = |column: u32| from.row_ptr(0).wrapping_add(column as usize);
-    for x in tiles(columns.len(), lanes::<T>()) {
-        let (own, target) = (&columns[x..][..lanes::<T>()], to.row_ptr(0).wrapping_add(x));
-        if let Some(first) = window(own, from.columns()) {
-            let bytes = shuffle::<T>(own, first);
-            // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
+#[rustfmt::skip]
+macro_rules! resize_kernels {
+    ($Token:ty, $T:ident) => {
+        const LANES: usize = lanes::<$T>();
+
+        impl ResizeKernels<$T> for $Token {
+            #[inline(always)]
+            fn copy(self, to: &mut [$T], from: &[$T]) {
+                if to.len() < LANES { Portable.copy(to, from) } else { copy(self, to, from) }
+            }
+
+            #[inline(always)]
+            fn nearest_x2(self, to: &mut [$T], from: &[$T]) {
+                if from.len() < LANES { Portable.nearest_x2(to, from) } else { nearest_x2(self, to, from) }
+            }
+
+            #[inline]
+            fn nearest_2x2(self, to: &mut [$T], from: &[$T], width: usize) {
+                match width {
+                    ..LANES => Portable.nearest_2x2(to, from, width),
+                    _ => nearest_2x2(self, to, from, width),
+                }
+            }
+
+            #[inline(always)]
+            fn bilinear_x2(self, to: &mut [$T], from: &[$T]) {
+                if from.len() <= LANES { Portable.bilinear_x2(to, from) } else { bilinear_x2(self, to, from) }
+            }
+
+            #[inline]
+            fn bilinear_y2(self, to: &mut [$T], from: &[$T], width: usize) {
+                match width {
+                    ..LANES => Portable.bilinear_y2(to, from, width),
+                    _ => bilinear_y2(self, to, from, width),
+                }
+            }
+
+            #[inline(always)]
+            fn blend_rows(self, to: &mut [$T], from: [&[$T]; 2], weights: &[$T; 2]) {
+                match to.len() {
+                    ..LANES => Portable.blend_rows(to, from, weights),
+                    _ => blend_rows(self, to, from, weights),
+                }
+            }
+
+            #[inline(always)]
+            fn blend_columns(self, to: &mut [$T], from: [&[$T]; 2], weights: [&[$T]; 2]) {
+                match to.len() {
+                    ..LANES => Portable.blend_columns(to, from, weights),
+                    _ => blend_columns(self, to, from, weights),
+                }
+            }
+
+            #[inline]
+            fn gather_columns(self, to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, columns: &[u32]) {
+                match columns.len() {
+                    ..LANES => Portable.gather_columns(to, from, columns),
+                    _ => gather_columns(self, to, from, columns),
+                }
+            }
+
+            #[cfg(target_arch = "aarch64")]
+            #[inline]
+            fn gather_and_blend(
+                self,
+                to: MatrixMut<'_, $T>,
+                from: Matrix<'_, $T>,
+                columns: [&[u32]; 2],
+                weights: [&[$T]; 2],
+            ) -> bool {
+                to.columns() >= LANES && gather_and_blend(self, to, from, columns, weights)
+            }
+        }
+
+        #[inline(always)]
+        fn copy(_: $Token, to: &mut [$T], from: &[$T]) {
+            check_same_len(to, [from]);
+            // SAFETY: the run lies within both rows.
+            cover(to.len(), LANES, |first, count| unsafe {
+                stream_asm!($T, count, "", [(load x, "{from}"), (store x, "{to}")],
+                    from = inout(reg) from.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                )
+            });
+        }
+
+        #[inline(always)]
+        fn nearest_x2(_: $Token, to: &mut [$T], from: &[$T]) {
+            assert!(to.len() == 2 * from.len());
+            // SAFETY: the run lies within `from`, and twice the run within `to`.
+            cover(from.len(), LANES, |first, count| unsafe {
+                stream_asm!($T, count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
+                    from = inout(reg) from.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                )
+            });
+        }
+
+        #[inline]
+        fn nearest_2x2(_: $Token, to: &mut [$T], from: &[$T], width: usize) {
+            assert!(width >= LANES && from.len() >= width && to.len() == 4 * from.len());
+            let (rows, pitch) = (from.len() / width, 2 * width * size_of::<$T>());
+            // SAFETY: `from` has the rows, and `to` two rows of twice the width for each.
             unsafe {
-                by_float!(
-                    T,
-                    stream_asm!(to.rows(), load_constants!(1),
-                        [(load x, "{from}", "{from_pitch}"), (lookup), (store r, "{to}", "{to_pitch}")],
-                        from = inout(reg) at(first) => _,
-                        to = inout(reg) target => _,
-                        from_pitch = in(reg) from.pitch_bytes(),
-                        to_pitch = in(reg) to.pitch_bytes(),
-                        constants = in(reg) &bytes,
-                    )
+                stream_row_pairs_asm!($T, [rows, width], (to.as_mut_ptr(), pitch), "",
+                    [(load t, "{from}"), (store_zipped t, t, "{upper}", "{lower}")],
+                    back: [
+                        "sub {from}, {from}, {back}",
+                        "sub {upper}, {upper}, {back}, lsl #1",
+                        "sub {lower}, {lower}, {back}, lsl #1",
+                    ],
+                    from = inout(reg) from.as_ptr() => _,
                 );
             }
-            continue;
         }
-        for (index, four) in own.as_chunks::<4>().0.iter().enumerate() {
-            // SAFETY: the tile lies within each row of `to`, and `window` has checked the columns.
+
+        #[inline(always)]
+        fn bilinear_x2(_: $Token, to: &mut [$T], from: &[$T]) {
+            assert!(to.len() + 2 == 2 * from.len());
+            // SAFETY: the run and the element after it lie within `from`, and twice the run within `to`.
+            cover(from.len() - 1, LANES, |first, count| unsafe {
+                stream_asm!($T, count, load_scalar_constants!($T, 2),
+                    [
+                        (load x, "{left}"), (load r, "{right}"),
+                        (mul m, x, [0]), (mul t, x, [1]),
+                        (mla m, r, [1]), (mla t, r, [0]),
+                        (store_zipped m, t, "{to}"),
+                    ],
+                    left = inout(reg) from.as_ptr().add(first) => _,
+                    right = inout(reg) from.as_ptr().add(first + 1) => _,
+                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                    constants = in(reg) &x2_weights::<$T>()[0],
+                )
+            });
+        }
+
+        #[inline]
+        fn bilinear_y2(_: $Token, to: &mut [$T], from: &[$T], width: usize) {
+            assert!(width >= LANES && from.len() / 2 >= width && to.len() == 2 * (from.len() - width));
+            let (rows, pitch) = (from.len() / width - 1, width * size_of::<$T>());
+            // SAFETY: `from` has the rows and one more, and `to` two rows for each.
             unsafe {
-                by_float!(
-                    T,
-                    stream_asm!(to.rows(), "",
+                stream_row_pairs_asm!($T, [rows, width], (to.as_mut_ptr(), pitch), load_scalar_constants!($T, 2),
+                    [
+                        (load x, "{a}"), (mul m, x, [0]), (mul t, x, [1]),
+                        (load r, "{b}"), (mla m, r, [1]), (mla t, r, [0]),
+                        (store m, "{upper}"), (store t, "{lower}"),
+                    ],
+                    back: [
+                        "sub {a}, {a}, {back}",
+                        "sub {b}, {b}, {back}",
+                        "sub {upper}, {upper}, {back}",
+                        "sub {lower}, {lower}, {back}",
+                    ],
+                    a = inout(reg) from.as_ptr() => _,
+                    b = inout(reg) from.as_ptr().add(width) => _,
+                    constants = in(reg) &x2_weights::<$T>()[0],
+                );
+            }
+        }
+
+        #[inline(always)]
+        fn blend_rows(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], weights: &[$T; 2]) {
+            check_same_len(to, [a, b]);
+            // SAFETY: the run lies within all three rows.
+            cover(to.len(), LANES, |first, count| unsafe {
+                stream_asm!($T, count, load_scalar_constants!($T, 2),
+                    [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
+                    a = inout(reg) a.as_ptr().add(first) => _,
+                    b = inout(reg) b.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                    constants = in(reg) weights,
+                )
+            });
+        }
+
+        #[inline(always)]
+        fn blend_columns(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], [of_a, of_b]: [&[$T]; 2]) {
+            check_same_len(to, [a, b, of_a, of_b]);
+            // SAFETY: the run lies within all five rows.
+            cover(to.len(), LANES, |first, count| unsafe {
+                stream_asm!($T, count, "",
+                    [
+                        (load x, "{a}"), (load t, "{of_a}"), (mul t, x, t),
+                        (load r, "{b}"), (load m, "{of_b}"), (mla t, r, m),
+                        (is_zero m, m), (insert t, x, m),
+                        (store t, "{to}"),
+                    ],
+                    a = inout(reg) a.as_ptr().add(first) => _,
+                    b = inout(reg) b.as_ptr().add(first) => _,
+                    of_a = inout(reg) of_a.as_ptr().add(first) => _,
+                    of_b = inout(reg) of_b.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                )
+            });
+        }
+
+        /// Goes down the rows with one vector of columns at a time. If one input vector holds all their
+        /// sources, as in any enlargement, it is shuffled. Otherwise they are loaded lane by lane.
+        #[inline(never)]
+        fn gather_columns(_: $Token, to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, columns: &[u32]) {
+            check_gather_columns(&to, &from, columns);
+            let at = |column: u32| from.row_ptr(0).wrapping_add(column as usize);
+            for x in tiles(columns.len(), LANES) {
+                let (sources, target) = (&columns[x..][..LANES], to.row_ptr(0).wrapping_add(x));
+                if let Some(first) = source_vector(sources, from.columns()) {
+                    // SAFETY: the tile lies within each row of `to`, and the vector within each of `from`.
+                    unsafe {
+                        stream_asm!($T, to.rows(), load_vector_constants!(1),
+                            [(load x, "{from}", "{from_pitch}"), (lookup), (store r, "{to}", "{to_pitch}")],
+                            from = inout(reg) at(first) => _,
+                            to = inout(reg) target => _,
+                            from_pitch = in(reg) from.pitch_bytes(),
+                            to_pitch = in(reg) to.pitch_bytes(),
+                            constants = in(reg) &shuffle_indices::<$T>(sources, first),
+                        );
+                    }
+                    continue;
+                }
+                for (index, four) in sources.as_chunks::<4>().0.iter().enumerate() {
+                    // SAFETY: the tile lies within each row of `to`. `source_vector` checked the columns.
+                    unsafe {
+                        stream_asm!($T, to.rows(), "",
+                            [
+                                (load_lane 0, "{a}", "{from_pitch}"),
+                                (load_lane 1, "{b}", "{from_pitch}"),
+                                (load_lane 2, "{c}", "{from_pitch}"),
+                                (load_lane 3, "{d}", "{from_pitch}"),
+                                (store_4_lanes "{to}", "{to_pitch}"),
+                            ],
+                            a = inout(reg) at(four[0]) => _,
+                            b = inout(reg) at(four[1]) => _,
+                            c = inout(reg) at(four[2]) => _,
+                            d = inout(reg) at(four[3]) => _,
+                            to = inout(reg) target.add(4 * index) => _,
+                            from_pitch = in(reg) from.pitch_bytes(),
+                            to_pitch = in(reg) to.pitch_bytes(),
+                        );
+                    }
+                }
+            }
+        }
+
+        /// Goes down the rows as `gather_columns` does. It gives up at a tile whose left and right sources
+        /// do not fit one vector.
+        #[cfg(target_arch = "aarch64")]
+        #[inline(never)]
+        fn gather_and_blend(
+            _: $Token,
+            to: MatrixMut<'_, $T>,
+            from: Matrix<'_, $T>,
+            columns: [&[u32]; 2],
+            weights: [&[$T]; 2],
+        ) -> bool {
+            check_gather_columns(&to, &from, columns[0]);
+            for x in tiles(to.columns(), LANES) {
+                let [left, right] = columns.map(|columns| &columns[x..][..LANES]);
+                let holds = |&first: &u32| right.iter().all(|at| at.wrapping_sub(first) < LANES as u32);
+                let Some(first) = source_vector(left, from.columns()).filter(holds) else { return false };
+                let [of_left, of_right] = weights.map(|weights| {
+                    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&weights[x..][..LANES]))
+                });
+                let (left, right) = (shuffle_indices::<$T>(left, first), shuffle_indices::<$T>(right, first));
+                // SAFETY: the tile lies within each row of `to`, and the vector within each of `from`.
+                unsafe {
+                    stream_asm!($T, to.rows(), concat!(load_vector_constants!(4), vector_op!($T 0 (is_zero c4, c3))),
                         [
-                            (load_lane 0, "{a}", "{from_pitch}"),
-                            (load_lane 1, "{b}", "{from_pitch}"),
-                            (load_lane 2, "{c}", "{from_pitch}"),
-                            (load_lane 3, "{d}", "{from_pitch}"),
-                            (store_lanes "{to}", "{to_pitch}"),
+                            (load x, "{from}", "{from_pitch}"),
+                            (shuffle m, x, c0), (shuffle r, x, c1),
+                            (mul t, m, c2), (mla t, r, c3), (insert t, m, c4),
+                            (store t, "{to}", "{to_pitch}"),
                         ],
-                        a = inout(reg) at(four[0]) => _,
-                        b = inout(reg) at(four[1]) => _,
-                        c = inout(reg) at(four[2]) => _,
-                        d = inout(reg) at(four[3]) => _,
-                        to = inout(reg) target.add(4 * index) => _,
+                        from = inout(reg) from.row_ptr(0).add(first as usize) => _,
+                        to = inout(reg) to.row_ptr(0).add(x) => _,
                         from_pitch = in(reg) from.pitch_bytes(),
                         to_pitch = in(reg) to.pitch_bytes(),
-                    )
-                );
+                        constants = in(reg) &[left, right, of_left, of_right],
+                    );
+                }
             }
+            true
         }
-    }
+    };
 }
 
-/// Goes down the rows as `pick` does, while one vector holds both sources of each column.
-#[cfg(target_arch = "aarch64")]
-#[inline(never)]
-fn pick_blends<T: Real>(
-    to: MatrixMut<'_, T>,
-    from: Matrix<'_, T>,
-    columns: [&[u32]; 2],
-    weights: [&[T]; 2],
-) -> bool {
-    check_pick(&to, &from, columns[0]);
-    let lanes = lanes::<T>();
-    for x in tiles(to.columns(), lanes) {
-        let [left, right] = columns.map(|columns| &columns[x..][..lanes]);
-        let holds = |&first: &u32| right.iter().all(|at| at.wrapping_sub(first) < lanes as u32);
-        let Some(first) = window(left, from.columns()).filter(holds) else { return false };
-        let [of_left, of_right] = weights.map(|weights| {
-            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&weights[x..][..lanes]))
-        });
-        // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
-        unsafe {
-            by_float!(
-                T,
-                stream_asm!(to.rows(), concat!(load_constants!(4), "\n", step!(0 (is_zero c4, c3))),
-                    [
-                        (load x, "{from}", "{from_pitch}"),
-                        (shuffle m, x, c0),
-                        (shuffle r, x, c1),
-                        (mul t, m, c2),
-                        (mla t, r, c3),
-                        (insert t, m, c4),
-                        (store t, "{to}", "{to_pitch}"),
-                    ],
-                    from = inout(reg) from.row_ptr(0).add(first as usize) => _,
-                    to = inout(reg) to.row_ptr(0).add(x) => _,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                    constants = in(reg) &[shuffle::<T>(left, first), shuffle::<T>(right, first), of_left, of_right],
-                )
-            );
-        }
-    }
-    true
-}
+impl_for_floats!(resize_kernels);

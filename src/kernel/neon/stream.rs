@@ -1,60 +1,60 @@
-//! Taking the same steps on each vector of a run, from one place to another.
+//! The loops of kernels whose output does not overlap their input.
 
-/// The text that takes the steps `{count}` times: on all ways while they last, and then on some. Their
-/// loads and stores advance the pointers.
-macro_rules! stream {
-    ($(($($step:tt)+)),+) => {
+/// A loop that applies the operations to `{count}` vectors. Their loads and stores advance the pointers.
+macro_rules! stream_loop {
+    ($T:ident, $($op:tt),+) => {
         concat!(
-            "subs {count}, {count}, #{WAYS}\n",
+            "subs {count}, {count}, #{UNROLL}\n",
             "blo 3f\n",
             "2:\n",
-            $(all!($($step)+),)+
-            "subs {count}, {count}, #{WAYS}\n",
+            unrolled!($T, $($op),+),
+            "subs {count}, {count}, #{UNROLL}\n",
             "bhs 2b\n",
             "3:\n",
-            "adds {count}, {count}, #{WAYS}\n",
+            "adds {count}, {count}, #{UNROLL}\n",
             "beq 5f\n",
-            some!($(($($step)+)),+),
+            unrolled_remainder!($T, $($op),+),
             "5:",
         )
     };
 }
 
-/// After `$setup`, takes the steps `$count` times.
+/// A block that runs `$setup`, and then applies the operations to `$count` vectors.
 macro_rules! stream_asm {
-    ($count:expr, $setup:expr, [$($step:tt),+ $(,)?], $($operands:tt)+) => {
+    ($T:ident, $count:expr, $setup:expr, [$($op:tt),+ $(,)?], $($operands:tt)+) => {
         neon_asm!(
-            form!(extension),
+            arch_extension!($T),
             $setup,
-            stream!($($step),+),
+            stream_loop!($T, $($op),+),
             count = inout(reg) $count => _,
-            WAYS = const $crate::cpu::Neon::WAYS,
+            UNROLL = const $crate::cpu::Neon::UNROLL,
             $($operands)+
         )
     };
 }
 
-/// Takes the steps on each vector of `$rows` rows, at least one, of `$len` of `$T`, at least a vector. Each
-/// makes two rows of `$pitch` bytes from `$to` on, through `{upper}` and `{lower}`.
+/// A block that applies the operations to each vector of `$rows` rows of `$len` elements. There is at least
+/// one row, of at least one vector. Each makes two output rows of `$pitch` bytes, from `$to` on, which the
+/// operations store through `{upper}` and `{lower}`.
 ///
-/// A row's last vector overlaps the one before: `$back` moves every pointer back for `{back}` bytes of
-/// input.
-macro_rules! row_pairs_asm {
+/// A row's last vector overlaps the one before by `{back}` bytes of input. `$back` rewinds every pointer
+/// for it.
+macro_rules! stream_row_pairs_asm {
     (
-        $T:ty, [$rows:expr, $len:expr], ($to:expr, $pitch:expr), $setup:expr,
-        [$($step:tt),+ $(,)?], back: [$($back:literal),+], $($operands:tt)+
+        $T:ident, [$rows:expr, $len:expr], ($to:expr, $pitch:expr), $setup:expr,
+        [$($op:tt),+ $(,)?], back: [$($back:literal),+ $(,)?], $($operands:tt)+
     ) => {
-        by_float!($T, neon_asm!(
-            form!(extension),
+        neon_asm!(
+            arch_extension!($T),
             $setup,
             "6:",
             "mov {count}, {vectors}",
             "add {lower}, {upper}, {pitch}",
-            stream!($($step),+),
+            stream_loop!($T, $($op),+),
             "cmp {back}, #0",
             "beq 7f",
             $($back,)+
-            $(step!(0 $step),)+
+            $(vector_op!($T 0 $op),)+
             "7:",
             "mov {upper}, {lower}",
             "subs {rows}, {rows}, #1",
@@ -66,25 +66,24 @@ macro_rules! row_pairs_asm {
             vectors = in(reg) $len / lanes::<$T>(),
             back = in(reg) ($len * size_of::<$T>()).wrapping_neg() % 16,
             count = out(reg) _,
-            WAYS = const $crate::cpu::Neon::WAYS,
+            UNROLL = const $crate::cpu::Neon::UNROLL,
             $($operands)+
-        ))
+        )
     };
 }
 
-/// Evaluates `$body` for runs of `$count` vectors from `$first` that lie within `$len` of `$T` and
-/// cover them. The second, if any, overlaps the first. Panics if `$len` is less than a vector.
-macro_rules! for_runs {
-    ($T:ty, $len:expr, |$first:ident, $count:ident| $body:expr) => {
-        by_float!($T, {
-            let (len, lanes): (usize, _) = ($len, lanes::<$T>());
-            assert!(len >= lanes);
-            let ($first, $count) = (0, len / lanes);
-            $body;
-            if len % lanes != 0 {
-                let ($first, $count) = (len - lanes, 1usize);
-                $body;
-            }
-        })
-    };
+/// Calls `run` with the first element and the number of vectors of one or two runs that cover exactly
+/// `len` elements. The second is one vector, which overlaps the first. Panics if `len` is under `lanes`.
+#[inline(always)]
+pub(super) fn cover(len: usize, lanes: usize, mut run: impl FnMut(usize, usize)) {
+    assert!(len >= lanes);
+    let (mut first, mut count) = (0, len / lanes);
+    // A loop, so that the asm is inlined only once.
+    loop {
+        run(first, count);
+        if first + count * lanes == len {
+            break;
+        }
+        (first, count) = (len - lanes, 1);
+    }
 }

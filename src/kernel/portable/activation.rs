@@ -2,15 +2,15 @@
 
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
 use crate::numeric::element::Real;
 
 impl<T: Real> ActivationKernels<T> for Portable {
-    const NARROWEST: usize = 1;
+    const MIN_COLUMNS: usize = 1;
 
-    fn activate(self, mut outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
+    fn activate(self, mut outputs: MatrixMut<'_, T>, op: UnaryOp<'_, T>) {
         for row in 0..outputs.rows() {
-            let activation = curve.activation(row);
+            let activation = op.activation(row);
             outputs.row(row).iter_mut().for_each(|x| *x = activation.apply(*x));
         }
     }

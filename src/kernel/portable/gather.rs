@@ -1,4 +1,4 @@
-//! Copies and the steps after the sum.
+//! Strided copies.
 
 use crate::cpu::Portable;
 use crate::kernel::api::gather::{GatherKernel, check_gather};

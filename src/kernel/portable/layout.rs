@@ -1,16 +1,16 @@
-//! Moving between interleaved pixels and planes.
+//! Converting between channels-last pixels and planes.
 
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::api::layout::{Channel, LayoutKernels, check_split};
+use crate::kernel::api::layout::{Channel, LayoutKernels, check_deinterleave};
 use crate::numeric::arith;
 use crate::numeric::element::Real;
 
 impl<T: Real> LayoutKernels<T> for Portable {
     // Always inlined, so that it is vectorised for the caller's instruction set.
     #[inline(always)]
-    fn split(self, mut planes: MatrixMut<'_, T>, pixels: &[T]) {
-        check_split(&planes, pixels);
+    fn deinterleave(self, mut planes: MatrixMut<'_, T>, pixels: &[T]) {
+        check_deinterleave(&planes, pixels);
         if planes.rows() == 2 {
             let [a, b] = planes.rows_from(0);
             for ((a, b), pixel) in a.iter_mut().zip(b).zip(pixels.as_chunks().0) {

@@ -1,7 +1,9 @@
 //! The kernels of a resize.
 
 use crate::cpu::Portable;
-use crate::kernel::api::resize::{ResizeKernels, blend, check_alike, check_pick, quarters};
+use crate::kernel::api::resize::{
+    ResizeKernels, blend, check_gather_columns, check_same_len, x2_weights,
+};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::element::Real;
 
@@ -10,35 +12,35 @@ impl<T: Real> ResizeKernels<T> for Portable {
         to.copy_from_slice(from);
     }
 
-    fn double(self, to: &mut [T], from: &[T]) {
+    fn nearest_x2(self, to: &mut [T], from: &[T]) {
         assert!(to.len() == 2 * from.len());
         to.as_chunks_mut().0.iter_mut().zip(from).for_each(|(pair, &x)| *pair = [x; 2]);
     }
 
-    fn stretch(self, to: &mut [T], from: &[T]) {
+    fn bilinear_x2(self, to: &mut [T], from: &[T]) {
         assert!(to.len() + 2 == 2 * from.len());
-        let [first, second] = quarters();
-        for (pair, &cells) in to.as_chunks_mut().0.iter_mut().zip(from.array_windows()) {
-            *pair = [blend(cells, first), blend(cells, second)];
+        let [first, second] = x2_weights();
+        for (pair, &inputs) in to.as_chunks_mut().0.iter_mut().zip(from.array_windows()) {
+            *pair = [blend(inputs, first), blend(inputs, second)];
         }
     }
 
     fn blend_rows(self, to: &mut [T], [a, b]: [&[T]; 2], weights: &[T; 2]) {
-        check_alike(to, [a, b]);
+        check_same_len(to, [a, b]);
         for (x, to) in to.iter_mut().enumerate() {
             *to = blend([a[x], b[x]], *weights);
         }
     }
 
     fn blend_columns(self, to: &mut [T], [a, b]: [&[T]; 2], [of_a, of_b]: [&[T]; 2]) {
-        check_alike(to, [a, b, of_a, of_b]);
+        check_same_len(to, [a, b, of_a, of_b]);
         for (x, to) in to.iter_mut().enumerate() {
             *to = blend([a[x], b[x]], [of_a[x], of_b[x]]);
         }
     }
 
-    fn pick(self, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
-        check_pick(&to, &from, columns);
+    fn gather_columns(self, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]) {
+        check_gather_columns(&to, &from, columns);
         for row in 0..to.rows() {
             let from = from.row(row);
             to.row(row).iter_mut().zip(columns).for_each(|(to, &x)| *to = from[x as usize]);

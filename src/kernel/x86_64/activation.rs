@@ -4,35 +4,35 @@ use core::arch::x86_64::*;
 
 use crate::cpu::Avx2;
 use crate::kernel::MatrixMut;
-use crate::kernel::api::activation::{ActivationKernels, Curve};
+use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
 use crate::kernel::x86_64::lane::{Lane, narrow, round, widen};
 use crate::numeric::smooth::{self, Lanes};
 
 impl<T: Lane> ActivationKernels<T> for Avx2 {
-    const NARROWEST: usize = 8;
+    const MIN_COLUMNS: usize = 8;
 
     #[inline]
-    fn activate(self, outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
+    fn activate(self, outputs: MatrixMut<'_, T>, op: UnaryOp<'_, T>) {
         // SAFETY: the token proves AVX2, FMA and F16C.
-        unsafe { activate(outputs, curve) }
+        unsafe { activate(outputs, op) }
     }
 }
 
 #[target_feature(enable = "avx2,fma,f16c")]
-fn activate<T: Lane>(outputs: MatrixMut<'_, T>, curve: Curve<'_, T>) {
+fn activate<T: Lane>(outputs: MatrixMut<'_, T>, op: UnaryOp<'_, T>) {
     let leaky = |x: Vector, slope| Vector(leaky(x.0, _mm256_set1_ps(slope)));
-    match curve {
-        Curve::LeakyRelu(alpha) => map(outputs, |x, _| leaky(x, alpha)),
-        Curve::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row].widen())),
+    match op {
+        UnaryOp::LeakyRelu(alpha) => map(outputs, |x, _| leaky(x, alpha)),
+        UnaryOp::Prelu(slopes) => map(outputs, |x, row| leaky(x, slopes[row].widen())),
         // `beta` is never -0, so neither is the sum, which x86's maximum would keep.
-        Curve::HardSigmoid(alpha, beta) => map(outputs, |x, _| {
+        UnaryOp::HardSigmoid(alpha, beta) => map(outputs, |x, _| {
             let product = Vector(round::<T>(x.mul(x.splat(alpha)).0));
             product.add(x.splat(beta)).max(x.splat(0.0)).min(x.splat(1.0))
         }),
-        Curve::Sigmoid => map(outputs, |x, _| smooth::sigmoid(x)),
-        Curve::Silu => map(outputs, |x, _| smooth::silu(x)),
-        Curve::Gelu => map(outputs, |x, _| smooth::gelu(x)),
-        Curve::Tanh => map(outputs, |x, _| smooth::tanh(x)),
+        UnaryOp::Sigmoid => map(outputs, |x, _| smooth::sigmoid(x)),
+        UnaryOp::Silu => map(outputs, |x, _| smooth::silu(x)),
+        UnaryOp::Gelu => map(outputs, |x, _| smooth::gelu(x)),
+        UnaryOp::Tanh => map(outputs, |x, _| smooth::tanh(x)),
     }
 }
 
@@ -43,12 +43,12 @@ pub(super) fn leaky(x: __m256, slopes: __m256) -> __m256 {
     _mm256_blendv_ps(x, _mm256_mul_ps(x, slopes), negative)
 }
 
-/// Replaces each vector by `curve` of it and its row.
+/// Replaces each vector by `op` of the vector and its row.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
-fn map<T: Lane>(mut outputs: MatrixMut<'_, T>, curve: impl Fn(Vector, usize) -> Vector) {
+fn map<T: Lane>(mut outputs: MatrixMut<'_, T>, op: impl Fn(Vector, usize) -> Vector) {
     for row in 0..outputs.rows() {
-        map_row(outputs.row(row), |x, _| curve(Vector(x), row).0);
+        map_row(outputs.row(row), |x, _| op(Vector(x), row).0);
     }
 }
 
@@ -64,7 +64,7 @@ pub(super) fn map_row<T: Lane>(row: &mut [T], function: impl Fn(__m256, usize) -
     *row.last_chunk_mut().expect("a whole vector") = narrow(function(last, len - 8));
 }
 
-/// Eight floats. Only code with AVX2 and FMA makes one.
+/// Eight floats. Only code with AVX2 and FMA creates one, so it proves them.
 #[derive(Clone, Copy)]
 struct Vector(__m256);
 

@@ -13,9 +13,9 @@ impl<T: Lane> EpilogueKernel<T> for Avx2
 where
     Self: GatherKernel<T> + ElementwiseKernels<T>,
 {
-    fn apply_epilogue(self, sums: &mut [T], epilogue: &Epilogue<'_, T>) {
+    fn apply_epilogue(self, outputs: &mut [T], epilogue: &Epilogue<'_, T>) {
         // SAFETY: the token proves AVX2, FMA and F16C.
-        unsafe { finish_vectors(sums, epilogue) }
+        unsafe { apply_to_row(outputs, epilogue) }
     }
 }
 
@@ -60,39 +60,39 @@ pub(super) fn activate<T: Lane>(vectors: &mut [__m256], activation: Activation) 
     }
 }
 
-/// Takes the steps after the sums. `pair` and `residual` give the operands of each by its index,
-/// and are called only for the steps that exist.
+/// Applies the epilogue to accumulators. `pair` and `residual` give an accumulator's operands by its index,
+/// and are called only if the epilogue has that stage.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn finish<T: Lane>(
-    sums: &mut [__m256],
+    accumulators: &mut [__m256],
     epilogue: &Epilogue<'_, T>,
     pair: impl Fn(usize) -> [T; 2],
     residual: impl Fn(usize) -> __m256,
 ) {
     if epilogue.has(Step::Scale) {
-        for (index, sum) in sums.iter_mut().enumerate() {
+        for (index, acc) in accumulators.iter_mut().enumerate() {
             let [scale, shift] = pair(index);
-            *sum = line::<T>(*sum, splat(scale), splat(shift));
+            *acc = line::<T>(*acc, splat(scale), splat(shift));
         }
     }
     if epilogue.has(Step::Residual) {
-        for (index, sum) in sums.iter_mut().enumerate() {
-            *sum = round::<T>(_mm256_add_ps(*sum, residual(index)));
+        for (index, acc) in accumulators.iter_mut().enumerate() {
+            *acc = round::<T>(_mm256_add_ps(*acc, residual(index)));
         }
     }
-    activate::<T>(sums, epilogue.activation());
+    activate::<T>(accumulators, epilogue.activation());
 }
 
 #[target_feature(enable = "avx2,fma,f16c")]
-fn finish_vectors<T: Lane>(sums: &mut [T], epilogue: &Epilogue<'_, T>) {
-    let (len, (vectors, rest)) = (sums.len(), sums.as_chunks_mut());
+fn apply_to_row<T: Lane>(outputs: &mut [T], epilogue: &Epilogue<'_, T>) {
+    let (len, (vectors, rest)) = (outputs.len(), outputs.as_chunks_mut());
     let pair = epilogue.pair(0).unwrap_or_default();
     let (residual, _) = epilogue.residual(0).unwrap_or_default().as_chunks();
-    for (index, sums) in vectors.iter_mut().enumerate() {
-        let mut sum = [widen(sums)];
-        finish(&mut sum, epilogue, |_| pair, |_| widen(&residual[index]));
-        *sums = narrow(sum[0]);
+    for (index, outputs) in vectors.iter_mut().enumerate() {
+        let mut acc = [widen(outputs)];
+        finish(&mut acc, epilogue, |_| pair, |_| widen(&residual[index]));
+        *outputs = narrow(acc[0]);
     }
     Portable.apply_epilogue(rest, &epilogue.block(0..1, len - rest.len()..len));
 }

@@ -47,7 +47,7 @@ impl Avx2 {
         });
     }
 
-    /// Runs `work`, which is inlined here, with the three enabled.
+    /// Runs `work`, which is inlined here, with AVX2, FMA and F16C enabled.
     #[inline(always)]
     fn enabled(self, work: impl FnOnce()) {
         #[target_feature(enable = "avx2,fma,f16c")]

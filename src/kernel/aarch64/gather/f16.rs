@@ -1,8 +1,8 @@
-//! Copies.
+//! Strided copies of f16.
 
 use half::f16;
 
-use super::lead;
+use crate::cpu::blocking::streaming::gather_prefetch_bytes;
 use crate::cpu::{NeonF16, Portable};
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
@@ -21,15 +21,16 @@ impl GatherKernel<f16> for NeonF16 {
         step: usize,
         next: usize,
     ) {
-        let ahead = lead(&from, next);
+        let prefetch =
+            gather_prefetch_bytes::<f16>(from.rows(), from.columns(), from.pitch_bytes(), next);
         match (step, to.columns()) {
-            (1, 32..) => copy_32(to, from, step, ahead),
-            (1, 16..) => copy_16(to, from, step, ahead),
-            (1, 8..) => copy_8(to, from, step, ahead),
-            (1, 4..) => copy_4(to, from, step, ahead),
-            (2, 16..) => evens_16(to, from, step, ahead),
-            (2, 8..) => evens_8(to, from, step, ahead),
-            (2.., 4..) => strided_4(to, from, step, ahead),
+            (1, 32..) => copy_32(to, from, step, prefetch),
+            (1, 16..) => copy_16(to, from, step, prefetch),
+            (1, 8..) => copy_8(to, from, step, prefetch),
+            (1, 4..) => copy_4(to, from, step, prefetch),
+            (2, 16..) => evens_16(to, from, step, prefetch),
+            (2, 8..) => evens_8(to, from, step, prefetch),
+            (2.., 4..) => strided_4(to, from, step, prefetch),
             _ => Portable.gather(to, from, step),
         }
     }
@@ -51,7 +52,7 @@ gather!(copy_4, f16, width: 4, steps: 1, chunk: [
     "ldr d0, [{source}], #8",
     "str d0, [{target}], #8",
 ]);
-// The float after a chunk's last may lie outside the row, so its last load starts one float early.
+// The element after a chunk's last one may lie outside the row, so the last load starts one element early.
 gather!(evens_16, f16, width: 16, steps: 2, chunk: [
     "ldur q3, [{source}, #46]",
     "ld1 {{v0.8h-v2.8h}}, [{source}]",

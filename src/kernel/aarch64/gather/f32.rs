@@ -1,8 +1,8 @@
-//! Copies and the steps after the sum.
+//! Strided copies of f32.
 
-use super::lead;
 use crate::cpu::Neon;
 use crate::cpu::Portable;
+use crate::cpu::blocking::streaming::gather_prefetch_bytes;
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -14,14 +14,15 @@ impl GatherKernel for Neon {
 
     #[inline]
     fn gather_before(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize, next: usize) {
-        let ahead = lead(&from, next);
+        let prefetch =
+            gather_prefetch_bytes::<f32>(from.rows(), from.columns(), from.pitch_bytes(), next);
         match (step, to.columns()) {
-            (1, 16..) => copy_16(to, from, step, ahead),
-            (1, 8..) => copy_8(to, from, step, ahead),
-            (1, 4..) => copy_4(to, from, step, ahead),
-            (2, 8..) => evens_8(to, from, step, ahead),
-            (2, 4..) => evens_4(to, from, step, ahead),
-            (3.., 4..) => strided_4(to, from, step, ahead),
+            (1, 16..) => copy_16(to, from, step, prefetch),
+            (1, 8..) => copy_8(to, from, step, prefetch),
+            (1, 4..) => copy_4(to, from, step, prefetch),
+            (2, 8..) => evens_8(to, from, step, prefetch),
+            (2, 4..) => evens_4(to, from, step, prefetch),
+            (3.., 4..) => strided_4(to, from, step, prefetch),
             _ => Portable.gather(to, from, step),
         }
     }
@@ -39,7 +40,7 @@ gather!(copy_4, f32, width: 4, steps: 1, chunk: [
     "ld1 {{v0.4s}}, [{source}], #16",
     "st1 {{v0.4s}}, [{target}], #16",
 ]);
-// The float after a chunk's last may lie outside the row, so its last load starts one float early.
+// The element after a chunk's last one may lie outside the row, so the last load starts one element early.
 gather!(evens_8, f32, width: 8, steps: 2, chunk: [
     "ldur q3, [{source}, #44]",
     "ld1 {{v0.4s-v2.4s}}, [{source}]",

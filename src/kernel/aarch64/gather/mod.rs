@@ -1,44 +1,31 @@
-//! The loop of a gather, for any element.
+//! The loop of a gather, for any element. A kernel is named after its stride and the columns of its chunk.
 
-use crate::kernel::Matrix;
-
-/// The bytes from a float to one that is worth fetching now: in a later gather if this one is short.
-#[inline]
-pub(super) fn lead<T: Copy>(from: &Matrix<'_, T>, next: usize) -> usize {
-    match (from.rows() * from.columns(), from.columns()) {
-        (..128, _) if next > 0 => next.wrapping_mul(3 * size_of::<T>()),
-        (..1024, _) if next > 0 => next.wrapping_mul(size_of::<T>()),
-        (_, ..256) => from.pitch_bytes().wrapping_mul(2),
-        _ => 512,
-    }
-}
-
-/// A gather of `$width` columns at a time, from every `step`-th float. `$chunk` moves one chunk
+/// Defines a gather of `$width` columns at a time, from every `step`-th element. `$chunk` moves one chunk
 /// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
 macro_rules! gather {
     ($name:ident, $T:ty, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
         #[inline]
-        fn $name(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize, ahead: usize) {
+        fn $name(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize, prefetch: usize) {
             $crate::kernel::api::gather::check_gather(&to, &from, step);
             assert!(to.columns() >= $width && matches!(step, $steps));
             // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
             // sources lie within their rows.
             unsafe {
                 neon_asm!(
-                    "/* Only wide steps need {stride}. */",
+                    "/* Only the strided kernels use {stride}. */",
                     "2:",
                     "mov {source}, {from}",
                     "mov {target}, {to}",
                     "mov {left}, {last}",
                     "3:",
-                    "prfm pldl1keep, [{source}, {ahead}]",
-                    "prfm pstl1keep, [{target}, #192]",
+                    "prfm pldl1keep, [{source}, {prefetch}]",
+                    "prfm pstl1keep, [{target}, #{OUTPUT_PREFETCH}]",
                     $($chunk,)+
                     "subs {left}, {left}, #{CHUNK}",
                     "b.hi 3b",
                     "add {source}, {from}, {last_source}",
                     "add {target}, {to}, {last}",
-                    "prfm pldl1keep, [{source}, {ahead}]",
+                    "prfm pldl1keep, [{source}, {prefetch}]",
                     $($chunk,)+
                     "add {from}, {from}, {from_pitch}",
                     "add {to}, {to}, {to_pitch}",
@@ -46,7 +33,7 @@ macro_rules! gather {
                     "b.ne 2b",
                     from = inout(reg) from.row_ptr(0) => _,
                     to = inout(reg) to.row_ptr(0) => _,
-                    ahead = in(reg) ahead,
+                    prefetch = in(reg) prefetch,
                     from_pitch = in(reg) from.pitch_bytes(),
                     to_pitch = in(reg) to.pitch_bytes(),
                     rows = inout(reg) to.rows() => _,
@@ -56,6 +43,7 @@ macro_rules! gather {
                     source = out(reg) _,
                     target = out(reg) _,
                     left = out(reg) _,
+                    OUTPUT_PREFETCH = const $crate::cpu::blocking::streaming::GATHER_OUTPUT_PREFETCH_BYTES,
                     CHUNK = const $width * size_of::<$T>(),
                 );
             }

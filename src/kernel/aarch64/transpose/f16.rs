@@ -1,7 +1,8 @@
-//! Transposing.
+//! Transposing f16.
 
 use half::f16;
 
+use crate::cpu::blocking::CACHE_LINE;
 use crate::cpu::{NeonF16, Portable};
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::transpose::{TransposeKernel, check_transpose};
@@ -11,15 +12,15 @@ impl TransposeKernel<f16> for NeonF16 {
     #[inline]
     fn transpose(self, to: MatrixMut<'_, f16>, from: Matrix<'_, f16>) {
         match from.rows().min(from.columns()) {
-            8.. => eights(to, from),
-            4.. => fours(to, from),
+            8.. => transpose_8x8(to, from),
+            4.. => transpose_4x4(to, from),
             _ => Portable.transpose(to, from),
         }
     }
 
-    /// In strips of rows, each after asking for the same strip of `next`.
+    /// Works in strips of eight rows, and prefetches the same strip of `next` before each.
     #[inline]
-    fn turn_far(
+    fn transpose_block(
         self,
         mut to: MatrixMut<'_, f16>,
         from: Matrix<'_, f16>,
@@ -27,8 +28,8 @@ impl TransposeKernel<f16> for NeonF16 {
         _: bool,
     ) {
         let (rows, columns) = (from.rows(), from.columns());
-        // Rows that lie back to back are one stream, which the core follows by itself.
-        if rows < 8 || from.pitch_bytes() <= 128 {
+        // Rows this close together are one stream, which the hardware prefetcher follows.
+        if rows < 8 || from.pitch_bytes() <= 2 * CACHE_LINE {
             return self.transpose(to, from);
         }
         for top in tiles(rows, 8) {
@@ -51,8 +52,8 @@ impl TransposeKernel<f16> for NeonF16 {
     }
 }
 
-/// Transposes in square tiles of `$side`, in v0-v7 and v16-v23 by turns.
-macro_rules! turn {
+/// Defines a transpose in square tiles of `$side`. Its stages alternate between v0-v7 and v16-v23.
+macro_rules! transpose_kernel {
     ($name:ident, $side:literal, [$($line:literal,)+]) => {
         #[inline]
         fn $name(to: MatrixMut<'_, f16>, from: Matrix<'_, f16>) {
@@ -75,8 +76,8 @@ macro_rules! turn {
     };
 }
 
-turn!(
-    eights,
+transpose_kernel!(
+    transpose_8x8,
     8,
     [
         "ld1 {{v0.8h}}, [{from}], {from_pitch}",
@@ -121,8 +122,8 @@ turn!(
         "st1 {{v23.8h}}, [{to}], {to_pitch}",
     ]
 );
-turn!(
-    fours,
+transpose_kernel!(
+    transpose_4x4,
     4,
     [
         "ld1 {{v0.4h}}, [{from}], {from_pitch}",

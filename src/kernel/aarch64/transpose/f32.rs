@@ -1,4 +1,4 @@
-//! Transposing.
+//! Transposing f32.
 
 use crate::cpu::Neon;
 use crate::cpu::Portable;
@@ -10,22 +10,29 @@ impl TransposeKernel for Neon {
     #[inline]
     fn transpose(self, to: MatrixMut<'_>, from: Matrix<'_>) {
         match from.rows().min(from.columns()) {
-            4.. => fours(to, from),
+            4.. => transpose_4x4(to, from),
             _ => Portable.transpose(to, from),
         }
     }
 
     #[inline]
-    fn turn_far(self, to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
+    fn transpose_block(
+        self,
+        to: MatrixMut<'_>,
+        from: Matrix<'_>,
+        next: Matrix<'_>,
+        prefetch_output: bool,
+    ) {
         match (from.rows(), from.columns()) {
-            (16.., 16..) => lines(to, from, next, fetches),
+            (16.., 16..) => transpose_16x4(to, from, next, prefetch_output),
             _ => self.transpose(to, from),
         }
     }
 }
 
 /// Transposes four rows of a tile of 16x4 to the registers `$a` to `$d`, through v0-v7.
-macro_rules! quarter {
+#[rustfmt::skip]
+macro_rules! transpose_4_rows {
     ($a:literal $b:literal $c:literal $d:literal) => {
         concat!(
             "ldr q0, [{from}]\n",
@@ -39,30 +46,24 @@ macro_rules! quarter {
             "trn2 v5.4s, v0.4s, v1.4s\n",
             "add {next}, {next}, {from_pitch}\n",
             "trn1 v6.4s, v2.4s, v3.4s\n",
-            "prfm pstl1keep, [{kept}]\n",
+            "prfm pstl1keep, [{warm}]\n",
             "trn2 v7.4s, v2.4s, v3.4s\n",
-            "add {kept}, {kept}, {kept_pitch}\n",
-            "trn1 v",
-            $a,
-            ".2d, v4.2d, v6.2d\n",
-            "trn2 v",
-            $c,
-            ".2d, v4.2d, v6.2d\n",
-            "trn1 v",
-            $b,
-            ".2d, v5.2d, v7.2d\n",
-            "trn2 v",
-            $d,
-            ".2d, v5.2d, v7.2d\n",
+            "add {warm}, {warm}, {warm_pitch}\n",
+            "trn1 v", $a, ".2d, v4.2d, v6.2d\n",
+            "trn2 v", $c, ".2d, v4.2d, v6.2d\n",
+            "trn1 v", $b, ".2d, v5.2d, v7.2d\n",
+            "trn2 v", $d, ".2d, v5.2d, v7.2d\n",
         )
     };
 }
 
-/// Transposes in tiles of 16x4, which write whole cache lines, so that a core need not fetch them.
-/// Each prefetches four lines of the 16 rows that follow. If it `fetches`, also those of its output,
-/// which a Cortex-A72 would stream to memory however small. v16-v31 columns.
+/// Transposes in tiles of 16x4, whose columns are in v16-v31. Each column is a whole cache line of the
+/// output, which a core therefore need not read first.
+///
+/// A tile prefetches four lines of the next 16 rows. It prefetches its output through `warm`, which
+/// without `prefetch_output` stays on a line that is already cached.
 #[inline(never)]
-fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
+fn transpose_16x4(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, prefetch_output: bool) {
     check_transpose(&to, &from, 16);
     for row in tiles(from.rows(), 16) {
         let below = if row + 16 < from.rows() { from.row_ptr(row + 16) } else { next.row_ptr(0) };
@@ -76,10 +77,10 @@ fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
                     "mov {from}, {top}",
                     "add {top}, {top}, #16",
                     "subs {count}, {count}, #1",
-                    quarter!(16 20 24 28),
-                    quarter!(17 21 25 29),
-                    quarter!(18 22 26 30),
-                    quarter!(19 23 27 31),
+                    transpose_4_rows!(16 20 24 28),
+                    transpose_4_rows!(17 21 25 29),
+                    transpose_4_rows!(18 22 26 30),
+                    transpose_4_rows!(19 23 27 31),
                     "st1 {{v16.4s-v19.4s}}, [{to}], {to_pitch}",
                     "st1 {{v20.4s-v23.4s}}, [{to}], {to_pitch}",
                     "st1 {{v24.4s-v27.4s}}, [{to}], {to_pitch}",
@@ -90,8 +91,8 @@ fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
                     count = inout(reg) 4usize => _,
                     next = inout(reg) below.wrapping_add(column) => _,
                     to = inout(reg) target => _,
-                    kept = inout(reg) if fetches { target.cast_const() } else { top } => _,
-                    kept_pitch = in(reg) if fetches { to.pitch_bytes() } else { 0 },
+                    warm = inout(reg) if prefetch_output { target.cast_const() } else { top } => _,
+                    warm_pitch = in(reg) if prefetch_output { to.pitch_bytes() } else { 0 },
                     from_pitch = in(reg) from.pitch_bytes(),
                     to_pitch = in(reg) to.pitch_bytes(),
                 );
@@ -100,9 +101,9 @@ fn lines(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, fetches: bool) {
     }
 }
 
-/// Transposes in tiles of 4x4. v0-v3 rows, then columns; v4-v7 between the two.
+/// Transposes in tiles of 4x4. v0-v3 hold the rows and then the columns, and v4-v7 are temporaries.
 #[inline]
-fn fours(to: MatrixMut<'_>, from: Matrix<'_>) {
+fn transpose_4x4(to: MatrixMut<'_>, from: Matrix<'_>) {
     check_transpose(&to, &from, 4);
     for row in tiles(from.rows(), 4) {
         for column in tiles(from.columns(), 4) {

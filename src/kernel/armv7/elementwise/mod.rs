@@ -1,4 +1,4 @@
-//! Elementwise arithmetic that `kernel/neon` does not cover.
+//! The parts of the elementwise kernels that `kernel/neon` cannot write once.
 
 #[macro_use]
 mod int8;

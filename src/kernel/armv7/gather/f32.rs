@@ -1,4 +1,4 @@
-//! Copies and the steps after the sum.
+//! Strided copies of f32.
 
 use crate::cpu::Neon;
 use crate::cpu::Portable;
@@ -20,7 +20,7 @@ impl GatherKernel for Neon {
     }
 }
 
-/// A gather of `$width` columns at a time, from every `step`-th float. `$chunk` moves one chunk
+/// Defines a gather of `$width` columns at a time, from every `step`-th element. `$chunk` moves one chunk
 /// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
 macro_rules! gather {
     ($name:ident, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
@@ -32,7 +32,7 @@ macro_rules! gather {
             // sources lie within their rows.
             unsafe {
                 neon_asm!(
-                    "/* Only wide steps need {stride}. */",
+                    "/* Only the strided kernels use {stride}. */",
                     "2:",
                     "mov {source}, {from}",
                     "mov {target}, {to}",

@@ -10,15 +10,15 @@ impl TransposeKernel for Neon {
     #[inline]
     fn transpose(self, to: MatrixMut<'_>, from: Matrix<'_>) {
         match from.rows().min(from.columns()) {
-            4.. => fours(to, from),
+            4.. => transpose_4x4(to, from),
             _ => Portable.transpose(to, from),
         }
     }
 }
 
-/// Transposes in tiles of 4x4. q0-q3 rows, then columns.
+/// Transposes in tiles of 4x4. q0-q3 hold the rows and then the columns.
 #[inline]
-fn fours(to: MatrixMut<'_>, from: Matrix<'_>) {
+fn transpose_4x4(to: MatrixMut<'_>, from: Matrix<'_>) {
     check_transpose(&to, &from, 4);
     for row in tiles(from.rows(), 4) {
         for column in tiles(from.columns(), 4) {

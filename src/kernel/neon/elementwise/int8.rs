@@ -1,50 +1,51 @@
-//! The steps on quantised bytes, around each ISA's `quantized_asm!`.
+//! Elementwise operations on int8, around the loops in each ISA's `elementwise/int8.rs`.
 //!
-//! Integers become floats, and floats are rounded, by way of [`ROUNDER`]: on the large cores its
-//! additions have two pipes, and conversions half of one.
+//! Integers are converted to floats, and floats are rounded, by adding [`ROUNDER`]. A large core has two
+//! pipes for those additions, but only half of one for conversions.
 
 use crate::cpu::{Neon, Portable};
+use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::kernel::api::gather::whole_tiles;
-use crate::kernel::api::quantized::{Combination, QuantizedKernels};
-use crate::quant::params::QuantParams;
-use crate::quant::params::ROUNDER;
+use crate::quant::params::{QuantParams, ROUNDER};
 
-impl QuantizedKernels for Neon {
+/// The binary kernels narrow to i16 without saturating, so larger results go to the portable kernel.
+const MAX_MAGNITUDE: f32 = 32000.0;
+
+impl Int8ElementwiseKernels for Neon {
     fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {
-        let (to, from) = quantize(to, from, &constants([params.scale; 2], [params; 3]));
+        let (to, from) = quantize(self, to, from, &constants([params.scale; 2], [params; 3]));
         Portable.quantize(to, from, params);
     }
 
     fn dequantize(self, mut to: &mut [f32], mut from: &[u8], params: QuantParams) {
         // armv7 would flush the results of a subnormal scale.
         if params.scale.is_normal() {
-            (to, from) = dequantize(to, from, &constants([params.scale; 2], [params; 3]));
+            (to, from) = dequantize(self, to, from, &constants([params.scale; 2], [params; 3]));
         }
         Portable.dequantize(to, from, params);
     }
 
     #[inline]
-    fn combine_bytes(self, mut data: &mut [u8], mut operand: &[u8], combination: &Combination) {
-        // The kernels narrow to 16 bits without saturating.
-        if combination.reach() < 32000.0 {
-            let kernel = if combination.is_product { product } else { sum };
-            let constants = &constants(combination.multipliers, combination.grids);
-            (data, operand) = kernel(data, operand, constants);
+    fn binary_int8(self, mut data: &mut [u8], mut operand: &[u8], op: &Int8BinaryOp) {
+        if op.max_magnitude() < MAX_MAGNITUDE {
+            let kernel = if op.is_mul { mul } else { add };
+            let constants = &constants(op.multipliers, op.params);
+            (data, operand) = kernel(self, data, operand, constants);
         }
-        Portable.combine_bytes(data, operand, combination);
+        Portable.binary_int8(data, operand, op);
     }
 
     fn look_up(self, data: &mut [u8], table: &[u8; 256]) {
         let (tiles, rest) = data.as_chunks_mut();
-        look_up(tiles, table);
+        look_up(self, tiles, table);
         Portable.look_up(rest, table);
     }
 }
 
 type Constants = [[u32; 4]; 8];
 
-/// `c0` two floats; `c1` and `c2` the zero points of the inputs, and `c3` the flip, as bytes; `c4` the
-/// rounder; `c5` the zero point of the result, in 16 bits.
+/// `c0` holds the two scales or multipliers. `c1` and `c2` hold the inputs' zero points and `c3` the sign
+/// flip, all as bytes. `c4` holds the rounder, and `c5` the result's zero point as i16.
 #[inline]
 fn constants(floats: [f32; 2], [first, second, result]: [QuantParams; 3]) -> Constants {
     let ([a, b], bytes) = (floats.map(f32::to_bits), |byte: u8| [u32::from(byte) * 0x0101_0101; 4]);
@@ -60,10 +61,11 @@ fn constants(floats: [f32; 2], [first, second, result]: [QuantParams; 3]) -> Con
     ]
 }
 
-/// A kernel over whole tiles of 16, which returns the rest.
-macro_rules! kernel {
-    ($name:ident, $to:ty, $from:ty) => {
+/// Defines a kernel that runs `$loop` over whole tiles of 16, and returns the tails.
+macro_rules! int8_elementwise_kernel {
+    ($name:ident, $loop:ident, $to:ty, $from:ty) => {
         fn $name<'a, 'b>(
+            _: Neon,
             to: &'a mut [$to],
             from: &'b [$from],
             constants: &Constants,
@@ -73,8 +75,8 @@ macro_rules! kernel {
                 // SAFETY: both have `count` tiles, and there are eight vectors of constants.
                 unsafe {
                     neon_asm!(
-                        load_constants!(8),
-                        quantized_asm!($name),
+                        load_vector_constants!(8),
+                        $loop!(),
                         to = inout(reg) to.as_mut_ptr() => _,
                         from = inout(reg) from.as_ptr() => _,
                         count = inout(reg) to.len() => _,
@@ -87,17 +89,17 @@ macro_rules! kernel {
     };
 }
 
-kernel!(quantize, u8, f32);
-kernel!(dequantize, f32, u8);
-kernel!(sum, u8, u8);
-kernel!(product, u8, u8);
+int8_elementwise_kernel!(quantize, int8_quantize, u8, f32);
+int8_elementwise_kernel!(dequantize, int8_dequantize, f32, u8);
+int8_elementwise_kernel!(add, int8_add, u8, u8);
+int8_elementwise_kernel!(mul, int8_mul, u8, u8);
 
-fn look_up(tiles: &mut [[u8; 64]], table: &[u8; 256]) {
+fn look_up(_: Neon, tiles: &mut [[u8; 64]], table: &[u8; 256]) {
     if !tiles.is_empty() {
         // SAFETY: there are `count` tiles, and the table has 256 bytes.
         unsafe {
             neon_asm!(
-                quantized_asm!(look_up),
+                int8_look_up!(),
                 data = inout(reg) tiles.as_mut_ptr() => _,
                 count = inout(reg) tiles.len() => _,
                 table = inout(reg) table.as_ptr() => _,

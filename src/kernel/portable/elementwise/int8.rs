@@ -1,10 +1,10 @@
-//! The steps on quantised bytes.
+//! Elementwise operations on int8.
 
 use crate::cpu::Portable;
-use crate::kernel::api::quantized::{Combination, QuantizedKernels};
+use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::quant::params::QuantParams;
 
-impl QuantizedKernels for Portable {
+impl Int8ElementwiseKernels for Portable {
     fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {
         assert!(to.len() == from.len());
         to.iter_mut().zip(from).for_each(|(to, &x)| *to = params.quantize(x));
@@ -15,9 +15,9 @@ impl QuantizedKernels for Portable {
         to.iter_mut().zip(from).for_each(|(to, &byte)| *to = params.dequantize(byte));
     }
 
-    fn combine_bytes(self, data: &mut [u8], operand: &[u8], combination: &Combination) {
+    fn binary_int8(self, data: &mut [u8], operand: &[u8], op: &Int8BinaryOp) {
         assert!(data.len() == operand.len());
-        data.iter_mut().zip(operand).for_each(|(x, &y)| *x = combination.apply(*x, y));
+        data.iter_mut().zip(operand).for_each(|(x, &y)| *x = op.apply(*x, y));
     }
 
     fn look_up(self, data: &mut [u8], table: &[u8; 256]) {

@@ -1,31 +1,31 @@
-//! Combining a matrix in place with a second operand.
+//! Binary operations on a matrix of floats, in place.
 
 use core::arch::x86_64::*;
 
 use crate::cpu::Avx2;
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
-use crate::kernel::api::elementwise::{ElementwiseKernels, Operand, Operation};
+use crate::kernel::api::elementwise::{BinaryOp, ElementwiseKernels, Operand};
 use crate::kernel::x86_64::activation::{leaky, map_row};
 use crate::kernel::x86_64::lane::{Lane, widen};
 
 impl<T: Lane> ElementwiseKernels<T> for Avx2 {
     #[inline]
-    fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
+    fn binary(self, op: BinaryOp, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
         if data.columns() < 8 {
-            return Portable.combine(operation, data, operand);
+            return Portable.binary(op, data, operand);
         }
         // SAFETY: the token proves AVX2, FMA and F16C.
-        unsafe { combine(operation, data, operand) }
+        unsafe { binary(op, data, operand) }
     }
 }
 
 #[target_feature(enable = "avx2,fma,f16c")]
-fn combine<T: Lane>(operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
-    match operation {
-        Operation::Add => zip(data, operand, |x, y| _mm256_add_ps(x, y)),
-        Operation::Mul => zip(data, operand, |x, y| _mm256_mul_ps(x, y)),
-        Operation::Prelu => zip(data, operand, |x, y| leaky(x, y)),
+fn binary<T: Lane>(op: BinaryOp, data: MatrixMut<'_, T>, operand: Operand<'_, T>) {
+    match op {
+        BinaryOp::Add => zip(data, operand, |x, y| _mm256_add_ps(x, y)),
+        BinaryOp::Mul => zip(data, operand, |x, y| _mm256_mul_ps(x, y)),
+        BinaryOp::Prelu => zip(data, operand, |x, y| leaky(x, y)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The steps on quantised bytes.
+//! Elementwise operations on int8.
 
 use core::arch::x86_64::*;
 
@@ -6,11 +6,11 @@ use bytemuck::cast;
 
 use crate::cpu::Avx2;
 use crate::cpu::Portable;
+use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::kernel::api::gather::whole_tiles;
-use crate::kernel::api::quantized::{Combination, QuantizedKernels};
 use crate::quant::params::QuantParams;
 
-impl QuantizedKernels for Avx2 {
+impl Int8ElementwiseKernels for Avx2 {
     fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {
         let (tiles, rest) = whole_tiles(to, from);
         // SAFETY: the token proves AVX2.
@@ -25,11 +25,11 @@ impl QuantizedKernels for Avx2 {
         Portable.dequantize(rest.0, rest.1, params);
     }
 
-    fn combine_bytes(self, data: &mut [u8], operand: &[u8], combination: &Combination) {
+    fn binary_int8(self, data: &mut [u8], operand: &[u8], op: &Int8BinaryOp) {
         let (tiles, rest) = whole_tiles(data, operand);
         // SAFETY: the token proves AVX2.
-        unsafe { combine(tiles.0, tiles.1, *combination) };
-        Portable.combine_bytes(rest.0, rest.1, combination);
+        unsafe { binary(tiles.0, tiles.1, *op) };
+        Portable.binary_int8(rest.0, rest.1, op);
     }
 
     fn look_up(self, data: &mut [u8], table: &[u8; 256]) {
@@ -62,10 +62,10 @@ fn dequantize(to: &mut [[f32; 16]], from: &[[u8; 16]], params: QuantParams) {
 }
 
 #[target_feature(enable = "avx2")]
-fn combine(data: &mut [[u8; 16]], operand: &[[u8; 16]], combination: Combination) {
-    let Combination { grids: [of_x, of_y, result], multipliers: [a, b], is_product } = combination;
+fn binary(data: &mut [[u8; 16]], operand: &[[u8; 16]], op: Int8BinaryOp) {
+    let Int8BinaryOp { params: [of_x, of_y, result], multipliers: [a, b], is_mul } = op;
     let (a, b) = (_mm256_set1_ps(a), _mm256_set1_ps(b));
-    let apply = |x, y| match is_product {
+    let apply = |x, y| match is_mul {
         true => _mm256_mul_ps(_mm256_mul_ps(x, y), a),
         false => _mm256_add_ps(_mm256_mul_ps(x, a), _mm256_mul_ps(y, b)),
     };
@@ -75,16 +75,16 @@ fn combine(data: &mut [[u8; 16]], operand: &[[u8; 16]], combination: Combination
     }
 }
 
-/// A shuffle picks from 16 entries, and gives zero for a place with its top bit set.
+/// A shuffle picks from 16 entries, and gives zero for an index with its top bit set.
 #[target_feature(enable = "avx2")]
 fn look_up(tiles: &mut [[u8; 32]], table: &[u8; 256]) {
     for tile in tiles {
-        let (mut places, mut entries) = (cast(*tile), _mm256_setzero_si256());
+        let (mut indices, mut entries) = (cast(*tile), _mm256_setzero_si256());
         for &part in table.as_chunks::<16>().0 {
             let part = _mm256_broadcastsi128_si256(cast(part));
-            let own = _mm256_adds_epu8(places, _mm256_set1_epi8(0x70));
-            entries = _mm256_or_si256(entries, _mm256_shuffle_epi8(part, own));
-            places = _mm256_sub_epi8(places, _mm256_set1_epi8(16));
+            let in_part = _mm256_adds_epu8(indices, _mm256_set1_epi8(0x70));
+            entries = _mm256_or_si256(entries, _mm256_shuffle_epi8(part, in_part));
+            indices = _mm256_sub_epi8(indices, _mm256_set1_epi8(16));
         }
         *tile = cast(entries);
     }

@@ -1,4 +1,4 @@
-//! Copies.
+//! f16 takes the portable kernel.
 
 use half::f16;
 
@@ -7,7 +7,7 @@ use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 impl GatherKernel<f16> for Avx2 {
-    fn gather(self, to: MatrixMut<'_, f16>, from: Matrix<'_, f16>, step: usize) {
-        Portable.gather(to, from, step);
+    portable! {
+        gather(to: MatrixMut<'_, f16>, from: Matrix<'_, f16>, step: usize);
     }
 }

@@ -1,4 +1,4 @@
-//! Copies and the steps after the sum.
+//! Strided copies of f32.
 
 use core::arch::x86_64::*;
 

@@ -8,7 +8,7 @@ use crate::kernel::api::layout::{Channel, LayoutKernels};
 
 impl LayoutKernels<f16> for Avx2 {
     portable! {
-        split(planes: MatrixMut<'_, f16>, pixels: &[f16]);
+        deinterleave(planes: MatrixMut<'_, f16>, pixels: &[f16]);
         normalize(plane: &mut [f16], pixels: &[u8], channel: Channel);
     }
 }

@@ -1,4 +1,4 @@
-//! Moving between interleaved pixels and planes.
+//! Converting between channels-last pixels and planes.
 
 use core::arch::x86_64::*;
 
@@ -8,26 +8,26 @@ use crate::kernel::MatrixMut;
 use crate::kernel::api::layout::{Channel, LayoutKernels};
 
 impl LayoutKernels for Avx2 {
-    fn split(self, planes: MatrixMut<'_>, pixels: &[f32]) {
+    fn deinterleave(self, planes: MatrixMut<'_>, pixels: &[f32]) {
         self.enabled(
             #[inline(always)]
-            || Portable.split(planes, pixels),
+            || Portable.deinterleave(planes, pixels),
         );
     }
 
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
-        let (Channel { step, scale, shift, .. }, widening) = (channel, channel.widening());
-        let (vectors, rest) = plane.split_at_mut(channel.loadable(plane.len(), pixels) / 8 * 8);
+        let (Channel { step, scale, shift, .. }, indices) = (channel, channel.widening_shuffle());
+        let (vectors, rest) = plane.split_at_mut(channel.vector_len(plane.len(), pixels) / 8 * 8);
         Portable.normalize(rest, &pixels[vectors.len() * step..], channel);
         if vectors.is_empty() {
             return;
         }
-        // SAFETY: the token proves AVX2, and both fours of each vector are loadable.
+        // SAFETY: the token proves AVX2, and by `vector_len` both loads lie within `pixels`.
         self.cover(vectors.len(), move |x| unsafe {
             let first = pixels.as_ptr().add(x * step);
             let bytes = _mm256_loadu2_m128i(first.add(4 * step).cast(), first.cast());
-            let widening = _mm256_broadcastsi128_si256(_mm_loadu_si128(widening.as_ptr().cast()));
-            let floats = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, widening));
+            let indices = _mm256_broadcastsi128_si256(_mm_loadu_si128(indices.as_ptr().cast()));
+            let floats = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, indices));
             let scaled = _mm256_mul_ps(floats, _mm256_set1_ps(scale));
             _mm256_storeu_ps(
                 vectors.as_mut_ptr().add(x),

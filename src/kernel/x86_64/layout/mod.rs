@@ -1,4 +1,4 @@
-//! Moving between interleaved pixels and planes.
+//! Converting between channels-last pixels and planes.
 
 #[cfg(feature = "f16")]
 mod f16;

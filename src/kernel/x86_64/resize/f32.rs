@@ -5,7 +5,9 @@ use core::arch::x86_64::*;
 use crate::cpu::Avx2;
 use crate::cpu::Portable;
 use crate::kernel::api::gather::tiles;
-use crate::kernel::api::resize::{ResizeKernels, check_alike, check_pick, window};
+use crate::kernel::api::resize::{
+    ResizeKernels, check_gather_columns, check_same_len, source_vector,
+};
 use crate::kernel::{Matrix, MatrixMut};
 
 impl ResizeKernels for Avx2 {
@@ -15,10 +17,10 @@ impl ResizeKernels for Avx2 {
     }
 
     #[inline]
-    fn double(self, to: &mut [f32], from: &[f32]) {
+    fn nearest_x2(self, to: &mut [f32], from: &[f32]) {
         assert!(to.len() == 2 * from.len());
         if from.len() < 8 {
-            return Portable.double(to, from);
+            return Portable.nearest_x2(to, from);
         }
         // SAFETY: the token proves AVX2. Each vector lies within `from`, and twice it within `to`.
         self.cover(from.len(), move |x| unsafe {
@@ -28,12 +30,12 @@ impl ResizeKernels for Avx2 {
     }
 
     #[inline]
-    fn stretch(self, to: &mut [f32], from: &[f32]) {
+    fn bilinear_x2(self, to: &mut [f32], from: &[f32]) {
         assert!(to.len() + 2 == 2 * from.len());
         if from.len() < 9 {
-            return Portable.stretch(to, from);
+            return Portable.bilinear_x2(to, from);
         }
-        // SAFETY: as in `double`, and the float after each vector lies within `from` too.
+        // SAFETY: as in `nearest_x2`, and the float after each vector lies within `from` too.
         self.cover(from.len() - 1, move |x| unsafe {
             let (a, b) =
                 (_mm256_loadu_ps(from.as_ptr().add(x)), _mm256_loadu_ps(from.as_ptr().add(x + 1)));
@@ -48,7 +50,7 @@ impl ResizeKernels for Avx2 {
 
     #[inline]
     fn blend_rows(self, to: &mut [f32], [a, b]: [&[f32]; 2], weights: &[f32; 2]) {
-        check_alike(to, [a, b]);
+        check_same_len(to, [a, b]);
         if to.len() < 8 {
             return Portable.blend_rows(to, [a, b], weights);
         }
@@ -65,7 +67,7 @@ impl ResizeKernels for Avx2 {
 
     #[inline]
     fn blend_columns(self, to: &mut [f32], [a, b]: [&[f32]; 2], [of_a, of_b]: [&[f32]; 2]) {
-        check_alike(to, [a, b, of_a, of_b]);
+        check_same_len(to, [a, b, of_a, of_b]);
         if to.len() < 8 {
             return Portable.blend_columns(to, [a, b], [of_a, of_b]);
         }
@@ -84,11 +86,11 @@ impl ResizeKernels for Avx2 {
     }
 
     #[inline]
-    fn pick(self, to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+    fn gather_columns(self, to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
         match columns.len() {
             // SAFETY: the token proves AVX2 and FMA.
-            8.. => unsafe { pick(to, from, columns) },
-            _ => Portable.pick(to, from, columns),
+            8.. => unsafe { gather_columns(to, from, columns) },
+            _ => Portable.gather_columns(to, from, columns),
         }
     }
 }
@@ -99,7 +101,7 @@ fn blend(a: __m256, of_a: __m256, b: __m256, of_b: __m256) -> __m256 {
     _mm256_fmadd_ps(b, of_b, _mm256_mul_ps(a, of_a))
 }
 
-/// Stores the lanes of both vectors in turn.
+/// Stores the lanes of both vectors, interleaved.
 ///
 /// # Safety
 ///
@@ -117,15 +119,15 @@ unsafe fn store_zipped(to: *mut f32, even: __m256, odd: __m256) {
 
 /// Goes down the rows with eight columns at a time, which are shuffled if one vector holds them.
 #[target_feature(enable = "avx2,fma")]
-fn pick(mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
-    check_pick(&to, &from, columns);
+fn gather_columns(mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
+    check_gather_columns(&to, &from, columns);
     for x in tiles(columns.len(), 8) {
         let eight = columns[x..].first_chunk::<8>().expect("a whole tile");
-        let Some(first) = window(eight, from.columns()) else {
-            Portable.pick(to.block(0..from.rows(), x..x + 8), from, eight);
+        let Some(first) = source_vector(eight, from.columns()) else {
+            Portable.gather_columns(to.block(0..from.rows(), x..x + 8), from, eight);
             continue;
         };
-        // SAFETY: the tile lies within each row of `to`, and the window within each of `from`.
+        // SAFETY: the tile lies within each row of `to`, and the source vector within each of `from`.
         unsafe {
             let lanes = _mm256_loadu_si256(eight.as_ptr().cast());
             let lanes = _mm256_sub_epi32(lanes, _mm256_set1_epi32(first.cast_signed()));

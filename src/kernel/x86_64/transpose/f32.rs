@@ -26,11 +26,11 @@ fn transpose(to: MatrixMut<'_>, from: Matrix<'_>) {
         for column in tiles(from.columns(), 4) {
             // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
             unsafe {
-                let cells = |below| _mm_loadu_ps(from.row_ptr(row + below).add(column));
-                let [mut a, mut b, mut c, mut d] = [cells(0), cells(1), cells(2), cells(3)];
+                let floats = |below| _mm_loadu_ps(from.row_ptr(row + below).add(column));
+                let [mut a, mut b, mut c, mut d] = [floats(0), floats(1), floats(2), floats(3)];
                 _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d);
-                for (index, cells) in [a, b, c, d].into_iter().enumerate() {
-                    _mm_storeu_ps(to.row_ptr(column + index).add(row), cells);
+                for (index, floats) in [a, b, c, d].into_iter().enumerate() {
+                    _mm_storeu_ps(to.row_ptr(column + index).add(row), floats);
                 }
             }
         }

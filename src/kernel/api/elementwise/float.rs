@@ -1,12 +1,12 @@
-//! Combining a matrix in place with a second operand.
+//! Binary operations on a matrix of floats, in place.
 
-use super::activation::ActivationKernels;
+use crate::kernel::api::activation::ActivationKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::activation::Activation;
 use crate::numeric::element::Real;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Operation {
+pub(crate) enum BinaryOp {
     Add,
     Mul,
     /// The operand holds the slopes.
@@ -15,17 +15,17 @@ pub(crate) enum Operation {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Operand<'a, T = f32> {
-    /// A float for each float. The rows may all be the same one.
+    /// A value for each element of the data. With a pitch of zero, one row is broadcast.
     Rows(Matrix<'a, T>),
-    /// A float for each row.
+    /// A value for each row.
     Scalars(&'a [T]),
 }
 
 pub(crate) trait ElementwiseKernels<T = f32>: ActivationKernels<T> {
-    fn combine(self, operation: Operation, data: MatrixMut<'_, T>, operand: Operand<'_, T>);
+    fn binary(self, op: BinaryOp, data: MatrixMut<'_, T>, operand: Operand<'_, T>);
 }
 
-impl Operation {
+impl BinaryOp {
     /// The definition that the kernels match.
     #[inline]
     pub(in crate::kernel) fn apply<T: Real>(self, x: T, operand: T) -> T {

@@ -1,0 +1,7 @@
+//! Elementwise operations.
+
+mod float;
+mod int8;
+
+pub(crate) use float::{BinaryOp, ElementwiseKernels, Operand};
+pub(crate) use int8::{Int8BinaryOp, Int8ElementwiseKernels};

@@ -1,0 +1,85 @@
+//! The way from a public function on any [`Float`] to the kernels of that float.
+
+use super::plan::Plan;
+use crate::cpu::Cpu;
+use crate::driver::elementwise::{self, Broadcast};
+use crate::driver::{Piece, layout};
+use crate::kernel::api::elementwise::BinaryOp;
+use crate::kernel::api::layout::Channel;
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ResizeLayer;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::{Element, Real, Stored};
+
+/// `f32` or `f16`.
+#[allow(private_bounds, reason = "it is sealed")]
+pub trait Float: Element + Stored<Item = Self> + Real + Dispatch {}
+
+/// A resize takes either float, so it is planned for both.
+pub(super) struct ResizePlans {
+    pub f32: Plan<ResizeLayer>,
+    #[cfg(feature = "f16")]
+    pub f16: Plan<ResizeLayer, half::f16>,
+}
+
+/// Each function calls the driver of its name with the best token for this float.
+pub(super) trait Dispatch: Real {
+    fn run_activation(activation: Activation, data: MatrixMut<'_, Self>);
+    fn run_binary(op: BinaryOp, broadcast: &Broadcast, piece: Piece<'_, Self>, operand: &[Self]);
+    fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]);
+    fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>);
+    fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]);
+    fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self>;
+}
+
+/// The functions are inline, so that only a program that calls one compiles it.
+macro_rules! float {
+    ($T:ty, $plan:ident, $with_isa:ident) => {
+        impl Float for $T {}
+
+        impl Dispatch for $T {
+            #[inline]
+            fn run_activation(activation: Activation, data: MatrixMut<'_, Self>) {
+                $with_isa!(Cpu::detect_vectors(), |isa| elementwise::activation(
+                    isa, activation, data
+                ))
+            }
+
+            #[inline]
+            fn run_binary(
+                op: BinaryOp,
+                broadcast: &Broadcast,
+                piece: Piece<'_, Self>,
+                operand: &[Self],
+            ) {
+                $with_isa!(Cpu::detect_vectors(), |isa| broadcast.binary(isa, op, piece, operand))
+            }
+
+            #[inline]
+            fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]) {
+                $with_isa!(Cpu::detect_vectors(), |isa| layout::to_planes(isa, planes, pixels))
+            }
+
+            #[inline]
+            fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>) {
+                $with_isa!(Cpu::detect_vectors(), |isa| layout::to_pixels(isa, pixels, planes))
+            }
+
+            #[inline]
+            fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]) {
+                $with_isa!(Cpu::detect_vectors(), |isa| layout::normalize(
+                    isa, planes, pixels, channels
+                ))
+            }
+
+            #[inline]
+            fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self> {
+                &plans.$plan
+            }
+        }
+    };
+}
+
+float!(f32, f32, with_isa);
+#[cfg(feature = "f16")]
+float!(half::f16, f16, with_f16_isa);

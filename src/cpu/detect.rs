@@ -3,19 +3,6 @@
 use super::cores::Core;
 use super::isa::Isa;
 
-by_target! {
-    aarch64: {
-        use core::sync::atomic::AtomicU32;
-        use core::sync::atomic::Ordering::Relaxed;
-
-        /// The latest `midr_el1` that any thread read, or zero.
-        static RECENT: AtomicU32 = AtomicU32::new(0);
-    }
-    armv7: {}
-    x86_64: {}
-    other: {}
-}
-
 /// Everything about the machine that chooses a kernel. None of it changes a result.
 #[derive(Clone, Copy)]
 pub(crate) struct Cpu {
@@ -54,22 +41,6 @@ impl Cpu {
         asks.then(current_core).flatten().unwrap_or(self.core)
     }
 
-    /// The kind of core that some thread was last found on, for calls that are too short to ask.
-    #[inline]
-    pub fn recent_core() -> Core {
-        by_target! {
-            aarch64: {
-                match RECENT.load(Relaxed) {
-                    0 => current_core().unwrap_or(Core::DEFAULT),
-                    midr => Core::of(midr),
-                }
-            }
-            armv7: { Core::DEFAULT }
-            x86_64: { Core::DEFAULT }
-            other: { Core::DEFAULT }
-        }
-    }
-
     /// The token of an instruction set, if the machine has it.
     #[inline]
     #[allow(dead_code, reason = "some targets have no choice to make")]
@@ -93,10 +64,6 @@ fn current_core() -> Option<Core> {
                 any(target_os = "linux", target_os = "android") => Some(super::linux::midr()),
                 _ => None,
             }?;
-            // Storing only on a change lets the cores share the cache line.
-            if RECENT.load(Relaxed) != midr {
-                RECENT.store(midr, Relaxed);
-            }
             Some(Core::of(midr))
         }
         armv7: { None }

@@ -3,12 +3,12 @@
 
 mod algorithms;
 mod calls;
+mod deconv;
 mod f16;
 mod int8;
 mod pool;
 mod settings;
 mod steps;
-mod transposed;
 
 use std::fmt::Debug;
 

@@ -1,4 +1,4 @@
-//! Transposed convolutions.
+//! Deconvolutions.
 
 use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check_bits, check_line};
@@ -47,7 +47,7 @@ const ASM: &[&str] = interleaves!("f32");
 
 family!(layers, Family { draw: any, kernel: "deconv", avx2: true, aarch64: ASM, armv7: ASM });
 
-/// Rows of narrow items are longer, to fill a vector.
+/// Rows of f16 and of bytes are longer, to fill a vector.
 fn narrow(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     any(draw, [height.div_ceil(2), if height % 3 == 0 { width + 24 } else { width }])
 }
@@ -88,7 +88,7 @@ fn runs_of_f16_count_the_taps_of_their_own_phase() {
 #[test]
 fn large_layers_go_in_blocks() {
     for layer in [
-        // By rows, with the input staged and in place.
+        // By rows, with the input packed and in place.
         "1,2,25,31 out=17 kernel=3,4 stride=2,2 pad=1,1,0,1",
         "1,2,21,24 out=33 kernel=2,2 stride=2,2",
         // By columns, with gaps and a last stride that is cut short.
@@ -106,7 +106,7 @@ fn large_layers_go_in_blocks() {
 }
 
 #[test]
-fn wild_steps_on_a_tiny_plane() {
+fn huge_strides_on_a_tiny_plane() {
     const FAR: usize = 1 << 26;
     for layer in [
         format!("1,2,1,1 stride={FAR},{FAR} output_pad=2,5"),

@@ -1,8 +1,13 @@
-//! Where the taps of a transposed convolution land.
+//! Where the taps of a deconvolution land.
 //!
 //! Along an axis, tap `t` of input `i` lands on output `i * stride + t * dilation - before`. The
-//! outputs at one place in the stride are a phase. They all have the same taps, so they are an
-//! ordinary convolution of the input, with those taps in reverse.
+//! outputs at one offset in the stride are a *phase*. They all have the same taps, so they are an
+//! ordinary convolution of the input, with those taps in reverse. There are no more phases than taps,
+//! whatever the stride. The offsets between them are *gaps*, which hold the bias.
+//!
+//! Phases that have as many taps, on the same inputs, form a [`PhaseSet`]. A set of row phases with a set
+//! of column phases is a *subconvolution*: one dense or depthwise layer with an output channel for each
+//! phase of each channel, so that the phases share one packed input.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -13,36 +18,36 @@ use crate::layer::geometry::{Axis, Window, common_divisor};
 use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::shape::MAX_LEN;
 
-/// The outputs `place`, `place + stride`, ... of an axis, if any tap lands on them.
+/// The outputs `offset`, `offset + stride`, ... of an axis, if any tap lands on them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Phase {
-    pub place: usize,
-    pub bundle: usize,
-    /// Which of its bundle's phases it is.
+    pub offset: usize,
+    pub set: usize,
+    /// Which of its set's phases it is.
     pub index: usize,
-    /// How many of the bundle's sums come before its first output.
+    /// How many outputs of the subconvolution come before this phase's first.
     pub skip: usize,
 }
 
 /// Phases with as many taps, which read about the same inputs and so share one convolution.
-pub(crate) struct Bundle {
+pub(crate) struct PhaseSet {
     /// The lowest tap of each phase.
     pub phases: Range<usize>,
     /// The taps of each phase.
     pub taps: usize,
-    /// The first input that the first sum reads. Those outside the input are zeros.
+    /// The first input that the subconvolution reads. Those outside the input are zeros.
     pub origin: isize,
-    /// The largest [`Phase::skip`]: 0 or 1.
-    pub spare: usize,
+    /// The outputs that the subconvolution has beyond a phase's: the largest [`Phase::skip`], 0 or 1.
+    pub extra: usize,
 }
 
-impl Bundle {
-    /// The window that makes all its sums along a transposed `axis` from the input as it is, with
-    /// taps `dilation` apart. There is none if it would crop the input, or pad for a single tap.
+impl PhaseSet {
+    /// The forward window that computes the set along a deconvolution's `axis` from the unpacked input,
+    /// with taps `dilation` apart. There is none if it would crop the input, or pad for a single tap.
     #[inline]
     pub fn over(&self, axis: &Axis, dilation: usize) -> Option<Axis> {
         let (input, kernel) = (axis.input, self.taps);
-        let output = axis.output.div_ceil(axis.stride) + self.spare;
+        let output = axis.output.div_ceil(axis.stride) + self.extra;
         let (padded, before) =
             (output + (kernel - 1) * dilation, usize::try_from(-self.origin).ok()?);
         let after = padded.checked_sub(before + input)?;
@@ -60,20 +65,20 @@ impl Bundle {
 }
 
 /// The phases of one axis.
-pub(crate) struct PhasedAxis {
+pub(crate) struct DeconvAxis {
     /// From one tap of a phase to the next: the distance in the kernel, and in the input.
     pub tap_step: usize,
     pub dilation: usize,
     /// In the order of their taps.
-    pub bundles: Vec<Bundle>,
-    /// In the order of their places. There are no more of them than taps.
+    pub sets: Vec<PhaseSet>,
+    /// In the order of their offsets. There are no more of them than taps.
     pub phases: Vec<Phase>,
 }
 
-impl PhasedAxis {
-    /// With `share`, phases that the padding sets one input apart stay in one bundle, at the price
-    /// of a spare sum.
-    fn new(window: &Window, axis: usize, share: bool) -> Result<Self> {
+impl DeconvAxis {
+    /// With `merge`, phases that the padding shifts one input apart stay in one set, at the price of an
+    /// extra output.
+    fn new(window: &Window, axis: usize, merge: bool) -> Result<Self> {
         let (kernel, stride) = (window.kernel[axis], window.stride[axis]);
         let dilation = if kernel == 1 { 1 } else { window.dilation[axis] };
         let divisor = common_divisor(stride, dilation);
@@ -86,59 +91,55 @@ impl PhasedAxis {
         // Output `j` of a phase has its lowest tap on input `j - delay`.
         let delay = |tap: usize| landing(tap).div_euclid(stride as isize);
         let kind =
-            |tap| (taps(tap), if share { (tap * dilation / stride) as isize } else { delay(tap) });
+            |tap| (taps(tap), if merge { (tap * dilation / stride) as isize } else { delay(tap) });
         let starts = || (0..count).filter(|&tap| tap == 0 || kind(tap) != kind(tap - 1));
 
-        let mut bundles = buffer::reserve("phases", starts().count())?;
+        let mut sets = buffer::reserve("phases", starts().count())?;
         let mut phases = buffer::filled("phases", &[count], Phase::default())?;
-        for (bundle, (start, end)) in starts().zip(starts().skip(1).chain([count])).enumerate() {
+        for (set, (start, end)) in starts().zip(starts().skip(1).chain([count])).enumerate() {
             let skip = |tap| (delay(end - 1) - delay(tap)) as usize;
-            bundles.push(Bundle {
+            sets.push(PhaseSet {
                 phases: start..end,
                 taps: taps(start),
                 origin: -delay(end - 1) - ((taps(start) - 1) * input_step) as isize,
-                spare: skip(start),
+                extra: skip(start),
             });
             for (index, tap) in (start..end).enumerate() {
-                let place = landing(tap).rem_euclid(stride as isize) as usize;
-                phases[tap] = Phase { place, bundle, index, skip: skip(tap) };
+                let offset = landing(tap).rem_euclid(stride as isize) as usize;
+                phases[tap] = Phase { offset, set, index, skip: skip(tap) };
             }
         }
-        phases.sort_unstable_by_key(|phase| phase.place);
-        Ok(Self { tap_step, dilation: input_step, bundles, phases })
+        phases.sort_unstable_by_key(|phase| phase.offset);
+        Ok(Self { tap_step, dilation: input_step, sets, phases })
     }
 
-    /// The bundle that holds a tap of the kernel, which of its phases has it, and as which tap.
+    /// For a tap of the kernel: the index of its set, of its phase in the set, and of the tap in the phase.
     pub fn locate(&self, tap: usize) -> [usize; 3] {
         let lowest = tap % self.tap_step;
-        let index = self.bundles.partition_point(|bundle| bundle.phases.end <= lowest);
-        let bundle = &self.bundles[index];
-        [index, lowest - bundle.phases.start, bundle.taps - 1 - tap / self.tap_step]
+        let index = self.sets.partition_point(|set| set.phases.end <= lowest);
+        let set = &self.sets[index];
+        [index, lowest - set.phases.start, set.taps - 1 - tap / self.tap_step]
     }
 
-    /// The phase at each of the first `count` places, or `None` in a gap.
+    /// The phase at each of the first `count` offsets, or `None` in a gap.
     #[inline]
-    pub fn places(&self, count: usize) -> impl Iterator<Item = Option<&Phase>> {
+    pub fn by_offset(&self, count: usize) -> impl Iterator<Item = Option<&Phase>> {
         let mut phases = self.phases.iter().peekable();
-        (0..count).map(move |place| phases.next_if(|phase| phase.place == place))
+        (0..count).map(move |offset| phases.next_if(|phase| phase.offset == offset))
     }
 }
 
-/// The geometry of a transposed convolution, whatever its input.
-pub(crate) struct Transposition {
+/// The geometry of a deconvolution, whatever its input.
+pub(crate) struct DeconvWindow {
     /// Its padding is cropped from the output, and never depends on the input.
     pub window: Window,
     pub output_padding: [usize; 2],
-    pub axes: [PhasedAxis; 2],
+    pub axes: [DeconvAxis; 2],
 }
 
-/// With fewer output channels to a group, staging the input again costs more than a spare row and
-/// column of sums.
-const FEW_OUTPUTS: usize = 16;
-
-impl Transposition {
-    /// Refuses what no input can make valid.
-    pub fn new(window: Window, output_padding: [usize; 2], group_outputs: usize) -> Result<Self> {
+impl DeconvWindow {
+    /// Refuses settings that no input can make valid. `merge` is as for [`DeconvAxis::new`].
+    pub fn new(window: Window, output_padding: [usize; 2], merge: bool) -> Result<Self> {
         let Window { stride, dilation, auto_pad, .. } = window;
         window.checked()?;
         ensure!(
@@ -163,7 +164,7 @@ impl Transposition {
             AutoPad::SameUpper | AutoPad::SameLower => Padding::halves(excess, auto_pad),
         };
         let window = Window { padding, auto_pad: AutoPad::NotSet, ..window };
-        let axis = |axis| PhasedAxis::new(&window, axis, group_outputs < FEW_OUTPUTS);
+        let axis = |axis| DeconvAxis::new(&window, axis, merge);
         Ok(Self { window, output_padding, axes: [axis(0)?, axis(1)?] })
     }
 
@@ -200,9 +201,13 @@ impl Transposition {
         (0..2).any(|axis| self.axes[axis].phases.len() < self.window.stride[axis])
     }
 
-    /// Each pair of a bundle of rows and a bundle of columns, row by row. A pair is one convolution.
-    pub fn bundles(&self) -> impl Iterator<Item = [&Bundle; 2]> {
+    pub fn subconv_count(&self) -> usize {
+        self.axes[0].sets.len() * self.axes[1].sets.len()
+    }
+
+    /// The row phases and the column phases of each subconvolution, row by row.
+    pub fn subconvs(&self) -> impl Iterator<Item = [&PhaseSet; 2]> {
         let [y, x] = &self.axes;
-        y.bundles.iter().flat_map(|rows| x.bundles.iter().map(move |columns| [rows, columns]))
+        y.sets.iter().flat_map(|rows| x.sets.iter().map(move |columns| [rows, columns]))
     }
 }

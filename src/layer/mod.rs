@@ -10,7 +10,7 @@ pub(crate) mod weights;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use crate::layer::deconv::Transposition;
+use crate::layer::deconv::DeconvWindow;
 use crate::layer::geometry::Window;
 use crate::layer::weights::Weights;
 use crate::numeric::activation::Activation;
@@ -21,8 +21,8 @@ pub(crate) struct ConvLayer<T: Item = f32> {
     pub in_channels: usize,
     pub out_channels: usize,
     pub groups: usize,
-    /// If it is transposed, the convolutions that make its phases and hold its weights.
-    pub transposed: Option<Box<Transposed<T>>>,
+    /// Set for a deconvolution, whose subconvolutions hold the weights.
+    pub deconv: Option<Box<Deconv<T>>>,
     pub window: Window,
     /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
     pub weights: Weights<T::Weight>,
@@ -47,6 +47,11 @@ impl<T: Item> ConvLayer<T> {
         self.out_channels / self.groups
     }
 
+    /// Panics unless the layer is a deconvolution.
+    pub fn as_deconv(&self) -> &Deconv<T> {
+        self.deconv.as_deref().expect("the layer is a deconvolution")
+    }
+
     /// The weights of one output channel, which must not be packed.
     pub fn filter(&self, channel: usize) -> &[T::Weight] {
         self.weights.filter(channel)
@@ -68,22 +73,23 @@ impl<T: Real> ConvLayer<T> {
     }
 }
 
-/// The phases of a transposed convolution.
-pub(crate) struct Transposed<T: Item = f32> {
-    pub transposition: Transposition,
-    /// One for each pair of bundles, with output channels of `[channel][row phase][column phase]`.
-    pub layers: Vec<ConvLayer<T>>,
+/// A deconvolution, as the ordinary convolutions that compute its phases.
+pub(crate) struct Deconv<T: Item = f32> {
+    pub window: DeconvWindow,
+    /// In the order of [`DeconvWindow::subconvs`], with output channels of
+    /// `[channel][row phase][column phase]`.
+    pub subconvs: Vec<ConvLayer<T>>,
 }
 
-impl<T: Item> Transposed<T> {
+impl<T: Item> Deconv<T> {
     /// The weight of an output channel for an input channel of its group, at a tap of the kernel.
     pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> T::Weight {
-        let [y, x] = &self.transposition.axes;
+        let [y, x] = &self.window.axes;
         let ([down, top, row], [across, left, column]) = (y.locate(tap[0]), x.locate(tap[1]));
-        let (rows, columns) = (&y.bundles[down], &x.bundles[across]);
+        let (rows, columns) = (&y.sets[down], &x.sets[across]);
         let channel = (channel * rows.phases.len() + top) * columns.phases.len() + left;
         let tap = (input * rows.taps + row) * columns.taps + column;
-        self.layers[down * x.bundles.len() + across].weights.get(channel, tap)
+        self.subconvs[down * x.sets.len() + across].weights.get(channel, tap)
     }
 }
 

@@ -18,7 +18,7 @@ use crate::numeric::element::{Element, Item};
 ///
 /// It is immutable, so threads can share it, and a clone shares its weights. Each output is the
 /// sum with its bias, then scale, shift, residual and activation, in that order.
-/// [`Conv2dBuilder`](crate::Conv2dBuilder) has a way to finish for each element type.
+/// [`Conv2dBuilder`](crate::Conv2dBuilder) has a `build` method for each element type.
 ///
 /// ```
 /// use neonconv::{Context, Conv2d, Shape};
@@ -117,7 +117,7 @@ impl<T: Element> fmt::Debug for Conv2d<T> {
             .field("out_channels", &layer.out_channels)
             .field("groups", &layer.groups)
             .field("window", &layer.window)
-            .field("transposed", &layer.transposed.is_some())
+            .field("transposed", &layer.deconv.is_some())
             .field("activation", &layer.activation)
             .field("prelu", &layer.slopes.is_some())
             .field("algorithm", &self.algorithm)
@@ -133,19 +133,19 @@ impl<T: Item> Layer for ConvLayer<T> {
             WrongShape,
             "input shape {shape} has {in_channels} channels, but the convolution takes {expected}"
         );
-        let [y, x] = match &self.transposed {
+        let [y, x] = match &self.deconv {
             None => self.window.over([h, w], false)?,
-            Some(transposed) => transposed.transposition.over([h, w])?,
+            Some(deconv) => deconv.window.over([h, w])?,
         };
         Ok(Geometry { in_channels, out_channels: self.out_channels, y, x })
     }
 
     fn cost(&self, Geometry { y, x, .. }: &Geometry) -> usize {
         let mut taps = self.weights.taps();
-        if self.transposed.is_some() {
+        if self.deconv.is_some() {
             taps = taps / y.stride / x.stride;
         }
-        // Loads and stores dominate a short sum.
+        // Loads and stores dominate an output with few taps.
         taps + 16
     }
 }

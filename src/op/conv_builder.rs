@@ -49,7 +49,8 @@ pub struct Conv2dBuilder {
     pub(super) out_channels: usize,
     pub(super) groups: usize,
     window: Window,
-    pub(super) transposed: Option<deconv::Planner>,
+    /// Set for a deconvolution.
+    pub(super) deconv: Option<deconv::Planner>,
     pub(super) output_padding: [usize; 2],
     pub(super) bias: Option<PerChannel>,
     pub(super) batch_norm: Option<([PerChannel; 4], f32)>,
@@ -64,7 +65,21 @@ impl Conv2d {
     /// Starts a convolution with a kernel of `[height, width]`, stride 1, no dilation, no padding,
     /// one group, no bias and no activation.
     pub fn builder(in_channels: usize, out_channels: usize, kernel: [usize; 2]) -> Conv2dBuilder {
-        Conv2dBuilder::new(in_channels, out_channels, kernel)
+        Conv2dBuilder {
+            in_channels,
+            out_channels,
+            groups: 1,
+            window: Window::new(kernel),
+            deconv: None,
+            output_padding: [0, 0],
+            bias: None,
+            batch_norm: None,
+            scale_shift: None,
+            activation: Activation::None,
+            slopes: None,
+            algorithm: ConvAlgorithm::Auto,
+            planner: select::standard_conv,
+        }
     }
 
     /// Starts a transposed convolution, ONNX's `ConvTranspose`, with the same defaults. Each input
@@ -89,33 +104,12 @@ impl Conv2d {
         out_channels: usize,
         kernel: [usize; 2],
     ) -> Conv2dBuilder {
-        Conv2dBuilder::new(in_channels, out_channels, kernel).transposed()
+        let builder = Self::builder(in_channels, out_channels, kernel);
+        Conv2dBuilder { deconv: Some(deconv::plan), ..builder }
     }
 }
 
 impl Conv2dBuilder {
-    fn new(in_channels: usize, out_channels: usize, kernel: [usize; 2]) -> Self {
-        Self {
-            in_channels,
-            out_channels,
-            groups: 1,
-            window: Window::new(kernel),
-            transposed: None,
-            output_padding: [0, 0],
-            bias: None,
-            batch_norm: None,
-            scale_shift: None,
-            activation: Activation::None,
-            slopes: None,
-            algorithm: ConvAlgorithm::Auto,
-            planner: select::standard_conv,
-        }
-    }
-
-    pub(super) fn transposed(self) -> Self {
-        Self { transposed: Some(deconv::plan), ..self }
-    }
-
     /// The step between windows, as `[height, width]`.
     pub fn stride(mut self, stride: [usize; 2]) -> Self {
         self.window.stride = stride;
@@ -261,7 +255,7 @@ impl Conv2dBuilder {
     /// or set for a forward convolution.
     pub fn build(&self, weights: &[f32]) -> Result<Conv2d> {
         let (layer, algorithm) = (self.float_layer(weights)?, self.algorithm);
-        let plan = Arc::new(match self.transposed {
+        let plan = Arc::new(match self.deconv {
             None => (self.planner)(layer, Cpu::detect())?,
             Some(plan) => plan(layer, self.output_padding, algorithm, Cpu::detect())?,
         });
@@ -293,12 +287,12 @@ impl Conv2dBuilder {
             "{groups} groups do not divide both {in_channels} input and {out_channels} output channels"
         );
         let (checked, [height, width]) = (window.checked()?, window.kernel);
-        let (window, order, dims) = match self.transposed {
+        let (window, order, dims) = match self.deconv {
             None => (checked, "OIHW", [out_channels, in_channels / groups, height, width]),
             Some(_) => (window, "IOHW", [in_channels, out_channels / groups, height, width]),
         };
         ensure!(
-            self.transposed.is_some() || self.output_padding == [0, 0],
+            self.deconv.is_some() || self.output_padding == [0, 0],
             InvalidSetting,
             "output padding {:?} needs a transposed convolution",
             self.output_padding
@@ -311,7 +305,7 @@ impl Conv2dBuilder {
         })?;
         check_len("slice of weights", weights.len(), len, format_args!("{order} {dims:?}"))?;
 
-        let weights = match self.transposed {
+        let weights = match self.deconv {
             None => buffer::copied("weights", weights)?,
             Some(_) => deconv::oihw(weights, dims, groups)?,
         };
@@ -326,7 +320,7 @@ impl Conv2dBuilder {
             in_channels,
             out_channels,
             groups,
-            transposed: None,
+            deconv: None,
             window,
             activation: self.activation.checked()?,
             slopes: self.slopes.as_ref().map(|slopes| slopes.copied(out_channels)).transpose()?,
@@ -360,14 +354,14 @@ fn fold_batch_norm(layer: &mut ConvLayer, values: &[PerChannel; 4], epsilon: f32
     let (scale, shift, mean, variance) = (scale?, shift?, mean?, variance?);
     let filters = layer.weights.filters_mut().zip(&mut layer.bias);
     for (channel, (filter, bias)) in filters.enumerate() {
-        let spread = f64::from(variance[channel]) + f64::from(epsilon);
+        let stabilised = f64::from(variance[channel]) + f64::from(epsilon);
         ensure!(
-            spread > 0.0,
+            stabilised > 0.0,
             InvalidSetting,
             "batch norm variance {} of channel {channel} plus epsilon {epsilon} is not positive",
             variance[channel]
         );
-        let factor = f64::from(scale[channel]) / libm::sqrt(spread);
+        let factor = f64::from(scale[channel]) / libm::sqrt(stabilised);
         filter.iter_mut().for_each(|weight| *weight = (f64::from(*weight) * factor) as f32);
         let centred = f64::from(*bias) - f64::from(mean[channel]);
         *bias = (centred * factor + f64::from(shift[channel])) as f32;

@@ -44,7 +44,7 @@ impl Conv2dBuilder {
             in_channels,
             out_channels,
             groups,
-            transposed: None,
+            deconv: None,
             window,
             weights: Weights::plain(narrow("weight", wide.weights.all(), taps)?, taps),
             bias: narrow("bias", &wide.bias, 1)?,
@@ -57,7 +57,7 @@ impl Conv2dBuilder {
         };
         drop(wide);
         let algorithm = self.algorithm;
-        let plan = Arc::new(match self.transposed {
+        let plan = Arc::new(match self.deconv {
             None if algorithm == ConvAlgorithm::FastMath => {
                 select::fast_f16_conv(layer, Cpu::detect())?
             }
@@ -70,16 +70,16 @@ impl Conv2dBuilder {
 
 /// Rounds `values`, of which each output channel has `each`, unless a finite one overflows.
 fn narrow(what: &str, values: &[f32], each: usize) -> Result<Vec<f16>> {
-    let mut halves = buffer::reserve(what, values.len())?;
+    let mut rounded = buffer::reserve(what, values.len())?;
     for (index, &value) in values.iter().enumerate() {
-        let half = f16::from_f32(value);
+        let narrow = f16::from_f32(value);
         ensure!(
-            half.is_finite() || !value.is_finite(),
+            narrow.is_finite() || !value.is_finite(),
             InvalidSetting,
             "the {what} {value} of output channel {} is beyond 65504, the largest f16: rescale the layer, or use f32",
             index / each
         );
-        halves.push(half);
+        rounded.push(narrow);
     }
-    Ok(halves)
+    Ok(rounded)
 }

@@ -11,8 +11,7 @@ use crate::cpu::Cpu;
 use crate::layer::ConvLayer;
 use crate::numeric::activation::Activation;
 use crate::quant::Int8;
-use crate::quant::quantization::Quantization;
-use crate::quant::quantization::check_scale;
+use crate::quant::quantization::{Quantization, check_scale};
 use crate::quant::requantizer::{Filter, Requantizer};
 
 /// The weights of an int8 convolution, whose zero point is 0, with their scales and their bias.
@@ -109,7 +108,7 @@ impl Conv2dBuilder {
             in_channels,
             out_channels,
             groups,
-            transposed: None,
+            deconv: None,
             window,
             weights: filters,
             bias,
@@ -118,7 +117,7 @@ impl Conv2dBuilder {
             activation: Activation::None,
             slopes: None,
         };
-        let plan = Arc::new(match self.transposed {
+        let plan = Arc::new(match self.deconv {
             None => select::int8_conv(layer, Cpu::detect())?,
             Some(_) => deconv::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
         });

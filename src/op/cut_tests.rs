@@ -101,7 +101,7 @@ fn convolutions() {
 }
 
 #[test]
-fn transposed_convolutions() {
+fn deconvolutions() {
     for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
         for [inputs, outputs, groups] in [[2, 17, 1], [2, 9, 1], [4, 6, 2], [3, 3, 3]] {
             let conv = Conv2d::transposed(inputs, outputs, [side; 2])

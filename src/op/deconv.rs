@@ -1,4 +1,4 @@
-//! Building a transposed convolution out of ordinary ones.
+//! Building a deconvolution out of ordinary ones.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -8,14 +8,15 @@ use super::{ConvAlgorithm, select};
 use crate::base::buffer;
 use crate::base::error::{Result, ensure};
 use crate::cpu::Cpu;
+use crate::cpu::blocking::deconv as blocking;
 use crate::driver::Built;
 use crate::driver::deconv::Drivers;
-use crate::layer::deconv::{Bundle, Transposition};
+use crate::layer::deconv::{DeconvWindow, PhaseSet};
 use crate::layer::geometry::Window;
 use crate::layer::weights::Weights;
-use crate::layer::{ConvLayer, Transposed};
-use crate::quant::requantizer::Requantizer;
-use crate::reference::conv::Summed;
+use crate::layer::{ConvLayer, Deconv};
+use crate::quant::requantizer::{Filter, Requantizer};
+use crate::reference::conv::Accumulate;
 use crate::{driver, reference};
 
 /// The type of [`plan`]. A builder holds this pointer, so that only programs that use it link it.
@@ -28,19 +29,19 @@ pub(super) fn oihw<W: Copy + Default>(
     groups: usize,
 ) -> Result<Vec<W>> {
     let (depth, outputs, area) = (dims[0] / groups, dims[1], dims[2] * dims[3]);
-    let mut turned = buffer::filled("weights", &dims, W::default())?;
-    for (index, kernel) in turned.chunks_mut(area).enumerate() {
+    let mut reordered = buffer::filled("weights", &dims, W::default())?;
+    for (index, kernel) in reordered.chunks_mut(area).enumerate() {
         let (channel, input) = (index / depth, index % depth);
         let from = (channel / outputs * depth + input) * outputs + channel % outputs;
         kernel.copy_from_slice(&weights[from * area..][..area]);
     }
-    Ok(turned)
+    Ok(reordered)
 }
 
-/// An item whose convolutions can be transposed.
-pub(super) trait Phased: Summed {
+/// An element type that has deconvolutions.
+pub(super) trait DeconvElement: Accumulate {
     /// Plans an ordinary convolution in the standard order.
-    fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
+    const FORWARD: fn(ConvLayer<Self>, Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
 
     fn driver(
         layer: &ConvLayer<Self>,
@@ -48,16 +49,20 @@ pub(super) trait Phased: Summed {
         cpu: Cpu,
     ) -> Built<ConvLayer<Self>, Self>;
 
-    /// The quant of a layer that has each output channel once for each of its phases.
-    fn repeated(quant: &Self::Quant, phases: usize) -> Result<Self::Quant>;
+    /// The quantisation of a subconvolution with these `weights`, which has each output channel of
+    /// `layer` once for each of `phases`.
+    fn subconv_quant(
+        layer: &ConvLayer<Self>,
+        weights: &Weights<Self::Weight>,
+        phases: usize,
+    ) -> Result<Self::Quant>;
 }
 
-macro_rules! phased {
-    ($item:ty, $forward:path, $with_isa:ident, $repeated:expr) => {
-        impl Phased for $item {
-            fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>> {
-                $forward(layer, cpu)
-            }
+macro_rules! float_deconv {
+    ($float:ty, $forward:path, $with_isa:ident) => {
+        impl DeconvElement for $float {
+            const FORWARD: fn(ConvLayer<Self>, Cpu) -> Result<Plan<ConvLayer<Self>, Self>> =
+                $forward;
 
             fn driver(
                 layer: &ConvLayer<Self>,
@@ -67,53 +72,76 @@ macro_rules! phased {
                 $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers))
             }
 
-            fn repeated(quant: &Self::Quant, phases: usize) -> Result<Self::Quant> {
-                $repeated(quant, phases)
+            fn subconv_quant(_: &ConvLayer<Self>, _: &Weights<Self>, _: usize) -> Result<()> {
+                Ok(())
             }
         }
     };
 }
 
-phased!(f32, select::standard_conv, with_isa, |_, _| Ok(()));
+float_deconv!(f32, select::standard_conv, with_isa);
 #[cfg(feature = "f16")]
-phased!(half::f16, select::f16_conv, with_f16_isa, |_, _| Ok(()));
-phased!(u8, select::int8_conv, with_isa, |quant: &Requantizer, phases| {
-    let multipliers = repeated("multipliers", &quant.multipliers, phases)?;
-    Ok(Requantizer { multipliers, starts: Vec::new(), fused: Vec::new(), ..*quant })
-});
+float_deconv!(half::f16, select::f16_conv, with_f16_isa);
 
-/// Deals the OIHW weights of `layer` to one convolution for each pair of bundles.
-pub(super) fn plan<T: Phased>(
+impl DeconvElement for u8 {
+    const FORWARD: fn(ConvLayer<u8>, Cpu) -> Result<Plan<ConvLayer<u8>, u8>> = select::int8_conv;
+
+    fn driver(layer: &ConvLayer<u8>, drivers: Drivers<u8>, cpu: Cpu) -> Built<ConvLayer<u8>, u8> {
+        with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers))
+    }
+
+    fn subconv_quant(
+        ConvLayer { quant, bias, .. }: &ConvLayer<u8>,
+        weights: &Weights<i8>,
+        phases: usize,
+    ) -> Result<Requantizer> {
+        let multipliers = repeated("multipliers", &quant.multipliers, phases)?;
+        let filters = (0..multipliers.len()).map(|index| {
+            let channel = index / phases;
+            Filter { channel, weights: weights.filter(index), bias: bias[channel] }
+        });
+        Requantizer::new(
+            [quant.input, quant.output],
+            [quant.lower, quant.upper],
+            multipliers,
+            filters,
+        )
+    }
+}
+
+/// Moves the OIHW weights of `layer` into its subconvolutions, and plans those.
+pub(super) fn plan<T: DeconvElement>(
     mut layer: ConvLayer<T>,
     output_padding: [usize; 2],
     algorithm: ConvAlgorithm,
     cpu: Cpu,
 ) -> Result<Plan<ConvLayer<T>, T>> {
-    let transposition = Transposition::new(layer.window, output_padding, layer.group_outputs())?;
+    let merge = blocking::merges_shifted_phases(layer.group_outputs());
+    let window = DeconvWindow::new(layer.window, output_padding, merge)?;
     ensure!(
         matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath),
         Unsupported,
         "{algorithm:?} has no transposed convolution"
     );
-    let count = transposition.axes.iter().map(|axis| axis.bundles.len()).product();
-    let mut layers = buffer::reserve("phases", count)?;
+    let count = window.subconv_count();
+    let mut subconvs = buffer::reserve("phases", count)?;
     let mut drivers = buffer::reserve("phases", count)?;
-    for bundles in transposition.bundles() {
-        let plan = T::forward(ordinary(&layer, &transposition, bundles)?, cpu)?;
-        layers.push(plan.layer);
+    for sets in window.subconvs() {
+        let plan = T::FORWARD(subconv(&layer, &window, sets)?, cpu)?;
+        subconvs.push(plan.layer);
         drivers.push(plan.driver);
     }
     layer.weights = Weights::plain(Vec::new(), layer.weights.taps());
-    layer.transposed = Some(Box::new(Transposed { transposition, layers }));
+    layer.deconv = Some(Box::new(Deconv { window, subconvs }));
     let driver = T::driver(&layer, drivers, cpu)?;
     Ok(Plan { layer, driver, reference: reference::deconv::plane, cpu })
 }
 
-/// The convolution that makes a pair of bundles, as [`Transposed::weight`] reads it.
-fn ordinary<T: Phased>(
+/// The convolution that computes some row phases and column phases, as [`Deconv::weight`] reads it.
+fn subconv<T: DeconvElement>(
     layer: &ConvLayer<T>,
-    Transposition { axes: [y, x], .. }: &Transposition,
-    [rows, columns]: [&Bundle; 2],
+    DeconvWindow { axes: [y, x], .. }: &DeconvWindow,
+    [rows, columns]: [&PhaseSet; 2],
 ) -> Result<ConvLayer<T>> {
     let [height, width] = layer.window.kernel;
     let phases = rows.phases.len() * columns.phases.len();
@@ -133,20 +161,21 @@ fn ordinary<T: Phased>(
             }
         }
     }
+    let weights = Weights::plain(weights, len / out_channels);
     Ok(ConvLayer {
         in_channels: layer.in_channels,
         out_channels,
         groups: layer.groups,
         window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
-        weights: Weights::plain(weights, len / out_channels),
         bias: repeated("bias", &layer.bias, phases)?,
-        quant: T::repeated(&layer.quant, phases)?,
+        quant: T::subconv_quant(layer, &weights, phases)?,
+        weights,
         scale_shift: (layer.scale_shift.as_ref())
             .map(|pairs| repeated("scale and shift", pairs, phases))
             .transpose()?,
         activation: layer.activation,
         slopes: layer.slopes.as_ref().map(|all| repeated("slopes", all, phases)).transpose()?,
-        transposed: None,
+        deconv: None,
     })
 }
 

@@ -1,4 +1,4 @@
-//! The standard order of a convolution, and what the other orders share with it.
+//! The standard order of accumulation in a convolution, and what the other orders share with it.
 
 use super::{cell, fill};
 use crate::layer::ConvLayer;
@@ -6,7 +6,7 @@ use crate::layer::geometry::Geometry;
 use crate::numeric::element::{Item, Real};
 
 /// The bias, then input channels ascending, then taps row by row.
-pub(crate) fn standard<T: Summed>(
+pub(crate) fn standard<T: Accumulate>(
     layer: &ConvLayer<T>,
     geometry: &Geometry,
     image: &[T],
@@ -16,94 +16,95 @@ pub(crate) fn standard<T: Summed>(
     let [rows, columns] = layer.window.kernel;
     let first = channel / layer.group_outputs() * layer.depth();
     fill(geometry, plane, |y, x| {
-        let mut sum = T::start(layer, channel, rows * columns);
+        let mut acc = T::start(layer, channel, rows * columns);
         for index in 0..layer.depth() {
             let input = geometry.plane(image, first + index);
             for row in 0..rows {
                 for column in 0..columns {
                     let value = cell(geometry, input, [y, x], [row, column]);
                     let tap = (index * rows + row) * columns + column;
-                    T::add(&mut sum, value, layer.weights.get(channel, tap));
+                    T::add(&mut acc, value, layer.weights.get(channel, tap));
                 }
             }
         }
-        T::end(layer, channel, sum)
+        T::end(layer, channel, acc)
     });
 }
 
-/// The steps after the sum: scale, shift, activation.
-pub(crate) fn finish<T: Real>(layer: &ConvLayer<T>, channel: usize, sum: T) -> T {
+/// The epilogue: scale, shift, activation.
+pub(crate) fn epilogue<T: Real>(layer: &ConvLayer<T>, channel: usize, acc: T) -> T {
     layer.activation_of(channel).apply(match layer.scale_shift_of(channel) {
-        Some([scale, shift]) => sum.times(scale).plus(shift),
-        None => sum,
+        Some([scale, shift]) => acc.times(scale).plus(shift),
+        None => acc,
     })
 }
 
-/// How an element type sums the taps of one output.
-pub(crate) trait Summed: Item {
-    type Sum;
+/// How an element type accumulates the taps of one output.
+pub(crate) trait Accumulate: Item {
+    type Accumulator;
 
-    /// For an output that has `area` taps in each input channel.
-    fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Self::Sum;
+    /// The accumulator of an output that has `area` taps in each input channel.
+    fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Self::Accumulator;
 
-    /// Padding has no `input`.
-    fn add(sum: &mut Self::Sum, input: Option<Self>, weight: Self::Weight);
+    /// Adds one tap. `input` is `None` in the padding.
+    fn add(acc: &mut Self::Accumulator, input: Option<Self>, weight: Self::Weight);
 
-    fn end(layer: &ConvLayer<Self>, channel: usize, sum: Self::Sum) -> Self;
+    fn end(layer: &ConvLayer<Self>, channel: usize, acc: Self::Accumulator) -> Self;
 }
 
-impl Summed for f32 {
-    type Sum = Self;
+impl Accumulate for f32 {
+    type Accumulator = Self;
 
     fn start(layer: &ConvLayer, channel: usize, _: usize) -> Self {
         layer.bias[channel]
     }
 
     #[inline]
-    fn add(sum: &mut Self, input: Option<Self>, weight: Self) {
-        *sum = sum.mla(input.unwrap_or(0.0), weight);
+    fn add(acc: &mut Self, input: Option<Self>, weight: Self) {
+        *acc = acc.mla(input.unwrap_or(0.0), weight);
     }
 
-    fn end(layer: &ConvLayer, channel: usize, sum: Self) -> Self {
-        finish(layer, channel, sum)
+    fn end(layer: &ConvLayer, channel: usize, acc: Self) -> Self {
+        epilogue(layer, channel, acc)
     }
 }
 
-pub(crate) struct IntegerSum {
+pub(crate) struct Int8Accumulator {
     total: i32,
     flip: u8,
     zero: i32,
 }
 
-impl Summed for u8 {
-    type Sum = IntegerSum;
+impl Accumulate for u8 {
+    type Accumulator = Int8Accumulator;
 
-    fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> IntegerSum {
+    fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> Int8Accumulator {
         let (flip, zero) = (layer.quant.input.flip, layer.quant.input.zero.into());
-        IntegerSum { total: layer.bias[channel], flip, zero }
+        Int8Accumulator { total: layer.bias[channel], flip, zero }
     }
 
     #[inline]
-    fn add(sum: &mut IntegerSum, input: Option<Self>, weight: i8) {
+    fn add(acc: &mut Int8Accumulator, input: Option<Self>, weight: i8) {
         if let Some(byte) = input {
-            sum.total += (i32::from((byte ^ sum.flip) as i8) - sum.zero) * i32::from(weight);
+            acc.total += (i32::from((byte ^ acc.flip) as i8) - acc.zero) * i32::from(weight);
         }
     }
 
-    fn end(layer: &ConvLayer<Self>, channel: usize, sum: IntegerSum) -> Self {
-        layer.quant.apply(channel, sum.total)
+    fn end(layer: &ConvLayer<Self>, channel: usize, acc: Int8Accumulator) -> Self {
+        layer.quant.apply(channel, acc.total)
     }
 }
 
 #[cfg(feature = "f16")]
-mod half_floats {
+mod f16_runs {
     use half::f16;
 
     use super::*;
     use crate::numeric::arith::half::{RUN, run_channels};
 
+    /// f16 accumulates runs of at most [`RUN`] taps, and adds the runs in f32.
     pub(crate) struct Runs {
-        /// Of the runs before this one.
+        /// The partial sum of the runs before this one.
         total: f32,
         run: f16,
         /// The taps of the whole channels that make a run, and how many of them are done.
@@ -111,8 +112,8 @@ mod half_floats {
         done: usize,
     }
 
-    impl Summed for f16 {
-        type Sum = Runs;
+    impl Accumulate for f16 {
+        type Accumulator = Runs;
 
         fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Runs {
             let period = run_channels(area.max(1)) * area;
@@ -120,17 +121,17 @@ mod half_floats {
         }
 
         #[inline]
-        fn add(sum: &mut Runs, input: Option<Self>, weight: Self) {
-            if sum.done == sum.period || sum.done > 0 && sum.done.is_multiple_of(RUN) {
-                (sum.total, sum.run) = (sum.total + sum.run.widen(), Self::ZERO);
-                sum.done %= sum.period;
+        fn add(acc: &mut Runs, input: Option<Self>, weight: Self) {
+            if acc.done == acc.period || acc.done > 0 && acc.done.is_multiple_of(RUN) {
+                (acc.total, acc.run) = (acc.total + acc.run.widen(), Self::ZERO);
+                acc.done %= acc.period;
             }
-            sum.run = sum.run.mla(input.unwrap_or_default(), weight);
-            sum.done += 1;
+            acc.run = acc.run.mla(input.unwrap_or_default(), weight);
+            acc.done += 1;
         }
 
-        fn end(layer: &ConvLayer<Self>, channel: usize, sum: Runs) -> Self {
-            finish(layer, channel, Self::narrow(sum.total + sum.run.widen()))
+        fn end(layer: &ConvLayer<Self>, channel: usize, acc: Runs) -> Self {
+            epilogue(layer, channel, Self::narrow(acc.total + acc.run.widen()))
         }
     }
 }

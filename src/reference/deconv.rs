@@ -1,6 +1,6 @@
-//! The order of a transposed convolution.
+//! The order of accumulation in a deconvolution.
 
-use super::conv::Summed;
+use super::conv::Accumulate;
 use super::fill;
 use crate::layer::ConvLayer;
 use crate::layer::geometry::{Axis, Geometry};
@@ -15,28 +15,28 @@ fn taps(axis: &Axis, output: usize) -> impl Iterator<Item = (usize, Option<usize
     })
 }
 
-/// The bias, then input channels ascending, then their cells row by row.
-pub(crate) fn plane<T: Summed>(
+/// The bias, then input channels ascending, then their pixels row by row.
+pub(crate) fn plane<T: Accumulate>(
     layer: &ConvLayer<T>,
     geometry: &Geometry,
     image: &[T],
     channel: usize,
     plane: &mut [T],
 ) {
-    let transposed = layer.transposed.as_deref().expect("a transposed layer");
+    let deconv = layer.as_deconv();
     let first = channel / layer.group_outputs() * layer.depth();
     fill(geometry, plane, |y, x| {
         let area = taps(&geometry.y, y).count() * taps(&geometry.x, x).count();
-        let mut sum = T::start(layer, channel, area);
+        let mut acc = T::start(layer, channel, area);
         for index in 0..layer.depth() {
             let input = geometry.plane(image, first + index);
             for (row, y) in taps(&geometry.y, y) {
                 for (column, x) in taps(&geometry.x, x) {
                     let value = y.zip(x).map(|(y, x)| input[y * geometry.x.input + x]);
-                    T::add(&mut sum, value, transposed.weight(channel, index, [row, column]));
+                    T::add(&mut acc, value, deconv.weight(channel, index, [row, column]));
                 }
             }
         }
-        T::end(layer, channel, sum)
+        T::end(layer, channel, acc)
     });
 }

@@ -6,7 +6,7 @@
 use core::array::from_fn;
 
 use super::cell;
-use super::conv::finish;
+use super::conv::epilogue;
 use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
 use crate::numeric::arith::{add, mla};
@@ -165,7 +165,7 @@ pub(crate) fn plane<T: Points>(
                 let column = products.map(|row| T::output(row, x - left));
                 for y in top..height.min(top + 4) {
                     let sum = T::biased_output(column, y - top, layer.bias[channel]);
-                    plane[y * width + x] = finish(layer, channel, sum);
+                    plane[y * width + x] = epilogue(layer, channel, sum);
                 }
             }
         }

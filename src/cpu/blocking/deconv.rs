@@ -1,1 +1,58 @@
-//! Block sizes of deconvolutions.
+//! Block sizes of deconvolutions. Rows, columns and pixels count whole strides of the output.
+//!
+//! The sizes are the same on every core. Each subconvolution blocks its own work for the caches.
+
+/// The items that a block aims for, of packed inputs and of phase planes. In f32 each is a quarter of a
+/// 512 KiB L2 cache.
+const TARGET_ITEMS: usize = 32 * 1024;
+
+/// The most items of each. Only a block of one pixel may have more.
+pub(crate) const MAX_ITEMS: usize = 96 * 1024;
+
+/// The fewest pixels that repay reading the weights. They are whole tiles on every ISA.
+pub(crate) const MIN_PIXELS: usize = 288;
+
+/// A row is cut at multiples of this, which is whole vectors and tiles on every ISA.
+pub(crate) const COLUMN_GRAIN: usize = 24;
+
+/// The most phases that one call of the interleaving kernel takes.
+pub(crate) const INTERLEAVED_PHASES: usize = 4;
+
+/// The pixels that a block aims for, if each takes so many items.
+pub(crate) fn pixels(items_per_pixel: usize) -> usize {
+    (TARGET_ITEMS / items_per_pixel).max(MIN_PIXELS)
+}
+
+/// The widest row that stays whole. That saves packing, so it may be twice a block's target.
+pub(crate) fn widest_row(items_per_pixel: usize) -> usize {
+    2 * pixels(items_per_pixel)
+}
+
+/// The rows of a block whose rows are cut. Neighbouring rows share some of their packed inputs.
+pub(crate) const CUT_ROWS: usize = 2;
+
+/// A block of about half the size, unless it has one pixel. Rows go first, down to an eighth of the
+/// columns, since long rows make the better tiles.
+pub(crate) fn halved([rows, columns]: [usize; 2]) -> Option<[usize; 2]> {
+    let tall = rows > 1 && rows * 8 > columns.min(8 * COLUMN_GRAIN);
+    match [rows, columns] {
+        [1, 1] => None,
+        _ if !tall && columns > COLUMN_GRAIN => {
+            Some([rows, columns.div_ceil(2 * COLUMN_GRAIN) * COLUMN_GRAIN])
+        }
+        [1, _] => Some([1, columns.div_ceil(2)]),
+        _ => Some([rows.div_ceil(2), columns]),
+    }
+}
+
+/// The most grains of output channels in a block, if the phase planes of one take so many items. Each
+/// further block packs the inputs again, so the planes may take twice their target.
+pub(crate) fn channel_grains(items_per_grain: usize) -> usize {
+    (2 * TARGET_ITEMS / items_per_grain).max(1)
+}
+
+/// Whether phases that the padding sets one input apart share a subconvolution. It then computes an
+/// extra row and column, which for few output channels costs less than packing the input again.
+pub(crate) fn merges_shifted_phases(group_outputs: usize) -> bool {
+    group_outputs < 16
+}

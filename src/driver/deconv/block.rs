@@ -1,101 +1,84 @@
-//! The size of a block, and where its sums lie. Rows and columns count whole strides of the output.
+//! How the output is cut into blocks, and where the phases of a block lie in the scratch. Rows and
+//! columns count whole strides of the output.
 
 use core::ops::Range;
 
-use crate::driver::Part;
+use crate::cpu::blocking::deconv as blocking;
 use crate::driver::cuts::even_share;
-use crate::layer::ConvLayer;
-use crate::layer::deconv::{Bundle, Phase, Transposition};
+use crate::layer::deconv::{DeconvWindow, Phase, PhaseSet};
 use crate::layer::geometry::Geometry;
-use crate::numeric::element::Item;
-
-/// The items that a block aims for, of inputs and of sums: in f32 each a quarter of a 512 KiB L2 cache.
-const AIM: usize = 32 * 1024;
-
-/// The items of each that only a block of one pixel may exceed.
-const LIMIT: usize = 96 * 1024;
-
-/// The pixels that repay fetching the weights. They are whole tiles on every ISA.
-const PIXELS: usize = 288;
-
-/// Cut rows are a multiple of this, which is whole vectors and tiles on every ISA.
-const TILES: usize = 24;
 
 /// How the output of an image is cut into blocks.
-pub(super) struct Tiling {
+pub(super) struct Layout {
     /// The columns of the whole output.
     pub width: usize,
-    /// Whether the bundles read the caller's image, which needs whole rows. Else each stages its own.
+    /// Whether the subconvolutions read the caller's image, which needs whole rows. Otherwise the
+    /// input of each is packed.
     pub in_place: bool,
-    /// The most that a block has.
+    /// The size of the largest block.
     pub channels: usize,
     pub rows: usize,
     pub columns: usize,
-    /// The items of scratch for a block's inputs and for its sums.
-    pub staged_len: usize,
-    pub sums_len: usize,
-    /// The room for the sums of one phase of one channel.
+    /// The items of scratch for a block's packed inputs and for its phase planes.
+    pub packed_len: usize,
+    pub planes_len: usize,
+    /// The room for one phase of one channel.
     plane: usize,
 }
 
-impl Tiling {
+impl Layout {
     /// `grain` is the fewest channels that a block can have.
     pub fn new(
-        layer: &ConvLayer<impl Item>,
-        Transposition { axes, .. }: &Transposition,
-        Geometry { y, x, .. }: &Geometry,
+        DeconvWindow { axes, .. }: &DeconvWindow,
+        geometry: &Geometry,
         grain: usize,
     ) -> Self {
+        let Geometry { in_channels, out_channels, ref y, ref x } = *geometry;
         let (height, width) = (y.output.div_ceil(y.stride), x.output.div_ceil(x.stride));
         let phases = axes[0].phases.len() * axes[1].phases.len();
-        let spare = axes.each_ref().map(|axis| axis.bundles.iter().any(|bundle| bundle.spare > 0));
-        let sums = |axis: usize, len: usize| len + usize::from(spare[axis]);
-        let cells = |axis: usize, len: usize| {
-            // The first bundle has the most taps.
-            let (taps, len) = (axes[axis].bundles[0].taps, sums(axis, len));
+        let extra = axes.each_ref().map(|axis| axis.sets.iter().any(|set| set.extra > 0));
+        let outputs = |axis: usize, len: usize| len + usize::from(extra[axis]);
+        let inputs = |axis: usize, len: usize| {
+            // The first set has the most taps.
+            let (taps, len) = (axes[axis].sets[0].taps, outputs(axis, len));
             len + (taps - 1) * axes[axis].dilation.min(len)
         };
-        let windows = [(&axes[0], y), (&axes[1], x)].into_iter().all(|(phased, axis)| {
-            phased.bundles.iter().all(|bundle| bundle.over(axis, phased.dilation).is_some())
+        let readable = [(&axes[0], y), (&axes[1], x)].into_iter().all(|(phased, axis)| {
+            phased.sets.iter().all(|set| set.over(axis, phased.dilation).is_some())
         });
-        let in_place = |columns: usize| windows && columns == width;
-        let staged = |[rows, columns]: [usize; 2]| {
-            if in_place(columns) {
-                return 0;
-            }
-            cells(0, rows).saturating_mul(cells(1, columns)).saturating_mul(layer.in_channels)
+        let in_place = |columns: usize| readable && columns == width;
+        let packed = |[rows, columns]: [usize; 2]| match in_place(columns) {
+            true => 0,
+            false => inputs(0, rows).saturating_mul(inputs(1, columns)).saturating_mul(in_channels),
         };
-        let plane = |[rows, columns]: [usize; 2]| sums(0, rows) * sums(1, columns);
+        let plane = |[rows, columns]: [usize; 2]| outputs(0, rows) * outputs(1, columns);
 
-        let grain = grain.min(layer.out_channels);
-        let inputs = if windows && width <= PIXELS * 2 { 0 } else { layer.in_channels };
-        let pixels = (AIM / inputs.max(layer.out_channels * phases)).max(PIXELS);
-        let mut size = match width <= 2 * pixels {
-            true => [even_share(height, (pixels / width).max(PIXELS.div_ceil(width))), width],
-            false => [even_share(height, 2), even_share(width, pixels).next_multiple_of(TILES)],
+        let grain = grain.min(out_channels);
+        let unpacked = readable && width <= 2 * blocking::MIN_PIXELS;
+        let per_pixel = (out_channels * phases).max(if unpacked { 0 } else { in_channels });
+        let pixels = blocking::pixels(per_pixel);
+        let mut size = if width <= blocking::widest_row(per_pixel) {
+            [even_share(height, (pixels / width).max(blocking::MIN_PIXELS.div_ceil(width))), width]
+        } else {
+            let columns = even_share(width, pixels).next_multiple_of(blocking::COLUMN_GRAIN);
+            [even_share(height, blocking::CUT_ROWS), columns]
         };
-        while staged(size).max(plane(size).saturating_mul(grain * phases)) > LIMIT {
-            size = match size {
-                [1, 1] => break,
-                [rows, columns] if rows > 1 && rows * 8 > columns.min(8 * TILES) => {
-                    [rows.div_ceil(2), columns]
-                }
-                [rows, columns] if columns > TILES => [rows, columns.div_ceil(2 * TILES) * TILES],
-                [1, columns] => [1, columns.div_ceil(2)],
-                [rows, columns] => [rows.div_ceil(2), columns],
-            };
+        while packed(size).max(plane(size).saturating_mul(grain * phases)) > blocking::MAX_ITEMS {
+            let Some(half) = blocking::halved(size) else { break };
+            size = half;
         }
-        let (plane, grains) = (plane(size), layer.out_channels.div_ceil(grain));
-        let channels = even_share(grains, (2 * AIM / (plane * phases) / grain).max(1)) * grain;
-        let channels = channels.min(layer.out_channels);
+        let plane = plane(size);
+        let grains = blocking::channel_grains(plane * phases * grain);
+        let channels = (even_share(out_channels.div_ceil(grain), grains) * grain).min(out_channels);
         Self {
             width,
             in_place: in_place(size[1]),
             channels,
             rows: size[0],
             columns: size[1],
-            staged_len: staged(size),
-            sums_len: plane.saturating_mul(channels * phases).saturating_add(15) & !15,
+            packed_len: packed(size),
+            // A multiple of 16 keeps the packed inputs, which follow, aligned for vectors.
+            planes_len: plane.saturating_mul(channels * phases).saturating_add(15) & !15,
             plane,
         }
     }
@@ -105,40 +88,39 @@ impl Tiling {
         [self.columns, (self.width - 1) % self.columns + 1]
     }
 
-    /// The most rows of sums that a pair of bundles has in a block of `columns`, and their columns.
-    pub fn sums_size(&self, [y, x]: [&Bundle; 2], columns: usize) -> [usize; 2] {
-        [self.rows + y.spare, columns + x.spare]
+    /// The most rows that a subconvolution computes for a block of `columns`, and their columns.
+    pub fn subconv_size(&self, [y, x]: [&PhaseSet; 2], columns: usize) -> [usize; 2] {
+        [self.rows + y.extra, columns + x.extra]
     }
 }
 
-/// Some rows and columns of some output channels. Their sums lie as
-/// `[pair of bundles][channel][row phase][column phase][row][column]`.
-pub(super) struct Block<'a, T: Item> {
-    pub layer: &'a ConvLayer<T>,
-    pub transposition: &'a Transposition,
+/// Some rows and columns of some output channels. Their phase planes lie as
+/// `[subconvolution][channel][row phase][column phase][row][column]`.
+pub(super) struct Block<'a> {
+    pub window: &'a DeconvWindow,
     pub geometry: &'a Geometry,
-    pub tiling: &'a Tiling,
+    pub layout: &'a Layout,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     pub columns: Range<usize>,
-    /// Whether the steps after the sum wait until the phases are interleaved.
-    pub finishes_late: bool,
+    /// Whether the epilogue waits until the phases are interleaved.
+    pub late_epilogue: bool,
 }
 
-/// The place of a first sum, and the distances to the next row's and to the next channel's.
+/// Where the planes of one phase lie: their first item, and the distances between rows and channels.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Grid {
+pub(super) struct PhasePlanes {
     pub first: usize,
     pub pitch: usize,
     pub channel_pitch: usize,
 }
 
-impl<T: Item> Block<'_, T> {
-    /// The block's rows of the part's output, and its columns.
+impl Block<'_> {
+    /// The block's rows among the `part_rows` of the output, and its columns, in single outputs.
     #[inline]
-    pub fn outputs(&self, part: &Part<'_, T>) -> [Range<usize>; 2] {
+    pub fn outputs(&self, part_rows: &Range<usize>) -> [Range<usize>; 2] {
         let Geometry { y, x, .. } = self.geometry;
-        let row = |row: usize| (row * y.stride).min(part.rows.end) - part.rows.start;
+        let row = |row: usize| (row * y.stride).min(part_rows.end) - part_rows.start;
         let column = |column: usize| (column * x.stride).min(x.output);
         [
             row(self.rows.start)..row(self.rows.end),
@@ -146,23 +128,23 @@ impl<T: Item> Block<'_, T> {
         ]
     }
 
-    /// Where the sums of a pair of bundles start.
+    /// Where the planes of a subconvolution start.
     #[inline]
-    pub fn first_sum(&self, [y, x]: [&Bundle; 2]) -> usize {
-        let across = self.transposition.axes[1].phases.len();
+    pub fn subconv_start(&self, [y, x]: [&PhaseSet; 2]) -> usize {
+        let across = self.window.axes[1].phases.len();
         let earlier = y.phases.start * across + y.phases.len() * x.phases.start;
-        earlier * self.channels.len() * self.tiling.plane
+        earlier * self.channels.len() * self.layout.plane
     }
 
-    /// Where the sums of a pair of phases lie, from a channel on.
+    /// The planes of a row phase and a column phase, from `channel` on.
     #[inline]
-    pub fn locate(&self, channel: usize, [row, column]: [&Phase; 2]) -> Grid {
-        let [y, x] = &self.transposition.axes;
-        let (y, x) = (&y.bundles[row.bundle], &x.bundles[column.bundle]);
-        let (rows, pitch) = (self.rows.len() + y.spare, self.columns.len() + x.spare);
+    pub fn locate(&self, channel: usize, [row, column]: [&Phase; 2]) -> PhasePlanes {
+        let [y, x] = &self.window.axes;
+        let (y, x) = (&y.sets[row.set], &x.sets[column.set]);
+        let (rows, pitch) = (self.rows.len() + y.extra, self.columns.len() + x.extra);
         let row_phase = (channel - self.channels.start) * y.phases.len() + row.index;
         let plane = row_phase * x.phases.len() + column.index;
-        let first = self.first_sum([y, x]) + (plane * rows + row.skip) * pitch + column.skip;
-        Grid { first, pitch, channel_pitch: y.phases.len() * x.phases.len() * rows * pitch }
+        let first = self.subconv_start([y, x]) + (plane * rows + row.skip) * pitch + column.skip;
+        PhasePlanes { first, pitch, channel_pitch: y.phases.len() * x.phases.len() * rows * pitch }
     }
 }

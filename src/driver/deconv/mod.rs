@@ -1,111 +1,115 @@
-//! Transposed convolutions, on the drivers of ordinary ones.
+//! Deconvolutions, on the drivers of ordinary convolutions.
 //!
-//! The output is cut into blocks of whole strides. For each, every bundle of phases is convolved
-//! into scratch, and the results are interleaved into the output.
+//! [`layer::deconv`](crate::layer::deconv) splits a layer into subconvolutions, so no zeros are inserted
+//! between the inputs. The output is made in blocks of whole strides, sized for L2. For each block,
+//! every subconvolution computes its phases into planes in the scratch, which are then interleaved into
+//! the output.
+//!
+//! A block of whole rows reads the input in place. A longer row is cut, and its input is packed with
+//! real zeros for padding, so the scratch does not grow with the width.
 
 mod block;
-mod items;
-mod join;
-mod source;
+mod element;
+mod interleave;
+mod pack;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use self::block::{Block, Tiling};
-use self::items::Items;
+use self::block::{Block, Layout};
+use self::element::DeconvKernels;
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::cpu::blocking::CACHE_LINE;
 use crate::kernel::MatrixMut;
+use crate::layer::ConvLayer;
 use crate::layer::geometry::{Geometry, common_divisor};
-use crate::layer::{ConvLayer, Transposed};
 use crate::numeric::element::Item;
 
-/// One for each of [`Transposed::layers`].
+/// One for each of the layer's [subconvolutions](crate::layer::Deconv::subconvs).
 pub(crate) type Drivers<T> = Vec<Box<dyn Driver<ConvLayer<T>, T>>>;
 
-struct Phased<T: Item, K> {
+struct DeconvDriver<T: Item, K> {
     isa: K,
     drivers: Drivers<T>,
     /// The fewest output channels whose phases fill whole grains of every driver.
     grain: usize,
 }
 
-pub(crate) fn driver<T: Item, K: Items<T>>(
+pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
     drivers: Drivers<T>,
 ) -> Built<ConvLayer<T>, T> {
     let mut grain = 1;
-    for (inner, driver) in parts_of(layer).layers.iter().zip(&drivers) {
-        let channels = driver.grain(inner, &source::staged(inner, [1, 1])).channels;
-        let own = channels / common_divisor(channels, inner.out_channels / layer.out_channels);
+    for (subconv, driver) in layer.as_deconv().subconvs.iter().zip(&drivers) {
+        let channels = driver.grain(subconv, &pack::packed_geometry(subconv, [1, 1])).channels;
+        let own = channels / common_divisor(channels, subconv.out_channels / layer.out_channels);
         grain *= own / common_divisor(own, grain);
     }
-    Ok(Box::new(Phased { isa, drivers, grain }))
+    Ok(Box::new(DeconvDriver { isa, drivers, grain }))
 }
 
-fn parts_of<T: Item>(layer: &ConvLayer<T>) -> &Transposed<T> {
-    layer.transposed.as_deref().expect("only a transposed layer has this driver")
-}
-
-impl<T: Item, K: Items<T>> Phased<T, K> {
-    /// The bytes of scratch for the drivers, in whole cache lines.
-    fn inner_scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, tiling: &Tiling) -> usize {
-        let Transposed { transposition, layers } = parts_of(layer);
-        let mut most = 0;
-        for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
-            for columns in tiling.widths() {
-                let geometry = match tiling.in_place {
-                    true => source::in_place(inner, bundles, geometry),
-                    false => source::staged(inner, tiling.sums_size(bundles, columns)),
-                };
-                most = most.max(driver.scratch(inner, &geometry));
-            }
-        }
-        most.checked_next_multiple_of(64).unwrap_or(usize::MAX)
+impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
+    fn layout(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Layout {
+        Layout::new(&layer.as_deconv().window, geometry, self.grain)
     }
 
-    /// Fills `sums` with every phase of a block.
-    fn sum(
+    /// The bytes of scratch for the subconvolutions, in whole cache lines.
+    fn subconv_scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, layout: &Layout) -> usize {
+        let (deconv, mut most) = (layer.as_deconv(), 0);
+        for (index, sets) in deconv.window.subconvs().enumerate() {
+            let subconv = &deconv.subconvs[index];
+            for columns in layout.widths() {
+                let geometry = match layout.in_place {
+                    true => pack::in_place_geometry(subconv, sets, geometry),
+                    false => pack::packed_geometry(subconv, layout.subconv_size(sets, columns)),
+                };
+                most = most.max(self.drivers[index].scratch(subconv, &geometry));
+            }
+        }
+        most.checked_next_multiple_of(CACHE_LINE).unwrap_or(usize::MAX)
+    }
+
+    /// Fills `planes` with every phase of a block.
+    fn compute_phases(
         &self,
-        block: &Block<'_, T>,
+        layer: &ConvLayer<T>,
+        block: &Block<'_>,
         part: &Part<'_, T>,
-        [staged, sums]: [&mut [T]; 2],
+        [packed, planes]: [&mut [T]; 2],
         scratch: &mut [u8],
     ) {
-        let Block { layer, geometry, tiling, channels, rows, .. } = block;
-        let Transposed { transposition, layers } = parts_of(layer);
-        for ((bundles, inner), driver) in transposition.bundles().zip(layers).zip(&self.drivers) {
-            let (input, geometry, top) = if tiling.in_place {
-                (part.input, source::in_place(inner, bundles, geometry), rows.start)
+        let Block { window, geometry, layout, channels, rows, columns, .. } = block;
+        for (index, sets) in window.subconvs().enumerate() {
+            let subconv = &layer.as_deconv().subconvs[index];
+            let (input, geometry, top) = if layout.in_place {
+                (part.input, pack::in_place_geometry(subconv, sets, geometry), rows.start)
             } else {
-                let geometry =
-                    source::staged(inner, tiling.sums_size(bundles, block.columns.len()));
-                let staged = &mut staged[..geometry.in_channels * geometry.in_plane()];
-                source::stage(self.isa, block, bundles, part.input, &geometry, staged);
-                (&*staged, geometry, 0)
+                let own = pack::packed_geometry(subconv, layout.subconv_size(sets, columns.len()));
+                let packed = &mut packed[..own.in_channels * own.in_plane()];
+                pack::pack(self.isa, layer, block, sets, part.input, &own, packed);
+                (&*packed, own, 0)
             };
-            let rows = top..top + rows.len() + bundles[0].spare;
-            let phases = bundles[0].phases.len() * bundles[1].phases.len();
+            let rows = top..top + rows.len() + sets[0].extra;
+            let phases = sets[0].phases.len() * sets[1].phases.len();
             let pixels = rows.len() * geometry.x.output;
-            let sums = &mut sums[block.first_sum(bundles)..];
+            let planes = &mut planes[block.subconv_start(sets)..];
             let own = Part {
                 input,
                 channels: channels.start * phases..channels.end * phases,
                 rows,
-                output: MatrixMut::new(sums, channels.len() * phases, pixels, pixels),
+                output: MatrixMut::new(planes, channels.len() * phases, pixels, pixels),
                 residual: None,
-                bare: block.finishes_late,
-                later: None,
-                core: part.core,
+                bare: block.late_epilogue,
+                ..*part
             };
-            driver.run(inner, &geometry, own, scratch);
+            self.drivers[index].run(subconv, &geometry, own, scratch);
         }
     }
 }
 
-impl<T: Item, K: Items<T>> Driver<ConvLayer<T>, T> for Phased<T, K> {
+impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K> {
     fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, "deconv"]
     }
@@ -119,10 +123,10 @@ impl<T: Item, K: Items<T>> Driver<ConvLayer<T>, T> for Phased<T, K> {
     }
 
     fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
-        let tiling = Tiling::new(layer, &parts_of(layer).transposition, geometry, self.grain);
+        let layout = self.layout(layer, geometry);
         let items =
-            tiling.staged_len.saturating_add(tiling.sums_len).saturating_add(tiling.columns);
-        scratch::bytes::<T>(items).saturating_add(self.inner_scratch(layer, geometry, &tiling))
+            layout.packed_len.saturating_add(layout.planes_len).saturating_add(layout.columns);
+        scratch::bytes::<T>(items).saturating_add(self.subconv_scratch(layer, geometry, &layout))
     }
 
     fn run(
@@ -132,33 +136,24 @@ impl<T: Item, K: Items<T>> Driver<ConvLayer<T>, T> for Phased<T, K> {
         mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
-        let transposition = &parts_of(layer).transposition;
-        let tiling = &Tiling::new(layer, transposition, geometry, self.grain);
-        let inner = scratch::take(&mut scratch, self.inner_scratch(layer, geometry, tiling));
-        let sums = scratch::take(&mut scratch, tiling.sums_len);
-        let staged = scratch::take(&mut scratch, tiling.staged_len);
-        let gap = scratch::take(&mut scratch, tiling.columns);
+        let (window, layout) = (&layer.as_deconv().window, &self.layout(layer, geometry));
+        let inner = scratch::take(&mut scratch, self.subconv_scratch(layer, geometry, layout));
+        let planes = scratch::take(&mut scratch, layout.planes_len);
+        let packed = scratch::take(&mut scratch, layout.packed_len);
+        let gap = scratch::take(&mut scratch, layout.columns);
 
-        // A residual is laid out as the output, and a gap is in no phase.
-        let finishes_late = K::BARE && (part.residual.is_some() || transposition.has_gaps());
-        let Range { start, end } = part.rows;
-        for rows in pieces(start / geometry.y.stride..end.div_ceil(geometry.y.stride), tiling.rows)
-        {
-            for columns in pieces(0..tiling.width, tiling.columns) {
-                for channels in pieces(part.channels.clone(), tiling.channels) {
+        // No subconvolution can add a residual, which is laid out as the output, and none computes a gap.
+        let late_epilogue =
+            K::LATE_EPILOGUE.is_some() && (part.residual.is_some() || window.has_gaps());
+        let stride = geometry.y.stride;
+        for rows in pieces(part.rows.start / stride..part.rows.end.div_ceil(stride), layout.rows) {
+            for columns in pieces(0..layout.width, layout.columns) {
+                for channels in pieces(part.channels.clone(), layout.channels) {
                     let (rows, columns) = (rows.clone(), columns.clone());
-                    let block = Block {
-                        layer,
-                        transposition,
-                        geometry,
-                        tiling,
-                        channels,
-                        rows,
-                        columns,
-                        finishes_late,
-                    };
-                    self.sum(&block, &part, [staged, sums], inner);
-                    join::block(self.isa, &block, sums, gap, &mut part);
+                    let block =
+                        &Block { window, geometry, layout, channels, rows, columns, late_epilogue };
+                    self.compute_phases(layer, block, &part, [packed, planes], inner);
+                    interleave::block(self.isa, layer, block, planes, gap, &mut part);
                 }
             }
         }

@@ -5,7 +5,7 @@ use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
 use crate::numeric::activation::Activation;
 use crate::numeric::arith::{ARMV7, add, mul};
-use crate::reference::conv::finish;
+use crate::reference::conv::epilogue;
 use crate::reference::fill;
 
 /// Fills `plane` with `value(taps, [y, x])`.
@@ -35,7 +35,7 @@ pub(crate) fn c4(
 ) {
     fill_from_taps((layer, geometry, image, channel), plane, |taps, _| {
         let sum = taps.mla(mul(taps.inputs[0], taps.weights[0]), "12345678");
-        finish(layer, channel, add(sum, layer.bias[channel]))
+        epilogue(layer, channel, add(sum, layer.bias[channel]))
     });
 }
 
@@ -58,7 +58,7 @@ pub(crate) fn window(
             let column = |order| vector_sum(-0.0, taps.in_order(order));
             (column("258") + 0.0) + (column("036") + column("147"))
         };
-        finish(layer, channel, layer.bias[channel] + sum)
+        epilogue(layer, channel, layer.bias[channel] + sum)
     });
 }
 
@@ -83,7 +83,7 @@ pub(crate) fn rows(
             })
             .map(|tap| (taps.inputs[tap], taps.weights[tap]));
         if rows.len() > 1 && columns.len() == 3 {
-            return finish(layer, channel, add(vector_sum(-0.0, counted), bias));
+            return epilogue(layer, channel, add(vector_sum(-0.0, counted), bias));
         }
         let mut sum = counted.fold(-0.0, |sum, (input, weight)| sum + input * weight);
         let side = rows.len() == 3 && columns.len() == 2;

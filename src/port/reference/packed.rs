@@ -4,7 +4,7 @@ use super::taps::Taps;
 use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
 use crate::numeric::arith::ARMV7;
-use crate::reference::conv::finish;
+use crate::reference::conv::epilogue;
 use crate::reference::fill;
 
 pub(crate) fn plane(
@@ -32,6 +32,6 @@ pub(crate) fn plane(
                 }
             },
         );
-        finish(layer, channel, sum)
+        epilogue(layer, channel, sum)
     });
 }

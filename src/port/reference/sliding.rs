@@ -5,7 +5,7 @@ use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
 use crate::layer::padding::Padding;
 use crate::numeric::arith::{self, ARMV7, add};
-use crate::reference::conv::finish;
+use crate::reference::conv::epilogue;
 use crate::reference::fill;
 
 pub(crate) fn plane(
@@ -40,7 +40,7 @@ pub(crate) fn plane(
             }
         };
         let sum = Taps::of(layer, geometry, image, channel, [y, x]).fold(layer.bias[channel], step);
-        finish(layer, channel, sum)
+        epilogue(layer, channel, sum)
     });
 }
 

@@ -1,4 +1,4 @@
-//! What only a transposed convolution can get wrong.
+//! What only a deconvolution can get wrong.
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, Unsupported, WrongLength, WrongShape};
 use neonconv::{Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Padding, Quantization, Shape};

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::base::error::{Result, error};
 
-/// As many items as the product of `dims`, each set to `value`. `what` names them in an error.
+/// A vector of `value`s, whose length is the product of `dims`. `what` names it in an error.
 pub(crate) fn filled<T: Copy>(what: &str, dims: &[usize], value: T) -> Result<Vec<T>> {
     let bytes = dims.iter().try_fold(size_of::<T>(), |bytes, &dim| bytes.checked_mul(dim));
     let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok()).ok_or_else(|| {
@@ -24,7 +24,7 @@ pub(crate) fn copied<T: Copy>(what: &str, source: &[T]) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// No items, and room for `len`.
+/// An empty vector with room for `len` items.
 pub(crate) fn reserve<T>(what: &str, len: usize) -> Result<Vec<T>> {
     let (mut items, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
     match items.try_reserve_exact(len) {

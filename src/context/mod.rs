@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use self::scratch::Scratch;
 #[cfg(feature = "threads")]
 use self::threads::Threads;
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, ensure, error};
 
 /// The scratch memory and the threads that operators run with.
 ///
@@ -60,7 +60,7 @@ impl Context {
     /// If `threads` is zero or above 1024, above one without the `threads` feature, or more than
     /// the system will start.
     pub fn with_threads(threads: usize) -> Result<Self> {
-        // A wild count would otherwise use up the process's threads before it failed.
+        // An absurd count would otherwise use up the process's threads before it failed.
         ensure!(
             (1..=1024).contains(&threads),
             InvalidSetting,
@@ -69,19 +69,16 @@ impl Context {
         if threads == 1 {
             return Ok(Self::new());
         }
-        cfg_if::cfg_if! {
-            if #[cfg(feature = "threads")] {
+        cfg_select! {
+            feature = "threads" => {
                 let pool = rayon::ThreadPoolBuilder::new()
                     .num_threads(threads - 1)
                     .thread_name(|index| format!("neonconv-{index}"))
                     .build()
-                    .map_err(|cause| {
-                        crate::base::error::error!(Resources, "cannot start {threads} threads: {cause}")
-                    })?;
+                    .map_err(|cause| error!(Resources, "cannot start {threads} threads: {cause}"))?;
                 Ok(Self::on(Threads::Own(pool, Arc::default())))
-            } else {
-                Err(crate::base::error::error!(Unsupported, "{threads} threads need the `threads` feature"))
             }
+            _ => Err(error!(Unsupported, "{threads} threads need the `threads` feature")),
         }
     }
 
@@ -107,7 +104,7 @@ impl Context {
     /// ```
     #[cfg(feature = "threads")]
     pub fn with_pool(pool: Arc<rayon::ThreadPool>) -> Self {
-        Self::on(Threads::Callers(pool, Arc::default()))
+        Self::on(Threads::Borrowed(pool, Arc::default()))
     }
 
     /// A context that runs on the `rayon` pool that each call is made in, or else on the global
@@ -144,14 +141,14 @@ impl Context {
         self.scratch.bytes()
     }
 
-    /// Scratch of unspecified value for the calling thread.
+    /// Lends the calling thread `bytes` of scratch, whose contents are unspecified.
     #[inline]
     pub(crate) fn scratch(&mut self, bytes: usize) -> Result<&mut [u8]> {
         Ok(&mut self.scratch.shares(1, bytes)?[..bytes])
     }
 
-    /// Does every job on up to `workers` threads, each with `scratch` bytes of unspecified value.
-    /// Fails, if at all, before the first job.
+    /// Does every job on up to `workers` threads, and lends each thread `scratch` bytes, whose
+    /// contents are unspecified. It can fail only before the first job.
     pub(crate) fn for_each<J>(
         &mut self,
         workers: usize,

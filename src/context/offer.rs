@@ -1,7 +1,8 @@
 //! Lending a borrowed task to threads that may come late, or never.
 //!
-//! A scope of `rayon` or `std` waits for all that it spawned, begun or not, and `rayon`'s runs other
-//! tasks meanwhile. Taking a task back from those who have not begun it needs its lifetime erased.
+//! A scope of `rayon` or `std` waits for every task that it spawned, begun or not, and `rayon`'s runs
+//! other tasks meanwhile. An [`Offer`] waits only for the threads that have begun. The others may
+//! outlive the task, so its lifetime is erased and a lock guards it instead.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -4,9 +4,7 @@ use alloc::vec::Vec;
 
 use crate::base::buffer;
 use crate::base::error::{Result, ensure};
-
-/// The bytes in a cache line. Each thread's share starts on one.
-const LINE: usize = 64;
+use crate::cpu::blocking::CACHE_LINE;
 
 const MAX_BYTES: usize = isize::MAX as usize;
 
@@ -18,7 +16,7 @@ impl Scratch {
         self.0.len()
     }
 
-    /// One equal share of at least `bytes` for each of `workers`.
+    /// Room for `workers` equal shares of at least `bytes`, each of which starts on a cache line.
     #[inline]
     pub fn shares(&mut self, workers: usize, bytes: usize) -> Result<&mut [u8]> {
         ensure!(
@@ -26,13 +24,14 @@ impl Scratch {
             Overflow,
             "scratch of {bytes} bytes for each of {workers} threads overflows the limit of {MAX_BYTES}"
         );
-        let len = bytes.max(1).next_multiple_of(LINE) * workers;
-        if self.0.len() < len + LINE - 1 {
-            // Freed first, to keep the peak low. All ones are NaN, so a read of unwritten scratch shows.
+        let len = bytes.max(1).next_multiple_of(CACHE_LINE) * workers;
+        if self.0.len() < len + CACHE_LINE - 1 {
+            // The old memory is freed first, to keep the peak low. The new is filled with NaN, so
+            // that a read of unwritten scratch shows in the results.
             self.0 = Vec::new();
-            self.0 = buffer::filled("scratch", &[len + LINE - 1], u8::MAX)?;
+            self.0 = buffer::filled("scratch", &[len + CACHE_LINE - 1], u8::MAX)?;
         }
-        let skip = self.0.as_ptr().addr().wrapping_neg() % LINE;
+        let skip = self.0.as_ptr().addr().wrapping_neg() % CACHE_LINE;
         Ok(&mut self.0[skip..][..len])
     }
 }

@@ -10,8 +10,11 @@ use std::time::{Duration, Instant};
 use super::offer::Offer;
 
 pub(super) enum Threads {
+    /// A pool that the context started, and that nothing else uses.
     Own(rayon::ThreadPool, Arc<Helpers>),
-    Callers(Arc<rayon::ThreadPool>, Arc<Helpers>),
+    /// A pool of the user's.
+    Borrowed(Arc<rayon::ThreadPool>, Arc<Helpers>),
+    /// Whichever pool the calling thread is in, or else the global one.
     Current,
 }
 
@@ -25,7 +28,7 @@ pub(super) struct Helpers {
 }
 
 thread_local! {
-    /// For the current pool, which depends on the calling thread and not on the context.
+    /// The state for [`Threads::Current`], whose pool depends on the calling thread.
     static CURRENT: Arc<Helpers> = Arc::default();
 }
 
@@ -34,7 +37,7 @@ impl Threads {
     pub fn count(&self) -> usize {
         match self {
             Self::Own(pool, _) => pool.current_num_threads() + 1,
-            Self::Callers(pool, _) => pool.current_num_threads(),
+            Self::Borrowed(pool, _) => pool.current_num_threads(),
             Self::Current => rayon::current_num_threads(),
         }
     }
@@ -42,7 +45,7 @@ impl Threads {
     /// Calls `own`, and invites `wanted` helpers to call `task` meanwhile. Any number may come.
     pub fn run(&self, wanted: usize, task: &(dyn Fn() + Sync), own: impl FnOnce()) {
         let helpers = match self {
-            Self::Own(_, helpers) | Self::Callers(_, helpers) => helpers,
+            Self::Own(_, helpers) | Self::Borrowed(_, helpers) => helpers,
             Self::Current => &CURRENT.try_with(Arc::clone).unwrap_or_default(),
         };
         helpers.offer.during(task, || {
@@ -56,7 +59,7 @@ impl Threads {
     }
 
     fn invite(&self, helpers: Arc<Helpers>) {
-        // A borrowed pool's threads have other work to turn to. Ours stay awake for the next layer.
+        // A borrowed pool's threads have other work to do. Ours stay awake for the next layer.
         let lingers = matches!(self, Self::Own(..));
         let help = move || {
             let began = Instant::now();
@@ -69,15 +72,17 @@ impl Threads {
         };
         match self {
             Self::Own(pool, _) => pool.spawn(help),
-            Self::Callers(pool, _) => pool.spawn(help),
+            Self::Borrowed(pool, _) => pool.spawn(help),
             Self::Current => rayon::spawn(help),
         }
     }
 }
 
-/// Puts off the sleep of a thread that has worked since `began`, as waking takes as long as a small
-/// layer does. It gives up soon, since the thread that it waits for may have lost its core, and it
-/// never yields, which on a busy core costs a whole time slice.
+/// Spins until `done`, for up to a quarter of the time that this thread has worked since `began`.
+///
+/// Waking a thread takes as long as a small layer does, so spinning is cheaper than sleeping. It gives
+/// up soon, since the thread that it waits for may have lost its core. It never yields, because on a
+/// busy core that costs a whole time slice. `cargo bench --bench threads` times both cases.
 fn spin_until(began: Instant, done: impl Fn() -> bool) {
     let now = Instant::now();
     let patience = ((now - began) / 4).clamp(Duration::from_micros(50), Duration::from_millis(1));

@@ -1,21 +1,23 @@
-//! The one table from a kind of core to its schedule and its block sizes.
+//! The kinds of core that the kernels are tuned for, and the parts that belong to each.
+//!
+//! A thread can change its core between calls, so packed weights and scratch must suit every kind.
 
-/// The order of the instructions in an aarch64 tile. Every schedule reads the same packed weights.
+/// The pipeline that an aarch64 microkernel orders its instructions for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
 pub(crate) enum Schedule {
-    /// In order, with 64-bit loads, and no load into a vector beside a multiply-add.
+    /// In order. Loads are 64 bits wide, and one into a vector cannot issue with a multiply-add.
     A53,
-    /// In order, with one 64-bit load beside each multiply-add.
+    /// In order. One 64-bit load can issue with each multiply-add.
     A55,
-    /// Whole vectors are loaded, as early as can be.
+    /// The core reorders instructions itself, so kernels load whole vectors as early as they can.
     OutOfOrder,
 }
 
 /// A kind of core. Nothing here changes a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Core {
-    /// What ends a kernel's name.
+    /// The end of a kernel's name, such as `@a53`.
     pub suffix: &'static str,
     pub schedule: Schedule,
     /// The bytes of the first and of the second level of cache that blocks are sized for. A
@@ -48,7 +50,7 @@ impl Core {
     };
 }
 
-/// For the targets whose cores are not told apart.
+/// Declares the only kind of core of a target that does not tell its cores apart.
 #[allow(unused_macros)]
 macro_rules! one_kind {
     (depth: $depth:literal) => {
@@ -62,7 +64,7 @@ macro_rules! one_kind {
 by_target! {
     aarch64: {
         impl Core {
-            /// Suits any core that is not known, and those since the Cortex-A76.
+            /// The Cortex-A76 and later, Apple's cores, and any core that is not known.
             pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, in_place: 96, ..Self::BASE };
             const A72: Self = Self { suffix: "@a72", in_place: 32, ..Self::BASE };
             const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, depth: 160, ..Self::BASE };

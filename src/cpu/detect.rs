@@ -1,4 +1,7 @@
-//! What this machine can run.
+//! Detecting the instruction sets and the kind of core.
+//!
+//! An operator detects its [`Cpu`] when it is built. A phone moves threads between big and little
+//! cores, so each large part of a run asks for the core again.
 
 use super::cores::Core;
 use super::isa::Isa;
@@ -6,38 +9,38 @@ use super::isa::Isa;
 /// Everything about the machine that chooses a kernel. None of it changes a result.
 #[derive(Clone, Copy)]
 pub(crate) struct Cpu {
-    /// Whether to use the optional instruction sets that the machine has. Only tests say no.
-    extends: bool,
+    /// Whether to use the optional instruction sets that the machine has. Only tests turn it off.
+    use_extensions: bool,
     /// The kind of core that the thread was on at detection.
     core: Core,
-    /// Whether to ask again, since a phone moves threads between big and little cores.
-    moves: bool,
+    /// Whether [`core`](Self::core) may ask the system again.
+    redetect: bool,
 }
 
-/// The multiply-adds that repay asking for the core, which traps to the operating system.
-const WORK_PER_QUESTION: usize = 1 << 19;
+/// Asking for the core traps to the operating system, which pays only before this many multiply-adds.
+const MIN_WORK_TO_REDETECT: usize = 1 << 19;
 
 impl Cpu {
     pub fn detect() -> Self {
         let core = current_core();
-        Self { extends: true, core: core.unwrap_or(Core::DEFAULT), moves: core.is_some() }
+        Self { use_extensions: true, core: core.unwrap_or(Core::DEFAULT), redetect: core.is_some() }
     }
 
-    /// As `detect().without_cores()`, and cheap enough for every call.
+    /// Detects only the instruction sets, which is cheap enough to do on every call.
     #[inline]
     pub fn detect_vectors() -> Self {
-        Self { extends: true, core: Core::DEFAULT, moves: false }.without_cores()
+        Self { use_extensions: true, core: Core::DEFAULT, redetect: false }.without_cores()
     }
 
-    /// For kernels that are the same on every core.
+    /// Forgets the kind of core, for kernels that are the same on all of them.
     pub fn without_cores(self) -> Self {
-        Self { core: Core { suffix: "", ..Core::DEFAULT }, moves: false, ..self }
+        Self { core: Core { suffix: "", ..Core::DEFAULT }, redetect: false, ..self }
     }
 
-    /// The kind of core to do `work` multiply-adds for, on this thread and now.
+    /// The kind of core to tune for, when this thread is about to do `work` multiply-adds.
     #[inline]
     pub fn core(&self, work: usize) -> Core {
-        let asks = self.moves && work >= WORK_PER_QUESTION;
+        let asks = self.redetect && work >= MIN_WORK_TO_REDETECT;
         asks.then(current_core).flatten().unwrap_or(self.core)
     }
 
@@ -45,13 +48,15 @@ impl Cpu {
     #[inline]
     #[allow(dead_code, reason = "some targets have no choice to make")]
     pub fn token<K: Isa>(&self) -> Option<K> {
-        self.extends.then(K::detect).flatten()
+        self.use_extensions.then(K::detect).flatten()
     }
 
-    /// Every `Cpu` that this machine can run.
+    /// Every kind of core, with and without the optional instruction sets.
     #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Self> {
-        let on = |extends| Core::ALL.iter().map(move |&core| Self { extends, core, moves: false });
+        let on = |use_extensions| {
+            Core::ALL.iter().map(move |&core| Self { use_extensions, core, redetect: false })
+        };
         on(false).chain(on(true))
     }
 }

@@ -1,11 +1,12 @@
-//! Rows of items at a fixed distance: the rows of a plane, or the same pixels of several planes.
+//! Strided views of a slice: the rows of a plane, or the same pixels of several planes. The pitch is
+//! the row stride, in elements.
 //!
 //! A matrix is checked against its slice once, so a kernel need only check its rows and columns.
 
 use core::marker::PhantomData;
 use core::ops::Range;
 
-/// Panics unless `rows` rows of `columns` items, `pitch` apart, fit in `len` items.
+/// Panics unless `rows` rows of `columns` elements, `pitch` apart, fit in `len` elements.
 #[inline]
 fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
     let start = rows.saturating_sub(1).checked_mul(pitch);
@@ -15,7 +16,7 @@ fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
 /// Readable rows. They may overlap.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix<'a, T = f32> {
-    // Invariant: `columns` items at each `first + row * pitch` are borrowed for `'a`.
+    // Invariant: `columns` elements at each `first + row * pitch` are borrowed for `'a`.
     first: *const T,
     rows: usize,
     columns: usize,
@@ -30,13 +31,13 @@ pub(crate) struct MatrixMut<'a, T = f32> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: a matrix stands for borrowed slices of items, which are `Send`.
+// SAFETY: a matrix stands for borrowed slices of elements, which are `Send`.
 unsafe impl<T: Send + Sync> Send for Matrix<'_, T> {}
-// SAFETY: `&Matrix` gives only shared access to those items.
+// SAFETY: `&Matrix` gives only shared access to those elements.
 unsafe impl<T: Send + Sync> Sync for Matrix<'_, T> {}
 
 impl<'a, T: Copy> Matrix<'a, T> {
-    /// The rows that start at every `pitch` items of `data`. Panics if they do not fit.
+    /// The rows that start at every `pitch` elements of `data`. Panics if they do not fit.
     #[inline]
     pub fn new(data: &'a [T], rows: usize, columns: usize, pitch: usize) -> Self {
         check_fit(data.len(), rows, columns, pitch);
@@ -56,7 +57,7 @@ impl<'a, T: Copy> Matrix<'a, T> {
     #[inline]
     pub fn row(&self, row: usize) -> &'a [T] {
         assert!(row < self.rows);
-        // SAFETY: the row exists, so by the invariant its items are borrowed.
+        // SAFETY: the row exists, so by the invariant its elements are borrowed.
         unsafe { core::slice::from_raw_parts(self.row_ptr(row), self.columns) }
     }
 
@@ -89,7 +90,7 @@ impl<'a, T: Copy> Matrix<'a, T> {
 }
 
 impl<'a, T: Copy> MatrixMut<'a, T> {
-    /// The rows that start at every `pitch` items of `data`. Panics if they overlap or do not fit.
+    /// The rows that start at every `pitch` elements of `data`. Panics if they overlap or do not fit.
     #[inline]
     pub fn new(data: &'a mut [T], rows: usize, columns: usize, pitch: usize) -> Self {
         check_fit(data.len(), rows, columns, pitch);
@@ -140,7 +141,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         self.view
     }
 
-    /// The same items as one row, if the rows have no gaps between them.
+    /// The same elements as one row, if the rows have no gaps between them.
     #[inline]
     pub fn joined(self) -> Self {
         let Matrix { rows, columns, pitch, .. } = self.view;
@@ -166,7 +167,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
     pub fn set_column(&mut self, values: &[T]) {
         assert!(values.len() == self.rows() && self.columns() > 0);
         if self.view.pitch == 1 {
-            // SAFETY: the rows are adjacent items, which no other borrow overlaps.
+            // SAFETY: the rows are adjacent elements, which no other borrow overlaps.
             return unsafe {
                 self.row_ptr(0).copy_from_nonoverlapping(values.as_ptr(), values.len())
             };
@@ -177,7 +178,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         }
     }
 
-    /// Gives away the first `count` columns and keeps the rest.
+    /// Returns the first `count` columns, and keeps the rest in `self`.
     pub fn split_off_columns(&mut self, count: usize) -> Self {
         let head = self.view.block(0..self.rows(), 0..count);
         self.view = self.view.skip_columns(count);

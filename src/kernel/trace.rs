@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 
 thread_local! {
-    /// An array, so that a traced run allocates no more than a plain one.
+    /// The names so far. It is an array, so that tracing does not allocate.
     static RAN: RefCell<[&'static str; 64]> = const { RefCell::new([""; 64]) };
 }
 
-/// Notes the function around `marker`, an empty function declared beside an asm block.
+/// Records the function that holds an asm block. `_marker` is an empty function that is declared
+/// inside it, so the name of its type has the path.
 #[cfg(any(target_arch = "aarch64", target_arch = "arm"))]
 pub(crate) fn record<F: Fn()>(_marker: F) {
     let name = core::any::type_name::<F>();

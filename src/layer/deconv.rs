@@ -161,7 +161,7 @@ impl DeconvWindow {
             .map(|axis| (window.extent(axis) + output_padding[axis]).saturating_sub(stride[axis]));
         let padding = match auto_pad {
             AutoPad::NotSet | AutoPad::Valid => window.padding,
-            AutoPad::SameUpper | AutoPad::SameLower => Padding::halves(excess, auto_pad),
+            AutoPad::SameUpper | AutoPad::SameLower => Padding::centred(excess, auto_pad),
         };
         let window = Window { padding, auto_pad: AutoPad::NotSet, ..window };
         let axis = |axis| DeconvAxis::new(&window, axis, merge);

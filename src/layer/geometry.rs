@@ -1,4 +1,7 @@
 //! Where windows lie on a plane.
+//!
+//! A plane is one channel of one image. A cell is one position in it, or in its padding. A tap is one
+//! position in a kernel.
 
 use core::fmt;
 use core::ops::Range;
@@ -14,7 +17,7 @@ pub(crate) struct Window {
     pub stride: [usize; 2],
     pub dilation: [usize; 2],
     pub padding: Padding,
-    /// In a checked window, set only where the padding depends on the input.
+    /// After [`checked`](Self::checked), this is `NotSet` unless the padding depends on the input.
     pub auto_pad: AutoPad,
 }
 
@@ -29,7 +32,8 @@ impl Window {
         }
     }
 
-    /// Refuses what no input can make valid, and settles the padding if no input changes it.
+    /// Refuses settings that no input can make valid. It resolves `auto_pad` if the padding is the
+    /// same for every input.
     pub fn checked(self) -> Result<Self> {
         let Self { kernel, stride, dilation, padding, auto_pad } = self;
         for (name, pair) in [("kernel size", kernel), ("stride", stride), ("dilation", dilation)] {
@@ -72,7 +76,7 @@ impl Window {
             let last_window = (input[axis] - 1) % self.stride[axis] + 1;
             self.extent(axis).saturating_sub(last_window)
         });
-        Padding::halves(cells, self.auto_pad)
+        Padding::centred(cells, self.auto_pad)
     }
 
     /// The cells from the first tap to the last along `axis`.
@@ -160,9 +164,10 @@ impl Padding {
         Self::same(AutoPad::SameLower, input, Window { stride, dilation, ..Window::new(kernel) })
     }
 
-    /// `[rows, columns]` shared between the sides, with an odd cell where `auto_pad` wants it.
+    /// Splits a total padding of `[rows, columns]` between opposite sides. `auto_pad` says which side
+    /// gets an odd cell.
     #[inline]
-    pub(crate) fn halves([rows, columns]: [usize; 2], auto_pad: AutoPad) -> Self {
+    pub(crate) fn centred([rows, columns]: [usize; 2], auto_pad: AutoPad) -> Self {
         let lower = usize::from(auto_pad == AutoPad::SameLower);
         let (top, left) = ((rows + lower) / 2, (columns + lower) / 2);
         Self::new(top, left, rows - top, columns - left)
@@ -224,7 +229,7 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
-    /// An axis that has sizes but no window.
+    /// An axis that has sizes but no window, as in a resize.
     pub fn plain(input: usize, output: usize) -> Self {
         Self { input, output, kernel: 1, stride: 1, dilation: 1, before: 0, after: 0 }
     }
@@ -267,7 +272,7 @@ impl Axis {
     }
 }
 
-/// One image of a problem.
+/// The sizes of one input image and of its output, with the window along each axis.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
     pub in_channels: usize,
@@ -281,12 +286,12 @@ impl Geometry {
         Padding::new(self.y.before, self.x.before, self.y.after, self.x.after)
     }
 
-    /// The floats in one input plane.
+    /// The elements in one input plane.
     pub fn in_plane(&self) -> usize {
         self.y.input * self.x.input
     }
 
-    /// The floats in one output plane.
+    /// The elements in one output plane.
     pub fn out_plane(&self) -> usize {
         self.y.output * self.x.output
     }

@@ -25,7 +25,7 @@ pub(crate) fn checked_len(factors: &[usize]) -> Option<usize> {
 pub struct Shape([usize; 4]);
 
 impl Shape {
-    /// A batch of `n` images, each of `c` planes of `h` rows of `w` floats. The batch may be empty.
+    /// A batch of `n` images, each of `c` planes of `h` rows of `w` elements. The batch may be empty.
     ///
     /// # Errors
     ///
@@ -55,7 +55,7 @@ impl Shape {
         self.0
     }
 
-    /// The number of floats in the tensor.
+    /// The number of elements in the tensor.
     pub fn len(&self) -> usize {
         self.0.iter().product()
     }

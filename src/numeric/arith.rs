@@ -4,10 +4,10 @@
 //! code keep them, and the multiply-add is unfused: only VFPv4 has the other. Every other target
 //! follows aarch64.
 
-/// Whether this target has the arithmetic and the ported orders of armv7, with or without NEON.
+/// Whether results have the bits of armv7, as on every 32-bit Arm target, with or without NEON.
 pub(crate) const ARMV7: bool = cfg!(target_arch = "arm");
 
-/// An operand as the vector unit sees it.
+/// Flushes a subnormal to zero where NEON does.
 #[inline]
 pub(crate) fn flush(x: f32) -> f32 {
     if ARMV7 && exponent(x) == 0 { 0f32.copysign(x) } else { x }
@@ -56,7 +56,7 @@ pub(crate) fn fused(sum: f32, a: f32, b: f32) -> f32 {
         all(feature = "std", not(target_arch = "arm")) => a.mul_add(b, sum),
         _ => libm::fmaf(a, b, sum),
     };
-    // Without the instruction both can end in `libm`'s code, which rounds a subnormal result twice.
+    // Without a hardware FMA either can end in `libm`'s code, which rounds a subnormal result twice.
     let in_hardware =
         cfg!(any(all(target_arch = "aarch64", target_feature = "neon"), target_feature = "fma"));
     if !in_hardware && fused.abs() <= f32::MIN_POSITIVE { mla_in_f64(sum, a, b) } else { fused }
@@ -84,8 +84,8 @@ fn mla_in_f64(sum: f32, a: f32, b: f32) -> f32 {
 
 /// `part / whole`, where `0 <= part <= whole` and `whole >= 1`.
 ///
-/// NEON on armv7 cannot divide. There an estimate of the reciprocal that is short by a share `e` is
-/// corrected by `(1 + e) * (1 + e * e)`, which is within 3e-7.
+/// NEON on armv7 cannot divide, so it estimates the reciprocal. If that has a relative error of `-e`,
+/// multiplying by `(1 + e) * (1 + e * e)` brings the quotient within 3e-7.
 #[inline]
 pub(crate) fn fraction(part: f32, whole: f32) -> f32 {
     if !ARMV7 {
@@ -94,8 +94,8 @@ pub(crate) fn fraction(part: f32, whole: f32) -> f32 {
     let estimate = reciprocal_estimate(whole);
     // `vrecps` takes infinity times zero as zero.
     let step = if whole == f32::INFINITY { 2.0 } else { add(2.0, -mul(whole, estimate)) };
-    let (rough, short) = (mul(mul(part, estimate), step), add(step, -1.0));
-    min(mla(rough, rough, mul(short, short)), 1.0)
+    let (rough, error) = (mul(mul(part, estimate), step), add(step, -1.0));
+    min(mla(rough, rough, mul(error, error)), 1.0)
 }
 
 /// `vrecpe` of a number that is at least 1, as the architecture defines it.
@@ -131,23 +131,25 @@ pub(crate) fn min(a: f32, b: f32) -> f32 {
 /// The arithmetic of f16, on values that are held as f32.
 #[cfg(feature = "f16")]
 pub(crate) mod half {
-    /// The most taps that are summed in f16 before the sum joins a total in f32.
+    /// The length of a run: the most taps that an f16 accumulator sums before it is added to a total
+    /// in f32. This bounds the rounding error of a deep layer.
     pub(crate) const RUN: usize = 192;
 
-    /// The same for the channels at a point of Winograd, whose transforms magnify the error.
+    /// The length of a run in Winograd's GEMMs, in input channels. It is shorter, because the output
+    /// transform magnifies the error.
     pub(crate) const POINT_RUN: usize = 128;
 
-    /// The input channels of a run, for a kernel of `area` taps. A larger kernel than a run is cut
-    /// every [`RUN`] taps.
+    /// How many input channels a run has, for a kernel of `area` taps. A kernel that is larger than a
+    /// run is split every [`RUN`] taps.
     #[inline]
     pub(crate) fn run_channels(area: usize) -> usize {
         (RUN / area).max(1)
     }
 
-    /// A float that narrows to `sum + a * b` of three f16, rounded once.
+    /// `sum + a * b` of three f16, rounded to odd, so that converting it to f16 gives the fused result.
     #[inline]
     pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
-        // f64 is exact wherever the result is near a tie. What f32 drops of it sticks in the last bit.
+        // f64 is exact wherever the result is near a tie. The bits that f32 drops become a sticky bit.
         const DROPPED: u64 = (1 << 29) - 1;
         let bits = (f64::from(sum) + f64::from(a) * f64::from(b)).to_bits();
         f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32
@@ -165,7 +167,7 @@ pub(crate) mod half {
         f32::from_bits(magnitude | special | (bits & 0x8000) << 16)
     }
 
-    /// The nearest f16, without a branch. f64 holds a multiply-add exactly wherever it is near a tie.
+    /// Rounds to the nearest f16, without a branch. f64 holds a multiply-add exactly wherever it is near a tie.
     #[inline(always)]
     pub(crate) fn round(x: f64) -> f64 {
         const fn power(exponent: i64) -> f64 {
@@ -174,7 +176,8 @@ pub(crate) mod half {
         let leading = f64::from_bits(x.to_bits() & f64::INFINITY.to_bits());
         let leading = if leading > power(-14) { leading } else { power(-14) };
         let leading = if leading < power(16) { leading } else { power(16) };
-        // The last place of this number is that of the f16. The last step overflows where f16 does.
+        // This number has the same ulp as the f16, so adding it rounds. Scaling up and back then
+        // overflows exactly where f16 does.
         let rounder = leading * (1.5 * power(42));
         ((x + rounder - rounder) * power(1008) * power(-1008)).copysign(x)
     }

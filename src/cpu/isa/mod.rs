@@ -1,4 +1,5 @@
-//! Tokens: values that only detection makes, each of which proves an instruction set.
+//! Tokens. A token is a value that only detection can make, so a function that takes one may run
+//! that instruction set and still be safe.
 
 by_target! {
     aarch64: {
@@ -20,12 +21,14 @@ use core::panic::RefUnwindSafe;
 
 /// Proof that this CPU can run an instruction set's kernels.
 pub(crate) trait Isa: Copy + Send + Sync + RefUnwindSafe + 'static {
+    /// The start of a kernel's name.
     const NAME: &'static str;
 
+    /// The token, if this CPU has the instruction set.
     fn detect() -> Option<Self>;
 }
 
-/// The token of the kernels that need nothing.
+/// The token of the plain Rust kernels, which any CPU can run.
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 

@@ -11,11 +11,12 @@ pub(crate) struct Avx2(());
 
 cpufeatures::new!(avx2_and_fma, "avx2", "fma");
 
-/// `cpufeatures` does not know this one. The answer is kept, since `cpuid` traps in a virtual machine.
+/// `cpufeatures` cannot detect F16C. The answer is kept, since `cpuid` traps in a virtual machine.
 fn has_f16c() -> bool {
+    const F16C: u32 = 1 << 29;
     static FOUND: AtomicBool = AtomicBool::new(false);
     if !FOUND.load(Relaxed) {
-        FOUND.store(core::arch::x86_64::__cpuid(1).ecx >> 29 & 1 == 1, Relaxed);
+        FOUND.store(core::arch::x86_64::__cpuid(1).ecx & F16C != 0, Relaxed);
     }
     FOUND.load(Relaxed)
 }

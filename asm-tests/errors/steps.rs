@@ -117,6 +117,37 @@ fn pixels() {
 }
 
 #[test]
+fn pixels_that_f16_cannot_hold() {
+    let run = |mean: f32, deviation: f32, output: &mut [f16; 2]| {
+        let (context, own, grey) = (&mut Context::new(), shape([1, 1, 1, 2]), PixelFormat::Grey);
+        layout::pixels_to_nchw(context, own, grey, &[0, 255], &[mean], &[deviation], output)
+    };
+    let mut output = [f16::ONE; 2];
+    // Only byte 255 overflows, only byte 0 does, and both do.
+    for (mean, deviation) in [(0.0, 1e-5), (0.0, -1e-5), (1.0, 1e-5), (7e4, 1.0)] {
+        let parts = [&format!("deviation {deviation} of channel 0"), "f16 cannot hold"];
+        assert_refused(run(mean, deviation, &mut output), InvalidSetting, &parts);
+        assert_eq!(output, [f16::ONE; 2]);
+    }
+    run(0.5, 0.5 / 65504.0, &mut output).unwrap();
+    assert_eq!(output, [f16::MIN, f16::MAX]);
+}
+
+#[test]
+fn a_clamp_that_leaves_no_finite_f16() {
+    let (context, conv) = (&mut Context::new(), Conv2d::builder(1, 1, [1, 1]));
+    let mut data = [f16::MIN, f16::MAX];
+    for (min, max) in [(65520.0, 1e6), (1e5, f32::INFINITY), (f32::MIN, -65520.0)] {
+        let (clamp, parts) = (Activation::Clamp { min, max }, ["f16 cannot hold", "Clamp"]);
+        assert_refused(clamp.run(context, &mut data), InvalidSetting, &parts);
+        assert_refused(conv.clone().activation(clamp).build_f16(&[1.0]), InvalidSetting, &parts);
+    }
+    // These are the default bounds of ONNX's `Clip`.
+    Activation::Clamp { min: f32::MIN, max: f32::MAX }.run(context, &mut data).unwrap();
+    assert_eq!(data, [f16::MIN, f16::MAX]);
+}
+
+#[test]
 fn int8() {
     let (context, own) = (&mut Context::new(), shape([1, 2, 1, 3]));
     let [one, tiny] = [1.0, 1e-37].map(|scale| Quantization::new(scale, 0u8).unwrap());

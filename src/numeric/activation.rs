@@ -124,18 +124,24 @@ impl Activation {
     /// [`checked`](Self::checked), with the numbers rounded to `T`.
     pub(crate) fn checked_for<T: Real + Stored>(self) -> Result<Self> {
         let round = |x| T::narrow(x).widen();
+        let overflow = || error!(InvalidSetting, "{} cannot hold {self:?}: use f32", T::NAME);
         let rounded = match self.checked()? {
-            Self::Clamp { min, max } => Self::Clamp { min: round(min), max: round(max) },
+            Self::Clamp { min, max } => {
+                // A bound may overflow outwards, where it stops no finite value anyway. One that
+                // overflows inwards would make every result infinite.
+                let to_infinity = |bound: f32| bound.is_finite() && round(bound) == f32::INFINITY;
+                if to_infinity(min) || to_infinity(-max) {
+                    return Err(overflow());
+                }
+                Self::Clamp { min: round(min), max: round(max) }
+            }
             Self::LeakyRelu { alpha } => Self::LeakyRelu { alpha: round(alpha) },
             Self::HardSigmoid { alpha, beta } => {
                 Self::HardSigmoid { alpha: round(alpha), beta: round(beta) }
             }
             other => other,
         };
-        let name = T::NAME;
-        rounded
-            .checked()
-            .map_err(|_| error!(InvalidSetting, "{name} cannot hold {self:?}: use f32"))
+        rounded.checked().map_err(|_| overflow())
     }
 }
 

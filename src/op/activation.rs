@@ -21,8 +21,8 @@ impl Activation {
     ///
     /// # Errors
     ///
-    /// If a clamp's bounds are out of order, or an `alpha` or `beta` is not finite once rounded to `T`. The
-    /// data is then untouched.
+    /// If a clamp's bounds are out of order or both beyond the same end of `T`'s range, or an `alpha` or
+    /// `beta` is not finite once rounded to `T`. The data is then untouched.
     pub fn run<T: Float>(self, context: &mut Context, data: &mut [T]) -> Result<()> {
         let activation = self.checked_for::<T>()?;
         let cost = match activation {

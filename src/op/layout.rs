@@ -125,8 +125,8 @@ fn check<T>(shape: Shape, input: &[T], output: &[T]) -> Result<[usize; 3]> {
 /// # Errors
 ///
 /// If the format does not give the shape's channels, a slice has the wrong length, a mean or a
-/// deviation is not finite, or a deviation is zero or so small that the results overflow. The output
-/// is then untouched.
+/// deviation is not finite, a deviation is zero, or the result of any byte would overflow `T`. The
+/// output is then untouched.
 pub fn pixels_to_nchw<T: Float>(
     context: &mut Context,
     shape: Shape,
@@ -159,6 +159,15 @@ pub fn pixels_to_nchw<T: Float>(
             InvalidSetting,
             "mean {mean} and deviation {deviation} of channel {index} do not give finite floats"
         );
+        // The results lie between those of the bytes 0 and 255.
+        for result in [shift, 255.0 * scale + shift] {
+            ensure!(
+                T::narrow(result).widen().is_finite(),
+                InvalidSetting,
+                "mean {mean} and deviation {deviation} of channel {index} give {result}, which {} cannot hold: use f32",
+                T::NAME
+            );
+        }
         *channel = Channel { step, byte: bytes[index], scale, shift };
     }
     parallel_for(context, ([images, planes, plane, 1], output), BY_PIXELS, MEMORY_COST, &|piece| {

@@ -34,7 +34,8 @@ impl<T: Int8> Quantization<T> {
         })
     }
 
-    /// ONNX's `DequantizeLinear`: subtracts the zero point and multiplies by the scale.
+    /// ONNX's `DequantizeLinear`: subtracts the zero point and multiplies by the scale. As there, a
+    /// product beyond the range of f32 is an infinity, which takes a scale above 1e36.
     ///
     /// # Errors
     ///

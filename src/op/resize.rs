@@ -37,8 +37,11 @@ pub struct Resize2d {
 }
 
 impl Resize2d {
-    /// To `[height, width]`, where output `i` of an axis copies the cell `floor(i * in / out)`. This
-    /// is PyTorch's `nearest`, and ONNX's with `asymmetric` and `floor`.
+    /// To `[height, width]`, where output `i` of an axis copies input `floor(i * in / out)`, computed
+    /// exactly.
+    ///
+    /// That is the formula of PyTorch's `nearest`, and of ONNX's with `asymmetric` and `floor`. PyTorch and
+    /// onnxruntime evaluate it in f32, so at some sizes they copy a neighbouring input instead.
     ///
     /// # Errors
     ///
@@ -116,9 +119,16 @@ impl Resize2d {
         T::resize_plan(&self.plans).run_reference(shape, input, output)
     }
 
-    /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name), for f32.
+    /// [`kernel_name_for`](Self::kernel_name_for) f32, as the name itself says.
     pub fn kernel_name(&self, shape: Shape) -> String {
-        self.plans.f32.kernel_name(shape)
+        self.kernel_name_for::<f32>(shape)
+    }
+
+    /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name), for a [`run`](Self::run) on `T`. The name
+    /// ends in that type.
+    pub fn kernel_name_for<T: Float>(&self, shape: Shape) -> String {
+        let name = T::resize_plan(&self.plans).kernel_name(shape);
+        if self.output_shape(shape).is_ok() { name + "_" + T::NAME } else { name }
     }
 }
 

@@ -89,6 +89,16 @@ fn blocks_and_row_ends() {
     }
 }
 
+#[test]
+fn a_resize_names_the_kernel_of_each_type() {
+    let (resize, shape) = (Resize2d::nearest([2, 2]).unwrap(), Shape::new(1, 1, 1, 1).unwrap());
+    let name = resize.kernel_name(shape);
+    assert_eq!(name, resize.kernel_name_for::<f32>(shape));
+    let isa = name.strip_suffix("/resize_nearest_x2_f32").expect(&name);
+    let isa = if isa == "avx2" || neonconv::f16_is_fast() { isa } else { "portable" };
+    assert_eq!(resize.kernel_name_for::<f16>(shape), format!("{isa}/resize_nearest_x2_f16"));
+}
+
 /// Weights that were each rounded to f16 would not add up to 1.
 #[test]
 fn a_resize_keeps_the_largest_f16_finite() {

@@ -157,6 +157,14 @@ fn a_resize_to_the_same_size_is_a_copy() {
 }
 
 #[test]
+fn nearest_is_exact_where_a_position_in_f32_is_not() {
+    assert_eq!((41.0 * (2.0f32 / 82.0)).floor(), 0.0);
+    let problem = "nearest:Auto 1,1,1,2 kernel=1,82".parse().unwrap();
+    let output = check(&problem, &Data { input: vec![0.0, 1.0], ..Data::default() });
+    assert_eq!(output, [[0.0; 41], [1.0; 41]].concat());
+}
+
+#[test]
 fn digests() {
     assert_digests(include_str!("../../digests/steps.txt"), 75);
 }

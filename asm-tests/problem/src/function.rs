@@ -9,7 +9,6 @@ use neonconv::{Table, convert, elementwise, f16};
 
 use crate::data::Data;
 use crate::element::{Buffer, Element};
-use crate::resize::Resize;
 use crate::step::{Step, pixel_len};
 
 type LazyTable<T> = OnceLock<Result<Table<T>>>;
@@ -47,8 +46,8 @@ impl Function {
     /// The functions choose their instruction set as a resize does.
     pub fn kernel_name(&self, shape: Shape) -> String {
         let resize = self.output_shape(shape).and_then(|_| Resize2d::nearest([1, 1]));
-        let name = |resize| match self.element {
-            Element::F16 => Resize::<f16>::new(resize).kernel_name(shape),
+        let name = |resize: Resize2d| match self.element {
+            Element::F16 => resize.kernel_name_for::<f16>(shape),
             _ => resize.kernel_name(shape),
         };
         match resize.map(name) {

@@ -16,14 +16,8 @@ impl<T: Float> Resize<T> {
         self.0.output_shape(shape)
     }
 
-    /// The library names the kernel for f32. On Arm, f16 shares it only where it is fast.
     pub fn kernel_name(&self, shape: Shape) -> String {
-        let name = self.0.kernel_name(shape);
-        let is_portable = size_of::<T>() == 2 && !neonconv::f16_is_fast();
-        match name.split_once('/') {
-            Some(("aarch64" | "armv7", kernel)) if is_portable => format!("portable/{kernel}"),
-            _ => name,
-        }
+        self.0.kernel_name_for::<T>(shape)
     }
 
     pub fn run(

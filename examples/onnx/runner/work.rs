@@ -106,9 +106,10 @@ fn floats<T: Float + Pod + std::ops::DivAssign>(
         Kind::Pool { pool, .. } => Work::pool(build_pool(&pool)?, input()?),
         Kind::Resize { resize, .. } => {
             let shape = input()?;
-            Work::new(Some(resize.kernel_name(shape)), move |context, [x, _], y: &mut [T]| {
-                resize.run(context, shape, x, y)
-            })
+            Work::new(
+                Some(resize.kernel_name_for::<T>(shape)),
+                move |context, [x, _], y: &mut [T]| resize.run(context, shape, x, y),
+            )
         }
         Kind::Activation(activation) => {
             // This checks its numbers.

@@ -1,7 +1,7 @@
 //! The kernels of a resize. Rows shorter than a vector go to the portable ones.
 
 use super::lanes;
-use super::stream::cover;
+use super::stream::vector_runs;
 use crate::cpu::Portable;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::resize::{
@@ -99,25 +99,29 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn copy(_: $Token, to: &mut [$T], from: &[$T]) {
             check_same_len(to, [from]);
-            // SAFETY: the run lies within both rows.
-            cover(to.len(), LANES, |first, count| unsafe {
-                stream_asm!($T, count, "", [(load x, "{from}"), (store x, "{to}")],
-                    from = inout(reg) from.as_ptr().add(first) => _,
-                    to = inout(reg) to.as_mut_ptr().add(first) => _,
-                )
-            });
+            for (first, count) in vector_runs(to.len(), LANES) {
+                // SAFETY: the run lies within both rows.
+                unsafe {
+                    stream_asm!($T, count, "", [(load x, "{from}"), (store x, "{to}")],
+                        from = inout(reg) from.as_ptr().add(first) => _,
+                        to = inout(reg) to.as_mut_ptr().add(first) => _,
+                    );
+                }
+            }
         }
 
         #[inline(always)]
         fn nearest_x2(_: $Token, to: &mut [$T], from: &[$T]) {
             assert!(to.len() == 2 * from.len());
-            // SAFETY: the run lies within `from`, and twice the run within `to`.
-            cover(from.len(), LANES, |first, count| unsafe {
-                stream_asm!($T, count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
-                    from = inout(reg) from.as_ptr().add(first) => _,
-                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-                )
-            });
+            for (first, count) in vector_runs(from.len(), LANES) {
+                // SAFETY: the run lies within `from`, and twice the run within `to`.
+                unsafe {
+                    stream_asm!($T, count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
+                        from = inout(reg) from.as_ptr().add(first) => _,
+                        to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                    );
+                }
+            }
         }
 
         #[inline]
@@ -141,21 +145,23 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn bilinear_x2(_: $Token, to: &mut [$T], from: &[$T]) {
             assert!(to.len() + 2 == 2 * from.len());
-            // SAFETY: the run and the element after it lie within `from`, and twice the run within `to`.
-            cover(from.len() - 1, LANES, |first, count| unsafe {
-                stream_asm!($T, count, load_scalar_constants!($T, 2),
-                    [
-                        (load x, "{left}"), (load r, "{right}"),
-                        (mul m, x, [0]), (mul t, x, [1]),
-                        (mla m, r, [1]), (mla t, r, [0]),
-                        (store_zipped m, t, "{to}"),
-                    ],
-                    left = inout(reg) from.as_ptr().add(first) => _,
-                    right = inout(reg) from.as_ptr().add(first + 1) => _,
-                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-                    constants = in(reg) &x2_weights::<$T>()[0],
-                )
-            });
+            for (first, count) in vector_runs(from.len() - 1, LANES) {
+                // SAFETY: the run and the element after it lie within `from`, and twice the run within `to`.
+                unsafe {
+                    stream_asm!($T, count, load_scalar_constants!($T, 2),
+                        [
+                            (load x, "{left}"), (load r, "{right}"),
+                            (mul m, x, [0]), (mul t, x, [1]),
+                            (mla m, r, [1]), (mla t, r, [0]),
+                            (store_zipped m, t, "{to}"),
+                        ],
+                        left = inout(reg) from.as_ptr().add(first) => _,
+                        right = inout(reg) from.as_ptr().add(first + 1) => _,
+                        to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                        constants = in(reg) &x2_weights::<$T>()[0],
+                    );
+                }
+            }
         }
 
         #[inline]
@@ -186,37 +192,41 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn blend_rows(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], weights: &[$T; 2]) {
             check_same_len(to, [a, b]);
-            // SAFETY: the run lies within all three rows.
-            cover(to.len(), LANES, |first, count| unsafe {
-                stream_asm!($T, count, load_scalar_constants!($T, 2),
-                    [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
-                    a = inout(reg) a.as_ptr().add(first) => _,
-                    b = inout(reg) b.as_ptr().add(first) => _,
-                    to = inout(reg) to.as_mut_ptr().add(first) => _,
-                    constants = in(reg) weights,
-                )
-            });
+            for (first, count) in vector_runs(to.len(), LANES) {
+                // SAFETY: the run lies within all three rows.
+                unsafe {
+                    stream_asm!($T, count, load_scalar_constants!($T, 2),
+                        [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
+                        a = inout(reg) a.as_ptr().add(first) => _,
+                        b = inout(reg) b.as_ptr().add(first) => _,
+                        to = inout(reg) to.as_mut_ptr().add(first) => _,
+                        constants = in(reg) weights,
+                    );
+                }
+            }
         }
 
         #[inline(always)]
         fn blend_columns(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], [of_a, of_b]: [&[$T]; 2]) {
             check_same_len(to, [a, b, of_a, of_b]);
-            // SAFETY: the run lies within all five rows.
-            cover(to.len(), LANES, |first, count| unsafe {
-                stream_asm!($T, count, "",
-                    [
-                        (load x, "{a}"), (load t, "{of_a}"), (mul t, x, t),
-                        (load r, "{b}"), (load m, "{of_b}"), (mla t, r, m),
-                        (is_zero m, m), (insert t, x, m),
-                        (store t, "{to}"),
-                    ],
-                    a = inout(reg) a.as_ptr().add(first) => _,
-                    b = inout(reg) b.as_ptr().add(first) => _,
-                    of_a = inout(reg) of_a.as_ptr().add(first) => _,
-                    of_b = inout(reg) of_b.as_ptr().add(first) => _,
-                    to = inout(reg) to.as_mut_ptr().add(first) => _,
-                )
-            });
+            for (first, count) in vector_runs(to.len(), LANES) {
+                // SAFETY: the run lies within all five rows.
+                unsafe {
+                    stream_asm!($T, count, "",
+                        [
+                            (load x, "{a}"), (load t, "{of_a}"), (mul t, x, t),
+                            (load r, "{b}"), (load m, "{of_b}"), (mla t, r, m),
+                            (is_zero m, m), (insert t, x, m),
+                            (store t, "{to}"),
+                        ],
+                        a = inout(reg) a.as_ptr().add(first) => _,
+                        b = inout(reg) b.as_ptr().add(first) => _,
+                        of_a = inout(reg) of_a.as_ptr().add(first) => _,
+                        of_b = inout(reg) of_b.as_ptr().add(first) => _,
+                        to = inout(reg) to.as_mut_ptr().add(first) => _,
+                    );
+                }
+            }
         }
 
         /// Goes down the rows with one vector of columns at a time. If one input vector holds all their

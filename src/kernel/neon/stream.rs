@@ -72,18 +72,12 @@ macro_rules! stream_row_pairs_asm {
     };
 }
 
-/// Calls `run` with the first element and the number of vectors of one or two runs that cover exactly
-/// `len` elements. The second is one vector, which overlaps the first. Panics if `len` is under `lanes`.
+/// The first element and the number of vectors of one or two runs that cover exactly `len` elements. The
+/// second is one vector, which overlaps the first. Panics if `len` is under `lanes`.
 #[inline(always)]
-pub(super) fn cover(len: usize, lanes: usize, mut run: impl FnMut(usize, usize)) {
+pub(super) fn vector_runs(len: usize, lanes: usize) -> impl Iterator<Item = (usize, usize)> {
     assert!(len >= lanes);
-    let (mut first, mut count) = (0, len / lanes);
-    // A loop, so that the asm is inlined only once.
-    loop {
-        run(first, count);
-        if first + count * lanes == len {
-            break;
-        }
-        (first, count) = (len - lanes, 1);
-    }
+    core::iter::successors(Some((0, len / lanes)), move |&(first, count)| {
+        (first + count * lanes < len).then_some((len - lanes, 1))
+    })
 }

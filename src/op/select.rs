@@ -115,7 +115,7 @@ pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer
 }
 
 pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
-    let driver = with_isa!(cpu, prefer[NeonDot], |isa| pool::driver(isa, &layer))?;
+    let driver = with_isa!(cpu, |isa| pool::driver(isa, &layer))?;
     Ok(Plan { layer, driver, reference: reference::pool::int8, cpu })
 }
 

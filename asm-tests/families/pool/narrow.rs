@@ -34,28 +34,19 @@ family!(
 
 family!(
     int8_planes,
-    Family {
-        draw: |draw, size| {
+    family(
+        |draw, size| {
             let problem = global(draw, size);
             draw.int8(problem)
         },
-        kernel: "pool_global",
-        avx2: true,
-        aarch64: &[
-            "pool::int8::maxima_u8",
-            "pool::int8::maxima_i8",
-            "pool::int8::sums_u8 -dot",
-            "pool::int8::sums_i8 -dot",
-            "pool::int8::dot_sums_u8 +dot",
-            "pool::int8::dot_sums_i8 +dot",
-        ],
-        armv7: &[
+        "pool_global",
+        &[
             "pool::int8::maxima_u8",
             "pool::int8::maxima_i8",
             "pool::int8::sums_u8",
             "pool::int8::sums_i8",
-        ],
-    }
+        ]
+    )
 );
 
 family!(

@@ -135,16 +135,16 @@ macro_rules! conversion {
     };
 }
 
-/// Implements `CellKernels<u8>` for a token, with the functions beside it. Those whose names end in
+/// Implements `CellKernels<u8>` for `Neon`, with the functions beside it. Those whose names end in
 /// `_u8` and `_i8` take the bytes as that type.
 macro_rules! neon_byte_kernels {
-    ($token:ty, sums: $sums_u8:ident, $sums_i8:ident) => {
-        impl CellKernels<u8> for $token {
+    () => {
+        impl CellKernels<u8> for Neon {
             type Floats = Neon;
 
             #[inline]
             fn floats(self) -> Neon {
-                self.into()
+                self
             }
 
             fn decode(
@@ -198,8 +198,8 @@ macro_rules! neon_byte_kernels {
                 let kernel = match (reduction, rescaling.flip) {
                     (Reduction::Max, 0) => maxima_i8,
                     (Reduction::Max, _) => maxima_u8,
-                    (Reduction::Average, 0) => $sums_i8,
-                    (Reduction::Average, _) => $sums_u8,
+                    (Reduction::Average, 0) => sums_i8,
+                    (Reduction::Average, _) => sums_u8,
                 };
                 Totals::run(rescaling, reduction, to, from, scale, |totals, to, from, fours| {
                     // SAFETY: the fours are those of `Totals::run`, and the token proves the instructions.

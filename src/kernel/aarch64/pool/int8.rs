@@ -1,6 +1,6 @@
 //! Pooling of bytes.
 
-use crate::cpu::{Neon, NeonDot, Portable};
+use crate::cpu::{Neon, Portable};
 use crate::kernel::aarch64::pool::strip::strip;
 use crate::kernel::api::pool::{CellKernels, Sweep, Totals, in_eights, sweep_strips};
 use crate::kernel::neon::pool::{conversion, neon_byte_kernels};
@@ -8,8 +8,7 @@ use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
-neon_byte_kernels!(Neon, sums: sums_u8, sums_i8);
-neon_byte_kernels!(NeonDot, sums: dot_sums_u8, dot_sums_i8);
+neon_byte_kernels!();
 
 strip!(strip_u8, "umax", ".16b", 1);
 strip!(strip_i8, "smax", ".16b", 1);
@@ -48,9 +47,6 @@ conversion!(
 /// its last vector `$from`, `add` joins another, and `gather` leaves each plane's total in a lane of v16.
 #[rustfmt::skip]
 macro_rules! reduce {
-    (setup dot $sign:tt) => { ".arch_extension dotprod\n movi v28.16b, #1\n and v29.16b, v29.16b, v28.16b" };
-    (setup $way:tt $sign:tt) => { "" };
-
     (first max $sign:tt, $($to:tt $from:tt),+) => { concat!($("mov v", $to, ".16b, v", $from, ".16b\n",)+) };
     (add max $sign:tt, $($to:tt $from:tt),+) => {
         concat!($($sign, "max v", $to, ".16b, v", $to, ".16b, v", $from, ".16b\n",)+)
@@ -77,24 +73,15 @@ macro_rules! reduce {
         $sign, "addlp v17.4s, v17.8h\n",
         $sign, "addlp v18.4s, v18.8h\n",
         $sign, "addlp v19.4s, v19.8h\n",
-        reduce!(gather dot $sign),
+        "addp v16.4s, v16.4s, v17.4s\n",
+        "addp v18.4s, v18.4s, v19.4s\n",
+        "addp v16.4s, v16.4s, v18.4s",
     ) };
-
-    (first dot $sign:tt, $($to:tt $from:tt),+) => { concat!(
-        $("movi v", $to, ".2d, #0\n",)+
-        $($sign, "dot v", $to, ".4s, v", $from, ".16b, v29.16b\n",)+
-    ) };
-    (add dot $sign:tt, $($to:tt $from:tt),+) => {
-        concat!($($sign, "dot v", $to, ".4s, v", $from, ".16b, v28.16b\n",)+)
-    };
-    (gather dot $sign:tt) => {
-        "addp v16.4s, v16.4s, v17.4s\n addp v18.4s, v18.4s, v19.4s\n addp v16.4s, v16.4s, v18.4s"
-    };
 }
 
 /// Reduces planes four at a time, and meanwhile fetches those that follow.
 ///
-/// v0-v3 a vector of each plane; v16-v19 their lanes; v28 ones; v29 the fresh bytes; v30 zero; v31 scale.
+/// v0-v3 a vector of each plane; v16-v19 their lanes; v29 the fresh bytes; v30 zero; v31 scale.
 macro_rules! totals {
     ($name:ident, $way:tt, $sign:tt) => {
         /// # Safety
@@ -106,7 +93,6 @@ macro_rules! totals {
                 neon_asm!(
                     "ld1 {{v29.16b}}, [{totals}], #16",
                     "ld2r {{v30.4s, v31.4s}}, [{totals}]",
-                    reduce!(setup $way $sign),
                     "2:",
                     "add {b}, {a}, {pitch}",
                     "add {c}, {a}, {pitch}, lsl #1",
@@ -160,5 +146,3 @@ totals!(maxima_u8, max, "u");
 totals!(maxima_i8, max, "s");
 totals!(sums_u8, pairs, "u");
 totals!(sums_i8, pairs, "s");
-totals!(dot_sums_u8, dot, "u");
-totals!(dot_sums_i8, dot, "s");

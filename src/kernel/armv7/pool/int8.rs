@@ -7,7 +7,7 @@ use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
-neon_byte_kernels!(Neon, sums: sums_u8, sums_i8);
+neon_byte_kernels!();
 
 conversion!(
     decode(u8 => f32, flip, zero),

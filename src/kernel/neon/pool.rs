@@ -43,9 +43,9 @@ macro_rules! neon_pool_kernels {
                 to: MatrixMut<'_>,
                 from: Matrix<'_>,
                 scale: f32,
-                ahead: Option<usize>,
+                prefetch: Option<usize>,
             ) {
-                match (reduction, ahead) {
+                match (reduction, prefetch) {
                     (Max, None) => in_fours(to, from, |four| planes::max::<0>(four, scale, 0)),
                     (Max, Some(by)) => in_fours(to, from, |four| planes::max::<1>(four, scale, by)),
                     (Average, None) => {
@@ -60,20 +60,23 @@ macro_rules! neon_pool_kernels {
     };
 }
 
-/// The text, in a kernel whose operation is `add`, and nothing in its twin with `max`.
-macro_rules! if_add {
+/// The text, in a kernel whose operation is `add`, and nothing in its twin with `max`, unless
+/// an `else` follows.
+macro_rules! if_average {
+    (add, $add:literal; else $max:literal) => { $add };
+    (max, $add:literal; else $max:literal) => { $max };
     (add, $($text:tt)*) => { concat!($($text)*) };
     (max, $($text:tt)*) => { "" };
 }
 
 /// The text, in a kernel for windows of size 3, and nothing at size 2.
-macro_rules! if_3 {
+macro_rules! if_3x3 {
     (3, $($text:tt)*) => { concat!($($text)*) };
     (2, $($text:tt)*) => { "" };
 }
 
 /// The reduction whose operation is `add` or `max`.
-macro_rules! reduction {
+macro_rules! pool_reduction {
     (add) => {
         $crate::layer::pool::Reduction::Average
     };
@@ -83,11 +86,11 @@ macro_rules! reduction {
 }
 
 /// Moves each input pointer of a sweep back.
-macro_rules! back {
+macro_rules! pool_rewind {
     ($size:tt, $by:literal) => {
         concat!(
             concat!("sub {top}, {top}, ", $by, "\n"),
-            if_3!($size, "sub {middle}, {middle}, ", $by, "\n"),
+            if_3x3!($size, "sub {middle}, {middle}, ", $by, "\n"),
             concat!("sub {bottom}, {bottom}, ", $by, "\n"),
         )
     };
@@ -95,7 +98,7 @@ macro_rules! back {
 
 /// Calls `$make` with each sweep's name, operation, size and stride, and the columns of its lead
 /// without padding and beside it.
-macro_rules! for_each_sweep {
+macro_rules! for_each_pool_sweep {
     ($make:ident) => {
         $make!(max_2x2s1, max, 2, 1, 1, 0);
         $make!(max_2x2s2, max, 2, 2, 0, 0);
@@ -110,7 +113,7 @@ macro_rules! for_each_sweep {
 
 /// Defines an unsafe `$name(to, from, groups, ..)`, which after `$setup` repeats `$group` on groups of
 /// eight items. That advances both pointers.
-macro_rules! conversion {
+macro_rules! pool_conversion {
     ($name:ident($from:ty => $to:ty $(, $operand:ident)*), $setup:expr, $($group:literal),+ $(,)?) => {
         /// # Safety
         ///
@@ -137,7 +140,7 @@ macro_rules! conversion {
 
 /// Implements `CellKernels<u8>` for `Neon`, with the functions beside it. Those whose names end in
 /// `_u8` and `_i8` take the bytes as that type.
-macro_rules! neon_byte_kernels {
+macro_rules! neon_pool_int8_kernels {
     () => {
         impl CellKernels<u8> for Neon {
             type Floats = Neon;
@@ -211,13 +214,14 @@ macro_rules! neon_byte_kernels {
 }
 
 pub(in crate::kernel) use {
-    back, conversion, for_each_sweep, if_3, if_add, neon_byte_kernels, neon_pool_kernels, reduction,
+    for_each_pool_sweep, if_3x3, if_average, neon_pool_int8_kernels, neon_pool_kernels,
+    pool_conversion, pool_reduction, pool_rewind,
 };
 
 /// How asm moves through a checked [`Sweep`], in bytes. A row is the lead (the first
 /// `size - stride` columns), the body's tiles, and a last tile that ends with the row.
 #[repr(C)]
-pub(in crate::kernel) struct SweepWalk {
+pub(in crate::kernel) struct SweepLoop {
     /// The number of tiles before the last.
     pub body: usize,
     /// How far the last tile steps back in the output, and, if it does, in the input to its lead.
@@ -228,11 +232,14 @@ pub(in crate::kernel) struct SweepWalk {
     pub to_skip: usize,
     /// The length of an output row.
     pub width: usize,
-    /// Bit 0: padding on the left. Bit 1: on the right.
+    /// Has `LEFT_BIT` and `RIGHT_BIT` set for the sides with a column of padding.
     pub padded: usize,
 }
 
-impl SweepWalk {
+impl SweepLoop {
+    pub const LEFT_BIT: u32 = 0;
+    pub const RIGHT_BIT: u32 = 1;
+
     pub fn new(sweep: &Sweep<'_>, reduction: Reduction, window: SweepWindow) -> Self {
         sweep.check(reduction, window);
         let (outputs, read) = (sweep.outputs, 4 * sweep.inputs);
@@ -244,7 +251,8 @@ impl SweepWalk {
             skip: sweep.pitch.wrapping_mul(4).wrapping_sub(read),
             to_skip: sweep.to_pitch.wrapping_sub(outputs).wrapping_mul(4),
             width: 4 * outputs,
-            padded: usize::from(sweep.padded[0]) | usize::from(sweep.padded[1]) << 1,
+            padded: usize::from(sweep.padded[0]) << Self::LEFT_BIT
+                | usize::from(sweep.padded[1]) << Self::RIGHT_BIT,
         }
     }
 }

@@ -3,9 +3,9 @@
 use half::f16;
 
 use crate::cpu::{Neon, NeonF16, Portable};
-use crate::kernel::aarch64::pool::strip::strip;
+use crate::kernel::aarch64::pool::strip::pool_strip;
 use crate::kernel::api::pool::{CellKernels, Sweep, by_fours, in_eights, sweep_strips};
-use crate::kernel::neon::pool::conversion;
+use crate::kernel::neon::pool::pool_conversion;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
@@ -59,9 +59,9 @@ impl CellKernels<f16> for NeonF16 {
     }
 }
 
-strip!(strip_f16, "fmax", ".8h", 2, ".arch_extension fp16");
+pool_strip!(strip_f16, "fmax", ".8h", 2, ".arch_extension fp16");
 
-conversion!(
+pool_conversion!(
     decode(f16 => f32),
     "",
     "ldr q1, [{from}], #16",
@@ -71,7 +71,7 @@ conversion!(
     "stp q0, q1, [{to}], #32",
 );
 
-conversion!(
+pool_conversion!(
     encode(f32 => f16),
     "",
     "ldp q0, q1, [{from}], #32",
@@ -84,7 +84,7 @@ conversion!(
 /// those that follow.
 ///
 /// v0-v7 a group of each plane; v16-v23 their lanes; v30 the identity; v31 the scale.
-macro_rules! totals {
+macro_rules! pool_global_f16 {
     ($name:ident, $op:literal) => {
         /// # Safety
         ///
@@ -100,7 +100,7 @@ macro_rules! totals {
                     "add {c}, {a}, {pitch}, lsl #1",
                     "add {d}, {b}, {pitch}, lsl #1",
                     "add {next}, {a}, {pitch}, lsl #2",
-                    "add {ahead}, {a}, {lead}",
+                    "add {prefetch}, {a}, {lead}",
                     "lsr {left}, {len}, #3",
                     ".irp lanes, v16, v17, v18, v19, v20, v21, v22, v23",
                     "mov \\lanes\\().16b, v30.16b",
@@ -120,9 +120,9 @@ macro_rules! totals {
                     concat!($op, " v16.4s, v16.4s, v0.4s"),
                     "ldur d7, [{d}, #-8]",
                     "fcvtl v4.4s, v4.4h",
-                    "prfm pldl1keep, [{ahead}]",
+                    "prfm pldl1keep, [{prefetch}]",
                     "fcvtl v5.4s, v5.4h",
-                    "add {ahead}, {ahead}, #64",
+                    "add {prefetch}, {prefetch}, #64",
                     "fcvtl v6.4s, v6.4h",
                     "subs {left}, {left}, #1",
                     "fcvtl v7.4s, v7.4h",
@@ -138,7 +138,7 @@ macro_rules! totals {
                     concat!($op, " v17.4s, v17.4s, v21.4s"),
                     concat!($op, " v18.4s, v18.4s, v22.4s"),
                     concat!($op, " v19.4s, v19.4s, v23.4s"),
-                    "prfm pldl1keep, [{ahead}]",
+                    "prfm pldl1keep, [{prefetch}]",
                     concat!($op, "p v16.4s, v16.4s, v17.4s"),
                     concat!($op, "p v18.4s, v18.4s, v19.4s"),
                     "ands {left}, {len}, #7",
@@ -170,7 +170,7 @@ macro_rules! totals {
                     d = out(reg) _,
                     next = out(reg) _,
                     left = out(reg) _,
-                    ahead = out(reg) _,
+                    prefetch = out(reg) _,
                     len = in(reg) len,
                     pitch = in(reg) pitch,
                     lead = in(reg) pitch.wrapping_mul(4).max(768),
@@ -182,5 +182,5 @@ macro_rules! totals {
     };
 }
 
-totals!(maxima, "fmax");
-totals!(sums, "fadd");
+pool_global_f16!(maxima, "fmax");
+pool_global_f16!(sums, "fadd");

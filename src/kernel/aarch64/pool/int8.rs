@@ -1,19 +1,19 @@
 //! Pooling of bytes.
 
 use crate::cpu::{Neon, Portable};
-use crate::kernel::aarch64::pool::strip::strip;
+use crate::kernel::aarch64::pool::strip::pool_strip;
 use crate::kernel::api::pool::{CellKernels, Sweep, Totals, in_eights, sweep_strips};
-use crate::kernel::neon::pool::{conversion, neon_byte_kernels};
+use crate::kernel::neon::pool::{neon_pool_int8_kernels, pool_conversion};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
-neon_byte_kernels!();
+neon_pool_int8_kernels!();
 
-strip!(strip_u8, "umax", ".16b", 1);
-strip!(strip_i8, "smax", ".16b", 1);
+pool_strip!(strip_u8, "umax", ".16b", 1);
+pool_strip!(strip_i8, "smax", ".16b", 1);
 
-conversion!(
+pool_conversion!(
     decode(u8 => f32, flip, zero),
     "dup v30.8b, {flip:w}\n dup v31.8b, {zero:w}",
     "ldr d0, [{from}], #8",
@@ -27,7 +27,7 @@ conversion!(
     "stp q0, q1, [{to}], #32",
 );
 
-conversion!(
+pool_conversion!(
     encode(f32 => u8, flip, zero, factor),
     "dup v29.4s, {factor:w}\n dup v30.8b, {flip:w}\n dup v31.8h, {zero:w}",
     "ldp q0, q1, [{from}], #32",
@@ -43,15 +43,30 @@ conversion!(
     "str d0, [{to}], #8",
 );
 
-/// The steps of each way to reduce, on bytes of `$sign`. `first` starts the lanes `$to` of a plane from
-/// its last vector `$from`, `add` joins another, and `gather` leaves each plane's total in a lane of v16.
-#[rustfmt::skip]
-macro_rules! reduce {
-    (first max $sign:tt, $($to:tt $from:tt),+) => { concat!($("mov v", $to, ".16b, v", $from, ".16b\n",)+) };
-    (add max $sign:tt, $($to:tt $from:tt),+) => {
+/// Starts each plane's accumulator `$to` from its last vector `$from`. `$sign` is "u" or "s". A sum
+/// leaves out the bytes that the vector before holds too.
+macro_rules! pool_bytes_start {
+    (max, $sign:tt, $($to:tt $from:tt),+) => { concat!($("mov v", $to, ".16b, v", $from, ".16b\n",)+) };
+    (add, $sign:tt, $($to:tt $from:tt),+) => { concat!(
+        $("and v", $from, ".16b, v", $from, ".16b, v29.16b\n",)+
+        $($sign, "addlp v", $to, ".8h, v", $from, ".16b\n",)+
+    ) };
+}
+
+/// Joins one more vector to each accumulator.
+macro_rules! pool_bytes_accumulate {
+    (max, $sign:tt, $($to:tt $from:tt),+) => {
         concat!($($sign, "max v", $to, ".16b, v", $to, ".16b, v", $from, ".16b\n",)+)
     };
-    (gather max $sign:tt) => { concat!(
+    (add, $sign:tt, $($to:tt $from:tt),+) => {
+        concat!($($sign, "adalp v", $to, ".8h, v", $from, ".16b\n",)+)
+    };
+}
+
+/// Reduces each accumulator across its lanes, into one 32-bit lane of v16.
+#[rustfmt::skip]
+macro_rules! pool_bytes_reduce {
+    (max, $sign:tt) => { concat!(
         $sign, "maxp v16.16b, v16.16b, v17.16b\n",
         $sign, "maxp v18.16b, v18.16b, v19.16b\n",
         $sign, "maxp v16.16b, v16.16b, v18.16b\n",
@@ -60,15 +75,7 @@ macro_rules! reduce {
         $sign, "xtl v16.8h, v16.8b\n",
         $sign, "xtl v16.4s, v16.4h",
     ) };
-
-    (first pairs $sign:tt, $($to:tt $from:tt),+) => { concat!(
-        $("and v", $from, ".16b, v", $from, ".16b, v29.16b\n",)+
-        $($sign, "addlp v", $to, ".8h, v", $from, ".16b\n",)+
-    ) };
-    (add pairs $sign:tt, $($to:tt $from:tt),+) => {
-        concat!($($sign, "adalp v", $to, ".8h, v", $from, ".16b\n",)+)
-    };
-    (gather pairs $sign:tt) => { concat!(
+    (add, $sign:tt) => { concat!(
         $sign, "addlp v16.4s, v16.8h\n",
         $sign, "addlp v17.4s, v17.8h\n",
         $sign, "addlp v18.4s, v18.8h\n",
@@ -82,8 +89,8 @@ macro_rules! reduce {
 /// Reduces planes four at a time, and meanwhile fetches those that follow.
 ///
 /// v0-v3 a vector of each plane; v16-v19 their lanes; v29 the fresh bytes; v30 zero; v31 scale.
-macro_rules! totals {
-    ($name:ident, $way:tt, $sign:tt) => {
+macro_rules! pool_global_bytes {
+    ($name:ident, $op:tt, $sign:tt) => {
         /// # Safety
         ///
         /// The arguments come from `Totals::run`.
@@ -97,26 +104,26 @@ macro_rules! totals {
                     "add {b}, {a}, {pitch}",
                     "add {c}, {a}, {pitch}, lsl #1",
                     "add {d}, {b}, {pitch}, lsl #1",
-                    "add {ahead}, {a}, {lead}",
+                    "add {prefetch}, {a}, {lead}",
                     "ldr q0, [{a}, {last}]",
                     "ldr q1, [{b}, {last}]",
                     "ldr q2, [{c}, {last}]",
                     "ldr q3, [{d}, {last}]",
                     "mov {at}, #0",
-                    "prfm pldl1keep, [{ahead}]",
-                    reduce!(first $way $sign, 16 0, 17 1, 18 2, 19 3),
+                    "prfm pldl1keep, [{prefetch}]",
+                    pool_bytes_start!($op, $sign, 16 0, 17 1, 18 2, 19 3),
                     "3:",
                     "ldr q0, [{a}, {at}]",
                     "ldr q1, [{b}, {at}]",
                     "ldr q2, [{c}, {at}]",
                     "ldr q3, [{d}, {at}]",
-                    "add {ahead}, {ahead}, #64",
+                    "add {prefetch}, {prefetch}, #64",
                     "add {at}, {at}, #16",
-                    "prfm pldl1keep, [{ahead}]",
+                    "prfm pldl1keep, [{prefetch}]",
                     "cmp {at}, {last}",
-                    reduce!(add $way $sign, 16 0, 17 1, 18 2, 19 3),
+                    pool_bytes_accumulate!($op, $sign, 16 0, 17 1, 18 2, 19 3),
                     "b.lo 3b",
-                    reduce!(gather $way $sign),
+                    pool_bytes_reduce!($op, $sign),
                     "add {a}, {d}, {pitch}",
                     "sub v16.4s, v16.4s, v30.4s",
                     "scvtf v16.4s, v16.4s",
@@ -132,7 +139,7 @@ macro_rules! totals {
                     c = out(reg) _,
                     d = out(reg) _,
                     at = out(reg) _,
-                    ahead = out(reg) _,
+                    prefetch = out(reg) _,
                     pitch = in(reg) totals.pitch,
                     lead = in(reg) totals.pitch.wrapping_mul(4).max(768),
                     last = in(reg) totals.len - 16,
@@ -142,7 +149,7 @@ macro_rules! totals {
     };
 }
 
-totals!(maxima_u8, max, "u");
-totals!(maxima_i8, max, "s");
-totals!(sums_u8, pairs, "u");
-totals!(sums_i8, pairs, "s");
+pool_global_bytes!(maxima_u8, max, "u");
+pool_global_bytes!(maxima_i8, max, "s");
+pool_global_bytes!(sums_u8, add, "u");
+pool_global_bytes!(sums_i8, add, "s");

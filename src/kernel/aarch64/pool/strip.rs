@@ -1,35 +1,38 @@
 //! Maxima of bytes and of halves, down a strip.
 
-/// The steps down the columns of a row, which the last stage lacks.
-macro_rules! down {
+/// Instructions that reduce a row's columns, which the last stage leaves out.
+macro_rules! pool_down {
     ($($line:expr),+) => { concat!(".if \\stage < 2\n", $($line, "\n",)+ ".endif") };
 }
 
-/// The steps across the columns of the row before, which the first stage lacks.
-macro_rules! across {
+/// Instructions that reduce the previous row's windows, which the first stage leaves out.
+macro_rules! pool_across {
     ($($line:expr),+) => { concat!(".if \\stage > 0\n", $($line, "\n",)+ ".endif") };
 }
 
-/// Defines the kernel for lanes of `$form` and `$bytes`, whose maximum is `$max`.
+/// The instruction `$op` on the vectors numbered `$a` and `$b`, into `$to`.
+macro_rules! pool_lanes {
+    ($op:expr, $lanes:literal, $to:literal = $a:literal $b:literal) => {
+        concat!($op, " v", $to, $lanes, ", v", $a, $lanes, ", v", $b, $lanes)
+    };
+}
+
+/// Defines the kernel for lanes of `$bytes` in the arrangement `$lanes`, whose maximum is `$max`.
 ///
-/// One row's columns are reduced while the row before is finished, so the text comes in three stages:
-/// the first row, the loop, and the last row. A top row that was the bottom one is not loaded again.
+/// The loop is software-pipelined: it reduces one row's columns and the previous row's windows. `.irp`
+/// emits its text in three stages: the first row, the loop, and the last row.
+/// A top row that was the bottom one is not loaded again.
 ///
 /// v0, v1 columns; v2, v3, v6, v7 rows; v4, v5 windows; v28 the last outputs' places; v29 the lowest value;
 /// v30 and v31 padding.
-macro_rules! strip {
-    ($name:ident, $max:literal, $form:literal, $bytes:literal $(, $directive:literal)?) => {
+macro_rules! pool_strip {
+    ($name:ident, $max:literal, $lanes:literal, $bytes:literal $(, $directive:literal)?) => {
         /// # Safety
         ///
         /// The strip comes from `Sweep::strips` for this window.
         #[inline(always)]
         unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: $crate::kernel::api::pool::Strip<'_>) {
-            use $crate::kernel::aarch64::pool::strip::{across, down};
-            macro_rules! op {
-                ($op:expr, $to:literal = $a:literal $b:literal) => {
-                    concat!($op, " v", $to, $form, ", v", $a, $form, ", v", $b, $form)
-                };
-            }
+            use $crate::kernel::aarch64::pool::strip::{pool_across, pool_down, pool_lanes};
             // SAFETY: each row has the bytes that are loaded and stored.
             unsafe {
                 neon_asm!(
@@ -47,7 +50,7 @@ macro_rules! strip {
                     "2:",
                     ".endif",
                     ".if {STRIDE} == 2",
-                    down!(
+                    pool_down!(
                         ".if {SIZE} == 2",
                         "ld1 {{v2.16b, v3.16b}}, [{top}], {pitch}",
                         ".else",
@@ -57,35 +60,35 @@ macro_rules! strip {
                         "ld1 {{v2.16b, v3.16b}}, [{middle}], {pitch}",
                         ".endif"
                     ),
-                    across!(".if {SIZE} == 3", op!("uzp1", 4 = 0 1), ".endif", op!(concat!($max, "p"), 5 = 0 1)),
+                    pool_across!(".if {SIZE} == 3", pool_lanes!("uzp1", $lanes, 4 = 0 1), ".endif", pool_lanes!(concat!($max, "p"), $lanes, 5 = 0 1)),
                     ".if {SIZE} == 3",
-                    down!(op!($max, 2 = 2 6), op!($max, 3 = 3 7)),
-                    across!(concat!("ext v4.16b, v4.16b, v4.16b, #", $bytes)),
+                    pool_down!(pool_lanes!($max, $lanes, 2 = 2 6), pool_lanes!($max, $lanes, 3 = 3 7)),
+                    pool_across!(concat!("ext v4.16b, v4.16b, v4.16b, #", $bytes)),
                     ".endif",
-                    down!("ld1 {{v6.16b, v7.16b}}, [{bottom}], {pitch}"),
-                    across!(".if {SIZE} == 3", op!($max, 5 = 5 4), ".endif"),
+                    pool_down!("ld1 {{v6.16b, v7.16b}}, [{bottom}], {pitch}"),
+                    pool_across!(".if {SIZE} == 3", pool_lanes!($max, $lanes, 5 = 5 4), ".endif"),
                     ".else",
-                    down!(
+                    pool_down!(
                         "ld1 {{v2.16b}}, [{top}], {pitch}",
                         ".if {SIZE} == 3\n ld1 {{v3.16b}}, [{middle}], {pitch}\n .endif"
                     ),
-                    across!(
+                    pool_across!(
                         concat!("ext v5.16b, v0.16b, v0.16b, #", $bytes),
                         ".if {SIZE} == 3",
                         concat!("ext v4.16b, v0.16b, v0.16b, #2*", $bytes),
                         ".endif",
-                        op!($max, 5 = 5 0)
+                        pool_lanes!($max, $lanes, 5 = 5 0)
                     ),
-                    down!("ld1 {{v6.16b}}, [{bottom}], {pitch}"),
+                    pool_down!("ld1 {{v6.16b}}, [{bottom}], {pitch}"),
                     ".if {SIZE} == 3",
-                    down!(op!($max, 2 = 2 3)),
-                    across!(op!($max, 5 = 5 4)),
+                    pool_down!(pool_lanes!($max, $lanes, 2 = 2 3)),
+                    pool_across!(pool_lanes!($max, $lanes, 5 = 5 4)),
                     ".endif",
                     ".endif",
-                    down!("prfm pldl1keep, [{ahead}]", "add {ahead}, {ahead}, {advance}", "subs {rows}, {rows}, #1"),
-                    across!("tbl v4.8b, {{v5.16b}}, v28.8b"),
-                    down!(op!($max, 0 = 2 6), ".if {STRIDE} == 2", op!($max, 1 = 3 7), ".endif"),
-                    across!("st1 {{v5.8b}}, [{to}], {to_pitch}", "st1 {{v4.8b}}, [{second}], {to_pitch}"),
+                    pool_down!("prfm pldl1keep, [{prefetch}]", "add {prefetch}, {prefetch}, {advance}", "subs {rows}, {rows}, #1"),
+                    pool_across!("tbl v4.8b, {{v5.16b}}, v28.8b"),
+                    pool_down!(pool_lanes!($max, $lanes, 0 = 2 6), ".if {STRIDE} == 2", pool_lanes!($max, $lanes, 1 = 3 7), ".endif"),
+                    pool_across!("st1 {{v5.8b}}, [{to}], {to_pitch}", "st1 {{v4.8b}}, [{second}], {to_pitch}"),
                     // A row takes only one branch, padded or not.
                     ".if \\stage == 1",
                     "cbnz {padded:w}, 4b",
@@ -106,7 +109,7 @@ macro_rules! strip {
                     to = inout(reg) strip.to => _,
                     second = inout(reg) strip.to.add(strip.second) => _,
                     rows = inout(reg) strip.rows => _,
-                    ahead = inout(reg) strip.ahead => _,
+                    prefetch = inout(reg) strip.prefetch => _,
                     advance = in(reg) strip.advance,
                     pitch = in(reg) strip.pitch,
                     to_pitch = in(reg) strip.to_pitch,
@@ -120,4 +123,4 @@ macro_rules! strip {
     };
 }
 
-pub(in crate::kernel) use {across, down, strip};
+pub(in crate::kernel) use {pool_across, pool_down, pool_lanes, pool_strip};

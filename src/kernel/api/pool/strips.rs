@@ -26,7 +26,7 @@ pub(in crate::kernel) struct Strip<'a> {
     pub to_pitch: usize,
     pub lanes: &'a Lanes,
     /// What to fetch with the first row, and how far that moves with each.
-    pub ahead: *const u8,
+    pub prefetch: *const u8,
     pub advance: usize,
 }
 
@@ -93,7 +93,7 @@ impl<T: Plain> Sweep<'_, T> {
                 while remaining > 0 {
                     let rows = remaining.min(block);
                     // From the corner to a strip's share of what to fetch.
-                    let mut ahead = (rows * pitch).max(lead);
+                    let mut prefetch = (rows * pitch).max(lead);
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;
@@ -104,7 +104,7 @@ impl<T: Plain> Sweep<'_, T> {
                         for _ in 0..planes {
                             let top = input.wrapping_offset(start);
                             let from = [top, top.wrapping_add(middle), top.wrapping_add(bottom)];
-                            let ahead = top.wrapping_add(ahead).wrapping_sub(along);
+                            let prefetch = top.wrapping_add(prefetch).wrapping_sub(along);
                             let strip = || Strip {
                                 rows,
                                 from,
@@ -113,7 +113,7 @@ impl<T: Plain> Sweep<'_, T> {
                                 second,
                                 to_pitch,
                                 lanes,
-                                ahead,
+                                prefetch,
                                 advance,
                             };
                             if (0..=latest).contains(&start) {
@@ -127,7 +127,7 @@ impl<T: Plain> Sweep<'_, T> {
                             (start, to) =
                                 (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
                         }
-                        ahead += rows * advance;
+                        prefetch += rows * advance;
                     }
                     corner = corner.wrapping_add_unsigned(rows * pitch);
                     to = to.wrapping_add(rows * to_pitch);

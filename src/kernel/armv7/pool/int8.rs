@@ -2,14 +2,14 @@
 
 use crate::cpu::{Neon, Portable};
 use crate::kernel::api::pool::{CellKernels, Strip, Sweep, Totals, in_eights, sweep_strips};
-use crate::kernel::neon::pool::{conversion, neon_byte_kernels};
+use crate::kernel::neon::pool::{if_average, neon_pool_int8_kernels, pool_conversion};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
-neon_byte_kernels!();
+neon_pool_int8_kernels!();
 
-conversion!(
+pool_conversion!(
     decode(u8 => f32, flip, zero),
     "vdup.8 d30, {flip}\n vdup.8 d31, {zero}",
     "vld1.8 {{d0}}, [{from}]!",
@@ -24,7 +24,7 @@ conversion!(
 
 // `vcvt` truncates, so adding `ROUNDER` and taking it away rounds first. What is too large for that
 // saturates anyway.
-conversion!(
+pool_conversion!(
     encode(f32 => u8, flip, zero, factor),
     "vdup.32 q13, {factor}\n vdup.8 d28, {flip}\n vdup.16 q15, {zero}
      vmov.i32 q12, #0x4b000000\n vorr.i32 q12, #0x400000",
@@ -49,7 +49,7 @@ conversion!(
 ///
 /// q0-q3, q8 and q9 the three rows, then columns and windows; q12 the lowest value; d26 the last
 /// outputs' places; q14 and q15 padding.
-macro_rules! strip {
+macro_rules! pool_strip {
     ($name:ident, $max:literal) => {
         /// # Safety
         ///
@@ -63,7 +63,7 @@ macro_rules! strip {
                     "vld1.8 {{q13}}, [{lanes}]",
                     "vdup.8 q12, d27[0]",
                     "2:",
-                    "pld [{ahead}]",
+                    "pld [{prefetch}]",
                     ".if {STRIDE} == 2",
                     "vld1.8 {{q0, q1}}, [{top}], {pitch}",
                     "vld1.8 {{q8, q9}}, [{bottom}], {pitch}",
@@ -98,7 +98,7 @@ macro_rules! strip {
                     ".if {SIZE} == 3",
                     concat!($max, " q0, q0, q2"),
                     ".endif",
-                    "add {ahead}, {ahead}, {advance}",
+                    "add {prefetch}, {prefetch}, {advance}",
                     "subs {rows}, {rows}, #1",
                     "vtbl.8 d2, {{d0, d1}}, d26",
                     "vst1.8 {{d0}}, [{to}], {to_pitch}",
@@ -110,7 +110,7 @@ macro_rules! strip {
                     to = inout(reg) strip.to => _,
                     second = inout(reg) strip.to.add(strip.second) => _,
                     rows = inout(reg) strip.rows => _,
-                    ahead = inout(reg) strip.ahead => _,
+                    prefetch = inout(reg) strip.prefetch => _,
                     lanes = inout(reg) strip.lanes => _,
                     advance = in(reg) strip.advance,
                     pitch = in(reg) strip.pitch,
@@ -123,18 +123,23 @@ macro_rules! strip {
     };
 }
 
-strip!(strip_u8, "vmax.u8");
-strip!(strip_i8, "vmax.s8");
+pool_strip!(strip_u8, "vmax.u8");
+pool_strip!(strip_i8, "vmax.s8");
 
-/// The steps of a maximum or a sum of bytes of `$sign`. `add` joins the vector `$from` of a plane to its
-/// lanes `$to`, `last` does so for its last vector, and `gather` leaves each plane's total in a lane of q0.
-#[rustfmt::skip]
-macro_rules! reduce {
-    (add max $sign:tt, $($to:tt $from:tt),+) => {
+/// Joins a vector `$from` of each plane to its accumulator `$to`. `$sign` is "u" or "s".
+macro_rules! pool_bytes_accumulate {
+    (max, $sign:tt, $($to:tt $from:tt),+) => {
         concat!($("vmax.", $sign, "8 q", $to, ", q", $to, ", q", $from, "\n",)+)
     };
-    (last max $($rest:tt)+) => { reduce!(add max $($rest)+) };
-    (gather max $sign:tt) => { concat!(
+    (add, $sign:tt, $($to:tt $from:tt),+) => {
+        concat!($("vpadal.", $sign, "8 q", $to, ", q", $from, "\n",)+)
+    };
+}
+
+/// Reduces each accumulator across its lanes, into one 32-bit lane of q0.
+#[rustfmt::skip]
+macro_rules! pool_bytes_reduce {
+    (max, $sign:tt) => { concat!(
         "vpmax.", $sign, "8 d0, d16, d17\n",
         "vpmax.", $sign, "8 d1, d18, d19\n",
         "vpmax.", $sign, "8 d2, d20, d21\n",
@@ -146,14 +151,7 @@ macro_rules! reduce {
         "vmovl.", $sign, "8 q0, d0\n",
         "vmovl.", $sign, "16 q0, d0",
     ) };
-
-    (add pairs $sign:tt, $($to:tt $from:tt),+) => {
-        concat!($("vpadal.", $sign, "8 q", $to, ", q", $from, "\n",)+)
-    };
-    (last pairs $sign:tt, $($to:tt $from:tt),+) => {
-        concat!($("vand q", $from, ", q", $from, ", q13\n",)+ reduce!(add pairs $sign, $($to $from),+))
-    };
-    (gather pairs $sign:tt) => { concat!(
+    (add, $sign:tt) => { concat!(
         "vaddl.", $sign, "16 q0, d16, d17\n",
         "vaddl.", $sign, "16 q1, d18, d19\n",
         "vaddl.", $sign, "16 q2, d20, d21\n",
@@ -166,8 +164,8 @@ macro_rules! reduce {
 /// Reduces planes four at a time, from lanes of `$identity`.
 ///
 /// q0-q3 a vector of each plane; q8-q11 their lanes; q13 the fresh bytes; q14 zero; q15 scale.
-macro_rules! totals {
-    ($name:ident, $way:tt, $sign:tt, $identity:literal) => {
+macro_rules! pool_global_bytes {
+    ($name:ident, $op:tt, $sign:tt, $identity:literal) => {
         /// # Safety
         ///
         /// The arguments come from `Totals::run`.
@@ -191,7 +189,7 @@ macro_rules! totals {
                     "vld1.8 {{q2}}, [{c}]!",
                     "vld1.8 {{q3}}, [{d}]!",
                     "subs {left}, {left}, #1",
-                    reduce!(add $way $sign, 8 0, 9 1, 10 2, 11 3),
+                    pool_bytes_accumulate!($op, $sign, 8 0, 9 1, 10 2, 11 3),
                     "bne 3b",
                     "sub {a}, {a}, {back}",
                     "sub {b}, {b}, {back}",
@@ -202,8 +200,10 @@ macro_rules! totals {
                     "vld1.8 {{q2}}, [{c}], {skip}",
                     "vld1.8 {{q3}}, [{d}], {skip}",
                     "pld [{d}, #128]",
-                    reduce!(last $way $sign, 8 0, 9 1, 10 2, 11 3),
-                    reduce!(gather $way $sign),
+                    // A sum leaves out the bytes that the vector before held too.
+                    if_average!($op, "vand q0, q0, q13\n vand q1, q1, q13\n vand q2, q2, q13\n vand q3, q3, q13"),
+                    pool_bytes_accumulate!($op, $sign, 8 0, 9 1, 10 2, 11 3),
+                    pool_bytes_reduce!($op, $sign),
                     "vsub.i32 q0, q0, q14",
                     "vcvt.f32.s32 q0, q0",
                     "vmul.f32 q0, q0, q15",
@@ -226,7 +226,7 @@ macro_rules! totals {
     };
 }
 
-totals!(maxima_u8, max, "u", 0);
-totals!(maxima_i8, max, "s", 128);
-totals!(sums_u8, pairs, "u", 0);
-totals!(sums_i8, pairs, "s", 0);
+pool_global_bytes!(maxima_u8, max, "u", 0);
+pool_global_bytes!(maxima_i8, max, "s", 128);
+pool_global_bytes!(sums_u8, add, "u", 0);
+pool_global_bytes!(sums_i8, add, "s", 0);

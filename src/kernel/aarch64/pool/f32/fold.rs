@@ -3,12 +3,12 @@
 use crate::kernel::Matrix;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::pool::check_fold;
-use crate::kernel::neon::pool::if_add;
+use crate::kernel::neon::pool::if_average;
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
 /// `$cells`, from v0, hold a row and then the scales; `$totals`, from v16, the results.
-macro_rules! fold {
+macro_rules! pool_fold {
     ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
         #[inline]
         pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
@@ -23,14 +23,14 @@ macro_rules! fold {
                         "2:",
                         concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
                         "subs {rows}, {rows}, #1",
-                        op!($op, $($total = $total $cell),+),
+                        pool_op!($op, $($total = $total $cell),+),
                         "b.ne 2b",
                         "4:",
-                        if_add!(
+                        if_average!(
                             $op,
                             "cbz {scaled}, 3f\n",
                             "ld1 {{", $cells, "}}, [{scales}]\n",
-                            op!(mul, $($total = $total $cell),+),
+                            pool_op!(mul, $($total = $total $cell),+),
                             "3:",
                         ),
                         concat!("st1 {{", $totals, "}}, [{to}]"),
@@ -47,7 +47,7 @@ macro_rules! fold {
     };
 }
 
-fold!(max_16, max, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
-fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
-fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
-fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);
+pool_fold!(max_16, max, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+pool_fold!(max_4, max, 4, "v0.4s", "v16.4s", 16: 0);
+pool_fold!(average_16, add, 16, "v0.4s-v3.4s", "v16.4s-v19.4s", 16: 0, 17: 1, 18: 2, 19: 3);
+pool_fold!(average_4, add, 4, "v0.4s", "v16.4s", 16: 0);

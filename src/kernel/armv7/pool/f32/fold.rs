@@ -3,12 +3,12 @@
 use crate::kernel::Matrix;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::pool::check_fold;
-use crate::kernel::neon::pool::{if_add, reduction};
+use crate::kernel::neon::pool::{if_average, pool_reduction};
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
 /// `$cells`, from q0, hold a row and then the scales; `$totals`, from q8, the results.
-macro_rules! fold {
+macro_rules! pool_fold {
     ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
         #[inline]
         pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
@@ -24,14 +24,14 @@ macro_rules! fold {
                         concat!("vldm {from}, {{", $cells, "}}"),
                         "add {from}, {from}, {pitch}",
                         "subs {rows}, {rows}, #1",
-                        op!($op, $($total = $total $cell),+),
+                        pool_op!($op, $($total = $total $cell),+),
                         "bne 2b",
-                        if_add!(
+                        if_average!(
                             $op,
                             "cmp {scaled}, #0\n",
                             "beq 3f\n",
                             "vldm {scales}, {{", $cells, "}}\n",
-                            op!(mul, $($total = $total $cell),+),
+                            pool_op!(mul, $($total = $total $cell),+),
                             "3:",
                         ),
                         concat!("vstm {to}, {{", $totals, "}}"),
@@ -41,7 +41,7 @@ macro_rules! fold {
                         to = in(reg) to.as_mut_ptr().add(column),
                         scales = in(reg) scales.as_ptr().wrapping_add(column),
                         scaled = in(reg) scales.len(),
-                        identity = in(reg) &const { reduction!($op).identity() },
+                        identity = in(reg) &const { pool_reduction!($op).identity() },
                     );
                 }
             }
@@ -49,7 +49,7 @@ macro_rules! fold {
     };
 }
 
-fold!(max_16, max, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
-fold!(max_4, max, 4, "d0-d1", "d16-d17", 8: 0);
-fold!(average_16, add, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
-fold!(average_4, add, 4, "d0-d1", "d16-d17", 8: 0);
+pool_fold!(max_16, max, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
+pool_fold!(max_4, max, 4, "d0-d1", "d16-d17", 8: 0);
+pool_fold!(average_16, add, 16, "d0-d7", "d16-d23", 8: 0, 9: 1, 10: 2, 11: 3);
+pool_fold!(average_4, add, 4, "d0-d1", "d16-d17", 8: 0);

@@ -2,7 +2,7 @@
 //! one operation and in the average's last multiplication.
 
 /// `$op` of the q registers numbered `$a` and `$b` into `$to`.
-macro_rules! op {
+macro_rules! pool_op {
     ($op:tt, $($to:literal = $a:literal $b:literal),+) => {
         concat!($("v", stringify!($op), ".f32 q", $to, ", q", $a, ", q", $b, "\n",)+)
     };

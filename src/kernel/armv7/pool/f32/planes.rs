@@ -1,18 +1,18 @@
 //! Whole planes, four at a time.
 
-use crate::kernel::neon::pool::{if_add, reduction};
+use crate::kernel::neon::pool::{if_average, pool_reduction};
 
 /// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
-/// `ahead` bytes further on in each.
+/// `prefetch` bytes further on in each.
 ///
 /// q0-q7 eight cells of each plane; q8-q15 their lanes; then q8 one result for each plane.
-macro_rules! planes {
+macro_rules! pool_global_f32 {
     ($name:ident, $op:tt) => {
         #[inline(always)]
         pub(super) fn $name<const PREFETCH: u8>(
             planes: [&[f32]; 4],
             scale: f32,
-            ahead: usize,
+            prefetch: usize,
         ) -> [f32; 4] {
             let len = planes[0].len();
             assert!(planes.iter().all(|plane| plane.len() == len));
@@ -37,17 +37,17 @@ macro_rules! planes {
                     "vld1.32 {{q4, q5}}, [{c}]!",
                     "vld1.32 {{q6, q7}}, [{d}]!",
                     ".if {PREFETCH}",
-                    "pld [{a}, {ahead}]",
-                    "pld [{b}, {ahead}]",
-                    "pld [{c}, {ahead}]",
-                    "pld [{d}, {ahead}]",
+                    "pld [{a}, {prefetch}]",
+                    "pld [{b}, {prefetch}]",
+                    "pld [{c}, {prefetch}]",
+                    "pld [{d}, {prefetch}]",
                     ".endif",
                     "subs {groups}, {groups}, #1",
-                    op!($op, 8 = 8 0, 9 = 9 1, 10 = 10 2, 11 = 11 3),
-                    op!($op, 12 = 12 4, 13 = 13 5, 14 = 14 6, 15 = 15 7),
+                    pool_op!($op, 8 = 8 0, 9 = 9 1, 10 = 10 2, 11 = 11 3),
+                    pool_op!($op, 12 = 12 4, 13 = 13 5, 14 = 14 6, 15 = 15 7),
                     "bne 2b",
                     "3:",
-                    op!($op, 8 = 8 9, 10 = 10 11, 12 = 12 13, 14 = 14 15),
+                    pool_op!($op, 8 = 8 9, 10 = 10 11, 12 = 12 13, 14 = 14 15),
                     concat!("vp", stringify!($op), ".f32 d0, d16, d17"),
                     concat!("vp", stringify!($op), ".f32 d1, d20, d21"),
                     concat!("vp", stringify!($op), ".f32 d2, d24, d25"),
@@ -62,10 +62,10 @@ macro_rules! planes {
                     "vld1.32 {{d0[1]}}, [{b}]!",
                     "vld1.32 {{d1[1]}}, [{d}]!",
                     "subs {rest}, {rest}, #1",
-                    op!($op, 8 = 8 0),
+                    pool_op!($op, 8 = 8 0),
                     "bne 4b",
                     "5:",
-                    if_add!($op, "vld1.32 {{d0[]}}, [{scale}]\n", "vmul.f32 q8, q8, d0[0]"),
+                    if_average!($op, "vld1.32 {{d0[]}}, [{scale}]\n", "vmul.f32 q8, q8, d0[0]"),
                     "vst1.32 {{q8}}, [{results}]",
                     a = inout(reg) planes[0].as_ptr() => _,
                     b = inout(reg) planes[1].as_ptr() => _,
@@ -74,9 +74,9 @@ macro_rules! planes {
                     groups = inout(reg) len / 8 => _,
                     rest = inout(reg) len % 8 => _,
                     results = in(reg) results.as_mut_ptr(),
-                    identity = in(reg) &const { reduction!($op).identity() },
+                    identity = in(reg) &const { pool_reduction!($op).identity() },
                     scale = in(reg) &raw const scale,
-                    ahead = in(reg) ahead,
+                    prefetch = in(reg) prefetch,
                     PREFETCH = const PREFETCH,
                 );
             }
@@ -85,5 +85,5 @@ macro_rules! planes {
     };
 }
 
-planes!(max, max);
-planes!(average, add);
+pool_global_f32!(max, max);
+pool_global_f32!(average, add);

@@ -21,10 +21,10 @@ fn settings() {
 fn lengths() {
     let (context, shape) = (&mut Context::new(), Shape::new(1, 1, 2, 3).unwrap());
     let (pool, one) = (Pool2d::max([2, 2]), Quantization::new(1.0, 0i8).unwrap());
-    let (mut bytes, mut halves) = ([7; 3], [f16::ONE; 2]);
+    let (mut bytes, mut floats) = ([7; 3], [f16::ONE; 2]);
     let result = pool.build_int8(one, one).unwrap().run(context, shape, &[0; 6], &mut bytes);
     assert_refused(result, WrongLength, &["output has length 3", "needs 2"]);
-    let result = pool.build_f16().unwrap().run(context, shape, &[f16::ZERO; 5], &mut halves);
+    let result = pool.build_f16().unwrap().run(context, shape, &[f16::ZERO; 5], &mut floats);
     assert_refused(result, WrongLength, &["input has length 5", "needs 6"]);
-    assert_eq!((bytes, halves), ([7; 3], [f16::ONE; 2]));
+    assert_eq!((bytes, floats), ([7; 3], [f16::ONE; 2]));
 }

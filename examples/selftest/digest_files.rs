@@ -12,7 +12,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "dense_narrow.txt",
     "depthwise.txt",
     "pool.txt",
-    "pool_narrow.txt",
+    "pool_converting.txt",
     "steps.txt",
     "transposed.txt",
     "winograd.txt",

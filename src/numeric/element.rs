@@ -45,10 +45,12 @@ pub(crate) trait Item: Plain {
     type Bias: Plain;
     /// The quantisation of a convolution. Floats have none.
     type Quant: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
+    /// The same for a pooling.
+    type Rescaling: Copy + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
 }
 
 /// A float, with the scalar operations that match one vector lane. Each is rounded to the type.
-pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = ()> {
+pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = (), Rescaling = ()> {
     /// The most taps that are summed in this type, before the sum joins a total in f32.
     const RUN: usize = usize::MAX;
     /// The same at a point of Winograd, if there is a limit.
@@ -117,6 +119,7 @@ impl Item for f32 {
     type Weight = Self;
     type Bias = Self;
     type Quant = ();
+    type Rescaling = ();
 }
 
 impl Real for f32 {
@@ -155,6 +158,7 @@ mod half_floats {
         type Weight = Self;
         type Bias = Self;
         type Quant = ();
+        type Rescaling = ();
     }
 
     impl Real for f16 {

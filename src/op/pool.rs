@@ -14,7 +14,7 @@ use crate::layer::geometry::{Axis, Geometry, Window};
 use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
 use crate::layer::shape::{MAX_LEN, Shape, checked_len};
-use crate::numeric::element::Element;
+use crate::numeric::element::{Element, Item};
 use crate::quant::Int8;
 use crate::quant::quantization::Quantization;
 use crate::quant::rescaling::Rescaling;
@@ -36,7 +36,7 @@ use crate::quant::rescaling::Rescaling;
 /// ```
 #[derive(Clone)]
 pub struct Pool2d<T: Element = f32> {
-    pub(super) plan: Arc<Plan<PoolLayer, T::Item>>,
+    pub(super) plan: Arc<Plan<PoolLayer<<T::Item as Item>::Rescaling>, T::Item>>,
     algorithm: PoolAlgorithm,
 }
 
@@ -231,7 +231,7 @@ impl Pool2dBuilder {
     /// adaptive pooling has a stride, dilation or padding, or the algorithm has no code for the
     /// layer.
     pub fn build(&self) -> Result<Pool2d> {
-        let plan = Arc::new((self.planner)(self.layer()?, Cpu::detect())?);
+        let plan = Arc::new((self.planner)(self.layer(())?, Cpu::detect())?);
         Ok(Pool2d { plan, algorithm: self.algorithm })
     }
 
@@ -267,10 +267,7 @@ impl Pool2dBuilder {
             "the multiplier, input scale {input_scale:e} / output scale {output_scale:e}, is beyond the range of f32: \
              use an output scale nearer to the input's"
         );
-        let [input_zero, output_zero] = [input, output].map(|side| side.params().zero);
-        let rescaling =
-            Rescaling { flip: T::FLIP, input_zero, output_zero, input_scale, output_scale };
-        let layer = PoolLayer { rescaling: Some(rescaling), ..self.layer()? };
+        let layer = self.layer(Rescaling { input: input.params(), output: output.params() })?;
         let plan = Arc::new(select::int8_pool(layer, Cpu::detect())?);
         Ok(Pool2d { plan, algorithm: self.algorithm })
     }
@@ -294,7 +291,7 @@ impl Pool2dBuilder {
     #[cfg(feature = "f16")]
     pub fn build_f16(&self) -> Result<Pool2d<half::f16>> {
         self.check_not_ported("f16")?;
-        let plan = Arc::new(select::f16_pool(self.layer()?, Cpu::detect())?);
+        let plan = Arc::new(select::f16_pool(self.layer(())?, Cpu::detect())?);
         Ok(Pool2d { plan, algorithm: self.algorithm })
     }
 
@@ -308,9 +305,19 @@ impl Pool2dBuilder {
         Ok(())
     }
 
-    fn layer(&self) -> Result<PoolLayer> {
-        let Self { reduction, window, ceil_mode, count_include_pad, .. } = *self;
-        let (auto_pad, window) = (window.auto_pad, window.checked()?);
+    fn layer<R>(&self, rescaling: R) -> Result<PoolLayer<R>> {
+        let Self { reduction, ceil_mode, count_include_pad, .. } = *self;
+        Ok(PoolLayer {
+            reduction,
+            windows: self.windows()?,
+            ceil_mode,
+            count_include_pad,
+            rescaling,
+        })
+    }
+
+    fn windows(&self) -> Result<Windows> {
+        let (auto_pad, window) = (self.window.auto_pad, self.window.checked()?);
         let (Window { kernel, stride, dilation, .. }, sides) = (window, window.padding.sides());
         ensure!(
             self.derived.is_none() || self.window == Window::new([1, 1]),
@@ -323,7 +330,7 @@ impl Pool2dBuilder {
             InvalidSetting,
             "pooling padding {sides:?} must be smaller than the kernel {kernel:?} at dilation {dilation:?} on every side"
         );
-        let windows = match self.derived {
+        Ok(match self.derived {
             None => Windows::Sliding(window),
             Some(Windows::Adaptive([1, 1])) => Windows::Global,
             Some(Windows::Adaptive(output)) => {
@@ -340,12 +347,11 @@ impl Pool2dBuilder {
                 Windows::Adaptive(output)
             }
             Some(windows) => windows,
-        };
-        Ok(PoolLayer { reduction, windows, ceil_mode, count_include_pad, rescaling: None })
+        })
     }
 }
 
-impl Layer for PoolLayer {
+impl<R: Sync> Layer for PoolLayer<R> {
     fn geometry(&self, shape: Shape) -> Result<Geometry> {
         let [_, channels, h, w] = shape.dims();
         let tiled = |input: usize, output: usize| {

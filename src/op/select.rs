@@ -12,6 +12,7 @@ use crate::driver::{depthwise, gemm, pool, resize, winograd};
 use crate::layer::pool::PoolLayer;
 use crate::layer::{ConvLayer, ResizeLayer};
 use crate::numeric::element::Item;
+use crate::quant::rescaling::Rescaling;
 use crate::{port, reference};
 
 /// Plans a layer under one algorithm. A builder holds this pointer, so that a program links only the
@@ -114,14 +115,16 @@ pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer
     tuned!(with_isa, layer, cpu, pool::driver, reference::pool::standard)
 }
 
-pub(super) fn int8_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, u8>> {
-    let driver = with_isa!(cpu, |isa| pool::driver(isa, &layer))?;
-    Ok(Plan { layer, driver, reference: reference::pool::int8, cpu })
+pub(super) fn int8_pool(
+    layer: PoolLayer<Rescaling>,
+    cpu: Cpu,
+) -> Result<Plan<PoolLayer<Rescaling>, u8>> {
+    tuned!(with_isa, layer, cpu, pool::converting_driver, reference::pool::int8)
 }
 
 #[cfg(feature = "f16")]
 pub(super) fn f16_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer, f16>> {
-    tuned!(with_f16_isa, layer, cpu, pool::driver, reference::pool::standard)
+    tuned!(with_f16_isa, layer, cpu, pool::converting_driver, reference::pool::standard)
 }
 
 pub(super) fn resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLayer>> {

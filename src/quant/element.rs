@@ -1,6 +1,7 @@
 //! The 8-bit element types.
 
 use super::requantizer::Requantizer;
+use super::rescaling::Rescaling;
 use crate::numeric::element::{Element, Item, Plain, Stored};
 
 /// `u8` or `i8`, whose meaning a [`Quantization`](crate::Quantization) gives.
@@ -36,4 +37,5 @@ impl Item for u8 {
     type Weight = i8;
     type Bias = i32;
     type Quant = Requantizer;
+    type Rescaling = Rescaling;
 }

@@ -4,16 +4,14 @@ use core::ops::Range;
 
 use super::fill;
 use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::pool::{
-    LARGE_WINDOW, LINE_BLOCK, NARROW_BLOCK, PLANE_BLOCK, PoolLayer, Reduction, Windows,
-};
+use crate::layer::pool::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Pooled, Reduction, Windows};
 use crate::numeric::arith;
 use crate::numeric::element::Real;
-use crate::quant::rescaling::Pooled;
+use crate::quant::rescaling::{Rescale, Rescaling};
 
 /// The inputs under one output along one axis, and what they count for in a divisor.
-pub(super) fn span(
-    layer: &PoolLayer,
+pub(super) fn span<R>(
+    layer: &PoolLayer<R>,
     axis: &Axis,
     output: usize,
 ) -> (core::iter::StepBy<Range<usize>>, usize) {
@@ -32,7 +30,7 @@ pub(super) fn span(
 /// An average is the sum times the reciprocal of the divisor. Each column is summed downwards, and
 /// then the columns from the left, unless the plane's only window holds all of it. A large window
 /// takes each of these sums in blocks. All of that is in f32, which an f16 result is rounded from.
-pub(crate) fn standard<T: Real>(
+pub(crate) fn standard<T: Real + Pooled>(
     layer: &PoolLayer,
     geometry: &Geometry,
     image: &[T],
@@ -52,36 +50,33 @@ pub(crate) fn standard<T: Real>(
             Reduction::Max => {
                 return T::narrow(columns.flatten().fold(f32::NEG_INFINITY, arith::max));
             }
-            Reduction::Average if whole && size_of::<T>() < size_of::<f32>() => {
-                wide_sum(input.chunks(NARROW_BLOCK).map(plane_sum))
-            }
-            Reduction::Average if whole && large => {
-                wide_sum(input.chunks(PLANE_BLOCK).map(plane_sum))
-            }
+            Reduction::Average if whole => match T::plane_block(input.len()) {
+                Some(block) => f64_sum(input.chunks(block).map(plane_sum)),
+                None => plane_sum(input),
+            },
             Reduction::Average if large => blocked_sum(columns.map(blocked_sum)),
-            Reduction::Average if whole => plane_sum(input),
             Reduction::Average => sum(columns.map(sum)),
         };
         T::narrow(arith::mul(total, 1.0 / (height as f32 * width as f32)))
     });
 }
 
-/// The greatest of the cells' steps from their zero point, or their exact sum, times the multiplier.
+/// The greatest of the cells' distances from their zero point, or their exact sum, times the multiplier.
 pub(crate) fn int8(
-    layer: &PoolLayer,
+    layer: &PoolLayer<Rescaling>,
     geometry: &Geometry,
     image: &[u8],
     channel: usize,
     plane: &mut [u8],
 ) {
-    let (input, rescaling) = (geometry.plane(image, channel), &layer.rescaling.expect("int8"));
+    let (input, rescaling) = (geometry.plane(image, channel), &layer.rescaling);
     fill(geometry, plane, |y, x| {
         let ((rows, height), (columns, width)) =
             (span(layer, &geometry.y, y), span(layer, &geometry.x, x));
         let cells =
             rows.flat_map(|row| columns.clone().map(move |x| input[row * geometry.x.input + x]));
         let steps = cells
-            .map(|cell| i64::from((cell ^ rescaling.flip) as i8) - i64::from(rescaling.input_zero));
+            .map(|cell| i64::from(rescaling.input.signed(cell)) - i64::from(rescaling.input.zero));
         let (total, count) = match layer.reduction {
             Reduction::Max => (steps.max().map_or(f32::NEG_INFINITY, |most| most as f32), 1.0),
             Reduction::Average => (steps.sum::<i64>() as f32, height as f32 * width as f32),
@@ -95,12 +90,12 @@ fn sum(terms: impl Iterator<Item = f32>) -> f32 {
 }
 
 /// Sums in f64, and rounds once.
-fn wide_sum(terms: impl Iterator<Item = f32>) -> f32 {
+fn f64_sum(terms: impl Iterator<Item = f32>) -> f32 {
     terms.fold(-0.0, |total, term| total + f64::from(term)) as f32
 }
 
 fn blocked_sum(mut terms: impl Iterator<Item = f32>) -> f32 {
-    wide_sum(core::iter::from_fn(|| {
+    f64_sum(core::iter::from_fn(|| {
         let first = arith::flush(terms.next()?);
         Some(terms.by_ref().take(LINE_BLOCK - 1).fold(first, arith::add))
     }))

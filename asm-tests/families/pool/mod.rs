@@ -1,7 +1,7 @@
 //! Pooling under `PoolAlgorithm::Auto`.
 
+mod converting;
 mod large;
-mod narrow;
 
 use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check, check_bits, check_line};
@@ -99,7 +99,7 @@ const GENERAL: &[&str] = &[
 sweeps!(k2s1: 2 1, k2s2: 2 2, k3s1: 3 1, k3s2: 3 2);
 family!(
     planes,
-    family(global, "pool_global", &["pool::f32::planes::max", "pool::planes::average"])
+    family(global, "pool_global", &["pool::f32::global::max", "pool::f32::global::average"])
 );
 family!(flat, family(undilated, "pool_flat", GENERAL.split_at(4).0));
 family!(any_window, family(any, "pool_", GENERAL));

@@ -4,23 +4,16 @@
 
 use core::ops::Range;
 
-use super::Pooling;
+use super::io::PoolIo;
+use super::windows::Pooling;
+use crate::cpu::blocking::pool::{FLAT_CELLS, FLAT_COLUMNS, FLAT_MAX_CELLS, FLAT_MAX_STRIDE};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::api::gather::GatherKernel;
-use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::pool::Reduction;
-
-/// The cells that a block is sized for. Four such lie in the L1 cache.
-const BLOCK: usize = 1536;
-
-/// The most cells in a block, which a large window makes larger.
-const LARGEST: usize = 1 << 16;
-
-/// Beyond this stride too few of the windows are outputs.
-const LONGEST_STRIDE: usize = 4;
+use crate::layer::pool::{Pooled, Reduction};
 
 #[derive(Clone, Copy)]
 pub(super) struct Flat {
@@ -40,8 +33,8 @@ impl Flat {
         let Geometry { y, x, .. } = pooling.geometry;
         let suits = pooling.y.is_plain()
             && pooling.x.is_plain()
-            && x.stride <= LONGEST_STRIDE
-            && y.stride <= y.kernel.max(LONGEST_STRIDE)
+            && x.stride <= FLAT_MAX_STRIDE
+            && y.stride <= y.kernel.max(FLAT_MAX_STRIDE)
             // With few outputs to a row, most of a run would lie between them.
             && x.output >= 4
             && x.kernel <= 2 * x.output * x.stride
@@ -54,43 +47,44 @@ impl Flat {
             let most = cells.saturating_sub(axis.kernel).max(axis.kernel) / axis.stride + 1;
             most.min(axis.output)
         };
-        let columns = outputs(x, (BLOCK / y.kernel.saturating_mul(2).min(y.input)).max(64));
-        let rows = outputs(y, BLOCK / reach(x, columns));
+        let columns =
+            outputs(x, (FLAT_CELLS / y.kernel.saturating_mul(2).min(y.input)).max(FLAT_COLUMNS));
+        let rows = outputs(y, FLAT_CELLS / reach(x, columns));
         let cells = reach(y, rows).saturating_mul(reach(x, columns));
-        (cells <= LARGEST).then_some(Self { size: [rows, columns], cells })
+        (cells <= FLAT_MAX_CELLS).then_some(Self { size: [rows, columns], cells })
     }
 
-    /// The padded cells, their columns, their windows, and the scales of those.
+    /// Four buffers: the padded cells, the reduced columns, the reduced windows, and the windows' scales.
     pub fn scratch(&self) -> usize {
         4 * self.cells
     }
 
-    pub fn run<T: Wide>(
+    pub fn run<T: Pooled>(
         &self,
-        isa: impl CellKernels<T>,
+        io: impl PoolIo<T>,
         pooling: &Pooling<'_>,
         part: &mut Part<'_, T>,
         scratch: &mut [f32],
     ) {
         for rows in pieces(part.rows.clone(), self.size[0]) {
             for columns in pieces(0..pooling.geometry.x.output, self.size[1]) {
-                self.block(isa, pooling, part, [rows.clone(), columns], scratch);
+                self.block(io, pooling, part, [rows.clone(), columns], scratch);
             }
         }
     }
 
     /// Writes some output rows and columns of every plane of `part`.
-    fn block<T: Wide>(
+    fn block<T: Pooled, I: PoolIo<T>>(
         &self,
-        isa: impl CellKernels<T>,
+        io: I,
         pooling: &Pooling<'_>,
         part: &mut Part<'_, T>,
         [rows, columns]: [Range<usize>; 2],
         scratch: &mut [f32],
     ) {
-        let &Pooling { reduction, rescaling, geometry, .. } = pooling;
+        let &Pooling { reduction, geometry, .. } = pooling;
         let Geometry { y, x, .. } = geometry;
-        let (staged, scratch) = scratch.split_at_mut(self.cells);
+        let (packed, scratch) = scratch.split_at_mut(self.cells);
         let (folded, scratch) = scratch.split_at_mut(self.cells);
         let (windows, scales) = scratch.split_at_mut(self.cells);
 
@@ -112,31 +106,31 @@ impl Flat {
             + x.before.saturating_sub(columns.start * x.stride);
         let in_place = size == [height, pitch] && (height == 1 || pitch == x.input);
         if size != [height, pitch] {
-            staged[..height * pitch].fill(reduction.identity());
+            packed[..height * pitch].fill(reduction.identity());
         }
         let first = (rows.start - part.rows.start) * x.output + columns.start;
         let all_outputs = x.stride == 1 && (count == 1 || pitch == x.output && starts == pitch);
 
         for (index, channel) in part.channels.clone().enumerate() {
             let plane = geometry.plane(part.input, channel);
-            let mut cells = match T::floats(plane).filter(|_| in_place) {
+            let mut cells = match I::as_f32(plane).filter(|_| in_place) {
                 Some(plane) => &plane[corner..],
                 None => {
-                    let to = MatrixMut::new(&mut staged[margin..], size[0], size[1], pitch);
+                    let to = MatrixMut::new(&mut packed[margin..], size[0], size[1], pitch);
                     let from = Matrix::new(&plane[corner..], size[0], size[1], x.input);
-                    isa.decode(rescaling, to, from, plane.len());
-                    &*staged
+                    io.pack(to, from, plane.len());
+                    &*packed
                 }
             };
             let output = &mut part.output.row(index)[first..];
-            let direct = T::floats_mut(output).filter(|_| all_outputs);
+            let direct = I::as_f32_mut(output).filter(|_| all_outputs);
             let (is_done, results) = (direct.is_some(), &mut direct.unwrap_or(windows)[..len]);
             let down = |to: &mut [f32], scales: &[f32]| {
                 let run = if y.stride == 1 { to.len() } else { pitch };
                 for (row, to) in to.chunks_mut(run).enumerate() {
                     let from = Matrix::new(&cells[row * y.stride * pitch..], y.kernel, run, pitch);
                     let scales = scales.get(row * run..(row + 1) * run).unwrap_or_default();
-                    isa.floats().fold(reduction, to, from, scales);
+                    io.f32_kernels().fold(reduction, to, from, scales);
                 }
             };
             if x.kernel == 1 {
@@ -146,23 +140,21 @@ impl Flat {
                     down(&mut folded[..count * pitch], &[]);
                     cells = folded;
                 }
-                isa.floats().fold(reduction, results, Matrix::new(cells, x.kernel, len, 1), scales);
+                io.f32_kernels().fold(
+                    reduction,
+                    results,
+                    Matrix::new(cells, x.kernel, len, 1),
+                    scales,
+                );
             }
             if is_done {
                 continue;
             }
-            let (width, results) = (columns.len(), Matrix::new(windows, count, starts, pitch));
-            match T::rows_mut(MatrixMut::new(output, count, width, x.output)) {
-                Ok(to) => isa.floats().gather(to, results, x.stride),
-                Err(to) if x.stride == 1 => pooling.store(isa, to, results),
-                Err(to) => {
-                    isa.floats().gather(
-                        MatrixMut::new(folded, count, width, width),
-                        results,
-                        x.stride,
-                    );
-                    pooling.store(isa, to, Matrix::new(folded, count, width, width));
-                }
+            let to = MatrixMut::new(output, count, columns.len(), x.output);
+            let results = Matrix::new(windows, count, starts, pitch);
+            match x.stride {
+                1 => io.unpack(to, results),
+                _ => io.store(to, folded, |to| io.f32_kernels().gather(to, results, x.stride)),
             }
         }
     }

@@ -4,23 +4,14 @@
 
 use core::ops::Range;
 
-use super::Pooling;
-use super::span::Span;
+use super::io::PoolIo;
+use super::windows::{Pooling, Span};
+use crate::cpu::blocking::pool::{GENERAL_ADVANCE, GENERAL_CELLS, GENERAL_LINES};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::api::pool::{CellKernels, Wide};
 use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::Reduction;
-
-/// The most lines in a block.
-const LINES: usize = 32;
-
-/// The input columns from one block to the next, unless a window is wider.
-const ADVANCE: usize = 64;
-
-/// The floats in each half of the scratch, unless four lines need more.
-const BLOCK: usize = 3072;
+use crate::layer::pool::{Pooled, Reduction};
 
 pub(super) struct General<'a> {
     pooling: &'a Pooling<'a>,
@@ -36,9 +27,9 @@ impl<'a> General<'a> {
         let (geometry, extent) = (pooling.geometry, pooling.x.extent());
         let x = &geometry.x;
         // Advancing by a window at least, no more than two blocks fold the same column.
-        let columns = extent.min(x.input).max(ADVANCE).div_ceil(x.stride).min(x.output);
+        let columns = extent.min(x.input).max(GENERAL_ADVANCE).div_ceil(x.stride).min(x.output);
         let width = ((columns - 1) * x.stride + extent).min(x.input).max(columns);
-        let lines = (BLOCK / width / 4 * 4).clamp(4, LINES);
+        let lines = (GENERAL_CELLS / width / 4 * 4).clamp(4, GENERAL_LINES);
         let lines = lines.min(geometry.out_channels.max(geometry.y.output));
         Self { pooling, lines, columns, width }
     }
@@ -48,9 +39,9 @@ impl<'a> General<'a> {
     }
 
     /// Writes the given output columns of `part`.
-    pub fn run<T: Wide>(
+    pub fn run<T: Pooled>(
         &self,
-        isa: impl CellKernels<T>,
+        io: impl PoolIo<T>,
         part: &mut Part<'_, T>,
         columns: Range<usize>,
         scratch: &mut [f32],
@@ -59,7 +50,7 @@ impl<'a> General<'a> {
         let (channels, rows) = (part.channels.clone(), part.rows.clone());
         let plane = |index| geometry.plane(part.input, channels.start + index);
         // A block is rows of one plane, which lie close together, unless they are too few.
-        if rows.len() >= channels.len().min(LINES) {
+        if rows.len() >= channels.len().min(GENERAL_LINES) {
             for index in 0..channels.len() {
                 let mut output = MatrixMut::new(part.output.row(index), rows.len(), width, width);
                 let plane = plane(index);
@@ -67,7 +58,7 @@ impl<'a> General<'a> {
                     let line = |line| (plane, y.at(rows.start + block.start + line));
                     for columns in pieces(columns.clone(), self.columns) {
                         let to = output.block(block.clone(), columns.clone());
-                        self.block(isa, to, columns, line, scratch);
+                        self.block(io, to, columns, line, scratch);
                     }
                 }
             }
@@ -80,7 +71,7 @@ impl<'a> General<'a> {
                 for columns in pieces(columns.clone(), self.columns) {
                     let pixels = index * width + columns.start..index * width + columns.end;
                     let to = part.output.block(block.clone(), pixels);
-                    self.block(isa, to, columns, line, scratch);
+                    self.block(io, to, columns, line, scratch);
                 }
             }
         }
@@ -88,9 +79,9 @@ impl<'a> General<'a> {
 
     /// Fills `to` with the output `columns` of some lines. `line` gives each one's plane and rows.
     #[inline]
-    fn block<'p, T: Wide>(
+    fn block<'p, T: Pooled>(
         &self,
-        isa: impl CellKernels<T>,
+        io: impl PoolIo<T>,
         mut to: MatrixMut<'_, T>,
         columns: Range<usize>,
         line: impl Fn(usize) -> (&'p [T], Span),
@@ -98,7 +89,7 @@ impl<'a> General<'a> {
     ) {
         let Pooling { y, x, .. } = self.pooling;
         if !self.pooling.is_large(y.extent(), x.extent()) {
-            return self.alike::<T, false>(isa, to, columns, line, scratch);
+            return self.alike::<T, false>(io, to, columns, line, scratch);
         }
         // Large windows sum their columns in another order, so they share none with the others.
         for lines in runs(0..to.rows(), |index| line(index).1.taps) {
@@ -109,17 +100,17 @@ impl<'a> General<'a> {
                     to.block(lines.clone(), run.start - columns.start..run.end - columns.start);
                 let line = |index| line(lines.start + index);
                 match is_large(run.start) {
-                    true => self.alike::<T, true>(isa, to, run, line, scratch),
-                    false => self.alike::<T, false>(isa, to, run, line, scratch),
+                    true => self.alike::<T, true>(io, to, run, line, scratch),
+                    false => self.alike::<T, false>(io, to, run, line, scratch),
                 }
             }
         }
     }
 
     /// [`block`](Self::block), where all the windows are large or none is.
-    fn alike<'p, T: Wide, const LARGE: bool>(
+    fn alike<'p, T: Pooled, const LARGE: bool>(
         &self,
-        isa: impl CellKernels<T>,
+        io: impl PoolIo<T>,
         to: MatrixMut<'_, T>,
         columns: Range<usize>,
         line: impl Fn(usize) -> (&'p [T], Span),
@@ -127,10 +118,10 @@ impl<'a> General<'a> {
     ) {
         let &Pooling { reduction, geometry, ref x, .. } = self.pooling;
         let (lines, inputs) = (to.rows(), x.under(columns.clone()));
-        let (folded, turned) = scratch.split_at_mut(self.width * self.lines);
-        let empty = &[self.pooling.empty(); LINES];
+        let (folded, transposed) = scratch.split_at_mut(self.width * self.lines);
+        let empty = &[self.pooling.empty(); GENERAL_LINES];
 
-        let (width, mut heights) = (inputs.len(), [0.0; LINES]);
+        let (width, mut heights) = (inputs.len(), [0.0; GENERAL_LINES]);
         for (index, height) in heights[..lines].iter_mut().enumerate() {
             let (plane, rows) = line(index);
             let folded = &mut folded[index * width..][..width];
@@ -141,19 +132,19 @@ impl<'a> General<'a> {
             }
             let cells = &plane[rows.first * geometry.x.input + inputs.start..];
             self.pooling.fold_down(
-                isa,
+                io,
                 LARGE,
                 folded,
                 self.pooling.rows(cells, rows.taps, width),
-                turned,
+                transposed,
             );
         }
         if width > 0 {
-            let turned = MatrixMut::new(turned, width, lines, lines);
-            isa.floats().transpose(turned, Matrix::new(folded, lines, width, width));
+            let transposed = MatrixMut::new(transposed, width, lines, lines);
+            io.f32_kernels().transpose(transposed, Matrix::new(folded, lines, width, width));
         }
 
-        let (mut scales, mut scaled_for) = ([0.0; LINES], None);
+        let (mut scales, mut scaled_for) = ([0.0; GENERAL_LINES], None);
         let scales = &mut scales[..lines];
         let pitch = geometry.x.dilation.min(width) * lines;
         for (column, results) in columns.clone().zip(folded.chunks_exact_mut(lines)) {
@@ -164,20 +155,17 @@ impl<'a> General<'a> {
             }
             let cells = match span.taps {
                 0 => Matrix::new(empty, 1, lines, 0),
-                taps => {
-                    Matrix::new(&turned[(span.first - inputs.start) * lines..], taps, lines, pitch)
-                }
+                taps => Matrix::new(
+                    &transposed[(span.first - inputs.start) * lines..],
+                    taps,
+                    lines,
+                    pitch,
+                ),
             };
-            self.pooling.fold_across::<T>(isa.floats(), LARGE, results, cells, scales);
+            self.pooling.fold_across::<T>(io.f32_kernels(), LARGE, results, cells, scales);
         }
-        let (width, results) = (columns.len(), Matrix::new(folded, columns.len(), lines, lines));
-        match T::rows_mut(to) {
-            Ok(to) => isa.floats().transpose(to, results),
-            Err(to) => {
-                isa.floats().transpose(MatrixMut::new(turned, lines, width, width), results);
-                self.pooling.store(isa, to, Matrix::new(turned, lines, width, width));
-            }
-        }
+        let results = Matrix::new(folded, columns.len(), lines, lines);
+        io.store(to, transposed, |to| io.f32_kernels().transpose(to, results));
     }
 }
 

@@ -2,42 +2,40 @@
 
 use core::ops::Range;
 
-use super::Pooling;
+use super::io::PoolIo;
+use super::windows::Pooling;
+use crate::cpu::blocking::pool::SWEEP_COLUMNS;
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::Matrix;
-use crate::kernel::api::pool::{Band, CellKernels, Sweep, SweepWindow, Wide};
+use crate::kernel::api::pool::{Band, SWEEP_TILE, Sweep, SweepWindow};
 use crate::layer::geometry::Geometry;
-use crate::layer::pool::Reduction;
-
-/// The most output columns in a swath, so that the rows which two windows share stay in L1.
-const SWATH: usize = 512;
+use crate::layer::pool::{Pooled, Reduction};
 
 /// The most bands in a call: enough for two rows of padding above and below.
 const BANDS: usize = 5;
 
 pub(super) struct Sweeps {
+    least: usize,
     window: SweepWindow,
     /// The output columns that the kernels take: they allow only one column of padding.
     pub columns: Range<usize>,
 }
 
 impl Sweeps {
-    pub fn new<T: Wide>(pooling: &Pooling<'_>) -> Option<Self> {
+    pub fn new(pooling: &Pooling<'_>, bytes: bool) -> Option<Self> {
         let Geometry { y, x, .. } = pooling.geometry;
         let (size, stride) = (x.kernel, x.stride);
         let plain = pooling.y.is_plain() && pooling.x.is_plain();
-        let typed =
-            !T::NARROW || pooling.reduction == Reduction::Max && pooling.rescaling.is_idle();
-        if !(plain && typed && matches!((size, stride), (2 | 3, 1 | 2)) && y.kernel <= size) {
+        let least = if bytes { 8 } else { SWEEP_TILE };
+        if !(plain && matches!((size, stride), (2 | 3, 1 | 2)) && y.kernel <= size) {
             return None;
         }
         let start = usize::from(x.before > (size - stride).min(1));
         let end = ((x.before + x.input + 1).checked_sub(size)? / stride + 1).min(x.output);
         let columns = start..end;
-        let fits = columns.len() >= Sweep::<T>::LEAST
-            && pooling.x.under(columns.clone()).len() >= Sweep::<T>::LEAST;
-        fits.then_some(Self { window: SweepWindow { size, stride }, columns })
+        let fits = columns.len() >= least && pooling.x.under(columns.clone()).len() >= least;
+        fits.then_some(Self { window: SweepWindow { size, stride }, least, columns })
     }
 
     pub fn name(&self) -> &'static str {
@@ -45,27 +43,27 @@ impl Sweeps {
             [self.window.stride - 1]
     }
 
-    /// A swath's scales for each of three heights, and its input's width of identities.
+    /// A block's scales for each of three heights, and its input's width of identities.
     pub fn scratch(&self) -> usize {
-        5 * self.columns.len().min(SWATH) + 2
+        5 * self.columns.len().min(SWEEP_COLUMNS) + 2
     }
 
-    pub fn run<T: Wide>(
+    pub fn run<T: Pooled>(
         &self,
-        isa: impl CellKernels<T>,
+        io: impl PoolIo<T>,
         pooling: &Pooling<'_>,
         part: &mut Part<'_, T>,
         scratch: &mut [f32],
     ) {
-        for Range { start, end } in pieces(self.columns.clone(), SWATH) {
-            let columns = start.min(end - Sweep::<T>::LEAST)..end;
-            Swath::new(self.window, pooling, columns, scratch).run(isa, part);
+        for Range { start, end } in pieces(self.columns.clone(), SWEEP_COLUMNS) {
+            let columns = start.min(end - self.least)..end;
+            Block::new(self.window, pooling, columns, scratch).run(io, part);
         }
     }
 }
 
 /// Some output columns, with what their kernel needs.
-struct Swath<'a> {
+struct Block<'a> {
     window: SweepWindow,
     pooling: &'a Pooling<'a>,
     columns: Range<usize>,
@@ -77,7 +75,7 @@ struct Swath<'a> {
     identities: &'a [f32],
 }
 
-impl<'a> Swath<'a> {
+impl<'a> Block<'a> {
     fn new(
         window: SweepWindow,
         pooling: &'a Pooling<'a>,
@@ -100,8 +98,8 @@ impl<'a> Swath<'a> {
         Self { window, pooling, columns, inputs, padded, scales, identities }
     }
 
-    fn run<T: Wide>(&self, isa: impl CellKernels<T>, part: &mut Part<'_, T>) {
-        let &Pooling { reduction, rescaling, geometry, .. } = self.pooling;
+    fn run<T: Pooled>(&self, io: impl PoolIo<T>, part: &mut Part<'_, T>) {
+        let &Pooling { reduction, geometry, .. } = self.pooling;
         let (Geometry { y, x, .. }, planes) = (geometry, part.channels.len());
         let plane = geometry.in_plane();
         let from = Matrix::new(&part.input[part.channels.start * plane..], planes, plane, plane);
@@ -126,7 +124,7 @@ impl<'a> Swath<'a> {
                 outputs: self.columns.len(),
                 to_pitch: x.output,
             };
-            isa.sweep_cells(rescaling, reduction, sweep);
+            io.sweep(reduction, sweep);
         }
     }
 

@@ -3,13 +3,13 @@
 
 use core::ops::Range;
 
-use super::Pooling;
-use super::span::Span;
+use super::io::PoolIo;
+use super::windows::{Pooling, Span};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
-use crate::kernel::api::pool::{CellKernels, PoolKernels, Wide};
+use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::{LINE_BLOCK, Reduction};
+use crate::layer::pool::{LINE_BLOCK, Pooled, Reduction};
 use crate::numeric::arith;
 
 /// The widest dilation at which the columns between the taps are reduced too, to fill vectors.
@@ -18,8 +18,8 @@ const DENSE: usize = 8;
 /// A running total, and the columns of a piece.
 pub(super) const SCRATCH: usize = 1 + LINE_BLOCK * DENSE;
 
-pub(super) fn run<T: Wide>(
-    isa: impl CellKernels<T>,
+pub(super) fn run<T: Pooled>(
+    io: impl PoolIo<T>,
     pooling: &Pooling<'_>,
     part: &mut Part<'_, T>,
     scratch: &mut [f32],
@@ -31,15 +31,15 @@ pub(super) fn run<T: Wide>(
         {
             let rows = pooling.y.at(row);
             for (column, to) in to.chunks_mut(1).enumerate() {
-                let result = [window(isa, pooling, plane, [rows, pooling.x.at(column)], scratch)];
-                pooling.store(isa, MatrixMut::new(to, 1, 1, 1), Matrix::new(&result, 1, 1, 1));
+                let result = [window(io, pooling, plane, [rows, pooling.x.at(column)], scratch)];
+                io.unpack(MatrixMut::new(to, 1, 1, 1), Matrix::new(&result, 1, 1, 1));
             }
         }
     }
 }
 
-fn window<T: Wide>(
-    isa: impl CellKernels<T>,
+fn window<T: Pooled>(
+    io: impl PoolIo<T>,
     pooling: &Pooling<'_>,
     plane: &[T],
     [rows, columns]: [Span; 2],
@@ -58,7 +58,7 @@ fn window<T: Wide>(
     let corner = &plane[rows.first * geometry.x.input + columns.first..];
     let (mut total, mut blocks) = ([reduction.identity()], -0.0);
     // f32 holds the sum of a square block of bytes.
-    let bands = pieces(0..rows.taps, if T::EXACT { LINE_BLOCK } else { rows.taps });
+    let bands = pieces(0..rows.taps, if T::EXACT_TERMS.is_some() { LINE_BLOCK } else { rows.taps });
     let across = |band: Range<usize>| {
         pieces(0..columns.taps, LINE_BLOCK).map(move |piece| (band.clone(), piece))
     };
@@ -69,7 +69,7 @@ fn window<T: Wide>(
             let cells = &corner[(piece.start + taps.start) * dilation..];
             let to = &mut scratch[1 + taps.start..][..width];
             let cells = pooling.rows(cells, band.end, width).block(band.clone(), 0..width);
-            pooling.fold_down(isa, large, to, cells, spare);
+            pooling.fold_down(io, large, to, cells, spare);
             if dilation > 1 {
                 (1..taps.len()).for_each(|tap| to[tap] = to[tap * dilation]);
             }
@@ -78,7 +78,7 @@ fn window<T: Wide>(
         match reduction {
             Reduction::Max => {
                 let to = MatrixMut::new(&mut total, 1, 1, 1);
-                isa.floats().planes(
+                io.f32_kernels().global(
                     reduction,
                     to,
                     Matrix::new(scratch, 1, terms, terms),
@@ -87,7 +87,12 @@ fn window<T: Wide>(
                 );
             }
             Reduction::Average => {
-                isa.floats().fold(reduction, &mut total, Matrix::new(scratch, terms, 1, 1), &[]);
+                io.f32_kernels().fold(
+                    reduction,
+                    &mut total,
+                    Matrix::new(scratch, terms, 1, 1),
+                    &[],
+                );
             }
         }
         blocks += f64::from(total[0]);

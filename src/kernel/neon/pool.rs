@@ -1,13 +1,14 @@
 //! What the pooling asm of aarch64 and armv7 shares.
 
-use crate::kernel::api::pool::{Sweep, SweepWindow};
+use crate::kernel::api::pool::{SWEEP_TILE, Sweep, SweepWindow};
 use crate::layer::pool::Reduction;
 
-/// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `planes` beside it.
+/// Implements `PoolKernels` for `Neon` with the modules `sweep`, `fold` and `global` beside it.
 macro_rules! neon_pool_kernels {
     () => {
         use $crate::cpu::Portable;
-        use $crate::kernel::api::pool::{PoolKernels, Sweep, in_fours};
+        use $crate::kernel::api::pool::{PoolKernels, Sweep};
+        use $crate::kernel::tiling::pool::in_fours;
         use $crate::kernel::{Matrix, MatrixMut};
         use $crate::layer::pool::Reduction::{self, Average, Max};
 
@@ -37,7 +38,7 @@ macro_rules! neon_pool_kernels {
                 }
             }
 
-            fn planes(
+            fn global(
                 self,
                 reduction: Reduction,
                 to: MatrixMut<'_>,
@@ -46,13 +47,13 @@ macro_rules! neon_pool_kernels {
                 prefetch: Option<usize>,
             ) {
                 match (reduction, prefetch) {
-                    (Max, None) => in_fours(to, from, |four| planes::max::<0>(four, scale, 0)),
-                    (Max, Some(by)) => in_fours(to, from, |four| planes::max::<1>(four, scale, by)),
+                    (Max, None) => in_fours(to, from, |four| global::max::<0>(four, scale, 0)),
+                    (Max, Some(by)) => in_fours(to, from, |four| global::max::<1>(four, scale, by)),
                     (Average, None) => {
-                        in_fours(to, from, |four| planes::average::<0>(four, scale, 0))
+                        in_fours(to, from, |four| global::average::<0>(four, scale, 0))
                     }
                     (Average, Some(by)) => {
-                        in_fours(to, from, |four| planes::average::<1>(four, scale, by))
+                        in_fours(to, from, |four| global::average::<1>(four, scale, by))
                     }
                 }
             }
@@ -96,8 +97,8 @@ macro_rules! pool_rewind {
     };
 }
 
-/// Calls `$make` with each sweep's name, operation, size and stride, and the columns of its lead
-/// without padding and beside it.
+/// Calls `$make` with each sweep's name, operation, size and stride, and the input columns that
+/// precede its first tile: without padding on the left, and with it.
 macro_rules! for_each_pool_sweep {
     ($make:ident) => {
         $make!(max_2x2s1, max, 2, 1, 1, 0);
@@ -112,7 +113,7 @@ macro_rules! for_each_pool_sweep {
 }
 
 /// Defines an unsafe `$name(to, from, groups, ..)`, which after `$setup` repeats `$group` on groups of
-/// eight items. That advances both pointers.
+/// eight items. `$group` advances both pointers.
 macro_rules! pool_conversion {
     ($name:ident($from:ty => $to:ty $(, $operand:ident)*), $setup:expr, $($group:literal),+ $(,)?) => {
         /// # Safety
@@ -138,29 +139,23 @@ macro_rules! pool_conversion {
     };
 }
 
-/// Implements `CellKernels<u8>` for `Neon`, with the functions beside it. Those whose names end in
+/// Implements `ConvertingKernels<u8>` for `Neon`, with the functions beside it. Those whose names end in
 /// `_u8` and `_i8` take the bytes as that type.
 macro_rules! neon_pool_int8_kernels {
     () => {
-        impl CellKernels<u8> for Neon {
-            type Floats = Neon;
+        impl ConvertingKernels<u8> for Neon {
+            type F32 = Neon;
 
             #[inline]
-            fn floats(self) -> Neon {
+            fn f32_kernels(self) -> Neon {
                 self
             }
 
-            fn decode(
-                self,
-                rescaling: &Rescaling,
-                to: MatrixMut<'_>,
-                from: Matrix<'_, u8>,
-                _: usize,
-            ) {
-                let (flip, zero) = (rescaling.flip.into(), rescaling.input_zero as u32);
+            fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>) {
+                let (flip, zero) = (rescaling.input.flip.into(), rescaling.input.zero as u32);
                 // SAFETY: the runs are those of `in_eights`.
                 let run = |to, from, groups| unsafe { decode(to, from, groups, flip, zero) };
-                in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+                in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from));
             }
 
             fn encode(
@@ -171,26 +166,20 @@ macro_rules! neon_pool_int8_kernels {
                 factor: f32,
             ) {
                 let (flip, zero, bits) =
-                    (rescaling.flip.into(), rescaling.output_zero as u32, factor.to_bits());
+                    (rescaling.output.flip.into(), rescaling.output.zero as u32, factor.to_bits());
                 // SAFETY: the runs are those of `in_eights`.
                 let run = |to, from, groups| unsafe { encode(to, from, groups, flip, zero, bits) };
                 in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, factor));
             }
 
-            fn sweep_cells(
-                self,
-                rescaling: &Rescaling,
-                reduction: Reduction,
-                sweep: Sweep<'_, u8>,
-            ) {
-                assert!(reduction == Reduction::Max);
-                match rescaling.flip {
-                    0 => sweep_strips!(sweep, 0x80, strip_i8),
-                    _ => sweep_strips!(sweep, 0, strip_u8),
+            fn max_sweep(self, rescaling: &Rescaling, sweep: Sweep<'_, u8>) {
+                match rescaling.input.flip {
+                    0 => sweep_strips!(sweep, 0x80, strip_i8, self),
+                    _ => sweep_strips!(sweep, 0, strip_u8, self),
                 }
             }
 
-            fn totals(
+            fn try_global(
                 self,
                 rescaling: &Rescaling,
                 reduction: Reduction,
@@ -198,16 +187,23 @@ macro_rules! neon_pool_int8_kernels {
                 from: Matrix<'_, u8>,
                 scale: f32,
             ) -> bool {
-                let kernel = match (reduction, rescaling.flip) {
+                let kernel = match (reduction, rescaling.input.flip) {
                     (Reduction::Max, 0) => maxima_i8,
                     (Reduction::Max, _) => maxima_u8,
                     (Reduction::Average, 0) => sums_i8,
                     (Reduction::Average, _) => sums_u8,
                 };
-                Totals::run(rescaling, reduction, to, from, scale, |totals, to, from, fours| {
-                    // SAFETY: the fours are those of `Totals::run`, and the token proves the instructions.
-                    unsafe { kernel(totals, to, from, fours) }
-                })
+                BytePlanes::run(
+                    rescaling.input,
+                    reduction,
+                    to,
+                    from,
+                    scale,
+                    |planes, to, from, fours| {
+                        // SAFETY: the groups are those of `BytePlanes::run`.
+                        unsafe { kernel(planes, to, from, fours) }
+                    },
+                )
             }
         }
     };
@@ -243,9 +239,9 @@ impl SweepLoop {
     pub fn new(sweep: &Sweep<'_>, reduction: Reduction, window: SweepWindow) -> Self {
         sweep.check(reduction, window);
         let (outputs, read) = (sweep.outputs, 4 * sweep.inputs);
-        let overlap = 4 * (outputs.wrapping_neg() % Sweep::TILE);
+        let overlap = 4 * (outputs.wrapping_neg() % SWEEP_TILE);
         Self {
-            body: (outputs - 1) / Sweep::TILE,
+            body: (outputs - 1) / SWEEP_TILE,
             overlap,
             rewind: overlap * window.stride + 4 * (window.size - window.stride),
             skip: sweep.pitch.wrapping_mul(4).wrapping_sub(read),

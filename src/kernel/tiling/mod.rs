@@ -2,3 +2,4 @@
 //! calls an ISA's microkernel on one tile at a time.
 
 pub(super) mod deconv;
+pub(super) mod pool;

@@ -1,43 +1,43 @@
-//! Pooling of halves.
+//! Pooling of f16.
 
 use half::f16;
 
+use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, NeonF16, Portable};
 use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{CellKernels, Sweep, by_fours, in_eights, sweep_strips};
+use crate::kernel::api::pool::{ConvertingKernels, Sweep};
 use crate::kernel::neon::pool::pool_conversion;
+use crate::kernel::tiling::pool::{by_fours, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
-use crate::quant::rescaling::Rescaling;
 
-impl CellKernels<f16> for NeonF16 {
-    type Floats = Neon;
+impl ConvertingKernels<f16> for NeonF16 {
+    type F32 = Neon;
 
     #[inline]
-    fn floats(self) -> Neon {
+    fn f32_kernels(self) -> Neon {
         self.into()
     }
 
-    fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, f16>, _: usize) {
+    fn decode(self, _: &(), to: MatrixMut<'_>, from: Matrix<'_, f16>) {
         // SAFETY: the runs are those of `in_eights`.
         let run = |to, from, groups| unsafe { decode(to, from, groups) };
-        in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+        in_eights(to, from, run, |to, from| Portable.decode(&(), to, from));
     }
 
-    fn encode(self, rescaling: &Rescaling, to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
+    fn encode(self, _: &(), to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
         // SAFETY: the runs are those of `in_eights`.
         let run = |to, from, groups| unsafe { encode(to, from, groups) };
-        in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, 1.0));
+        in_eights(to, from, run, |to, from| Portable.encode(&(), to, from, 1.0));
     }
 
-    fn sweep_cells(self, _: &Rescaling, reduction: Reduction, sweep: Sweep<'_, f16>) {
-        assert!(reduction == Reduction::Max);
-        sweep_strips!(sweep, f16::NEG_INFINITY, strip_f16);
+    fn max_sweep(self, _: &(), sweep: Sweep<'_, f16>) {
+        sweep_strips!(sweep, f16::NEG_INFINITY, strip_f16, self);
     }
 
-    fn totals(
+    fn try_global(
         self,
-        _: &Rescaling,
+        _: &(),
         reduction: Reduction,
         to: &mut [f32],
         from: Matrix<'_, f16>,
@@ -47,7 +47,7 @@ impl CellKernels<f16> for NeonF16 {
         if len < 8 {
             return false;
         }
-        // SAFETY: the fours are those of `by_fours`, with a group in each plane.
+        // SAFETY: the groups are those of `by_fours`, with a group in each plane.
         by_fours(to, from, |to, from, pitch, fours| unsafe {
             let planes = [len, pitch, fours];
             match reduction {
@@ -59,7 +59,7 @@ impl CellKernels<f16> for NeonF16 {
     }
 }
 
-pool_strip!(strip_f16, "fmax", ".8h", 2, ".arch_extension fp16");
+pool_strip!(strip_f16, NeonF16, "fmax", ".8h", 2, ".arch_extension fp16");
 
 pool_conversion!(
     decode(f16 => f32),
@@ -80,15 +80,15 @@ pool_conversion!(
     "stp d0, d1, [{to}], #16",
 );
 
-/// Reduces planes four at a time in f32, in the order of `PoolKernels::planes`, and meanwhile fetches
+/// Reduces planes four at a time in f32, in the order of `PoolKernels::global`, and meanwhile prefetches
 /// those that follow.
 ///
-/// v0-v7 a group of each plane; v16-v23 their lanes; v30 the identity; v31 the scale.
+/// v0-v7 a group of each plane; v16-v23 their accumulators; v30 the identity; v31 the scale.
 macro_rules! pool_global_f16 {
     ($name:ident, $op:literal) => {
         /// # Safety
         ///
-        /// The fours come from `by_fours`, and `len` is that of its rows, at least 8.
+        /// The groups come from `by_fours`, and `len` is that of its rows, at least 8.
         unsafe fn $name(to: *mut f32, from: *const f16, [len, pitch, fours]: [usize; 3], identity: f32, scale: f32) {
             // SAFETY: each plane is read once, from its start to its end.
             unsafe {
@@ -100,7 +100,7 @@ macro_rules! pool_global_f16 {
                     "add {c}, {a}, {pitch}, lsl #1",
                     "add {d}, {b}, {pitch}, lsl #1",
                     "add {next}, {a}, {pitch}, lsl #2",
-                    "add {prefetch}, {a}, {lead}",
+                    "add {prefetch}, {a}, {distance}",
                     "lsr {left}, {len}, #3",
                     ".irp lanes, v16, v17, v18, v19, v20, v21, v22, v23",
                     "mov \\lanes\\().16b, v30.16b",
@@ -173,7 +173,7 @@ macro_rules! pool_global_f16 {
                     prefetch = out(reg) _,
                     len = in(reg) len,
                     pitch = in(reg) pitch,
-                    lead = in(reg) pitch.wrapping_mul(4).max(768),
+                    distance = in(reg) converted_global_prefetch(pitch),
                     identity = in(reg) identity.to_bits(),
                     scale = in(reg) scale.to_bits(),
                 );

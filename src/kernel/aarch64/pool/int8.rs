@@ -1,17 +1,19 @@
-//! Pooling of bytes.
+//! Pooling of int8.
 
+use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, Portable};
 use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{CellKernels, Sweep, Totals, in_eights, sweep_strips};
+use crate::kernel::api::pool::{ConvertingKernels, Sweep};
 use crate::kernel::neon::pool::{neon_pool_int8_kernels, pool_conversion};
+use crate::kernel::tiling::pool::{BytePlanes, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
 
 neon_pool_int8_kernels!();
 
-pool_strip!(strip_u8, "umax", ".16b", 1);
-pool_strip!(strip_i8, "smax", ".16b", 1);
+pool_strip!(strip_u8, Neon, "umax", ".16b", 1);
+pool_strip!(strip_i8, Neon, "smax", ".16b", 1);
 
 pool_conversion!(
     decode(u8 => f32, flip, zero),
@@ -86,25 +88,25 @@ macro_rules! pool_bytes_reduce {
     ) };
 }
 
-/// Reduces planes four at a time, and meanwhile fetches those that follow.
+/// Reduces planes four at a time, and meanwhile prefetches those that follow.
 ///
-/// v0-v3 a vector of each plane; v16-v19 their lanes; v29 the fresh bytes; v30 zero; v31 scale.
+/// v0-v3 a vector of each plane; v16-v19 their accumulators; v29 the tail mask; v30 zero; v31 scale.
 macro_rules! pool_global_bytes {
     ($name:ident, $op:tt, $sign:tt) => {
         /// # Safety
         ///
-        /// The arguments come from `Totals::run`.
-        unsafe fn $name(totals: &Totals, to: *mut f32, from: *const u8, fours: usize) {
+        /// The arguments come from `BytePlanes::run`.
+        unsafe fn $name(planes: &BytePlanes, to: *mut f32, from: *const u8, fours: usize) {
             // SAFETY: every vector starts at or before `last`, so it lies within its plane.
             unsafe {
                 neon_asm!(
-                    "ld1 {{v29.16b}}, [{totals}], #16",
-                    "ld2r {{v30.4s, v31.4s}}, [{totals}]",
+                    "ld1 {{v29.16b}}, [{planes}], #16",
+                    "ld2r {{v30.4s, v31.4s}}, [{planes}]",
                     "2:",
                     "add {b}, {a}, {pitch}",
                     "add {c}, {a}, {pitch}, lsl #1",
                     "add {d}, {b}, {pitch}, lsl #1",
-                    "add {prefetch}, {a}, {lead}",
+                    "add {prefetch}, {a}, {distance}",
                     "ldr q0, [{a}, {last}]",
                     "ldr q1, [{b}, {last}]",
                     "ldr q2, [{c}, {last}]",
@@ -131,7 +133,7 @@ macro_rules! pool_global_bytes {
                     "subs {fours}, {fours}, #1",
                     "str q16, [{to}], #16",
                     "b.ne 2b",
-                    totals = inout(reg) totals => _,
+                    planes = inout(reg) planes => _,
                     to = inout(reg) to => _,
                     fours = inout(reg) fours => _,
                     a = inout(reg) from => _,
@@ -140,9 +142,9 @@ macro_rules! pool_global_bytes {
                     d = out(reg) _,
                     at = out(reg) _,
                     prefetch = out(reg) _,
-                    pitch = in(reg) totals.pitch,
-                    lead = in(reg) totals.pitch.wrapping_mul(4).max(768),
-                    last = in(reg) totals.len - 16,
+                    pitch = in(reg) planes.pitch,
+                    distance = in(reg) converted_global_prefetch(planes.pitch),
+                    last = in(reg) planes.len - 16,
                 );
             }
         }

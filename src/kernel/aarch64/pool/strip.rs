@@ -1,4 +1,4 @@
-//! Maxima of bytes and of halves, down a strip.
+//! Maxima of int8 and of f16, down a strip.
 
 /// Instructions that reduce a row's columns, which the last stage leaves out.
 macro_rules! pool_down {
@@ -26,12 +26,12 @@ macro_rules! pool_lanes {
 /// v0, v1 columns; v2, v3, v6, v7 rows; v4, v5 windows; v28 the last outputs' places; v29 the lowest value;
 /// v30 and v31 padding.
 macro_rules! pool_strip {
-    ($name:ident, $max:literal, $lanes:literal, $bytes:literal $(, $directive:literal)?) => {
+    ($name:ident, $token:ty, $max:literal, $lanes:literal, $bytes:literal $(, $directive:literal)?) => {
         /// # Safety
         ///
         /// The strip comes from `Sweep::strips` for this window.
         #[inline(always)]
-        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: $crate::kernel::api::pool::Strip<'_>) {
+        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: $crate::kernel::tiling::pool::Strip<'_>, _: $token) {
             use $crate::kernel::aarch64::pool::strip::{pool_across, pool_down, pool_lanes};
             // SAFETY: each row has the bytes that are loaded and stored.
             unsafe {

@@ -1,7 +1,10 @@
-//! Rows of small windows, read in place.
+//! A sweep pools rows of 2x2 or 3x3 windows straight from the input, with no packing.
 
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
+
+/// The outputs that a NEON kernel of f32 makes at once, and the fewest columns of any sweep.
+pub(crate) const SWEEP_TILE: usize = 4;
 
 /// The width of a window and its stride along a row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,21 +46,9 @@ pub(crate) struct Band<'a> {
     pub scales: &'a [f32],
 }
 
-/// Where one band of one plane starts.
-#[allow(dead_code, reason = "some targets have only portable kernels")]
-pub(in crate::kernel) struct Start {
-    pub rows: usize,
-    pub from: [*const f32; 3],
-    pub scales: *const f32,
-    pub to: *mut f32,
-}
-
 impl<T: Copy> Sweep<'_, T> {
-    /// The fewest columns, of the output and of the input.
-    pub const LEAST: usize = if size_of::<T>() == 1 { 8 } else { 4 };
-
-    /// Panics unless a row is a tile at least, and just the columns of its windows under `window`,
-    /// and every row of every band lies within its plane.
+    /// Panics unless each row has at least one tile, its inputs are exactly the columns of its windows
+    /// under `window`, and every row of every band lies within its plane.
     pub(in crate::kernel) fn check(&self, reduction: Reduction, window: SweepWindow) {
         let Self { inputs, outputs, .. } = *self;
         let fits = |start: usize, rows: usize, pitch: usize, columns: usize, len: usize| {
@@ -66,8 +57,8 @@ impl<T: Copy> Sweep<'_, T> {
         let [left, right] = self.padded.map(usize::from);
         assert!(self.window == window && left <= window.size - window.stride);
         assert!(self.from.rows() == self.to.rows());
-        assert!((Self::LEAST..=self.identities.len()).contains(&inputs));
-        assert!((Self::LEAST..=self.to.columns()).contains(&outputs));
+        assert!((SWEEP_TILE..=self.identities.len()).contains(&inputs));
+        assert!((SWEEP_TILE..=self.to.columns()).contains(&outputs));
         assert!(left + inputs + right == (outputs - 1) * window.stride + window.size);
         let mut total: usize = 0;
         for &Band { rows, starts, scales } in self.bands {
@@ -77,25 +68,5 @@ impl<T: Copy> Sweep<'_, T> {
             total = total.saturating_add(rows);
         }
         assert!(total > 0 && fits(0, total, self.to_pitch, outputs, self.to.columns()));
-    }
-}
-
-impl Sweep<'_> {
-    /// The outputs that a kernel of f32 makes at once.
-    #[allow(dead_code, reason = "some targets have only portable kernels")]
-    pub(in crate::kernel) const TILE: usize = Self::LEAST;
-
-    /// Where each band of a plane starts.
-    #[allow(dead_code, reason = "some targets have only portable kernels")]
-    #[inline(always)]
-    pub(in crate::kernel) fn starts(&self, plane: usize) -> impl Iterator<Item = Start> {
-        let (cells, mut next) = (self.from.row_ptr(plane), self.to.row_ptr(plane));
-        let padding = self.identities.as_ptr();
-        let row = move |start: Option<usize>| start.map_or(padding, |at| cells.wrapping_add(at));
-        self.bands.iter().map(move |&Band { rows, starts: [top, middle, bottom], scales }| {
-            let to = next;
-            next = to.wrapping_add(rows * self.to_pitch);
-            Start { rows, from: [row(top), row(middle), row(bottom)], scales: scales.as_ptr(), to }
-        })
     }
 }

@@ -1,8 +1,9 @@
-//! Pooling of bytes.
+//! Pooling of int8.
 
 use crate::cpu::{Neon, Portable};
-use crate::kernel::api::pool::{CellKernels, Strip, Sweep, Totals, in_eights, sweep_strips};
+use crate::kernel::api::pool::{ConvertingKernels, Sweep};
 use crate::kernel::neon::pool::{if_average, neon_pool_int8_kernels, pool_conversion};
+use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::rescaling::Rescaling;
@@ -55,7 +56,7 @@ macro_rules! pool_strip {
         ///
         /// The strip comes from `Sweep::strips` for this window.
         #[inline(always)]
-        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: Strip<'_>) {
+        unsafe fn $name<const SIZE: usize, const STRIDE: usize>(strip: Strip<'_>, _: Neon) {
             // SAFETY: each row has the bytes that are loaded and stored.
             unsafe {
                 neon_asm!(
@@ -161,16 +162,16 @@ macro_rules! pool_bytes_reduce {
     ) };
 }
 
-/// Reduces planes four at a time, from lanes of `$identity`.
+/// Reduces planes four at a time, from accumulators of `$identity`.
 ///
-/// q0-q3 a vector of each plane; q8-q11 their lanes; q13 the fresh bytes; q14 zero; q15 scale.
+/// q0-q3 a vector of each plane; q8-q11 their accumulators; q13 the tail mask; q14 zero; q15 scale.
 macro_rules! pool_global_bytes {
     ($name:ident, $op:tt, $sign:tt, $identity:literal) => {
         /// # Safety
         ///
-        /// The arguments come from `Totals::run`.
-        unsafe fn $name(totals: &Totals, to: *mut f32, from: *const u8, fours: usize) {
-            let Totals { len, pitch, .. } = *totals;
+        /// The arguments come from `BytePlanes::run`.
+        unsafe fn $name(planes: &BytePlanes, to: *mut f32, from: *const u8, fours: usize) {
+            let BytePlanes { len, pitch, .. } = *planes;
             // SAFETY: a plane has the whole vectors, and the last steps back to end with it.
             unsafe {
                 neon_asm!(
@@ -210,7 +211,7 @@ macro_rules! pool_global_bytes {
                     "subs {fours}, {fours}, #1",
                     "vst1.32 {{q0}}, [{to}]!",
                     "bne 2b",
-                    left = inout(reg) totals => _,
+                    left = inout(reg) planes => _,
                     to = inout(reg) to => _,
                     fours = inout(reg) fours => _,
                     a = inout(reg) from => _,

@@ -1,7 +1,8 @@
 //! The kernels of `PoolAlgorithm::Auto`.
 
 use crate::cpu::Portable;
-use crate::kernel::api::pool::{PoolKernels, Sweep, SweepWindow, check_fold, in_fours};
+use crate::kernel::api::pool::{PoolKernels, Sweep, SweepWindow, check_fold};
+use crate::kernel::tiling::pool::in_fours;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::numeric::arith;
@@ -30,7 +31,7 @@ impl PoolKernels for Portable {
         scale(reduction, to, scales);
     }
 
-    fn planes(
+    fn global(
         self,
         reduction: Reduction,
         to: MatrixMut<'_>,

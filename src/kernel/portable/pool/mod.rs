@@ -1,4 +1,4 @@
 //! Pooling under `PoolAlgorithm::Auto`.
 
-mod cells;
+mod converting;
 mod f32;

@@ -1,38 +1,36 @@
-//! Pooling of halves.
+//! Pooling of f16.
 
 use core::arch::x86_64::*;
 
 use half::f16;
 
 use crate::cpu::{Avx2, Portable};
-use crate::kernel::api::pool::{CellKernels, Strip, Sweep, in_eights, sweep_strips};
+use crate::kernel::api::pool::{ConvertingKernels, Sweep};
+use crate::kernel::tiling::pool::{Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::Reduction;
-use crate::quant::rescaling::Rescaling;
 
-impl CellKernels<f16> for Avx2 {
-    type Floats = Self;
+impl ConvertingKernels<f16> for Avx2 {
+    type F32 = Self;
 
     #[inline]
-    fn floats(self) -> Self {
+    fn f32_kernels(self) -> Self {
         self
     }
 
-    fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, f16>, _: usize) {
+    fn decode(self, _: &(), to: MatrixMut<'_>, from: Matrix<'_, f16>) {
         // SAFETY: the token proves F16C, and the runs are those of `in_eights`.
         let run = |to, from, groups| unsafe { decode(to, from, groups) };
-        in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+        in_eights(to, from, run, |to, from| Portable.decode(&(), to, from));
     }
 
-    fn encode(self, rescaling: &Rescaling, to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
+    fn encode(self, _: &(), to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
         // SAFETY: the token proves F16C, and the runs are those of `in_eights`.
         let run = |to, from, groups| unsafe { encode(to, from, groups) };
-        in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, 1.0));
+        in_eights(to, from, run, |to, from| Portable.encode(&(), to, from, 1.0));
     }
 
-    fn sweep_cells(self, _: &Rescaling, reduction: Reduction, sweep: Sweep<'_, f16>) {
-        assert!(reduction == Reduction::Max);
+    fn max_sweep(self, _: &(), sweep: Sweep<'_, f16>) {
         sweep_strips!(sweep, f16::NEG_INFINITY, strip);
     }
 }
@@ -58,24 +56,23 @@ unsafe fn encode(to: *mut f16, from: *const f32, groups: usize) {
     for at in (0..groups).map(|group| 8 * group) {
         // SAFETY: as the caller promises.
         unsafe {
-            let halves =
-                _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(from.add(at)));
-            _mm_storeu_si128(to.add(at).cast(), halves);
+            let cells = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(from.add(at)));
+            _mm_storeu_si128(to.add(at).cast(), cells);
         }
     }
 }
 
-/// A negative half's key has its magnitude inverted. NaN loses its sign, which puts it above all else.
+/// A negative f16's key has its magnitude inverted. NaN loses its sign, which puts it above all else.
 ///
 /// # Safety
 ///
 /// As [`maxima`].
 #[target_feature(enable = "avx2")]
 unsafe fn strip<const SIZE: usize, const STRIDE: usize>(strip: Strip<'_>) {
-    let enter = |halves| {
-        let magnitude = _mm256_and_si256(halves, _mm256_set1_epi16(0x7fff));
+    let enter = |cells| {
+        let magnitude = _mm256_and_si256(cells, _mm256_set1_epi16(0x7fff));
         let is_nan = _mm256_cmpgt_epi16(magnitude, _mm256_set1_epi16(0x7c00));
-        _mm256_xor_si256(magnitude, _mm256_andnot_si256(is_nan, _mm256_srai_epi16::<15>(halves)))
+        _mm256_xor_si256(magnitude, _mm256_andnot_si256(is_nan, _mm256_srai_epi16::<15>(cells)))
     };
     let leave = |keys| _mm_xor_si128(keys, _mm_srli_epi16::<1>(_mm_srai_epi16::<15>(keys)));
     // SAFETY: as the caller promises.

@@ -1,26 +1,28 @@
-//! Pooling of bytes.
+//! Pooling of int8.
 
 use core::arch::x86_64::*;
 
 use crate::cpu::{Avx2, Portable};
-use crate::kernel::api::pool::{CellKernels, Strip, Sweep, Totals, in_eights, sweep_strips};
+use crate::kernel::api::pool::{ConvertingKernels, Sweep};
+use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
+use crate::quant::params::QuantParams;
 use crate::quant::rescaling::Rescaling;
 
-impl CellKernels<u8> for Avx2 {
-    type Floats = Self;
+impl ConvertingKernels<u8> for Avx2 {
+    type F32 = Self;
 
     #[inline]
-    fn floats(self) -> Self {
+    fn f32_kernels(self) -> Self {
         self
     }
 
-    fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>, _: usize) {
+    fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>) {
         // SAFETY: the token proves AVX2, and the runs are those of `in_eights`.
         let run = |to, from, groups| unsafe { decode(rescaling, to, from, groups) };
-        in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from, 0));
+        in_eights(to, from, run, |to, from| Portable.decode(rescaling, to, from));
     }
 
     fn encode(self, rescaling: &Rescaling, to: MatrixMut<'_, u8>, from: Matrix<'_>, factor: f32) {
@@ -29,12 +31,11 @@ impl CellKernels<u8> for Avx2 {
         in_eights(to, from, run, |to, from| Portable.encode(rescaling, to, from, factor));
     }
 
-    fn sweep_cells(self, rescaling: &Rescaling, reduction: Reduction, sweep: Sweep<'_, u8>) {
-        assert!(reduction == Reduction::Max);
-        sweep_strips!(sweep, rescaling.flip ^ 0x80, strip, rescaling.flip);
+    fn max_sweep(self, rescaling: &Rescaling, sweep: Sweep<'_, u8>) {
+        sweep_strips!(sweep, rescaling.input.flip ^ 0x80, strip, rescaling.input.flip);
     }
 
-    fn totals(
+    fn try_global(
         self,
         rescaling: &Rescaling,
         reduction: Reduction,
@@ -43,12 +44,13 @@ impl CellKernels<u8> for Avx2 {
         scale: f32,
     ) -> bool {
         // The bytes are made unsigned as they are loaded.
-        let (flip, unsigned) = (rescaling.flip ^ 0x80, &Rescaling { flip: 0x80, ..*rescaling });
-        let kernel = if reduction == Reduction::Max { totals::<true> } else { totals::<false> };
-        // SAFETY: the token proves AVX2, and the fours are those of `Totals::run`.
+        let (flip, unsigned) =
+            (rescaling.input.flip ^ 0x80, QuantParams { flip: 0x80, ..rescaling.input });
+        let kernel = if reduction == Reduction::Max { global::<true> } else { global::<false> };
+        // SAFETY: the token proves AVX2, and the groups are those of `BytePlanes::run`.
         let run =
-            |totals: &Totals, to, from, fours| unsafe { kernel(totals, flip, to, from, fours) };
-        Totals::run(unsigned, reduction, to, from, scale, run)
+            |planes: &BytePlanes, to, from, fours| unsafe { kernel(planes, flip, to, from, fours) };
+        BytePlanes::run(unsigned, reduction, to, from, scale, run)
     }
 }
 
@@ -57,8 +59,8 @@ impl CellKernels<u8> for Avx2 {
 /// Both pointers have `groups` of eight.
 #[target_feature(enable = "avx2")]
 unsafe fn decode(rescaling: &Rescaling, to: *mut f32, from: *const u8, groups: usize) {
-    let flip = _mm_set1_epi8(rescaling.flip as i8);
-    let zero = _mm256_set1_epi32(rescaling.input_zero.into());
+    let flip = _mm_set1_epi8(rescaling.input.flip as i8);
+    let zero = _mm256_set1_epi32(rescaling.input.zero.into());
     for at in (0..groups).map(|group| 8 * group) {
         // SAFETY: as the caller promises.
         unsafe {
@@ -74,7 +76,7 @@ unsafe fn decode(rescaling: &Rescaling, to: *mut f32, from: *const u8, groups: u
 #[target_feature(enable = "avx2")]
 unsafe fn encode(rescaling: &Rescaling, factor: f32, to: *mut u8, from: *const f32, groups: usize) {
     let (flip, zero) =
-        (_mm_set1_epi8(rescaling.flip as i8), _mm_set1_epi16(rescaling.output_zero.into()));
+        (_mm_set1_epi8(rescaling.output.flip as i8), _mm_set1_epi16(rescaling.output.zero.into()));
     for at in (0..groups).map(|group| 8 * group) {
         // SAFETY: as the caller promises.
         let steps = _mm256_mul_ps(unsafe { _mm256_loadu_ps(from.add(at)) }, _mm256_set1_ps(factor));
@@ -106,18 +108,18 @@ unsafe fn strip<const SIZE: usize, const STRIDE: usize>(strip: Strip<'_>, flip: 
 ///
 /// # Safety
 ///
-/// The arguments come from `Totals::run`.
+/// The arguments come from `BytePlanes::run`.
 #[target_feature(enable = "avx2")]
-unsafe fn totals<const MAX: bool>(
-    totals: &Totals,
+unsafe fn global<const MAX: bool>(
+    planes: &BytePlanes,
     flip: u8,
     to: *mut f32,
     from: *const u8,
     fours: usize,
 ) {
-    let &Totals { fresh, zero, scale, len, pitch } = totals;
-    let (fresh, none) =
-        (_mm256_broadcastsi128_si256(bytemuck::cast(fresh)), _mm256_setzero_si256());
+    let &BytePlanes { tail_mask, zero, scale, len, pitch } = planes;
+    let (tail_mask, none) =
+        (_mm256_broadcastsi128_si256(bytemuck::cast(tail_mask)), _mm256_setzero_si256());
     let join = |a, b| if MAX { _mm256_max_epu8(a, b) } else { _mm256_add_epi32(a, b) };
     let lanes = |bytes| if MAX { bytes } else { _mm256_sad_epu8(bytes, none) };
     for first in (0..fours).map(|four| 4 * four) {
@@ -127,7 +129,7 @@ unsafe fn totals<const MAX: bool>(
             let bytes = _mm256_loadu2_m128i(low.add(2 * pitch).cast(), low.cast());
             _mm256_xor_si256(bytes, _mm256_set1_epi8(flip as i8))
         };
-        let last = |plane| lanes(_mm256_and_si256(load(plane, len - 16), fresh));
+        let last = |plane| lanes(_mm256_and_si256(load(plane, len - 16), tail_mask));
         let (mut a, mut b) = (last(0), last(1));
         for at in (0..len - 16).step_by(16) {
             (a, b) = (join(a, lanes(load(0, at))), join(b, lanes(load(1, at))));

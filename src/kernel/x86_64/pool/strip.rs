@@ -1,8 +1,8 @@
-//! Maxima of bytes and of halves, down a strip.
+//! Maxima of int8 and of f16, down a strip.
 
 use core::arch::x86_64::*;
 
-use crate::kernel::api::pool::Strip;
+use crate::kernel::tiling::pool::Strip;
 
 /// The maxima of a strip of `BYTES` a lane. `enter` gives each lane a key whose order as a signed integer
 /// is that of the cells, and `leave` the cell of a key.
@@ -43,12 +43,12 @@ pub(in crate::kernel) unsafe fn maxima<const SIZE: usize, const STRIDE: usize, c
                 let first = _mm256_castsi256_si128(columns);
                 (first, next(first), next(next(first)))
             } else {
-                let dealt = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_shuffle_epi8(
+                let unzipped = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_shuffle_epi8(
                     columns,
                     evens_first,
                 ));
-                let evens = _mm256_castsi256_si128(dealt);
-                (evens, _mm256_extracti128_si256::<1>(dealt), next(evens))
+                let evens = _mm256_castsi256_si128(unzipped);
+                (evens, _mm256_extracti128_si256::<1>(unzipped), next(evens))
             };
             let outputs = leave(max(if SIZE == 3 { max(first, third) } else { first }, second));
             let to = strip.to.add(row * strip.to_pitch);

@@ -1,4 +1,4 @@
-//! Reducing columns.
+//! A fold reduces each column of a matrix, with one vector lane for each column.
 
 use crate::kernel::Matrix;
 use crate::kernel::api::gather::tiles;

@@ -9,7 +9,7 @@ macro_rules! pool_op {
 }
 
 mod fold;
-mod planes;
+mod global;
 mod sweep;
 
 crate::kernel::neon::pool::neon_pool_kernels!();

@@ -10,7 +10,8 @@ use core::arch::x86_64::*;
 use crate::cpu::Avx2;
 use crate::cpu::Portable;
 use crate::kernel::api::gather::tiles;
-use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold, in_fours};
+use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold};
+use crate::kernel::tiling::pool::in_fours;
 use crate::kernel::x86_64::lane::{load, store};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction::{self, Average, Max};
@@ -46,7 +47,7 @@ impl PoolKernels for Avx2 {
         }
     }
 
-    fn planes(
+    fn global(
         self,
         reduction: Reduction,
         to: MatrixMut<'_>,
@@ -57,8 +58,8 @@ impl PoolKernels for Avx2 {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match reduction {
-                Max => planes::<true>(to, from, scale),
-                Average => planes::<false>(to, from, scale),
+                Max => global::<true>(to, from, scale),
+                Average => global::<false>(to, from, scale),
             }
         }
     }
@@ -119,8 +120,8 @@ fn fold<const MAX: bool, const N: usize>(to: &mut [f32], from: Matrix<'_>, scale
 
 /// Reduces four planes at a time, with one vector of lanes for each.
 #[target_feature(enable = "avx2,fma")]
-fn planes<const MAX: bool>(to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
-    let halves = |lanes| join::<MAX>(lanes, _mm256_permute2f128_ps::<1>(lanes, lanes));
+fn global<const MAX: bool>(to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
+    let join_128 = |lanes| join::<MAX>(lanes, _mm256_permute2f128_ps::<1>(lanes, lanes));
     let pairs = |a, b| {
         let evens = _mm256_shuffle_ps::<0b10_00_10_00>(a, b);
         join::<MAX>(evens, _mm256_shuffle_ps::<0b11_01_11_01>(a, b))
@@ -133,8 +134,10 @@ fn planes<const MAX: bool>(to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
                 *lanes = join::<MAX>(*lanes, enter::<MAX>(load(group)));
             }
         }
-        let [low, high] =
-            [pairs(halves(lanes[0]), halves(lanes[1])), pairs(halves(lanes[2]), halves(lanes[3]))];
+        let [low, high] = [
+            pairs(join_128(lanes[0]), join_128(lanes[1])),
+            pairs(join_128(lanes[2]), join_128(lanes[3])),
+        ];
         let mut totals = pairs(low, high);
         for (((&a, &b), &c), &d) in a.1.iter().zip(b.1).zip(c.1).zip(d.1) {
             let cells = _mm256_zextps128_ps256(_mm_setr_ps(a, b, c, d));

@@ -71,7 +71,7 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
     let edge = |output, offset| Edge::new(start(output) as isize + offset, inputs);
     let (lead, last_lead, last_a, last_b) =
         (edge(0, -8), edge(last, -8), edge(last, 0), edge(last, 8));
-    let narrow = Edge::new(0, outputs).inside;
+    let stored = Edge::new(0, outputs).inside;
 
     let row = |[top, middle, bottom]: [*const f32; 3], scales: *const f32, to: *mut f32| {
         let columns = |top, middle, bottom| {
@@ -105,9 +105,9 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
             }
             let totals =
                 windows::<MAX, SIZE, STRIDE>(&mut carry, masked(last_a), || masked(last_b));
-            let results = leave::<MAX>(totals, || _mm256_maskload_ps(scales.add(last), narrow));
+            let results = leave::<MAX>(totals, || _mm256_maskload_ps(scales.add(last), stored));
             if outputs < 8 {
-                _mm256_maskstore_ps(to, narrow, results);
+                _mm256_maskstore_ps(to, stored, results);
             } else {
                 _mm256_storeu_ps(to.add(last), results);
             }

@@ -1,11 +1,11 @@
-//! Whole planes, four at a time.
+//! Global pooling, four planes at a time.
 
 use crate::kernel::neon::pool::{if_average, pool_reduction};
 
-/// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
+/// Reduces four planes in the order of `PoolKernels::global`. If `PREFETCH` is 1, it prefetches
 /// `prefetch` bytes further on in each.
 ///
-/// q0-q7 eight cells of each plane; q8-q15 their lanes; then q8 one result for each plane.
+/// q0-q7 eight cells of each plane; q8-q15 their accumulators; then q8 one result for each plane.
 macro_rules! pool_global_f32 {
     ($name:ident, $op:tt) => {
         #[inline(always)]

@@ -28,7 +28,7 @@ family!(
             Problem { rescale: false, ..draw.int8(problem) }
         },
         "pool_",
-        &["pool::int8::strip_u8", "int8::pool::strip_i8"],
+        &["pool::int8::strip_u8", "pool::int8::strip_i8"],
     )
 );
 
@@ -57,7 +57,7 @@ family!(
             draw.int8(problem)
         },
         "pool_",
-        &["pool::int8::decode", "int8::pool::encode"],
+        &["pool::int8::decode", "pool::int8::encode"],
     )
 );
 
@@ -82,7 +82,7 @@ family!(
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../../digests/pool_narrow.txt"), 24);
+    assert_digests(include_str!("../../digests/pool_converting.txt"), 24);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn large_planes_go_in_blocks() {
     for element in ["u8", "i8 rescale", "f16"] {
         for op in ["max", "avg"] {
             for settings in [
-                // Swaths, and blocks of rows.
+                // Blocks of columns and of rows.
                 "1,1,3,1027 stride=2,2 pad=1,1,1,1",
                 "1,2,70,113 stride=2,2 ceil",
                 // More small planes than go together.
@@ -142,7 +142,7 @@ fn an_average_of_bytes_rounds_ties_to_even_steps() {
 }
 
 #[test]
-fn an_average_of_halves_neither_stalls_nor_overflows() {
+fn an_average_in_f16_neither_stalls_nor_overflows() {
     for settings in ["1,1,64,80 global", "1,1,64,81 kernel=64,80", "1,1,4,20 stride=2,2"] {
         for value in [1.0, 65504.0] {
             let line = format!("avg:Auto {settings} f16");

@@ -1,4 +1,4 @@
-//! Whole planes, four at a time.
+//! Global pooling, four planes at a time.
 
 use crate::kernel::neon::pool::{if_average, pool_reduction};
 
@@ -8,10 +8,10 @@ macro_rules! pool_prefetch {
     };
 }
 
-/// Reduces four planes in the order of `PoolKernels::planes`. If `PREFETCH` is 1, it prefetches
+/// Reduces four planes in the order of `PoolKernels::global`. If `PREFETCH` is 1, it prefetches
 /// `prefetch` bytes further on in each.
 ///
-/// v0-v7 eight cells of each plane; v16-v23 their lanes; then v16 one result for each plane.
+/// v0-v7 eight cells of each plane; v16-v23 their accumulators; then v16 one result for each plane.
 macro_rules! pool_global_f32 {
     ($name:ident, $op:tt) => {
         #[inline(always)]

@@ -1,20 +1,61 @@
-//! The inputs under each output, along one axis.
+//! Where a layer's windows lie on an input.
 
 use core::ops::Range;
 
-use crate::layer::geometry::Axis;
-use crate::layer::pool::{PoolLayer, Windows};
+use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::pool::{LARGE_WINDOW, PoolLayer, Reduction, Windows};
+use crate::quant::rescaling::Rescale;
+
+/// A layer on an input of one size. It is the same for every element type, so it is compiled once.
+pub(super) struct Pooling<'a> {
+    pub reduction: Reduction,
+    pub rescaling: &'a dyn Rescale,
+    pub geometry: &'a Geometry,
+    pub y: Spans<'a>,
+    pub x: Spans<'a>,
+}
+
+impl<'a> Pooling<'a> {
+    pub fn new<R: Rescale>(layer: &'a PoolLayer<R>, geometry: &'a Geometry) -> Self {
+        let adaptive = matches!(layer.windows, Windows::Adaptive(_));
+        let spans = |axis: &'a Axis| Spans {
+            axis,
+            uneven: adaptive && !axis.input.is_multiple_of(axis.output),
+            count_padding: layer.count_include_pad,
+        };
+        let (y, x) = (spans(&geometry.y), spans(&geometry.x));
+        Self { reduction: layer.reduction, rescaling: &layer.rescaling, geometry, y, x }
+    }
+
+    /// Whether a window with so many rows and columns inside the input is summed in blocks.
+    #[inline]
+    pub fn is_large(&self, rows: usize, columns: usize) -> bool {
+        self.reduction == Reduction::Average && rows.saturating_mul(columns) > LARGE_WINDOW
+    }
+
+    /// What a window that misses the input reduces to.
+    pub fn empty(&self) -> f32 {
+        if self.reduction == Reduction::Max { f32::NEG_INFINITY } else { 0.0 }
+    }
+
+    /// The factor of a sum whose divisor counts `rows` by `columns`.
+    #[inline]
+    pub fn scale(&self, rows: f32, columns: f32) -> f32 {
+        self.rescaling.multiplier(rows * columns)
+    }
+}
 
 /// The taps of one window that lie inside the input.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
-    /// The input under the first, if there is any.
+    /// The input under the first tap, if there is one.
     pub first: usize,
     pub taps: usize,
     /// What they count for in a divisor.
     pub counted: f32,
 }
 
+/// The windows along one axis.
 pub(super) struct Spans<'a> {
     axis: &'a Axis,
     /// Adaptive windows whose number does not divide the input, so that `axis` only bounds them.
@@ -22,13 +63,7 @@ pub(super) struct Spans<'a> {
     count_padding: bool,
 }
 
-impl<'a> Spans<'a> {
-    pub fn new(layer: &PoolLayer, axis: &'a Axis) -> Self {
-        let uneven = matches!(layer.windows, Windows::Adaptive(_))
-            && !axis.input.is_multiple_of(axis.output);
-        Self { axis, uneven, count_padding: layer.count_include_pad }
-    }
-
+impl Spans<'_> {
     #[inline]
     pub fn at(&self, output: usize) -> Span {
         let axis = self.axis;

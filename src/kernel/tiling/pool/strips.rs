@@ -1,16 +1,15 @@
-//! A sweep of maxima of bytes or halves, as strips that run down the rows.
+//! A sweep of f16 or int8 maxima, as strips one vector wide that run down the rows.
 //!
 //! For each output row a strip loads one vector of each input row, or two at stride 2, and makes the
 //! windows that lie within them. It carries nothing to the next strip, so that a short row costs one
-//! step. The outputs are stored as two pieces of eight bytes, which overlap.
+//! iteration. The outputs are stored as two pieces of eight bytes, which overlap.
 
-use super::{Band, Sweep, SweepWindow};
+use crate::cpu::blocking::CACHE_LINE;
+use crate::cpu::blocking::pool::{STRIP_BYTES, STRIP_PREFETCH, STRIP_ROWS};
 use crate::kernel::api::gather::tiles;
+use crate::kernel::api::pool::{Band, Sweep, SweepWindow};
 use crate::layer::pool::Reduction;
 use crate::numeric::element::Plain;
-
-/// The bytes of input that one strip runs down before the next follows, while they are in L1.
-const BLOCK: usize = 6144;
 
 /// Some rows of one strip. Distances are in bytes.
 #[derive(Clone, Copy)]
@@ -25,14 +24,15 @@ pub(in crate::kernel) struct Strip<'a> {
     pub second: usize,
     pub to_pitch: usize,
     pub lanes: &'a Lanes,
-    /// What to fetch with the first row, and how far that moves with each.
+    /// The address to prefetch with the first row, and how far it moves with each row.
     pub prefetch: *const u8,
     pub advance: usize,
 }
 
+/// The constant vectors of a strip, which asm loads by their offsets.
 #[repr(C)]
 pub(in crate::kernel) struct Lanes {
-    /// Set in the loaded bytes that are padding, and there is any if `padded`.
+    /// A mask of the loaded bytes that are padding. It is all zero unless `padded`.
     pub padding: [u8; 32],
     /// The places of the last eight bytes of outputs in their vector.
     pub last: [u8; 8],
@@ -52,6 +52,7 @@ impl<T: Plain> Sweep<'_, T> {
         kernel: impl Fn(Strip<'_>),
     ) {
         self.check(Reduction::Max, window);
+        assert!(self.outputs * size_of::<T>() >= 8);
         let (item, SweepWindow { size, stride }) = (size_of::<T>(), window);
         let (plane, loaded) = (self.from.pitch_bytes(), 16 * stride);
         // Loads run on into the next row or plane.
@@ -74,11 +75,12 @@ impl<T: Plain> Sweep<'_, T> {
         let lanes = [lanes(left, right && last == 0), lanes(false, false), lanes(false, right)];
 
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
-        let (block, advance) = ((BLOCK / pitch.max(1)).max(8), (pitch / strips).min(64));
-        // Small planes go several at a time, which spreads the cost of laying a strip.
-        let together = (BLOCK / 2 / plane).max(1);
-        let (lead, to_plane) =
-            (if together > 1 { together * plane } else { 2048 }, self.to.pitch_bytes());
+        let (block, advance) =
+            ((STRIP_BYTES / pitch.max(1)).max(STRIP_ROWS), (pitch / strips).min(CACHE_LINE));
+        // Small planes go several at a time, which spreads the cost of setting up a strip.
+        let together = (STRIP_BYTES / 2 / plane).max(1);
+        let (least_distance, to_plane) =
+            (if together > 1 { together * plane } else { STRIP_PREFETCH }, self.to.pitch_bytes());
         for index in (0..self.from.rows()).step_by(together) {
             let planes = together.min(self.from.rows() - index);
             let mut to = self.to.row_ptr(index).cast::<u8>();
@@ -92,8 +94,8 @@ impl<T: Plain> Sweep<'_, T> {
                 let (mut corner, reach) = (first, (middle.max(bottom) + loaded) as isize);
                 while remaining > 0 {
                     let rows = remaining.min(block);
-                    // From the corner to a strip's share of what to fetch.
-                    let mut prefetch = (rows * pitch).max(lead);
+                    // The strips share the prefetching of the next block between them.
+                    let mut prefetch = (rows * pitch).max(least_distance);
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;
@@ -122,7 +124,7 @@ impl<T: Plain> Sweep<'_, T> {
                                 // SAFETY: the planes adjoin, so these are the bytes of `from`.
                                 let input =
                                     unsafe { core::slice::from_raw_parts(input, len as usize) };
-                                strip().at_an_end(input, start, reach, &kernel);
+                                strip().run_at_edge(input, start, reach, &kernel);
                             }
                             (start, to) =
                                 (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
@@ -142,7 +144,7 @@ impl Strip<'_> {
     /// Runs a strip whose first row loads `reach` bytes from `start` on, and some of whose rows would
     /// leave `input`. Those read a copy.
     #[cold]
-    fn at_an_end(self, input: &[u8], start: isize, reach: isize, kernel: &dyn Fn(Strip<'_>)) {
+    fn run_at_edge(self, input: &[u8], start: isize, reach: isize, kernel: &dyn Fn(Strip<'_>)) {
         let (mut row, len) = (0, input.len() as isize);
         while row < self.rows {
             let (down, to) = (row * self.pitch, self.to.wrapping_add(row * self.to_pitch));
@@ -170,7 +172,6 @@ impl Strip<'_> {
 
 /// Calls `Sweep::strips` with the instance of an unsafe `$kernel::<SIZE, STRIDE>(strip, ..)` that the
 /// sweep's window needs.
-#[allow(unused_macros, reason = "some targets have only portable kernels")]
 macro_rules! sweep_strips {
     ($sweep:ident, $lowest:expr, $kernel:ident $(, $more:expr)*) => {
         match ($sweep.window.size, $sweep.window.stride) {
@@ -187,5 +188,4 @@ macro_rules! sweep_strips {
     }};
 }
 
-#[allow(unused_imports, reason = "some targets have only portable kernels")]
 pub(in crate::kernel) use sweep_strips;

@@ -7,11 +7,11 @@ use problem::{Data, Element, Grid, Op, Problem};
 
 use super::{Family, adaptive, any, family, first_output, global, small, undilated};
 
-/// Maxima that the sweeps take as they are, on rows of eight outputs at least.
+/// Maxima that the sweeps take as they are, on rows of four outputs at least.
 fn maxima(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     let window = draw.pick(&[small::<2, 1>, small::<2, 2>, small::<3, 1>, small::<3, 2>]);
     let mut problem = Problem { op: Op::Max(Auto), ..window(draw, [h, w]) };
-    problem.input[3] += 4 * problem.stride[1];
+    problem.input[3] += draw.pick(&[0, 4]) * problem.stride[1];
     problem
 }
 
@@ -93,6 +93,8 @@ fn large_planes_go_in_blocks() {
                 // Blocks of columns and of rows.
                 "1,1,3,1027 stride=2,2 pad=1,1,1,1",
                 "1,2,70,113 stride=2,2 ceil",
+                // More rows of less than eight bytes than their buffer holds.
+                "1,3,40,14 kernel=2,2 stride=2,2",
                 // More small planes than go together.
                 "1,23,9,19 stride=2,2 pad=1,1,1,1",
                 // More planes than are encoded at once, and planes of several blocks.
@@ -115,6 +117,7 @@ fn sums_of_bytes_are_exact_beyond_what_f32_holds() {
         "1,1,300,300 global",
         "1,1,300,301 kernel=300,300",
         "1,1,70001,1 kernel=70000,1",
+        "1,1,131075,3 kernel=131074,2",
         "1,1,4,20001 kernel=4,20000",
     ] {
         let problem: Problem = format!("avg:Auto {settings} u8").parse().unwrap();

@@ -84,3 +84,61 @@ fn wide_windows_need_little_scratch() {
         }
     }
 }
+
+#[test]
+fn windows_of_several_passes_have_the_bits_of_the_reference() {
+    for settings in [
+        // The rows of one pass in int8, one more, and lines on both sides of that limit.
+        "1,1,65537,3 kernel=65536,2",
+        "1,1,65537,5 kernel=65537,1",
+        "1,1,65537,2 kernel=65537,2 pad=1,0,0,1",
+        // The columns of one pass, and more, in runs of windows and beside padding.
+        "1,1,1,12300 kernel=1,12288 stride=1,5",
+        "1,1,1,12300 kernel=1,12289 stride=1,5 pad=0,7,0,7",
+        "1,5,1,12300 kernel=1,12289 stride=1,9",
+        "1,1,6,12292 kernel=6,12290 pad=0,2,0,2",
+        // Passes that end inside a block of a large sum.
+        "1,1,260,12860 kernel=260,258 dilation=1,50 stride=1,7 pad=0,9,0,0",
+        // Passes of a few taps and of one, whose first taps the padding scatters.
+        "1,2,1,13000 kernel=1,4 dilation=1,5000 stride=1,3 pad=0,6000,0,2000",
+        "1,2,1,13000 kernel=1,3 dilation=1,12500 stride=1,2 pad=0,13000,0,13000",
+        "1,1,1,13000 kernel=1,2 dilation=1,14000 stride=1,7 pad=0,2000,0,2000",
+    ] {
+        for (op, element) in [("avg", ""), ("avg", "f16"), ("avg", "i8 rescale"), ("max", "")] {
+            check_bits(&format!("{op}:Auto {settings} {element}"));
+        }
+    }
+}
+
+#[test]
+fn one_more_row_or_column_keeps_the_path() {
+    for (kernel, problems) in [
+        (
+            "pool_general",
+            ["avg:Auto 1,1,65540,8 kernel=65536,1 u8", "avg:Auto 1,1,65540,8 kernel=65537,1 u8"],
+        ),
+        (
+            "pool_general",
+            [
+                "max:Auto 1,1,1,20000 kernel=1,2 dilation=1,16383",
+                "max:Auto 1,1,1,20000 kernel=1,2 dilation=1,16384",
+            ],
+        ),
+        ("pool_flat", ["avg:Auto 1,1,1,1499 kernel=1,1000", "avg:Auto 1,1,1,1498 kernel=1,1000"]),
+        ("pool_flat", ["avg:Auto 1,1,64,8 kernel=5,5", "avg:Auto 1,1,64,7 kernel=5,5"]),
+        (
+            "pool_2x2s2",
+            [
+                "max:Auto 1,1,16,16 kernel=2,2 stride=2,2 i8",
+                "max:Auto 1,1,16,14 kernel=2,2 stride=2,2 i8",
+            ],
+        ),
+    ] {
+        for line in problems {
+            let problem: Problem = line.parse().unwrap();
+            let operator = problem.build(&Data::seeded(&problem).unwrap()).unwrap();
+            let name = operator.kernel_name(problem.shape().unwrap());
+            assert!(name.contains(kernel), "{name}: {line}");
+        }
+    }
+}

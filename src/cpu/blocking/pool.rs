@@ -58,6 +58,13 @@ pub(crate) const FLAT_MAX_CELLS: usize = 1 << 16;
 /// Beyond this stride too few of the windows that the flat path reduces are outputs.
 pub(crate) const FLAT_MAX_STRIDE: usize = 4;
 
+/// The flat path's vectors run on across rows. Rows of fewer than four outputs suit it if the plane has
+/// this many.
+pub(crate) const FLAT_MIN_PLANE: usize = 32;
+
+/// A lone row suits it whatever the kernel's width, if it has this many outputs.
+pub(crate) const FLAT_MIN_ROW: usize = 16;
+
 /// The cells in each of the general path's two buffers, unless four lines need more.
 pub(crate) const GENERAL_CELLS: usize = 3072;
 
@@ -67,8 +74,17 @@ pub(crate) const GENERAL_LINES: usize = 32;
 /// The input columns from one such block to the next, unless a window is wider.
 pub(crate) const GENERAL_ADVANCE: usize = 64;
 
-/// The most columns of one window that such a block holds. Each takes up to 64 bytes of scratch.
-pub(crate) const GENERAL_MAX_EXTENT: usize = 1 << 14;
+/// The most columns of one window that a pass over such a block holds. The scratch is then 1.5 MiB.
+pub(crate) const GENERAL_MAX_EXTENT: usize = 12288;
 
-/// The rows and columns of f16 or int8 that the general path decodes at once.
-pub(crate) const DECODED_BLOCK: [usize; 2] = [7, 128];
+/// The input columns whose rows are folded at once, and those rows: in f32, and where they are
+/// decoded into L1 first.
+pub(crate) const GENERAL_LOAD_COLUMNS: usize = 128;
+pub(crate) const GENERAL_LOAD_ROWS: usize = 64;
+pub(crate) const GENERAL_DECODED_ROWS: usize = 8;
+
+/// Neighbouring windows share a fold if each then takes no more lanes than this, used or not.
+pub(crate) const GENERAL_SPARSE_LANES: usize = 8;
+
+/// From so many taps on, a maximum that cannot share a fold has vectors along its own taps.
+pub(crate) const GENERAL_SCAN_TAPS: usize = 64;

@@ -6,7 +6,9 @@ use core::ops::Range;
 
 use super::io::PoolIo;
 use super::windows::Pooling;
-use crate::cpu::blocking::pool::{FLAT_CELLS, FLAT_COLUMNS, FLAT_MAX_CELLS, FLAT_MAX_STRIDE};
+use crate::cpu::blocking::pool::{
+    FLAT_CELLS, FLAT_COLUMNS, FLAT_MAX_CELLS, FLAT_MAX_STRIDE, FLAT_MIN_PLANE, FLAT_MIN_ROW,
+};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
 use crate::kernel::api::gather::GatherKernel;
@@ -35,9 +37,10 @@ impl Flat {
             && pooling.x.is_plain()
             && x.stride <= FLAT_MAX_STRIDE
             && y.stride <= y.kernel.max(FLAT_MAX_STRIDE)
-            // With few outputs to a row, most of a run would lie between them.
-            && x.output >= 4
-            && x.kernel <= 2 * x.output * x.stride
+            && (x.output >= 4 || pooling.geometry.out_plane() >= FLAT_MIN_PLANE)
+            // With a wide kernel most of a run would lie between the rows' outputs, or in padding.
+            && (x.kernel <= 2 * x.output * x.stride
+                || y.output == 1 && x.output >= FLAT_MIN_ROW && x.kernel / 4 <= x.input)
             && !pooling.is_large(y.kernel, x.kernel);
         if !suits {
             return None;

@@ -1,43 +1,33 @@
 //! Any window. A line is one output row of one plane. For a block of lines, each window's rows are
 //! folded into one, the block is transposed so that the same kernel folds each window's columns,
-//! and the results are transposed back.
+//! and the results are transposed back. Stride, dilation and padding then only choose rows to fold.
+//!
+//! A window that is too wide for the scratch, or too tall for an exact sum of bytes, takes several
+//! passes, which [`Accumulators`] join. Each pass is as efficient as a smaller window's only one, so
+//! the cost does not jump at any size.
 
 use core::ops::Range;
 
+use super::accumulators::Accumulators;
+use super::blocks::General;
 use super::io::PoolIo;
 use super::windows::{Pooling, Span};
-use crate::cpu::blocking::pool::{GENERAL_ADVANCE, GENERAL_CELLS, GENERAL_LINES};
+use crate::cpu::blocking::pool::{GENERAL_LINES, GENERAL_LOAD_COLUMNS};
 use crate::driver::Part;
 use crate::driver::cuts::pieces;
+use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::{Pooled, Reduction};
+use crate::layer::pool::{LINE_BLOCK, Pooled, Reduction};
 
-pub(super) struct General<'a> {
-    pooling: &'a Pooling<'a>,
-    lines: usize,
-    /// The output columns of a block.
-    columns: usize,
-    /// The most columns of a block, on the input's side or the output's.
-    width: usize,
+/// Where a line's plane starts in the input, and the rows under its windows.
+#[derive(Clone, Copy, Default)]
+struct Line {
+    plane: usize,
+    rows: Span,
 }
 
-impl<'a> General<'a> {
-    pub fn new(pooling: &'a Pooling<'a>) -> Self {
-        let (geometry, extent) = (pooling.geometry, pooling.x.extent());
-        let x = &geometry.x;
-        // Advancing by a window at least, no more than two blocks fold the same column.
-        let columns = extent.min(x.input).max(GENERAL_ADVANCE).div_ceil(x.stride).min(x.output);
-        let width = ((columns - 1) * x.stride + extent).min(x.input).max(columns);
-        let lines = (GENERAL_CELLS / width / 4 * 4).clamp(4, GENERAL_LINES);
-        let lines = lines.min(geometry.out_channels.max(geometry.y.output));
-        Self { pooling, lines, columns, width }
-    }
-
-    pub fn scratch(&self) -> usize {
-        self.width.saturating_mul(2 * self.lines)
-    }
-
+impl General<'_> {
     /// Writes the given output columns of `part`.
     pub fn run<T: Pooled>(
         &self,
@@ -47,147 +37,236 @@ impl<'a> General<'a> {
         scratch: &mut [f32],
     ) {
         let (Pooling { geometry, y, .. }, width) = (self.pooling, self.pooling.geometry.x.output);
-        let (channels, rows) = (part.channels.clone(), part.rows.clone());
-        let plane = |index| geometry.plane(part.input, channels.start + index);
+        let (input, channels, rows) = (part.input, part.channels.clone(), part.rows.clone());
+        let plane = |index| (channels.start + index) * geometry.in_plane();
+        let mut lines = [Line::default(); GENERAL_LINES];
         // A block is rows of one plane, which lie close together, unless they are too few.
         if rows.len() >= channels.len().min(GENERAL_LINES) {
             for index in 0..channels.len() {
                 let mut output = MatrixMut::new(part.output.row(index), rows.len(), width, width);
-                let plane = plane(index);
                 for block in pieces(0..rows.len(), self.lines) {
-                    let line = |line| (plane, y.at(rows.start + block.start + line));
-                    for columns in pieces(columns.clone(), self.columns) {
-                        let to = output.block(block.clone(), columns.clone());
-                        self.block(io, to, columns, line, scratch);
+                    for (line, row) in lines.iter_mut().zip(block.clone()) {
+                        *line = Line { plane: plane(index), rows: y.at(rows.start + row) };
                     }
+                    let (lines, to) = (&lines[..block.len()], output.block(block, 0..width));
+                    self.run_lines(io, to, input, lines, columns.clone(), scratch);
                 }
             }
             return;
         }
         for block in pieces(0..channels.len(), self.lines) {
             for (index, row) in rows.clone().enumerate() {
-                let span = y.at(row);
-                let line = |line| (plane(block.start + line), span);
-                for columns in pieces(columns.clone(), self.columns) {
-                    let pixels = index * width + columns.start..index * width + columns.end;
-                    let to = part.output.block(block.clone(), pixels);
-                    self.block(io, to, columns, line, scratch);
+                let rows = y.at(row);
+                for (line, channel) in lines.iter_mut().zip(block.clone()) {
+                    *line = Line { plane: plane(channel), rows };
                 }
+                let to = part.output.block(block.clone(), index * width..(index + 1) * width);
+                self.run_lines(io, to, input, &lines[..block.len()], columns.clone(), scratch);
             }
         }
     }
 
-    /// Fills `to` with the output `columns` of some lines. `line` gives each one's plane and rows.
-    #[inline]
-    fn block<'p, T: Pooled>(
+    /// Writes some `columns` of `to`, which has the whole output row of each line.
+    fn run_lines<T: Pooled>(
         &self,
         io: impl PoolIo<T>,
         mut to: MatrixMut<'_, T>,
+        input: &[T],
+        lines: &[Line],
         columns: Range<usize>,
-        line: impl Fn(usize) -> (&'p [T], Span),
         scratch: &mut [f32],
     ) {
-        let Pooling { y, x, .. } = self.pooling;
-        if !self.pooling.is_large(y.extent(), x.extent()) {
-            return self.alike::<T, false>(io, to, columns, line, scratch);
-        }
-        // Large windows sum their columns in another order, so they share none with the others.
-        for lines in runs(0..to.rows(), |index| line(index).1.taps) {
-            let height = line(lines.start).1.taps;
-            let is_large = |column| self.pooling.is_large(height, x.at(column).taps);
-            for run in runs(columns.clone(), is_large) {
-                let to =
-                    to.block(lines.clone(), run.start - columns.start..run.end - columns.start);
-                let line = |index| line(lines.start + index);
-                match is_large(run.start) {
-                    true => self.alike::<T, true>(io, to, run, line, scratch),
-                    false => self.alike::<T, false>(io, to, run, line, scratch),
-                }
+        let mut first = 0;
+        while first < lines.len() {
+            // Large windows are summed in another order, so they share no block with the others.
+            let height = lines[first].rows.taps;
+            let differs = |line: &Line| line.rows.taps != height;
+            let count = self.has_large.then(|| lines[first..].iter().position(differs)).flatten();
+            let (end, mut column) =
+                (count.map_or(lines.len(), |count| first + count), columns.start);
+            while column < columns.end {
+                let (columns, large) = self.next_block(height, column..columns.end);
+                column = columns.end;
+                let to = to.block(first..end, columns.clone());
+                self.block(io, to, input, &lines[first..end], (columns, large), scratch);
             }
+            first = end;
         }
     }
 
-    /// [`block`](Self::block), where all the windows are large or none is.
-    fn alike<'p, T: Pooled, const LARGE: bool>(
+    /// Fills `to` with the output `columns` of some lines. All of those windows are `large`, or none.
+    fn block<T: Pooled>(
         &self,
         io: impl PoolIo<T>,
         to: MatrixMut<'_, T>,
-        columns: Range<usize>,
-        line: impl Fn(usize) -> (&'p [T], Span),
+        input: &[T],
+        lines: &[Line],
+        (columns, large): (Range<usize>, bool),
         scratch: &mut [f32],
     ) {
-        let &Pooling { reduction, geometry, ref x, .. } = self.pooling;
-        let (lines, inputs) = (to.rows(), x.under(columns.clone()));
-        let (folded, transposed) = scratch.split_at_mut(self.width * self.lines);
-        let empty = &[self.pooling.empty(); GENERAL_LINES];
+        let (&Pooling { reduction, geometry, ref x, .. }, isa) = (self.pooling, io.f32_kernels());
+        let (folded, scratch) = scratch.split_at_mut(self.width * self.lines);
+        let (transposed, scratch) = scratch.split_at_mut(self.width * self.lines);
+        let (accumulators, spare) = scratch.split_at_mut(self.accumulator_scratch());
+        let count = lines.len();
 
-        let (width, mut heights) = (inputs.len(), [0.0; GENERAL_LINES]);
-        for (index, height) in heights[..lines].iter_mut().enumerate() {
-            let (plane, rows) = line(index);
-            let folded = &mut folded[index * width..][..width];
-            *height = rows.counted;
-            if rows.taps == 0 || width == 0 {
-                folded.fill(empty[0]);
-                continue;
+        // Folds some of the rows of each line's windows, in the columns `inputs`, into `transposed`.
+        let mut fold_lines = |transposed: &mut [f32], rows: Range<usize>, inputs: Range<usize>| {
+            let (width, y) = (inputs.len(), &geometry.y);
+            // One line is its own transpose.
+            let to = if count == 1 { &mut *transposed } else { &mut *folded };
+            for (line, folded) in lines.iter().zip(to.chunks_exact_mut(width)) {
+                let rows = line.rows.part(rows.start, rows.len(), y.dilation);
+                if rows.taps == 0 {
+                    folded.fill(self.pooling.empty());
+                    continue;
+                }
+                let cells = &input[line.plane + rows.first * geometry.x.input + inputs.start..];
+                let cells = Matrix::new(
+                    cells,
+                    rows.taps,
+                    width,
+                    y.dilation.min(y.input) * geometry.x.input,
+                );
+                fold_down(io, reduction, large, folded, cells, spare);
             }
-            let cells = &plane[rows.first * geometry.x.input + inputs.start..];
-            self.pooling.fold_down(
-                io,
-                LARGE,
-                folded,
-                self.pooling.rows(cells, rows.taps, width),
-                transposed,
-            );
-        }
-        if width > 0 {
-            let transposed = MatrixMut::new(transposed, width, lines, lines);
-            io.f32_kernels().transpose(transposed, Matrix::new(folded, lines, width, width));
-        }
+            if count > 1 {
+                isa.transpose(
+                    MatrixMut::new(transposed, width, count, count),
+                    Matrix::new(folded, count, width, width),
+                );
+            }
+        };
 
-        let (mut scales, mut scaled_for) = ([0.0; GENERAL_LINES], None);
-        let scales = &mut scales[..lines];
-        let pitch = geometry.x.dilation.min(width) * lines;
-        for (column, results) in columns.clone().zip(folded.chunks_exact_mut(lines)) {
+        let inputs = x.under(columns.clone());
+        let accumulated = if large || self.accumulates() {
+            // The sum of a column of bytes, and of a block of such columns, must be exact in f32.
+            let (height, exact) = (lines[0].rows.taps, T::EXACT_TERMS.filter(|_| large));
+            let pass_rows = exact.map_or(usize::MAX, |terms| terms.min(height));
+            let block = exact.map_or(LINE_BLOCK, |terms| (terms / pass_rows).min(LINE_BLOCK));
+            let lanes = self.lane(columns.len() - 1, count) + count;
+            let mut accumulators =
+                Accumulators::new(reduction, large.then_some(block), lanes, accumulators);
+            for top in (0..if large { height } else { 1 }).step_by(pass_rows) {
+                let mut done = 0;
+                while let Some(inputs) = self.pass_inputs(columns.clone(), done) {
+                    fold_lines(transposed, top..top + pass_rows, inputs.clone());
+                    self.accumulate(
+                        isa,
+                        &mut accumulators,
+                        columns.clone(),
+                        done,
+                        (transposed, inputs.start, count),
+                    );
+                    let Some(taps) = self.pass_taps else { break };
+                    done += taps;
+                }
+            }
+            Some(accumulators.results())
+        } else {
+            if !inputs.is_empty() {
+                fold_lines(transposed, 0..usize::MAX, inputs.clone());
+            }
+            None
+        };
+
+        // Each window's taps, or its one accumulated value, are folded and scaled.
+        let (empty, mut scales) = ([self.pooling.empty(); GENERAL_LINES], [0.0; GENERAL_LINES]);
+        let (scales, mut scaled_for) = (&mut scales[..count], None);
+        let pitch = geometry.x.dilation.min(self.width) * count;
+        for (column, results) in columns.clone().zip(folded.chunks_exact_mut(count)) {
             let span = x.at(column);
             if reduction == Reduction::Average && scaled_for != Some(span.counted) {
                 scaled_for = Some(span.counted);
-                fill_scales(self.pooling, scales, &heights, span.counted);
+                fill_scales(self.pooling, scales, lines, span.counted);
             }
-            let cells = match span.taps {
-                0 => Matrix::new(empty, 1, lines, 0),
-                taps => Matrix::new(
-                    &transposed[(span.first - inputs.start) * lines..],
-                    taps,
-                    lines,
-                    pitch,
-                ),
+            let (cells, rows) = match accumulated {
+                _ if span.taps == 0 => (&empty[..], 1),
+                Some(lanes) => (&lanes[self.lane(column - columns.start, count)..], 1),
+                None => (&transposed[(span.first - inputs.start) * count..], span.taps),
             };
-            self.pooling.fold_across::<T>(io.f32_kernels(), LARGE, results, cells, scales);
+            isa.fold(reduction, results, Matrix::new(cells, rows, count, pitch), scales);
         }
-        let results = Matrix::new(folded, columns.len(), lines, lines);
-        io.store(to, transposed, |to| io.f32_kernels().transpose(to, results));
+        let results = Matrix::new(folded, columns.len(), count, count);
+        io.store(to, transposed, |to| isa.transpose(to, results));
+    }
+
+    /// Adds one pass to the windows of a block. `transposed` has `lines` values for each input column
+    /// from `start` on.
+    fn accumulate(
+        &self,
+        isa: impl PoolKernels,
+        accumulators: &mut Accumulators<'_>,
+        columns: Range<usize>,
+        done: usize,
+        (transposed, start, lines): (&[f32], usize, usize),
+    ) {
+        let pitch = self.pooling.geometry.x.dilation.min(self.width) * lines;
+        let mut next = columns.start;
+        while next < columns.end {
+            let (column, span) = (next, self.pass_span(next, done));
+            let continues_run = |next| {
+                let other = self.pass_span(next, done);
+                other.taps == span.taps && self.offset(next, other) == self.offset(column, span)
+            };
+            next += 1;
+            while self.in_runs && next < columns.end && continues_run(next) {
+                next += 1;
+            }
+            if span.taps == 0 {
+                continue;
+            }
+            let (cells, mut maximum) = (&transposed[(span.first - start) * lines..], [0.0]);
+            let terms = if self.scans && next == column + 1 {
+                let taps = Matrix::new(cells, 1, span.taps, span.taps);
+                isa.global(Reduction::Max, MatrixMut::new(&mut maximum, 1, 1, 1), taps, 1.0, None);
+                Matrix::new(&maximum, 1, 1, 1)
+            } else {
+                Matrix::new(cells, span.taps, self.lane(next - column - 1, lines) + lines, pitch)
+            };
+            accumulators.add(isa, self.lane(column - columns.start, lines), done, terms);
+        }
     }
 }
 
-/// `range` in runs of neighbours that have the same key.
-fn runs<K: PartialEq>(
-    mut range: Range<usize>,
-    key: impl Fn(usize) -> K,
-) -> impl Iterator<Item = Range<usize>> {
-    core::iter::from_fn(move || {
-        let start = range.next()?;
-        let first = key(start);
-        range.start = range.clone().find(|&index| key(index) != first).unwrap_or(range.end);
-        Some(start..range.start)
-    })
+/// Reduces each column of `from` into `to`, in blocks for a `large` window.
+#[inline]
+fn fold_down<T: Pooled, I: PoolIo<T>>(
+    io: I,
+    reduction: Reduction,
+    large: bool,
+    to: &mut [f32],
+    from: Matrix<'_, T>,
+    scratch: &mut [f32],
+) {
+    const { assert!(I::LOAD_ROWS <= LINE_BLOCK) };
+    for columns in pieces(0..to.len(), GENERAL_LOAD_COLUMNS) {
+        let (to, isa) = (&mut to[columns.clone()], io.f32_kernels());
+        if from.rows() <= I::LOAD_ROWS {
+            isa.fold(reduction, to, io.load(from.block(0..from.rows(), columns), scratch), &[]);
+            continue;
+        }
+        let (lanes, buffer) = scratch.split_at_mut(to.len() * Accumulators::SCRATCH);
+        let mut accumulators =
+            Accumulators::new(reduction, large.then_some(LINE_BLOCK), to.len(), lanes);
+        for rows in pieces(0..from.rows(), I::LOAD_ROWS) {
+            accumulators.add(
+                isa,
+                0,
+                rows.start,
+                io.load(from.block(rows, columns.clone()), buffer),
+            );
+        }
+        to.copy_from_slice(accumulators.results());
+    }
 }
 
 /// The scale of each line for windows of `width`. Neighbours mostly share it, and division is slow.
-fn fill_scales(pooling: &Pooling<'_>, scales: &mut [f32], heights: &[f32], width: f32) {
-    let mut known = (heights[0], pooling.scale(heights[0], width));
-    for (to, &height) in scales.iter_mut().zip(heights) {
-        if height != known.0 {
-            known = (height, pooling.scale(height, width));
+fn fill_scales(pooling: &Pooling<'_>, scales: &mut [f32], lines: &[Line], width: f32) {
+    let mut known = (f32::NAN, 0.0);
+    for (to, Line { rows, .. }) in scales.iter_mut().zip(lines) {
+        if rows.counted != known.0 {
+            known = (rows.counted, pooling.scale(rows.counted, width));
         }
         *to = known.1;
     }

@@ -1,6 +1,7 @@
 //! How each element type gets from the input into f32, and from f32 into the output.
 
 use crate::cpu::Isa;
+use crate::cpu::blocking::pool::{GENERAL_DECODED_ROWS, GENERAL_LOAD_ROWS};
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels, Sweep};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{PoolLayer, Pooled, Reduction};
@@ -10,8 +11,9 @@ use crate::quant::rescaling::Rescale;
 pub(super) trait PoolIo<T: Pooled>: Copy {
     type F32: PoolKernels;
     const ISA: &'static str;
-    /// The floats of buffer that [`load`](Self::load) needs for each cell.
-    const BUFFER: usize;
+    /// The most rows to [`load`](Self::load) at once, and the rows of buffer that this needs.
+    const LOAD_ROWS: usize;
+    const BUFFER_ROWS: usize;
 
     fn f32_kernels(self) -> Self::F32;
 
@@ -45,7 +47,8 @@ pub(super) struct InPlace<K>(pub K);
 impl<K: PoolKernels> PoolIo<f32> for InPlace<K> {
     type F32 = K;
     const ISA: &'static str = K::NAME;
-    const BUFFER: usize = 0;
+    const LOAD_ROWS: usize = GENERAL_LOAD_ROWS;
+    const BUFFER_ROWS: usize = 0;
 
     fn f32_kernels(self) -> K {
         self.0
@@ -110,7 +113,8 @@ impl<T: Pooled, K> Converting<T, K> {
 impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
     type F32 = K::F32;
     const ISA: &'static str = <K as Isa>::NAME;
-    const BUFFER: usize = 1;
+    const LOAD_ROWS: usize = GENERAL_DECODED_ROWS;
+    const BUFFER_ROWS: usize = GENERAL_DECODED_ROWS;
 
     fn f32_kernels(self) -> K::F32 {
         self.isa.f32_kernels()

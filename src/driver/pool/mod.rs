@@ -10,26 +10,26 @@
 //! Every element type takes the same paths and is reduced in f32: see `io`. No path needs more than
 //! 2 MiB of scratch.
 
+mod accumulators;
+mod blocks;
 mod flat;
 mod general;
 mod global;
 mod io;
-mod large;
 mod sweep;
-mod wide;
 mod windows;
 
 use alloc::boxed::Box;
 use core::panic::RefUnwindSafe;
 
+use self::blocks::General;
 use self::flat::Flat;
-use self::general::General;
 use self::global::Global;
 use self::io::{Converting, InPlace, PoolIo};
 use self::sweep::Sweeps;
 use self::windows::Pooling;
 use super::{Built, Driver, Grain, Part, scratch};
-use crate::cpu::blocking::pool::{GENERAL_MAX_EXTENT, global_grain};
+use crate::cpu::blocking::pool::global_grain;
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
 use crate::layer::geometry::Geometry;
 use crate::layer::pool::{PoolLayer, Pooled};
@@ -54,25 +54,17 @@ enum Path {
     Sweeps(Sweeps),
     Flat(Flat),
     General,
-    Wide,
 }
 
 impl Path {
-    fn new(pooling: &Pooling<'_>, can_sweep: bool, exact: bool) -> Self {
+    fn new(pooling: &Pooling<'_>, can_sweep: bool) -> Self {
         if pooling.y.is_whole() && pooling.x.is_whole() {
             return Self::Global;
         }
-        if can_sweep && let Some(sweeps) = Sweeps::new(pooling, exact) {
+        if can_sweep && let Some(sweeps) = Sweeps::new(pooling) {
             return Self::Sweeps(sweeps);
         }
-        match Flat::new(pooling) {
-            Some(flat) => Self::Flat(flat),
-            None if pooling.x.extent().min(pooling.geometry.x.input) > GENERAL_MAX_EXTENT => {
-                Self::Wide
-            }
-            None if exact && pooling.is_large(pooling.y.most_taps(), 1) => Self::Wide,
-            None => Self::General,
-        }
+        Flat::new(pooling).map_or(Self::General, Self::Flat)
     }
 }
 
@@ -82,16 +74,11 @@ where
     I: PoolIo<T> + Global<T> + Send + Sync + RefUnwindSafe,
 {
     fn name(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> [&'static str; 2] {
-        let kernel = match Path::new(
-            &Pooling::new(layer, geometry),
-            self.0.can_sweep(),
-            T::EXACT_TERMS.is_some(),
-        ) {
+        let kernel = match Path::new(&Pooling::new(layer, geometry), self.0.can_sweep()) {
             Path::Global => "pool_global",
             Path::Sweeps(sweeps) => sweeps.name(),
             Path::Flat(_) => "pool_flat",
             Path::General => "pool_general",
-            Path::Wide => "pool_wide",
         };
         [I::ISA, kernel]
     }
@@ -104,19 +91,14 @@ where
 
     fn scratch(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> usize {
         let pooling = Pooling::new(layer, geometry);
-        let general = || General::new(&pooling).scratch().saturating_add(I::BUFFER * large::SPARE);
-        scratch::bytes::<f32>(
-            match Path::new(&pooling, self.0.can_sweep(), T::EXACT_TERMS.is_some()) {
-                Path::Global => I::global_scratch(geometry.in_plane()),
-                Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => {
-                    sweeps.scratch()
-                }
-                Path::Sweeps(sweeps) => sweeps.scratch().max(general()),
-                Path::Flat(flat) => flat.scratch(),
-                Path::General => general(),
-                Path::Wide => wide::SCRATCH + I::BUFFER * large::SPARE,
-            },
-        )
+        let general = || General::new(&pooling).scratch(I::BUFFER_ROWS);
+        scratch::bytes::<f32>(match Path::new(&pooling, self.0.can_sweep()) {
+            Path::Global => I::global_scratch(geometry.in_plane()),
+            Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
+            Path::Sweeps(sweeps) => sweeps.scratch().max(general()),
+            Path::Flat(flat) => flat.scratch(),
+            Path::General => general(),
+        })
     }
 
     fn run(
@@ -128,7 +110,7 @@ where
     ) {
         let scratch = scratch::all::<f32>(scratch);
         let (io, pooling) = (self.0, Pooling::new(layer, geometry));
-        let swept = match Path::new(&pooling, self.0.can_sweep(), T::EXACT_TERMS.is_some()) {
+        let swept = match Path::new(&pooling, self.0.can_sweep()) {
             Path::Global => return io.global(&pooling, part, scratch),
             Path::Sweeps(sweeps) => {
                 sweeps.run(io, &pooling, &mut part, scratch);
@@ -136,7 +118,6 @@ where
             }
             Path::Flat(flat) => return flat.run(io, &pooling, &mut part, scratch),
             Path::General => 0..0,
-            Path::Wide => return wide::run(io, &pooling, &mut part, scratch),
         };
         for columns in [0..swept.start, swept.end..geometry.x.output] {
             if !columns.is_empty() {

@@ -16,26 +16,25 @@ use crate::layer::pool::{Pooled, Reduction};
 const BANDS: usize = 5;
 
 pub(super) struct Sweeps {
-    least: usize,
     window: SweepWindow,
     /// The output columns that the kernels take: they allow only one column of padding.
     pub columns: Range<usize>,
 }
 
 impl Sweeps {
-    pub fn new(pooling: &Pooling<'_>, bytes: bool) -> Option<Self> {
+    pub fn new(pooling: &Pooling<'_>) -> Option<Self> {
         let Geometry { y, x, .. } = pooling.geometry;
         let (size, stride) = (x.kernel, x.stride);
         let plain = pooling.y.is_plain() && pooling.x.is_plain();
-        let least = if bytes { 8 } else { SWEEP_TILE };
         if !(plain && matches!((size, stride), (2 | 3, 1 | 2)) && y.kernel <= size) {
             return None;
         }
         let start = usize::from(x.before > (size - stride).min(1));
         let end = ((x.before + x.input + 1).checked_sub(size)? / stride + 1).min(x.output);
         let columns = start..end;
-        let fits = columns.len() >= least && pooling.x.under(columns.clone()).len() >= least;
-        fits.then_some(Self { window: SweepWindow { size, stride }, least, columns })
+        let fits =
+            columns.len() >= SWEEP_TILE && pooling.x.under(columns.clone()).len() >= SWEEP_TILE;
+        fits.then_some(Self { window: SweepWindow { size, stride }, columns })
     }
 
     pub fn name(&self) -> &'static str {
@@ -56,7 +55,7 @@ impl Sweeps {
         scratch: &mut [f32],
     ) {
         for Range { start, end } in pieces(self.columns.clone(), SWEEP_COLUMNS) {
-            let columns = start.min(end - self.least)..end;
+            let columns = start.min(end - SWEEP_TILE)..end;
             Block::new(self.window, pooling, columns, scratch).run(io, part);
         }
     }

@@ -46,13 +46,22 @@ impl<'a> Pooling<'a> {
 }
 
 /// The taps of one window that lie inside the input.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     /// The input under the first tap, if there is one.
     pub first: usize,
     pub taps: usize,
     /// What they count for in a divisor.
     pub counted: f32,
+}
+
+impl Span {
+    /// At most `most` of the taps that follow the first `skip`.
+    #[inline]
+    pub fn part(self, skip: usize, most: usize, dilation: usize) -> Self {
+        let skip = skip.min(self.taps);
+        Self { first: self.first + skip * dilation, taps: most.min(self.taps - skip), ..self }
+    }
 }
 
 /// The windows along one axis.

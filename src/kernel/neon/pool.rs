@@ -28,13 +28,20 @@ macro_rules! neon_pool_kernels {
             }
 
             #[inline(always)]
-            fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+            fn fold_from(
+                self,
+                reduction: Reduction,
+                to: &mut [f32],
+                initial: &[f32],
+                from: Matrix<'_>,
+                scales: &[f32],
+            ) {
                 match (reduction, to.len()) {
-                    (Max, 16..) => fold::max_16(to, from, scales),
-                    (Max, 4..) => fold::max_4(to, from, scales),
-                    (Average, 16..) => fold::average_16(to, from, scales),
-                    (Average, 4..) => fold::average_4(to, from, scales),
-                    _ => Portable.fold(reduction, to, from, scales),
+                    (Max, 16..) => fold::max_16(to, initial, from, scales),
+                    (Max, 4..) => fold::max_4(to, initial, from, scales),
+                    (Average, 16..) => fold::average_16(to, initial, from, scales),
+                    (Average, 4..) => fold::average_4(to, initial, from, scales),
+                    _ => Portable.fold_from(reduction, to, initial, from, scales),
                 }
             }
 

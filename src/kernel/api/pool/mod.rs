@@ -19,7 +19,20 @@ pub(crate) trait PoolKernels: TransposeKernel + GatherKernel {
 
     /// Reduces each column of `from` downwards into `to`. An average is then multiplied by its
     /// column's scale, if there are any.
-    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]);
+    #[inline(always)]
+    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+        self.fold_from(reduction, to, &[], from, scales);
+    }
+
+    /// [`fold`](Self::fold), where `initial` is a row above the first, unless it is empty.
+    fn fold_from(
+        self,
+        reduction: Reduction,
+        to: &mut [f32],
+        initial: &[f32],
+        from: Matrix<'_>,
+        scales: &[f32],
+    );
 
     /// Reduces each row of `from` to the one column of `to`, and multiplies an average by `scale`.
     ///
@@ -78,9 +91,17 @@ pub(in crate::kernel) fn check_alike<T: Copy, F: Copy>(
     assert!((to.rows(), to.columns()) == (from.rows(), from.columns()));
 }
 
-/// Panics unless `from` has a row, and it and any scales have the columns of `to`, at least `tile`.
+/// Panics unless `from` has a row, and it and any initial row and scales have the columns of `to`,
+/// at least `tile`.
 #[inline]
-pub(in crate::kernel) fn check_fold(to: &[f32], from: &Matrix<'_>, scales: &[f32], tile: usize) {
+pub(in crate::kernel) fn check_fold(
+    to: &[f32],
+    initial: &[f32],
+    from: &Matrix<'_>,
+    scales: &[f32],
+    tile: usize,
+) {
     assert!(from.rows() > 0 && from.columns() == to.len() && to.len() >= tile);
+    assert!(initial.is_empty() || initial.len() == to.len());
     assert!(scales.is_empty() || scales.len() == to.len());
 }

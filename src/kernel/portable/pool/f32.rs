@@ -22,11 +22,25 @@ impl PoolKernels for Portable {
         }
     }
 
-    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
-        check_fold(to, &from, scales, 1);
+    fn fold_from(
+        self,
+        reduction: Reduction,
+        to: &mut [f32],
+        initial: &[f32],
+        from: Matrix<'_>,
+        scales: &[f32],
+    ) {
+        check_fold(to, initial, &from, scales, 1);
         to.fill(reduction.identity());
-        for row in 0..from.rows() {
-            join_into(reduction, to, from.row(row));
+        join_into(reduction, to, initial);
+        if to.len() < 4 {
+            // These fill no vector, so each column keeps its accumulator in a register.
+            for (column, to) in to.iter_mut().enumerate() {
+                *to = (0..from.rows())
+                    .fold(*to, |total, row| reduction.join(total, from.row(row)[column]));
+            }
+        } else {
+            (0..from.rows()).for_each(|row| join_into(reduction, to, from.row(row)));
         }
         scale(reduction, to, scales);
     }

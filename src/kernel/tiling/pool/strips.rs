@@ -52,7 +52,6 @@ impl<T: Plain> Sweep<'_, T> {
         kernel: impl Fn(Strip<'_>),
     ) {
         self.check(Reduction::Max, window);
-        assert!(self.outputs * size_of::<T>() >= 8);
         let (item, SweepWindow { size, stride }) = (size_of::<T>(), window);
         let (plane, loaded) = (self.from.pitch_bytes(), 16 * stride);
         // Loads run on into the next row or plane.
@@ -62,7 +61,7 @@ impl<T: Plain> Sweep<'_, T> {
 
         let strips = self.outputs.div_ceil((loaded / item - size) / stride + 1);
         let width = self.outputs.div_ceil(strips);
-        let (last, second) = (self.outputs - width, width * item - 8);
+        let (last, second) = (self.outputs - width, (width * item).saturating_sub(8));
         let lanes = |left: bool, right: bool| {
             let (mut padding, end) = ([0; 32], ((width - 1) * stride + size) * item);
             padding[..item].fill(u8::from(left).wrapping_neg());
@@ -73,6 +72,11 @@ impl<T: Plain> Sweep<'_, T> {
         };
         let [left, right] = self.padded;
         let lanes = [lanes(left, right && last == 0), lanes(false, false), lanes(false, right)];
+
+        // Rows of less than eight bytes of outputs have no room for the kernel's stores.
+        let is_short = width * item < 8;
+        let short = |strip: Strip<'_>| strip.run_short(width * item, &kernel);
+        let edge_kernel: &dyn Fn(Strip<'_>) = if is_short { &short } else { &kernel };
 
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
         let (block, advance) =
@@ -97,6 +101,7 @@ impl<T: Plain> Sweep<'_, T> {
                     // The strips share the prefetching of the next block between them.
                     let mut prefetch = (rows * pitch).max(least_distance);
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
+                    let latest = if is_short { -1 } else { latest };
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;
                         let lanes =
@@ -124,7 +129,7 @@ impl<T: Plain> Sweep<'_, T> {
                                 // SAFETY: the planes adjoin, so these are the bytes of `from`.
                                 let input =
                                     unsafe { core::slice::from_raw_parts(input, len as usize) };
-                                strip().run_at_edge(input, start, reach, &kernel);
+                                strip().run_at_edge(input, start, reach, edge_kernel);
                             }
                             (start, to) =
                                 (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
@@ -141,9 +146,27 @@ impl<T: Plain> Sweep<'_, T> {
 }
 
 impl Strip<'_> {
-    /// Runs a strip whose first row loads `reach` bytes from `start` on, and some of whose rows would
-    /// leave `input`. Those read a copy.
-    #[cold]
+    /// Runs a strip whose rows have four to seven `bytes` of outputs, through a buffer.
+    fn run_short(self, bytes: usize, kernel: &dyn Fn(Strip<'_>)) {
+        assert!((4..8).contains(&bytes));
+        let mut buffer = [[0u8; 8]; 16];
+        for first in (0..self.rows).step_by(buffer.len()) {
+            let rows = buffer.len().min(self.rows - first);
+            let from = self.from.map(|from| from.wrapping_add(first * self.pitch));
+            kernel(Self { rows, from, to: buffer.as_mut_ptr().cast(), to_pitch: 8, ..self });
+            for (row, outputs) in (first..).zip(&buffer[..rows]) {
+                let to = self.to.wrapping_add(row * self.to_pitch);
+                for at in [0, bytes - 4] {
+                    // SAFETY: the strip's row has `bytes` of outputs.
+                    unsafe { to.add(at).copy_from_nonoverlapping(outputs[at..].as_ptr(), 4) };
+                }
+            }
+        }
+    }
+
+    /// Runs a strip whose first row loads `reach` bytes from `start` on, where some rows may leave
+    /// `input`. Those read a copy.
+    #[inline(never)]
     fn run_at_edge(self, input: &[u8], start: isize, reach: isize, kernel: &dyn Fn(Strip<'_>)) {
         let (mut row, len) = (0, input.len() as isize);
         while row < self.rows {

@@ -11,14 +11,23 @@ use crate::kernel::neon::pool::if_average;
 macro_rules! pool_fold {
     ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
         #[inline]
-        pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
-            check_fold(to, &from, scales, $tile);
+        pub(super) fn $name(to: &mut [f32], initial: &[f32], from: Matrix<'_>, scales: &[f32]) {
+            check_fold(to, initial, &from, scales, $tile);
+            // The accumulators are loaded from the top row, and `jump` leads from there to the others.
+            let (top, rows, jump) = match initial {
+                [] => (from.row_ptr(0), from.rows() - 1, from.pitch_bytes()),
+                _ => {
+                    let jump = from.row_ptr(0).expose_provenance().wrapping_sub(initial.as_ptr().addr());
+                    (initial.as_ptr(), from.rows(), jump)
+                }
+            };
             for column in tiles(to.len(), $tile) {
-                // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+                // SAFETY: by the check, the tile lies within `to`, every row, and any initial row
+                // and scales.
                 unsafe {
                     neon_asm!(
                         "/* A maximum leaves out {scales} and {scaled}. */",
-                        concat!("ld1 {{", $totals, "}}, [{from}], {pitch}"),
+                        concat!("ld1 {{", $totals, "}}, [{from}], {jump}"),
                         "cbz {rows}, 4f",
                         "2:",
                         concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
@@ -34,8 +43,9 @@ macro_rules! pool_fold {
                             "3:",
                         ),
                         concat!("st1 {{", $totals, "}}, [{to}]"),
-                        from = inout(reg) from.row_ptr(0).add(column) => _,
-                        rows = inout(reg) from.rows() - 1 => _,
+                        from = inout(reg) top.add(column) => _,
+                        rows = inout(reg) rows => _,
+                        jump = in(reg) jump,
                         pitch = in(reg) from.pitch_bytes(),
                         to = in(reg) to.as_mut_ptr().add(column),
                         scales = in(reg) scales.as_ptr().wrapping_add(column),

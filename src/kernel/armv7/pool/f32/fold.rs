@@ -11,15 +11,16 @@ use crate::kernel::neon::pool::{if_average, pool_reduction};
 macro_rules! pool_fold {
     ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
         #[inline]
-        pub(super) fn $name(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
-            check_fold(to, &from, scales, $tile);
+        pub(super) fn $name(to: &mut [f32], initial: &[f32], from: Matrix<'_>, scales: &[f32]) {
+            check_fold(to, initial, &from, scales, $tile);
+            let identities = &const { [pool_reduction!($op).identity(); $tile] };
             for column in tiles(to.len(), $tile) {
-                // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+                // SAFETY: by the check, the tile lies within `to`, every row, and any initial row
+                // and scales.
                 unsafe {
                     neon_asm!(
                         "/* A maximum leaves out {scales} and {scaled}. */",
-                        "vld1.32 {{d8[], d9[]}}, [{identity}]",
-                        $(concat!("vmov q", $total, ", q4"),)+
+                        concat!("vldm {initial}, {{", $totals, "}}"),
                         "2:",
                         concat!("vldm {from}, {{", $cells, "}}"),
                         "add {from}, {from}, {pitch}",
@@ -41,7 +42,7 @@ macro_rules! pool_fold {
                         to = in(reg) to.as_mut_ptr().add(column),
                         scales = in(reg) scales.as_ptr().wrapping_add(column),
                         scaled = in(reg) scales.len(),
-                        identity = in(reg) &const { pool_reduction!($op).identity() },
+                        initial = in(reg) if initial.is_empty() { identities.as_ptr() } else { initial.as_ptr().add(column) },
                     );
                 }
             }

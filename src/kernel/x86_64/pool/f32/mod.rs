@@ -8,7 +8,6 @@ mod sweep;
 use core::arch::x86_64::*;
 
 use crate::cpu::Avx2;
-use crate::cpu::Portable;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold};
 use crate::kernel::tiling::pool::in_fours;
@@ -34,15 +33,23 @@ impl PoolKernels for Avx2 {
     }
 
     #[inline]
-    fn fold(self, reduction: Reduction, to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
+    fn fold_from(
+        self,
+        reduction: Reduction,
+        to: &mut [f32],
+        initial: &[f32],
+        from: Matrix<'_>,
+        scales: &[f32],
+    ) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match (reduction, to.len()) {
-                (Max, 16..) => fold::<true, 2>(to, from, scales),
-                (Max, 8..) => fold::<true, 1>(to, from, scales),
-                (Average, 16..) => fold::<false, 2>(to, from, scales),
-                (Average, 8..) => fold::<false, 1>(to, from, scales),
-                _ => Portable.fold(reduction, to, from, scales),
+                (Max, 16..) => fold::<true, 2>(to, initial, from, scales),
+                (Max, 8..) => fold::<true, 1>(to, initial, from, scales),
+                (Average, 16..) => fold::<false, 2>(to, initial, from, scales),
+                (Average, 8..) => fold::<false, 1>(to, initial, from, scales),
+                (Max, _) => fold_masked::<true>(to, initial, from, scales),
+                (Average, _) => fold_masked::<false>(to, initial, from, scales),
             }
         }
     }
@@ -94,12 +101,21 @@ fn leave<const MAX: bool>(totals: __m256, scales: impl FnOnce() -> __m256) -> __
 
 /// Folds `N` vectors of columns at a time.
 #[target_feature(enable = "avx2,fma")]
-fn fold<const MAX: bool, const N: usize>(to: &mut [f32], from: Matrix<'_>, scales: &[f32]) {
-    check_fold(to, &from, scales, 8 * N);
+fn fold<const MAX: bool, const N: usize>(
+    to: &mut [f32],
+    initial: &[f32],
+    from: Matrix<'_>,
+    scales: &[f32],
+) {
+    check_fold(to, initial, &from, scales, 8 * N);
     for column in tiles(to.len(), 8 * N) {
         let mut totals = [identity::<MAX>(); N];
-        // SAFETY: by the check, the tile lies within `to`, every row and any scales.
+        // SAFETY: by the check, the tile lies within `to`, every row, and any initial row
+        // and scales.
         unsafe {
+            for (index, total) in totals.iter_mut().enumerate().filter(|_| !initial.is_empty()) {
+                *total = enter::<MAX>(_mm256_loadu_ps(initial.as_ptr().add(column + 8 * index)));
+            }
             for row in 0..from.rows() {
                 for (index, total) in totals.iter_mut().enumerate() {
                     let cells = _mm256_loadu_ps(from.row_ptr(row).add(column + 8 * index));
@@ -115,6 +131,29 @@ fn fold<const MAX: bool, const N: usize>(to: &mut [f32], from: Matrix<'_>, scale
                 _mm256_storeu_ps(to.as_mut_ptr().add(at), leave::<MAX>(total, scales));
             }
         }
+    }
+}
+
+/// Folds fewer columns than a vector has lanes.
+#[target_feature(enable = "avx2,fma")]
+fn fold_masked<const MAX: bool>(to: &mut [f32], initial: &[f32], from: Matrix<'_>, scales: &[f32]) {
+    check_fold(to, initial, &from, scales, 1);
+    assert!(to.len() < 8);
+    let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    let mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(to.len() as i32), lanes);
+    // SAFETY: by the check, each row and any initial row and scales have the columns under the mask.
+    unsafe {
+        let load = |cells: *const f32| _mm256_maskload_ps(cells, mask);
+        let mut total = if initial.is_empty() {
+            identity::<MAX>()
+        } else {
+            enter::<MAX>(load(initial.as_ptr()))
+        };
+        for row in 0..from.rows() {
+            total = join::<MAX>(total, enter::<MAX>(load(from.row_ptr(row))));
+        }
+        let scales = || if scales.is_empty() { _mm256_set1_ps(1.0) } else { load(scales.as_ptr()) };
+        _mm256_maskstore_ps(to.as_mut_ptr(), mask, leave::<MAX>(total, scales));
     }
 }
 

@@ -1,7 +1,8 @@
 //! What only a deconvolution can get wrong.
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, Unsupported, WrongLength, WrongShape};
-use neonconv::{Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights, Padding, Quantization, Shape};
+use neonconv::{Context, Conv2d, Conv2dBuilder, ConvAlgorithm, Int8Weights};
+use neonconv::{Padding, Quantization, Shape};
 
 use super::{LIMIT, assert_refused};
 
@@ -82,4 +83,39 @@ fn sizes_that_overflow() {
     let conv = transposed().stride([LIMIT / 2; 2]).build(WEIGHTS).unwrap();
     let shape = conv.output_shape(Shape::new(1, 2, 2, 2).unwrap());
     assert_refused(shape, Overflow, &["output shape", limit]);
+}
+
+#[test]
+fn an_int8_phase_that_could_leave_i32() {
+    // Stride 3 has a phase for each tap, and a gap. Only the second tap of channel 70 is not zero.
+    let run = |groups: usize, weight: i8, last_bias: i32| {
+        let (mut values, mut bias) = ([0; 71 * 2], [0; 71]);
+        (values[70 * 2 + 1], bias[70]) = (weight, last_bias);
+        let conv = Conv2d::transposed(groups, 71, [1, 2]).groups(groups).stride([1, 3]);
+        let weights = Int8Weights::new(&values, &[1.0 / (1 << 28) as f32]).bias(&bias);
+        let [input, output] = [0u8, 9].map(|zero| Quantization::new(1.0, zero).unwrap());
+        let (conv, mut output) = (conv.build_int8(weights, input, output)?, [0; 71 * 5]);
+        let shape = Shape::new(1, groups, 1, 2)?;
+        conv.run(&mut Context::new(), shape, &vec![255; groups * 2], &mut output)?;
+        neonconv::Result::Ok(output[70 * 5..].to_vec())
+    };
+    for groups in [1, 71] {
+        for (weight, end, output) in [(127, i32::MAX, 9 + 8), (-128, i32::MIN, 9 - 8)] {
+            // A gap holds the bias alone, so it takes any i32.
+            assert_eq!(run(groups, 0, end).unwrap(), [output; 5]);
+            let (bias, step) = (end - 255 * i32::from(weight), end.signum());
+            assert_eq!(run(groups, weight, bias).unwrap(), [output; 5]);
+            let reach = format!("channel 70 can reach {}", i64::from(end) + i64::from(step));
+            assert_refused(run(groups, weight, bias + step), Overflow, &[&reach, "overflows i32"]);
+        }
+    }
+}
+
+#[test]
+fn int8_phases_do_not_cancel_each_other() {
+    let one = Quantization::new(1.0, 0u8).unwrap();
+    let weights = [-121, 121].repeat(70_000);
+    let conv = Conv2d::transposed(70_000, 1, [1, 2]).stride([1, 2]);
+    let built = conv.build_int8(Int8Weights::new(&weights, &[1.0]), one, one);
+    assert_refused(built, Overflow, &["channel 0 can reach -2159850000"]);
 }

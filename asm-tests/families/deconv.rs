@@ -3,7 +3,7 @@
 use harness::draw::Draw;
 use harness::{Family, assert_bits, assert_digests, check_bits, check_line};
 use neonconv::ConvAlgorithm::Auto;
-use neonconv::{AutoPad, Context, Conv2d, Padding, Shape};
+use neonconv::{AutoPad, Context, Conv2d, Int8Weights, Padding, Quantization, Shape};
 use problem::{Data, Element, Problem, noise};
 
 fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
@@ -161,6 +161,26 @@ fn an_infinite_weight_spoils_only_the_borders_of_its_phase() {
     let (conv, infinity) = (Conv2d::transposed(1, 1, [1, 3]).stride([1, 2]), f32::INFINITY);
     let got = output(&conv.build(&[1.0, 2.0, infinity]).unwrap(), &[1.0, 10.0]);
     assert_bits(&got, &[f32::NAN, 2.0, infinity, 20.0, infinity], "the third tap");
+}
+
+#[test]
+fn int8_bounds_each_phase_by_its_own_taps() {
+    // The taps of all phases together could overflow i32. The second layer is an inverse STFT.
+    for (channels, kernel, stride, frames) in
+        [(260, [16, 16], [16, 16], 1), (1026, [1, 1024], [1, 256], 5)]
+    {
+        let weights = vec![127; channels * kernel[0] * kernel[1]];
+        // One tap of every channel adds 50 to an output.
+        let scale = [50.0 / (channels * 127 * 255) as f32];
+        let one = Quantization::new(1.0, 0u8).unwrap();
+        let conv = Conv2d::transposed(channels, 1, kernel).stride(stride);
+        let conv = conv.build_int8(Int8Weights::new(&weights, &scale), one, one).unwrap();
+        let shape = Shape::new(1, channels, 1, frames).unwrap();
+        let mut output = vec![0; conv.output_shape(shape).unwrap().len()];
+        conv.run(&mut Context::new(), shape, &vec![255; shape.len()], &mut output).unwrap();
+        let want: &[u8] = if frames == 1 { &[50] } else { &[50, 100, 150, 200, 200, 150, 100, 50] };
+        assert_eq!(output, want.iter().flat_map(|&byte| [byte; 256]).collect::<Vec<_>>());
+    }
 }
 
 #[test]

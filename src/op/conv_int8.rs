@@ -98,12 +98,13 @@ impl Conv2dBuilder {
         let owner = format_args!("a convolution with {out_channels} output channels");
         check_len("bias", bias.len(), out_channels, owner)?;
         let multipliers = weights.multipliers(out_channels, [input.scale, output.scale])?;
-        let sums = (bias.iter().enumerate()).map(|(channel, &bias)| Filter {
-            channel,
-            weights: filters.filter(channel),
-            bias,
+        // No output of a deconvolution takes all the taps. Its subconvolutions check their own, and the
+        // layer itself requantises only the bias, in a gap.
+        let summed = (bias.iter().enumerate()).map(|(channel, &bias)| {
+            let weights = if self.deconv.is_some() { &[] } else { filters.filter(channel) };
+            Filter { channel, weights, bias }
         });
-        let quant = Requantizer::new([input, output], bounds, multipliers, sums)?;
+        let quant = Requantizer::new([input, output], bounds, multipliers, summed)?;
         let layer = ConvLayer::<u8> {
             in_channels,
             out_channels,

@@ -97,6 +97,12 @@ fn large_layers_go_in_blocks() {
         // By channels, within a group and across groups.
         "1,2,1,290 out=35 kernel=1,8 stride=1,8",
         "1,20,2,150 out=40 groups=20 kernel=3,3 stride=3,3",
+        // By slabs of groups, of which the last is short: in place, packed, and on the GEMM.
+        "1,131,2,9 groups=131 kernel=1,12 stride=1,2",
+        "1,67,1,20 out=134 groups=67 kernel=1,12 stride=1,2 pad=0,15,0,15",
+        "1,130,9,9 groups=130 kernel=6,6 stride=2,2 pad=2,2,2,2",
+        "1,153,2,7 out=51 groups=17 kernel=2,3 stride=2,2",
+        "1,120,3,5 out=24 groups=3 kernel=1,3 stride=1,2 pad=0,3,0,1",
     ] {
         for residual in ["", "residual"] {
             check_bits(&format!("conv:Auto {layer} transposed bias scale {residual} act=relu"));
@@ -126,6 +132,8 @@ fn scratch_does_not_follow_the_width() {
         "1,2,1,600000 out=1 kernel=1,2 stride=1,2",
         "1,2,2,300000 groups=2 kernel=2,2 dilation=1,290000 pad=0,145000,0,145000",
         "1,600,1,1000 out=1 kernel=1,3 stride=1,2",
+        "1,600,1,1000 out=1 kernel=1,3 stride=1,2 pad=0,5,0,5",
+        "1,1200,1,600 groups=1200 kernel=1,3 stride=1,2 pad=0,5,0,5",
     ] {
         let problem: Problem = format!("conv:Auto {layer} transposed").parse().unwrap();
         let mut context = Context::new();

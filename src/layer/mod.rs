@@ -76,20 +76,45 @@ impl<T: Real> ConvLayer<T> {
 /// A deconvolution, as the ordinary convolutions that compute its phases.
 pub(crate) struct Deconv<T: Item = f32> {
     pub window: DeconvWindow,
-    /// In the order of [`DeconvWindow::subconvs`], with output channels of
+    /// The input and the output channels of a slab: a run of whole groups that has its own
+    /// subconvolutions. The last slab may have fewer. A subconvolution's input is an image of all its
+    /// channels, so slabs keep a packed input small however many groups there are.
+    pub slab_inputs: usize,
+    pub slab_outputs: usize,
+    /// Slab by slab, in the order of [`DeconvWindow::subconvs`]. Their output channels are
     /// `[channel][row phase][column phase]`.
     pub subconvs: Vec<ConvLayer<T>>,
 }
 
+/// Where a slab starts, among the layer's channels and among its subconvolutions.
+#[derive(Clone, Copy)]
+pub(crate) struct Slab {
+    pub input: usize,
+    pub output: usize,
+    pub subconv: usize,
+}
+
 impl<T: Item> Deconv<T> {
+    /// The slab that has an output channel.
+    pub fn slab_of(&self, channel: usize) -> Slab {
+        let index = channel / self.slab_outputs;
+        Slab {
+            input: index * self.slab_inputs,
+            output: index * self.slab_outputs,
+            subconv: index * self.window.subconv_count(),
+        }
+    }
+
     /// The weight of an output channel for an input channel of its group, at a tap of the kernel.
     pub fn weight(&self, channel: usize, input: usize, tap: [usize; 2]) -> T::Weight {
         let [y, x] = &self.window.axes;
         let ([down, top, row], [across, left, column]) = (y.locate(tap[0]), x.locate(tap[1]));
         let (rows, columns) = (&y.sets[down], &x.sets[across]);
-        let channel = (channel * rows.phases.len() + top) * columns.phases.len() + left;
+        let slab = self.slab_of(channel);
+        let channel =
+            ((channel - slab.output) * rows.phases.len() + top) * columns.phases.len() + left;
         let tap = (input * rows.taps + row) * columns.taps + column;
-        self.subconvs[down * x.sets.len() + across].weights.get(channel, tap)
+        self.subconvs[slab.subconv + down * x.sets.len() + across].weights.get(channel, tap)
     }
 }
 

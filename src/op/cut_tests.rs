@@ -103,7 +103,12 @@ fn convolutions() {
 #[test]
 fn deconvolutions() {
     for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
-        for [inputs, outputs, groups] in [[2, 17, 1], [2, 9, 1], [4, 6, 2], [3, 3, 3]] {
+        for [inputs, outputs, groups] in [[2, 17, 1], [2, 9, 1], [4, 6, 2], [3, 3, 3], [66, 66, 66]]
+        {
+            // That many groups are two slabs.
+            if groups == 66 && side != 2 {
+                continue;
+            }
             let conv = Conv2d::transposed(inputs, outputs, [side; 2])
                 .stride([stride; 2])
                 .dilation([dilation; 2])

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, select};
@@ -10,6 +11,7 @@ use crate::base::error::{Result, ensure};
 use crate::cpu::Cpu;
 use crate::cpu::blocking::deconv as blocking;
 use crate::driver::Built;
+use crate::driver::cuts::pieces;
 use crate::driver::deconv::Drivers;
 use crate::layer::deconv::{DeconvWindow, PhaseSet};
 use crate::layer::geometry::Window;
@@ -49,10 +51,11 @@ pub(super) trait DeconvElement: Accumulate {
         cpu: Cpu,
     ) -> Built<ConvLayer<Self>, Self>;
 
-    /// The quantisation of a subconvolution with these `weights`, which has each output channel of
-    /// `layer` once for each of `phases`.
+    /// The quantisation of a subconvolution with these `weights`, which has some output `channels` of
+    /// `layer`, each once for each of `phases`.
     fn subconv_quant(
         layer: &ConvLayer<Self>,
+        channels: Range<usize>,
         weights: &Weights<Self::Weight>,
         phases: usize,
     ) -> Result<Self::Quant>;
@@ -72,7 +75,12 @@ macro_rules! float_deconv {
                 $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers))
             }
 
-            fn subconv_quant(_: &ConvLayer<Self>, _: &Weights<Self>, _: usize) -> Result<()> {
+            fn subconv_quant(
+                _: &ConvLayer<Self>,
+                _: Range<usize>,
+                _: &Weights<Self>,
+                _: usize,
+            ) -> Result<()> {
                 Ok(())
             }
         }
@@ -92,12 +100,13 @@ impl DeconvElement for u8 {
 
     fn subconv_quant(
         ConvLayer { quant, bias, .. }: &ConvLayer<u8>,
+        channels: Range<usize>,
         weights: &Weights<i8>,
         phases: usize,
     ) -> Result<Requantizer> {
-        let multipliers = repeated("multipliers", &quant.multipliers, phases)?;
+        let multipliers = repeated("multipliers", &quant.multipliers[channels.clone()], phases)?;
         let filters = (0..multipliers.len()).map(|index| {
-            let channel = index / phases;
+            let channel = channels.start + index / phases;
             Filter { channel, weights: weights.filter(index), bias: bias[channel] }
         });
         Requantizer::new(
@@ -123,33 +132,41 @@ pub(super) fn plan<T: DeconvElement>(
         Unsupported,
         "{algorithm:?} has no transposed convolution"
     );
-    let count = window.subconv_count();
+    let (groups, group_outputs) = (layer.groups, layer.group_outputs());
+    let slab = blocking::slab_groups(layer.depth(), group_outputs).min(groups);
+    let count = groups.div_ceil(slab) * window.subconv_count();
     let mut subconvs = buffer::reserve("phases", count)?;
     let mut drivers = buffer::reserve("phases", count)?;
-    for sets in window.subconvs() {
-        let plan = T::FORWARD(subconv(&layer, &window, sets)?, cpu)?;
-        subconvs.push(plan.layer);
-        drivers.push(plan.driver);
+    for groups in pieces(0..groups, slab) {
+        for sets in window.subconvs() {
+            let plan = T::FORWARD(subconv(&layer, groups.clone(), &window, sets)?, cpu)?;
+            subconvs.push(plan.layer);
+            drivers.push(plan.driver);
+        }
     }
+    let (slab_inputs, slab_outputs) = (slab * layer.depth(), slab * group_outputs);
     layer.weights = Weights::plain(Vec::new(), layer.weights.taps());
-    layer.deconv = Some(Box::new(Deconv { window, subconvs }));
+    layer.deconv = Some(Box::new(Deconv { window, slab_inputs, slab_outputs, subconvs }));
     let driver = T::driver(&layer, drivers, cpu)?;
     Ok(Plan { layer, driver, reference: reference::deconv::plane, cpu })
 }
 
-/// The convolution that computes some row phases and column phases, as [`Deconv::weight`] reads it.
+/// The convolution that computes some row phases and column phases of some `groups`, as
+/// [`Deconv::weight`] reads it.
 fn subconv<T: DeconvElement>(
     layer: &ConvLayer<T>,
+    groups: Range<usize>,
     DeconvWindow { axes: [y, x], .. }: &DeconvWindow,
     [rows, columns]: [&PhaseSet; 2],
 ) -> Result<ConvLayer<T>> {
     let [height, width] = layer.window.kernel;
     let phases = rows.phases.len() * columns.phases.len();
-    let (out_channels, kernel) = (layer.out_channels * phases, [rows.taps, columns.taps]);
+    let channels = groups.start * layer.group_outputs()..groups.end * layer.group_outputs();
+    let (out_channels, kernel) = (channels.len() * phases, [rows.taps, columns.taps]);
     let len = out_channels * layer.depth() * rows.taps * columns.taps;
     let mut weights = buffer::reserve("weights", len)?;
     let taps = |lowest, count, step| (0..count).rev().map(move |tap: usize| lowest + tap * step);
-    for channel in 0..layer.out_channels {
+    for channel in channels.clone() {
         for phase in 0..phases {
             let top = rows.phases.start + phase / columns.phases.len();
             let left = columns.phases.start + phase % columns.phases.len();
@@ -163,18 +180,22 @@ fn subconv<T: DeconvElement>(
     }
     let weights = Weights::plain(weights, len / out_channels);
     Ok(ConvLayer {
-        in_channels: layer.in_channels,
+        in_channels: groups.len() * layer.depth(),
         out_channels,
-        groups: layer.groups,
+        groups: groups.len(),
         window: Window { dilation: [y.dilation, x.dilation], ..Window::new(kernel) },
-        bias: repeated("bias", &layer.bias, phases)?,
-        quant: T::subconv_quant(layer, &weights, phases)?,
+        bias: repeated("bias", &layer.bias[channels.clone()], phases)?,
+        quant: T::subconv_quant(layer, channels.clone(), &weights, phases)?,
         weights,
         scale_shift: (layer.scale_shift.as_ref())
-            .map(|pairs| repeated("scale and shift", pairs, phases))
+            .map(|pairs| repeated("scale and shift", &pairs[channels.clone()], phases))
             .transpose()?,
         activation: layer.activation,
-        slopes: layer.slopes.as_ref().map(|all| repeated("slopes", all, phases)).transpose()?,
+        slopes: layer
+            .slopes
+            .as_ref()
+            .map(|all| repeated("slopes", &all[channels], phases))
+            .transpose()?,
         deconv: None,
     })
 }

@@ -2,6 +2,8 @@
 //!
 //! The sizes are the same on every core. Each subconvolution blocks its own work for the caches.
 
+use crate::layer::geometry::common_divisor;
+
 /// The items that a block aims for, of packed inputs and of phase planes. In f32 each is a quarter of a
 /// 512 KiB L2 cache.
 const TARGET_ITEMS: usize = 32 * 1024;
@@ -17,6 +19,12 @@ pub(crate) const COLUMN_GRAIN: usize = 24;
 
 /// The most phases that one call of the interleaving kernel takes.
 pub(crate) const INTERLEAVED_PHASES: usize = 4;
+
+/// The groups of a [slab](crate::layer::Deconv::slab_inputs). About 64 input channels leave a packed
+/// block rows of 512 columns. A multiple of 8 output channels fills whole panels of weights.
+pub(crate) fn slab_groups(group_inputs: usize, group_outputs: usize) -> usize {
+    (64 / group_inputs).max(1).next_multiple_of(8 / common_divisor(8, group_outputs))
+}
 
 /// The pixels that a block aims for, if each takes so many items.
 pub(crate) fn pixels(items_per_pixel: usize) -> usize {

@@ -5,6 +5,7 @@ use core::ops::Range;
 
 use crate::cpu::blocking::deconv as blocking;
 use crate::driver::cuts::even_share;
+use crate::layer::Slab;
 use crate::layer::deconv::{DeconvWindow, Phase, PhaseSet};
 use crate::layer::geometry::Geometry;
 
@@ -27,10 +28,11 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `grain` is the fewest channels that a block can have.
+    /// `geometry` has the channels of one slab, and `grain` is the fewest that a block can have.
     pub fn new(
         DeconvWindow { axes, .. }: &DeconvWindow,
         geometry: &Geometry,
+        group_outputs: usize,
         grain: usize,
     ) -> Self {
         let Geometry { in_channels, out_channels, ref y, ref x } = *geometry;
@@ -54,8 +56,10 @@ impl Layout {
         let plane = |[rows, columns]: [usize; 2]| outputs(0, rows) * outputs(1, columns);
 
         let grain = grain.min(out_channels);
-        let unpacked = readable && width <= 2 * blocking::MIN_PIXELS;
-        let per_pixel = (out_channels * phases).max(if unpacked { 0 } else { in_channels });
+        // Channels of one group read the same inputs, so a block is sized to hold a whole group.
+        let planes = group_outputs.max(grain) * phases;
+        let unpacked = readable && width <= blocking::widest_row(planes);
+        let per_pixel = if unpacked { planes } else { planes.max(in_channels) };
         let pixels = blocking::pixels(per_pixel);
         let mut size = if width <= blocking::widest_row(per_pixel) {
             [even_share(height, (pixels / width).max(blocking::MIN_PIXELS.div_ceil(width))), width]
@@ -94,12 +98,13 @@ impl Layout {
     }
 }
 
-/// Some rows and columns of some output channels. Their phase planes lie as
+/// Some rows and columns of some output channels of one slab. Their phase planes lie as
 /// `[subconvolution][channel][row phase][column phase][row][column]`.
 pub(super) struct Block<'a> {
     pub window: &'a DeconvWindow,
     pub geometry: &'a Geometry,
     pub layout: &'a Layout,
+    pub slab: Slab,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     pub columns: Range<usize>,
@@ -128,6 +133,11 @@ impl Block<'_> {
         ]
     }
 
+    /// The block's channels, counted from the start of its slab.
+    pub fn slab_channels(&self) -> Range<usize> {
+        self.channels.start - self.slab.output..self.channels.end - self.slab.output
+    }
+
     /// Where the planes of a subconvolution start.
     #[inline]
     pub fn subconv_start(&self, [y, x]: [&PhaseSet; 2]) -> usize {
@@ -146,5 +156,39 @@ impl Block<'_> {
         let plane = row_phase * x.phases.len() + column.index;
         let first = self.subconv_start([y, x]) + (plane * rows + row.skip) * pitch + column.skip;
         PhasePlanes { first, pitch, channel_pitch: y.phases.len() * x.phases.len() * rows * pitch }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layer::geometry::Window;
+    use crate::layer::padding::Padding;
+
+    /// Of a layer that doubles the width with 12 taps, and crops `crop` outputs at each end.
+    fn layout([groups, depth]: [usize; 2], width: usize, crop: usize) -> Layout {
+        let padding = Padding::new(0, crop, 0, crop);
+        let window = Window { stride: [1, 2], padding, ..Window::new([1, 12]) };
+        let window = DeconvWindow::new(window, [0, 0], true).unwrap();
+        let [y, x] = window.over([1, width]).unwrap();
+        let channels = blocking::slab_groups(depth, depth).min(groups) * depth;
+        let geometry = Geometry { in_channels: channels, out_channels: channels, y, x };
+        Layout::new(&window, &geometry, depth, depth)
+    }
+
+    #[test]
+    fn more_groups_do_not_shrink_a_block() {
+        for depth in [1, 3, 16] {
+            for (width, crop) in [(2000, 0), (2000, 15), (100_000, 0)] {
+                let [few, many] = [512, 5120].map(|groups| layout([groups, depth], width, crop));
+                assert_eq!([few.columns, few.channels], [many.columns, many.channels]);
+                assert!(many.columns >= blocking::MIN_PIXELS, "{} columns", many.columns);
+            }
+        }
+    }
+
+    #[test]
+    fn depthwise_rows_of_middling_width_are_read_in_place() {
+        assert!((500..=2000).all(|width| layout([5120, 1], width, 0).in_place));
     }
 }

@@ -22,8 +22,8 @@ use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::blocking::CACHE_LINE;
 use crate::kernel::MatrixMut;
-use crate::layer::ConvLayer;
 use crate::layer::geometry::{Geometry, common_divisor};
+use crate::layer::{ConvLayer, Deconv};
 use crate::numeric::element::Item;
 
 /// One for each of the layer's [subconvolutions](crate::layer::Deconv::subconvs).
@@ -41,10 +41,10 @@ pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
     layer: &ConvLayer<T>,
     drivers: Drivers<T>,
 ) -> Built<ConvLayer<T>, T> {
-    let mut grain = 1;
-    for (subconv, driver) in layer.as_deconv().subconvs.iter().zip(&drivers) {
+    let (deconv, mut grain) = (layer.as_deconv(), 1);
+    for (subconv, driver) in deconv.subconvs.iter().zip(&drivers[..deconv.window.subconv_count()]) {
         let channels = driver.grain(subconv, &pack::packed_geometry(subconv, [1, 1])).channels;
-        let own = channels / common_divisor(channels, subconv.out_channels / layer.out_channels);
+        let own = channels / common_divisor(channels, subconv.out_channels / deconv.slab_outputs);
         grain *= own / common_divisor(own, grain);
     }
     Ok(Box::new(DeconvDriver { isa, drivers, grain }))
@@ -52,20 +52,26 @@ pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
 
 impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
     fn layout(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Layout {
-        Layout::new(&layer.as_deconv().window, geometry, self.grain)
+        let Deconv { ref window, slab_inputs, slab_outputs, .. } = *layer.as_deconv();
+        let slab = Geometry { in_channels: slab_inputs, out_channels: slab_outputs, ..*geometry };
+        Layout::new(window, &slab, layer.group_outputs(), self.grain)
     }
 
     /// The bytes of scratch for the subconvolutions, in whole cache lines.
     fn subconv_scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, layout: &Layout) -> usize {
         let (deconv, mut most) = (layer.as_deconv(), 0);
-        for (index, sets) in deconv.window.subconvs().enumerate() {
-            let subconv = &deconv.subconvs[index];
-            for columns in layout.widths() {
-                let geometry = match layout.in_place {
-                    true => pack::in_place_geometry(subconv, sets, geometry),
-                    false => pack::packed_geometry(subconv, layout.subconv_size(sets, columns)),
-                };
-                most = most.max(self.drivers[index].scratch(subconv, &geometry));
+        // All slabs but the last are alike.
+        let last = deconv.subconvs.len() - deconv.window.subconv_count();
+        for first in [0, last].into_iter().skip(usize::from(last == 0)) {
+            for (index, sets) in (first..).zip(deconv.window.subconvs()) {
+                let subconv = &deconv.subconvs[index];
+                for columns in layout.widths() {
+                    let geometry = match layout.in_place {
+                        true => pack::in_place_geometry(subconv, sets, geometry),
+                        false => pack::packed_geometry(subconv, layout.subconv_size(sets, columns)),
+                    };
+                    most = most.max(self.drivers[index].scratch(subconv, &geometry));
+                }
             }
         }
         most.checked_next_multiple_of(CACHE_LINE).unwrap_or(usize::MAX)
@@ -80,15 +86,17 @@ impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
         [packed, planes]: [&mut [T]; 2],
         scratch: &mut [u8],
     ) {
-        let Block { window, geometry, layout, channels, rows, columns, .. } = block;
-        for (index, sets) in window.subconvs().enumerate() {
+        let Block { window, geometry, layout, slab, rows, columns, .. } = block;
+        let (channels, plane) = (block.slab_channels(), geometry.in_plane());
+        for (index, sets) in (slab.subconv..).zip(window.subconvs()) {
             let subconv = &layer.as_deconv().subconvs[index];
+            let image = &part.input[slab.input * plane..][..subconv.in_channels * plane];
             let (input, geometry, top) = if layout.in_place {
-                (part.input, pack::in_place_geometry(subconv, sets, geometry), rows.start)
+                (image, pack::in_place_geometry(subconv, sets, geometry), rows.start)
             } else {
                 let own = pack::packed_geometry(subconv, layout.subconv_size(sets, columns.len()));
                 let packed = &mut packed[..own.in_channels * own.in_plane()];
-                pack::pack(self.isa, layer, block, sets, part.input, &own, packed);
+                pack::pack(self.isa, layer, block, sets, image, &own, packed);
                 (&*packed, own, 0)
             };
             let rows = top..top + rows.len() + sets[0].extra;
@@ -136,7 +144,8 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
         mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
-        let (window, layout) = (&layer.as_deconv().window, &self.layout(layer, geometry));
+        let (deconv, layout) = (layer.as_deconv(), &self.layout(layer, geometry));
+        let window = &deconv.window;
         let inner = scratch::take(&mut scratch, self.subconv_scratch(layer, geometry, layout));
         let planes = scratch::take(&mut scratch, layout.planes_len);
         let packed = scratch::take(&mut scratch, layout.packed_len);
@@ -146,14 +155,28 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
         let late_epilogue =
             K::LATE_EPILOGUE.is_some() && (part.residual.is_some() || window.has_gaps());
         let stride = geometry.y.stride;
-        for rows in pieces(part.rows.start / stride..part.rows.end.div_ceil(stride), layout.rows) {
-            for columns in pieces(0..layout.width, layout.columns) {
-                for channels in pieces(part.channels.clone(), layout.channels) {
-                    let (rows, columns) = (rows.clone(), columns.clone());
-                    let block =
-                        &Block { window, geometry, layout, channels, rows, columns, late_epilogue };
-                    self.compute_phases(layer, block, &part, [packed, planes], inner);
-                    interleave::block(self.isa, layer, block, planes, gap, &mut part);
+        let all_rows = part.rows.start / stride..part.rows.end.div_ceil(stride);
+        let mut own = part.channels.start..part.channels.start;
+        while own.end < part.channels.end {
+            let slab = deconv.slab_of(own.end);
+            own = own.end..part.channels.end.min(slab.output + deconv.slab_outputs);
+            for rows in pieces(all_rows.clone(), layout.rows) {
+                for columns in pieces(0..layout.width, layout.columns) {
+                    for channels in pieces(own.clone(), layout.channels) {
+                        let (rows, columns) = (rows.clone(), columns.clone());
+                        let block = &Block {
+                            window,
+                            geometry,
+                            layout,
+                            slab,
+                            channels,
+                            rows,
+                            columns,
+                            late_epilogue,
+                        };
+                        self.compute_phases(layer, block, &part, [packed, planes], inner);
+                        interleave::block(self.isa, layer, block, planes, gap, &mut part);
+                    }
                 }
             }
         }

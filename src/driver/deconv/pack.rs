@@ -53,7 +53,8 @@ fn runs(
     })
 }
 
-/// Fills the planes of `packed` that the block's channels read. `shape` is its [`packed_geometry`].
+/// Fills the planes of `packed` that the block's channels read, from its slab's `image`. `shape`
+/// is the [`packed_geometry`].
 pub(super) fn pack<T: Item, K: DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
@@ -63,7 +64,7 @@ pub(super) fn pack<T: Item, K: DeconvKernels<T>>(
     shape: &Geometry,
     packed: &mut [T],
 ) {
-    let Block { geometry, channels, .. } = block;
+    let (geometry, channels) = (block.geometry, block.slab_channels());
     let (outputs, depth) = (layer.group_outputs(), layer.depth());
     let planes = channels.start / outputs * depth..channels.end.div_ceil(outputs) * depth;
     let (from_plane, to_plane) = (geometry.in_plane(), shape.in_plane());

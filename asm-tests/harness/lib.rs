@@ -14,7 +14,7 @@ pub mod meeting;
 pub mod oracle;
 pub mod property;
 pub mod registers;
-mod special;
+pub mod special;
 #[cfg(feature = "threads")]
 pub mod threads;
 

@@ -123,6 +123,26 @@ fn deconvolutions() {
 }
 
 #[test]
+fn deconvolutions_of_tiny_inputs() {
+    let conv = Conv2d::transposed(32, 60, [4, 4]).groups(2).scale_shift(&noise(60), &noise(60));
+    let conv = conv.build(&noise(32 * 30 * 16)).unwrap();
+    let (Plan { layer, driver, .. }, context) = (&*conv.plan, &mut Context::new());
+    let shape = Shape::new(5, 32, 1, 1).unwrap();
+    let (geometry, out) = conv.plan.shapes(shape).unwrap();
+    let (input, residual) = (noise(shape.len()), noise(out.len()));
+    let [mut whole, mut parts] = [0.0, f32::NAN].map(|start| vec![start; out.len()]);
+    conv.run_add(context, shape, &input, &residual, &mut whole).unwrap();
+
+    // Enough threads to cut both the channels and the images.
+    let (driver, batch) = &driver.for_batch(layer, &geometry, 5).unwrap();
+    let split = Split::new(batch, 1, driver.grain(layer, batch), usize::MAX, 12);
+    for part in split.parts(batch, &input, Some(&residual), &mut parts) {
+        driver.run(layer, batch, part, context.scratch(driver.scratch(layer, batch)).unwrap());
+    }
+    assert_eq!(whole, parts);
+}
+
+#[test]
 fn poolings() {
     use PoolAlgorithm::*;
     for algorithm in [Auto, Basic, Rows, Tiles] {

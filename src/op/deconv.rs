@@ -72,7 +72,8 @@ macro_rules! float_deconv {
                 drivers: Drivers<Self>,
                 cpu: Cpu,
             ) -> Built<ConvLayer<Self>, Self> {
-                $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers))
+                let gemv = $with_isa!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
+                $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers, gemv))
             }
 
             fn subconv_quant(
@@ -95,7 +96,8 @@ impl DeconvElement for u8 {
     const FORWARD: fn(ConvLayer<u8>, Cpu) -> Result<Plan<ConvLayer<u8>, u8>> = select::int8_conv;
 
     fn driver(layer: &ConvLayer<u8>, drivers: Drivers<u8>, cpu: Cpu) -> Built<ConvLayer<u8>, u8> {
-        with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers))
+        let gemv = with_isa!(cpu, prefer[NeonDot], |isa| driver::deconv::gemv::driver(isa, layer));
+        with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers, gemv))
     }
 
     fn subconv_quant(

@@ -96,7 +96,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
         }
         let Self { layer, driver, cpu, .. } = self;
         let (images, cost) = (shape.dims()[0], layer.cost(geometry));
-        let batch = if images > 1 { driver.for_batch(layer, geometry, images) } else { None };
+        let batch = driver.for_batch(layer, geometry, images);
         let (driver, geometry, images) = match &batch {
             Some((driver, geometry)) => (*driver, geometry, 1),
             None => (&**driver, geometry, images),

@@ -64,3 +64,41 @@ pub(crate) fn channel_grains(items_per_grain: usize) -> usize {
 pub(crate) fn merges_shifted_phases(group_outputs: usize) -> bool {
     group_outputs < 16
 }
+
+/// The fewest input channels of a group for which the GEMV path can repay storing outputs one by one.
+pub(crate) const GEMV_MIN_DEPTH: usize = 16;
+
+/// The most cells of packed inputs that the GEMV path takes for one image, and for one output pixel.
+/// They keep its scratch under 2 MiB.
+pub(crate) const GEMV_MAX_INPUTS: usize = 64 * 1024;
+pub(crate) const GEMV_MAX_COLUMN: usize = 8 * 1024;
+
+/// The cells of each output channel's weights that are gathered at once. Those of a GEMV's 32 channels
+/// then take up to half of a 512 KiB L2 cache.
+pub(crate) const GEMV_GATHERED: usize = 2 * 1024;
+
+/// The images that share one gathering of weights, if each has so many cells of packed inputs.
+pub(crate) fn gemv_images(cells: usize) -> usize {
+    (TARGET_ITEMS / cells).max(1)
+}
+
+/// The work of a subconvolution for one group and one image.
+pub(crate) struct Work {
+    /// The taps of all outputs of a channel, and those of them that lie inside the input.
+    pub all_taps: f32,
+    pub inside_taps: f32,
+    /// The output channels, and those that whole GEMVs compute for them.
+    pub channels: f32,
+    pub gemv_channels: f32,
+}
+
+/// The time that the GEMV path saves on a subconvolution, in multiply-adds of the GEMM. It is negative
+/// unless most taps are padding. `kr` is the input channels of a cell.
+pub(crate) fn gemv_gain(work: Work, kr: usize, images: usize) -> f32 {
+    const MULTIPLY: f32 = 2.0;
+    const GATHER_WEIGHT: f32 = 2.5;
+    const PACK_INPUT: f32 = 20.0;
+    let per_channel = MULTIPLY + GATHER_WEIGHT / images as f32;
+    let per_tap = work.gemv_channels * per_channel + PACK_INPUT * kr as f32;
+    work.all_taps * work.channels - work.inside_taps * per_tap
+}

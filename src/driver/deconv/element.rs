@@ -5,8 +5,10 @@ use core::ops::Range;
 use crate::driver::Part;
 use crate::kernel::api::deconv::InterleaveKernels;
 use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::kernel::api::gemm::Summand;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
+use crate::numeric::arith::ARMV7;
 use crate::numeric::element::{Item, Real};
 
 /// The type of [`Part::finish`].
@@ -61,5 +63,78 @@ impl<K: InterleaveKernels<u8>> DeconvKernels<u8> for K {
     #[inline]
     fn copy(self, mut to: MatrixMut<'_, u8>, from: Matrix<'_, u8>) {
         (0..from.rows()).for_each(|row| to.row(row).copy_from_slice(from.row(row)));
+    }
+}
+
+/// What the [GEMV path](super::gemv) needs to know of an element type.
+pub(crate) trait GemvElement: Summand {
+    fn are_finite(weights: &[Self::Weight]) -> bool;
+
+    /// An input as the GEMV takes it.
+    fn packed(layer: &ConvLayer<Self>, input: Self) -> Self;
+
+    /// The accumulators before the first tap. `padding` is the GEMV of a column of padding.
+    fn starts<const N: usize>(
+        biases: [Self::Bias; N],
+        padding: impl FnOnce() -> [Self::Bias; N],
+    ) -> [Self::Bias; N];
+
+    fn any_negative_zero(accumulators: &[Self::Bias]) -> bool;
+}
+
+macro_rules! float_gemv {
+    ($float:ty, $negative_zero:expr) => {
+        impl GemvElement for $float {
+            fn are_finite(weights: &[Self]) -> bool {
+                weights.iter().fold(true, |all, weight| all & weight.is_finite())
+            }
+
+            #[inline]
+            fn packed(_: &ConvLayer<Self>, input: Self) -> Self {
+                input
+            }
+
+            /// On armv7 even a product of zero flushes a subnormal bias.
+            #[inline]
+            fn starts<const N: usize>(
+                biases: [Self; N],
+                _: impl FnOnce() -> [Self; N],
+            ) -> [Self; N] {
+                if ARMV7 { biases.map(Real::flush) } else { biases }
+            }
+
+            #[inline]
+            fn any_negative_zero(accumulators: &[Self]) -> bool {
+                accumulators.iter().fold(false, |any, x| any | (x.to_bits() == $negative_zero))
+            }
+        }
+    };
+}
+
+float_gemv!(f32, 1 << 31);
+#[cfg(feature = "f16")]
+float_gemv!(half::f16, 1 << 15);
+
+impl GemvElement for u8 {
+    fn are_finite(_: &[i8]) -> bool {
+        true
+    }
+
+    /// The GEMV multiplies signed bytes, with their zero point left in.
+    #[inline]
+    fn packed(layer: &ConvLayer<u8>, input: u8) -> u8 {
+        input ^ layer.quant.input.flip
+    }
+
+    /// Takes the zero point's products out. That may wrap, since the whole sum does not.
+    #[inline]
+    fn starts<const N: usize>(biases: [i32; N], padding: impl FnOnce() -> [i32; N]) -> [i32; N] {
+        let padding = padding();
+        core::array::from_fn(|lane| biases[lane].wrapping_sub(padding[lane]))
+    }
+
+    #[inline]
+    fn any_negative_zero(_: &[i32]) -> bool {
+        false
     }
 }

@@ -6,12 +6,15 @@
 //! the output.
 //!
 //! A block of whole rows reads the input in place. A longer row is cut, and its input is packed with
-//! real zeros for padding, so the scratch does not grow with the width.
+//! real zeros for padding, so the scratch does not grow with the width. Tiny inputs, whose taps are
+//! mostly padding, go to [`gemv`] instead.
 
 mod block;
 mod element;
+pub(crate) mod gemv;
 mod interleave;
 mod pack;
+mod taps;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -32,6 +35,7 @@ pub(crate) type Drivers<T> = Vec<Box<dyn Driver<ConvLayer<T>, T>>>;
 struct DeconvDriver<T: Item, K> {
     isa: K,
     drivers: Drivers<T>,
+    gemv: Option<Box<dyn Driver<ConvLayer<T>, T>>>,
     /// The fewest output channels whose phases fill whole grains of every driver.
     grain: usize,
 }
@@ -40,6 +44,7 @@ pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
     drivers: Drivers<T>,
+    gemv: Option<Box<dyn Driver<ConvLayer<T>, T>>>,
 ) -> Built<ConvLayer<T>, T> {
     let (deconv, mut grain) = (layer.as_deconv(), 1);
     for (subconv, driver) in deconv.subconvs.iter().zip(&drivers[..deconv.window.subconv_count()]) {
@@ -47,7 +52,7 @@ pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
         let own = channels / common_divisor(channels, subconv.out_channels / deconv.slab_outputs);
         grain *= own / common_divisor(own, grain);
     }
-    Ok(Box::new(DeconvDriver { isa, drivers, grain }))
+    Ok(Box::new(DeconvDriver { isa, drivers, gemv, grain }))
 }
 
 impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
@@ -128,6 +133,15 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
             rows: geometry.y.stride,
             rows_first: layer.groups == 1 && geometry.in_plane() > layer.out_channels,
         }
+    }
+
+    fn for_batch(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        images: usize,
+    ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
+        self.gemv.as_ref()?.for_batch(layer, geometry, images)
     }
 
     fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {

@@ -84,17 +84,13 @@ pub(super) fn pack<T: Item, K: DeconvKernels<T>>(
     }
     for (rows, top) in rows {
         for (columns, left) in columns.clone() {
-            let mut copy = |plane: usize, count, [to_step, from_step]: [usize; 2]| {
+            for plane in 0..planes.len() {
                 let to = &mut packed[plane * to_plane + rows.start * to_pitch + columns.start..];
                 let from = &image[plane * from_plane + top * from_pitch + left..];
                 isa.copy(
-                    MatrixMut::new(to, count, columns.len(), to_step),
-                    Matrix::new(from, count, columns.len(), from_step),
+                    MatrixMut::new(to, rows.len(), columns.len(), to_pitch),
+                    Matrix::new(from, rows.len(), columns.len(), from_pitch),
                 );
-            };
-            match rows.len() {
-                1 => copy(0, planes.len(), [to_plane, from_plane]),
-                count => (0..planes.len()).for_each(|at| copy(at, count, [to_pitch, from_pitch])),
             }
         }
     }

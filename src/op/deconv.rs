@@ -127,7 +127,7 @@ pub(super) fn plan<T: DeconvElement>(
     algorithm: ConvAlgorithm,
     cpu: Cpu,
 ) -> Result<Plan<ConvLayer<T>, T>> {
-    let merge = blocking::merges_shifted_phases(layer.group_outputs());
+    let merge = blocking::merges_shifted_phases(layer.group_outputs(), layer.window.kernel[0]);
     let window = DeconvWindow::new(layer.window, output_padding, merge)?;
     ensure!(
         matches!(algorithm, ConvAlgorithm::Auto | ConvAlgorithm::FastMath),

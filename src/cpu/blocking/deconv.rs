@@ -60,9 +60,10 @@ pub(crate) fn channel_grains(items_per_grain: usize) -> usize {
 }
 
 /// Whether phases that the padding sets one input apart share a subconvolution. It then computes an
-/// extra row and column, which for few output channels costs less than packing the input again.
-pub(crate) fn merges_shifted_phases(group_outputs: usize) -> bool {
-    group_outputs < 16
+/// extra row and column, which costs less than packing the input again if the output channels are
+/// few. A signal, whose kernel is one row, only has one extra output.
+pub(crate) fn merges_shifted_phases(group_outputs: usize, kernel_rows: usize) -> bool {
+    group_outputs < 16 || kernel_rows == 1
 }
 
 /// The fewest input channels of a group for which the GEMV path can repay storing outputs one by one.

@@ -134,10 +134,13 @@ fn binary_int8(
             reason = "it would be zeroed in every iteration"
         )]
         let block = block.get_or_insert_with(|| [0; BROADCAST_BYTES]);
-        for (row, to) in rows.zip(block.chunks_mut(columns)) {
-            match operand {
-                Operand::Rows(all) => to.copy_from_slice(all.row(row)),
-                Operand::Scalars(scalars) => to.fill(scalars[row]),
+        let targets = block.chunks_mut(columns);
+        match operand {
+            Operand::Rows(all) => {
+                rows.zip(targets).for_each(|(row, to)| to.copy_from_slice(all.row(row)))
+            }
+            Operand::Scalars(scalars) => {
+                scalars[rows].iter().zip(targets).for_each(|(&scalar, to)| to.fill(scalar))
             }
         }
         for part in run.row(0).chunks_mut(BROADCAST_BYTES) {

@@ -11,7 +11,7 @@ use alloc::boxed::Box;
 
 use self::horizontal::{Horizontal, Method};
 use self::samples::samples;
-use self::vertical::{Row, Vertical};
+use self::vertical::{Row, Vertical, writes_row_pairs};
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::blocking::streaming::resize_rows;
 use crate::kernel::api::resize::ResizeKernels;
@@ -78,6 +78,13 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
     ) {
         let (Geometry { y, x, .. }, isa, max_rows) = (geometry, self.0, block_rows(geometry));
         let (method, width) = (Method::new(layer.sampling, x), x.output);
+        if method == Method::NearestX2 && writes_row_pairs(geometry) && part.rows.len() == y.output
+        {
+            // Whole planes are one tall plane, which saves small ones a quarter of their time.
+            let input = &part.input[part.channels.start * geometry.in_plane()..];
+            let input = &input[..part.channels.len() * geometry.in_plane()];
+            return isa.nearest_2x2(part.output.joined().row(0), input, x.input);
+        }
         let horizontal = &mut Horizontal::new(layer.sampling, x, max_rows, &mut scratch);
         let table = scratch::take::<Row>(&mut scratch, part.rows.len());
         for (row, sample) in

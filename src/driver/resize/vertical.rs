@@ -15,6 +15,13 @@ use crate::numeric::element::Real;
 /// of the other two words.
 pub(super) type Row = [[u32; 2]; 2];
 
+/// Whether the height doubles, and output rows are written two at a time. That makes two streams of stores,
+/// which pays only while the output stays in L2.
+pub(super) fn writes_row_pairs(geometry: &Geometry) -> bool {
+    geometry.y.output == 2 * geometry.y.input
+        && geometry.out_channels * geometry.out_plane() <= CACHED_OUTPUTS
+}
+
 /// The pass for some consecutive rows of the output.
 pub(super) struct Vertical<'a> {
     rows: &'a [Row],
@@ -35,11 +42,9 @@ impl<'a> Vertical<'a> {
         first: usize,
         rows: &'a [Row],
     ) -> Self {
-        let (Geometry { y, x, .. }, repeats) = (geometry, method == Method::NearestX2);
+        let (Geometry { x, .. }, repeats) = (geometry, method == Method::NearestX2);
         let mut pairs = 0..0;
-        // Two rows at a time are two streams of stores, which pays only while the output stays in L2.
-        let is_cached = geometry.out_channels * geometry.out_plane() <= CACHED_OUTPUTS;
-        if y.output == 2 * y.input && is_cached && (repeats || sampling == Sampling::HalfPixel) {
+        if writes_row_pairs(geometry) && (repeats || sampling == Sampling::HalfPixel) {
             // Copies of one row start on an even row, and blends of the same two on an odd one.
             let start = (first + usize::from(!repeats)) % 2;
             pairs = start..rows.len() - (rows.len() - start) % 2;

@@ -41,7 +41,7 @@ pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     /// Copies to each column of `to` the column of `from` that `columns` gives for it.
     fn gather_columns(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, columns: &[u32]);
 
-    /// Two [`gather_columns`](Self::gather_columns)s and their [`blend_columns`](Self::blend_columns) in one pass.
+    /// Gathers two sets of columns and [blends](Self::blend_columns) them in one pass.
     /// Returns `false` if it cannot, and the caller then has to write all of `to`.
     #[inline]
     fn gather_and_blend(

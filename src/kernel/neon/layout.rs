@@ -1,7 +1,6 @@
 //! Converting channels-last pixels to planes.
 
 use super::lanes;
-use super::stream::vector_runs;
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::layout::{Channel, LayoutKernels, check_deinterleave};
@@ -15,15 +14,13 @@ macro_rules! deinterleave_kernel {
         fn $name(_: $Token, planes: MatrixMut<'_, $T>, pixels: &[$T]) {
             check_deinterleave(&planes, pixels);
             assert!(planes.rows() == $channels);
-            for (first, count) in vector_runs(planes.columns(), lanes::<$T>()) {
-                // SAFETY: by the checks, the run lies within each plane, and its pixels within `pixels`.
-                unsafe {
-                    stream_asm!($T, count, "", [(deinterleave $channels)],
-                        pixels = inout(reg) pixels.as_ptr().add($channels * first) => _,
-                        $($plane = inout(reg) planes.row_ptr($row).add(first) => _,)+
-                    );
-                }
-            }
+            // SAFETY: by the checks, the run lies within each plane, and its pixels within `pixels`.
+            for_vector_runs!($T, planes.columns(), |first, count| unsafe {
+                stream_asm!($T, count, "", [(deinterleave $channels)],
+                    pixels = inout(reg) pixels.as_ptr().add($channels * first) => _,
+                    $($plane = inout(reg) planes.row_ptr($row).add(first) => _,)+
+                )
+            });
         }
     };
 }

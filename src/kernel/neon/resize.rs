@@ -1,7 +1,6 @@
 //! The kernels of a resize. Rows shorter than a vector go to the portable ones.
 
 use super::lanes;
-use super::stream::vector_runs;
 use crate::cpu::Portable;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::resize::{
@@ -9,17 +8,16 @@ use crate::kernel::api::resize::{
 };
 use crate::kernel::{Matrix, MatrixMut};
 
-/// The byte indices that move each of `columns` to its lane, from a vector that starts at column `first`.
-#[inline(always)]
-fn shuffle_indices<T>(columns: &[u32], first: u32) -> [u32; 4] {
-    let (size, per_word) = (size_of::<T>(), 4 / size_of::<T>());
-    // An element's bytes are `lane * size` plus 0, 1 and so on, which one product makes for a whole word.
-    let ones = 0x0101_0101 >> (32 - 8 * size);
-    let offsets = u32::from_le_bytes(core::array::from_fn(|byte| (byte % size) as u8));
-    core::array::from_fn(|word| {
-        let lane = |index| (columns[word * per_word + index] - first) << (8 * size * index);
-        (0..per_word).map(lane).sum::<u32>() * (ones * size as u32) + offsets
-    })
+/// The byte indices that move each of `$columns` to its lane, from a vector that starts at column `$first`.
+/// A product repeats a lane's first index in each of its bytes, and a sum then counts those up.
+#[rustfmt::skip]
+macro_rules! shuffle_indices {
+    (f32, $columns:ident, $first:ident) => {
+        [0, 1, 2, 3].map(|lane| ($columns[lane] - $first) * 0x0404_0404 + 0x0302_0100)
+    };
+    (f16, $columns:ident, $first:ident) => {
+        [0, 2, 4, 6].map(|lane| ($columns[lane] - $first + (($columns[lane + 1] - $first) << 16)) * 0x0202 + 0x0100_0100)
+    };
 }
 
 #[rustfmt::skip]
@@ -99,29 +97,25 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn copy(_: $Token, to: &mut [$T], from: &[$T]) {
             check_same_len(to, [from]);
-            for (first, count) in vector_runs(to.len(), LANES) {
-                // SAFETY: the run lies within both rows.
-                unsafe {
-                    stream_asm!($T, count, "", [(load x, "{from}"), (store x, "{to}")],
-                        from = inout(reg) from.as_ptr().add(first) => _,
-                        to = inout(reg) to.as_mut_ptr().add(first) => _,
-                    );
-                }
-            }
+            // SAFETY: the run lies within both rows.
+            for_vector_runs!($T, to.len(), |first, count| unsafe {
+                stream_asm!($T, count, "", [(load x, "{from}"), (store x, "{to}")],
+                    from = inout(reg) from.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                )
+            });
         }
 
         #[inline(always)]
         fn nearest_x2(_: $Token, to: &mut [$T], from: &[$T]) {
             assert!(to.len() == 2 * from.len());
-            for (first, count) in vector_runs(from.len(), LANES) {
-                // SAFETY: the run lies within `from`, and twice the run within `to`.
-                unsafe {
-                    stream_asm!($T, count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
-                        from = inout(reg) from.as_ptr().add(first) => _,
-                        to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-                    );
-                }
-            }
+            // SAFETY: the run lies within `from`, and twice the run within `to`.
+            for_vector_runs!($T, from.len(), |first, count| unsafe {
+                stream_asm!($T, count, "", [(load t, "{from}"), (store_zipped t, t, "{to}")],
+                    from = inout(reg) from.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                )
+            });
         }
 
         #[inline]
@@ -145,23 +139,21 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn bilinear_x2(_: $Token, to: &mut [$T], from: &[$T]) {
             assert!(to.len() + 2 == 2 * from.len());
-            for (first, count) in vector_runs(from.len() - 1, LANES) {
-                // SAFETY: the run and the element after it lie within `from`, and twice the run within `to`.
-                unsafe {
-                    stream_asm!($T, count, load_scalar_constants!($T, 2),
-                        [
-                            (load x, "{left}"), (load r, "{right}"),
-                            (mul m, x, [0]), (mul t, x, [1]),
-                            (mla m, r, [1]), (mla t, r, [0]),
-                            (store_zipped m, t, "{to}"),
-                        ],
-                        left = inout(reg) from.as_ptr().add(first) => _,
-                        right = inout(reg) from.as_ptr().add(first + 1) => _,
-                        to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
-                        constants = in(reg) &x2_weights::<$T>()[0],
-                    );
-                }
-            }
+            // SAFETY: the run and the element after it lie within `from`, and twice the run within `to`.
+            for_vector_runs!($T, from.len() - 1, |first, count| unsafe {
+                stream_asm!($T, count, load_scalar_constants!($T, 2),
+                    [
+                        (load x, "{left}"), (load r, "{right}"),
+                        (mul m, x, [0]), (mul t, x, [1]),
+                        (mla m, r, [1]), (mla t, r, [0]),
+                        (store_zipped m, t, "{to}"),
+                    ],
+                    left = inout(reg) from.as_ptr().add(first) => _,
+                    right = inout(reg) from.as_ptr().add(first + 1) => _,
+                    to = inout(reg) to.as_mut_ptr().add(2 * first) => _,
+                    constants = in(reg) &x2_weights::<$T>()[0],
+                )
+            });
         }
 
         #[inline]
@@ -192,41 +184,37 @@ macro_rules! resize_kernels {
         #[inline(always)]
         fn blend_rows(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], weights: &[$T; 2]) {
             check_same_len(to, [a, b]);
-            for (first, count) in vector_runs(to.len(), LANES) {
-                // SAFETY: the run lies within all three rows.
-                unsafe {
-                    stream_asm!($T, count, load_scalar_constants!($T, 2),
-                        [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
-                        a = inout(reg) a.as_ptr().add(first) => _,
-                        b = inout(reg) b.as_ptr().add(first) => _,
-                        to = inout(reg) to.as_mut_ptr().add(first) => _,
-                        constants = in(reg) weights,
-                    );
-                }
-            }
+            // SAFETY: the run lies within all three rows.
+            for_vector_runs!($T, to.len(), |first, count| unsafe {
+                stream_asm!($T, count, load_scalar_constants!($T, 2),
+                    [(load x, "{a}"), (mul t, x, [0]), (load r, "{b}"), (mla t, r, [1]), (store t, "{to}")],
+                    a = inout(reg) a.as_ptr().add(first) => _,
+                    b = inout(reg) b.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                    constants = in(reg) weights,
+                )
+            });
         }
 
         #[inline(always)]
         fn blend_columns(_: $Token, to: &mut [$T], [a, b]: [&[$T]; 2], [of_a, of_b]: [&[$T]; 2]) {
             check_same_len(to, [a, b, of_a, of_b]);
-            for (first, count) in vector_runs(to.len(), LANES) {
-                // SAFETY: the run lies within all five rows.
-                unsafe {
-                    stream_asm!($T, count, "",
-                        [
-                            (load x, "{a}"), (load t, "{of_a}"), (mul t, x, t),
-                            (load r, "{b}"), (load m, "{of_b}"), (mla t, r, m),
-                            (is_zero m, m), (insert t, x, m),
-                            (store t, "{to}"),
-                        ],
-                        a = inout(reg) a.as_ptr().add(first) => _,
-                        b = inout(reg) b.as_ptr().add(first) => _,
-                        of_a = inout(reg) of_a.as_ptr().add(first) => _,
-                        of_b = inout(reg) of_b.as_ptr().add(first) => _,
-                        to = inout(reg) to.as_mut_ptr().add(first) => _,
-                    );
-                }
-            }
+            // SAFETY: the run lies within all five rows.
+            for_vector_runs!($T, to.len(), |first, count| unsafe {
+                stream_asm!($T, count, "",
+                    [
+                        (load x, "{a}"), (load t, "{of_a}"), (mul t, x, t),
+                        (load r, "{b}"), (load m, "{of_b}"), (mla t, r, m),
+                        (is_zero m, m), (insert t, x, m),
+                        (store t, "{to}"),
+                    ],
+                    a = inout(reg) a.as_ptr().add(first) => _,
+                    b = inout(reg) b.as_ptr().add(first) => _,
+                    of_a = inout(reg) of_a.as_ptr().add(first) => _,
+                    of_b = inout(reg) of_b.as_ptr().add(first) => _,
+                    to = inout(reg) to.as_mut_ptr().add(first) => _,
+                )
+            });
         }
 
         /// Goes down the rows with one vector of columns at a time. If one input vector holds all their
@@ -246,7 +234,7 @@ macro_rules! resize_kernels {
                             to = inout(reg) target => _,
                             from_pitch = in(reg) from.pitch_bytes(),
                             to_pitch = in(reg) to.pitch_bytes(),
-                            constants = in(reg) &shuffle_indices::<$T>(sources, first),
+                            constants = in(reg) &shuffle_indices!($T, sources, first),
                         );
                     }
                     continue;
@@ -294,7 +282,7 @@ macro_rules! resize_kernels {
                 let [of_left, of_right] = weights.map(|weights| {
                     bytemuck::pod_read_unaligned(bytemuck::cast_slice(&weights[x..][..LANES]))
                 });
-                let (left, right) = (shuffle_indices::<$T>(left, first), shuffle_indices::<$T>(right, first));
+                let (left, right) = (shuffle_indices!($T, left, first), shuffle_indices!($T, right, first));
                 // SAFETY: the tile lies within each row of `to`, and the vector within each of `from`.
                 unsafe {
                     stream_asm!($T, to.rows(), concat!(load_vector_constants!(4), vector_op!($T 0 (is_zero c4, c3))),

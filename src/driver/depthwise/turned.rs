@@ -21,12 +21,6 @@ const LARGEST: usize = 5120;
 /// The cells that a piece of a signal is sized for: half of a 32 KiB L1 cache.
 const PIECE: usize = 512;
 
-/// The outputs that wait for a second pass.
-const PASS: usize = 1024;
-
-/// Rows that are narrower are transposed all together, and then moved apart.
-const NARROW: usize = 12;
-
 /// The padded cells under some neighbouring outputs.
 fn reach(axis: &Axis, outputs: usize) -> usize {
     (outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1
@@ -61,10 +55,10 @@ impl Turned {
         (cells <= LARGEST.min(read.saturating_mul(4))).then_some(Self { columns, cells })
     }
 
-    /// The padded cells, the narrow rows and the weights, then the offsets of the taps and of the
+    /// The padded cells and the weights, then the offsets of the taps and of the
     /// pixels. There are no more taps or pixels than cells.
     pub fn scratch<T>(&self) -> usize {
-        scratch::bytes::<T>(3 * LANES * self.cells)
+        scratch::bytes::<T>(2 * LANES * self.cells)
             + scratch::bytes::<u32>(2 * (self.cells + 1) + LANE_PIXELS)
     }
 }
@@ -82,7 +76,6 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
         let (Geometry { y, x, .. }, epilogue) = (geometry, part.epilogue(layer));
         let (rows, count) = (part.rows.clone(), y.kernel * x.kernel);
         let staged = scratch::take::<T>(&mut scratch, LANES * turned.cells);
-        let narrow = scratch::take::<T>(&mut scratch, LANES * turned.cells);
         let weights = scratch::take::<T>(&mut scratch, LANES * count);
         let taps = scratch::take::<u32>(&mut scratch, count + 1);
         let pixels = scratch::take::<u32>(&mut scratch, turned.cells + 1 + LANE_PIXELS);
@@ -110,7 +103,6 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                 staged.fill(T::default());
             }
             let outputs = columns.start..columns.start + rows.len() * columns.len();
-            let mut finished = 0;
             for index in tiles(part.channels.len(), LANES) {
                 let (first, planes) = (part.channels.start + index, index..index + LANES);
                 if size[0] * size[1] > 0 {
@@ -119,7 +111,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                     let cells = &part.input[first * plane + top * x.input + left..];
                     let to = &mut staged[inside[0].start * pitch + inside[1].start * LANES..];
                     let to = MatrixMut::new(to, size[0], size[1] * LANES, pitch);
-                    self.turn_rows(geometry, to, cells, narrow);
+                    self.turn_rows(geometry, to, cells);
                 }
                 let from = Matrix::new(&filters[first * count..], LANES, count, count);
                 self.isa.transpose(MatrixMut::new(weights, count, LANES, LANES), from);
@@ -136,42 +128,20 @@ impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
                     LANE_PIXELS.. => run(output.block(0..LANES, 0..outputs.len()), steps),
                     _ => through_tile(&mut output, steps, run),
                 }
-                if !epilogue.has_second_pass() {
-                    continue;
-                }
-                // A pass over a few tiny planes would be mostly its start and its end.
-                let (waiting, end) = (finished.min(index), index + LANES);
-                if (end - waiting) * outputs.len() >= PASS || end == part.channels.len() {
-                    epilogue.second_pass_over(
-                        self.isa,
-                        &mut part.output,
-                        waiting..end,
-                        outputs.clone(),
-                    );
-                    finished = end;
-                }
+                let planes = index..index + LANES;
+                epilogue.second_pass_over(self.isa, &mut part.output, planes, outputs.clone());
             }
         }
     }
 
     /// Fills each row of `to` with the cells of one input row, from the first of `cells`.
     #[inline]
-    fn turn_rows(
-        &self,
-        geometry: &Geometry,
-        mut to: MatrixMut<'_, T>,
-        cells: &[T],
-        narrow: &mut [T],
-    ) {
+    fn turn_rows(&self, geometry: &Geometry, mut to: MatrixMut<'_, T>, cells: &[T]) {
         let (rows, width, plane) = (to.rows(), to.columns() / LANES, geometry.in_plane());
         let turn = |to: &mut [T], first: usize, count: usize| {
             let from = Matrix::new(&cells[first..], LANES, count, plane);
             self.isa.transpose(MatrixMut::new(to, count, LANES, LANES), from);
         };
-        if width == geometry.x.input && width < NARROW && rows > 1 {
-            turn(narrow, 0, rows * width);
-            return self.isa.gather(to, Matrix::new(narrow, rows, width * LANES, width * LANES), 1);
-        }
         for row in 0..rows {
             turn(to.row(row), row * geometry.x.input, width);
         }

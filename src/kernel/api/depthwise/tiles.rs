@@ -56,9 +56,6 @@ pub(crate) struct Edges<T = f32> {
     masks: [[T; TILE_COLUMNS]; 4],
     /// A row of padding.
     pub zeros: [T; 20],
-    /// Whether the first input is padding, and no output has any to its right.
-    #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
-    pub left_only: bool,
 }
 
 impl<T: Real> Edges<T> {
@@ -77,9 +74,7 @@ impl<T: Real> Edges<T> {
         for (mask, tap) in masks.iter_mut().zip((0..x.kernel).filter(|&tap| tap != x.kernel / 2)) {
             mask[x.inside(column * x.stride + tap, x.stride, TILE_COLUMNS)].fill(ones);
         }
-        let left_only = masks[0][0] == T::default()
-            && x.position(x.output.min(column + TILE_COLUMNS) - 1, x.kernel - 1).is_some();
-        Self { constants: *epilogue.constants(), masks, zeros: [T::default(); 20], left_only }
+        Self { constants: *epilogue.constants(), masks, zeros: [T::default(); 20] }
     }
 }
 
@@ -107,9 +102,6 @@ pub(crate) struct PlaneTile<'a, T = f32> {
     pub edges: &'a Edges<T>,
     /// Whether to apply the masks. It is a constant at each call of the kernel.
     pub masked: bool,
-    /// Whether it is masked and not the first in its row, so that it starts a stride on at least.
-    #[cfg_attr(not(all(target_arch = "aarch64", feature = "f16")), allow(dead_code))]
-    pub last: bool,
     /// Those of the [`Epilogue`], and bit `8 + row` for each input row that is padding. Only the first and
     /// the last `SIZE / 2` rows can be.
     pub flags: u32,
@@ -275,14 +267,13 @@ impl<T: Real> Planes<'_, T> {
                     true => output.wrapping_add(leads[1]),
                     false => input.wrapping_add(x.input),
                 };
-                let tile = |column: usize, edges, masked, last| PlaneTile {
+                let tile = |column: usize, edges, masked| PlaneTile {
                     input: input.wrapping_add(column * ACROSS),
                     pitch,
                     filter,
                     channel: &channel,
                     edges,
                     masked,
-                    last,
                     flags,
                     output: output.wrapping_add(column),
                     out_pitch,
@@ -291,15 +282,15 @@ impl<T: Real> Planes<'_, T> {
                         outputs_ahead.wrapping_add(column * ROWS),
                     ],
                 };
-                kernel(tile(0, &first, true, false));
+                kernel(tile(0, &first, true));
                 if last_column > 0 {
                     let mut column = TILE_COLUMNS;
                     while column < plain_end {
-                        kernel(tile(column.min(last_column), &first, false, false));
+                        kernel(tile(column.min(last_column), &first, false));
                         column += TILE_COLUMNS;
                     }
                     if mask_last {
-                        kernel(tile(last_column, &last, true, true));
+                        kernel(tile(last_column, &last, true));
                     }
                 }
                 if rows_left == 0 {

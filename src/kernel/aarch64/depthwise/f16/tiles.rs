@@ -228,11 +228,9 @@ macro_rules! schedule {
                     )
                 };
             }
-            match (tile.masked, tile.last) {
-                (false, _) => padded!(neither),
-                (_, true) if $size / 2 <= $across => padded!(right),
-                (_, false) if tile.edges.left_only => padded!(left),
-                _ => padded!(both),
+            match tile.masked {
+                false => padded!(neither),
+                true => padded!(both),
             }
         })
     };

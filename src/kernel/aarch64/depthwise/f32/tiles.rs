@@ -7,9 +7,8 @@
 //! | `inputs` | For | The inputs under each column of taps |
 //! |---|---|---|
 //! | `loads` | stride 1 out of order | are loaded, since loads have their own pipes |
-//! | `a53`, `a55` | stride 1 in order | are shifted from the middle column's, which come in 64-bit halves |
+//! | `a55` | stride 1 in order | are shifted from the middle column's, which come in 64-bit halves |
 //! | `pairs` | stride 2 | are parted into even and odd ones, which are shifted for the later columns |
-//! | `padded` | 3x3 at stride 2 out of order, with padding only to the left | are parted from the second column on, and a zero is shifted in |
 //!
 //! | Registers | Hold |
 //! |---|---|
@@ -129,19 +128,6 @@ macro_rules! inputs {
          ext v4.16b, v0.16b, v5.16b, #8\n"
     };
 
-    (padded 3 fetch $row:expr) => { concat!(
-        "add {at}, ", $row, ", #4
-         ld2 {{v1.4s, v2.4s}}, [{at}], #32
-         ld2 {{v6.4s, v7.4s}}, [{at}]\n"
-    ) };
-    (padded 3 early $sides:tt $row:expr) => {
-        "ext v0.16b, v21.16b, v2.16b, #12
-         ext v5.16b, v2.16b, v7.16b, #12\n"
-    };
-    (padded 3 late) => { "" };
-    (padded start) => { "movi v21.4s, #0" };
-    ($other:tt start) => { "" };
-
     ($in_order:tt 3 early $sides:tt $row:expr) => {
         "ext v0.16b, v21.16b, v1.16b, #12
          ext v5.16b, v1.16b, v6.16b, #12\n"
@@ -215,7 +201,6 @@ macro_rules! group {
     (early $inputs:tt 3 $($rest:tt)+) => { taps!(size: 3, columns: [(0 5: 0) (1 6: 1)], $($rest)+) };
     (early $inputs:tt 5 $($rest:tt)+) => { taps!(size: 5, columns: [(0 5: 0) (1 6: 1) (2 7: 2)], $($rest)+) };
     (late $inputs:tt 3 $($rest:tt)+) => { taps!(size: 3, columns: [(2 7: 2)], $($rest)+) };
-    (late a53 5 $($rest:tt)+) => { group!(late a55 5 $($rest)+) };
     (late a55 5 $($rest:tt)+) => { taps!(size: 5, columns: [(3 8: 3) (5 9: 4)], $($rest)+) };
     (late $inputs:tt 5 $($rest:tt)+) => { taps!(size: 5, columns: [(3 8: 3) (4 9: 4)], $($rest)+) };
 }
@@ -260,15 +245,6 @@ macro_rules! rows {
         $late,
         group!(late $inputs $size feeds: $feeds, beside: []),
     ) };
-    // No load enters a vector of the A53 for four cycles after a multiply-add: the shifts fill those.
-    (@fetch (a53 $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
-        rows!(@read a53 $size $sides $feeds $place $row),
-        $late,
-        half!($size load first seek!($place)), half!($size insert end),
-        half!($size load second seek!($place)), half!($size insert first),
-        half!($size load end seek!($place)), half!($size insert second),
-        group!(late a53 $size feeds: $feeds, beside: []),
-    ) };
     (@fetch (a55 $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
         rows!(@read a55 $size $sides $feeds $place $row),
         $late,
@@ -277,11 +253,6 @@ macro_rules! rows {
             half!($size insert end), half!($size insert first), half!($size insert second),
             half!($size load end seek!($place)),
         ]),
-    ) };
-    (@fetch (padded $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
-        rows!(@seek padded $size $feeds $place $row),
-        group!(late padded $size feeds: $feeds, beside: []),
-        inputs!(padded $size fetch seek!($place)),
     ) };
     (@fetch ($inputs:tt $size:tt $sides:tt) $feeds:tt [$place:tt $row:tt $later:tt] $late:expr) => { concat!(
         rows!(@seek $inputs $size $feeds $place $row),
@@ -320,7 +291,6 @@ macro_rules! tile {
             masks!($sides load right $size),
             bias!($bias all $($a $b)+),
             weights!(load $size),
-            inputs!($inputs start),
             "prfm pldl1keep, [{filter}, #256]",
             rows!(tile: ($inputs $size $sides), bias: $bias, pairs: [] $($row $row)+ []),
             finish_rows!(pair: "[{pair}]", step: "{out_pitch}", sums: $([$a $b: $c $d])+),
@@ -355,12 +325,6 @@ macro_rules! tile {
     }};
 }
 
-/// The code, for the kernels that have `padded` tiles.
-macro_rules! if_padded {
-    (pairs 3 load, $($code:tt)+) => { $($code)+ };
-    ($($other:tt)+) => {};
-}
-
 /// Runs the planes in the tiles of one schedule.
 macro_rules! schedule {
     (
@@ -371,12 +335,6 @@ macro_rules! schedule {
         // SAFETY: `for_each` checks the planes, and the blocks touch only what a `PlaneTile`
         // promises. A prefetch cannot fault.
         $planes.for_each::<$size, $down, $across, { [$($a),+].len() }>(#[inline(always)] |tile| unsafe {
-            if_padded!($inputs $size $bias, if tile.masked && tile.edges.left_only {
-                return tile!(
-                    tile: tile, size: $size, stride: [$down, $across], inputs: padded, left: $left,
-                    sides: plain, bias: $bias, sums: [$([$a $($sums)+])+], rows: $rows
-                );
-            });
             if tile.masked {
                 tile!(
                     tile: tile, size: $size, stride: [$down, $across], inputs: $inputs, left: $left,
@@ -397,11 +355,7 @@ macro_rules! kernel {
     ($name:ident, size: $size:tt, stride: [$down:tt, 1], $($tile:tt)+) => {
         pub(super) fn $name(planes: Planes<'_>) {
             match planes.core.schedule {
-                Schedule::A53 => schedule!(
-                    planes, inputs: a53, left: end, bias: copy,
-                    size: $size, stride: [$down, 1], $($tile)+
-                ),
-                Schedule::A55 => schedule!(
+                Schedule::A53 | Schedule::A55 => schedule!(
                     planes, inputs: a55, left: end, bias: copy,
                     size: $size, stride: [$down, 1], $($tile)+
                 ),
@@ -414,16 +368,7 @@ macro_rules! kernel {
     };
     ($name:ident, size: $size:tt, stride: [$down:tt, 2], $($tile:tt)+) => {
         pub(super) fn $name(planes: Planes<'_>) {
-            match planes.core.schedule {
-                Schedule::OutOfOrder => schedule!(
-                    planes, inputs: pairs, left: left, bias: load,
-                    size: $size, stride: [$down, 2], $($tile)+
-                ),
-                _ => schedule!(
-                    planes, inputs: pairs, left: left, bias: copy,
-                    size: $size, stride: [$down, 2], $($tile)+
-                ),
-            }
+            schedule!(planes, inputs: pairs, left: left, bias: copy, size: $size, stride: [$down, 2], $($tile)+)
         }
     };
 }

@@ -69,10 +69,8 @@ pub(super) fn strips(rows: ByteRows<'_>) {
     // SAFETY: the blocks touch only what a `Strip` promises.
     rows.for_each(2, |strip| unsafe {
         match (strip.step, strip.columns) {
-            (1, ..=8) => strip!(strip, step: 1, masked ".8b"),
             (1, ..16) => strip!(strip, step: 1, masked ".16b"),
             (1, _) => strip!(strip, step: 1, whole ".16b"),
-            (_, ..=8) => strip!(strip, step: 2, masked ".8b"),
             _ => strip!(strip, step: 2, masked ".16b"),
         }
     });

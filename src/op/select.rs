@@ -83,7 +83,7 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
     }
     layer.quant.starts = starts;
     let driver = match is_depthwise(&layer) {
-        true => with_isa!(cpu, prefer[NeonDot], |isa| depthwise::flat::driver(isa, &layer)),
+        true => with_isa!(cpu, prefer[NeonDot], |isa| depthwise::int8::driver(isa, &layer)),
         false => with_isa!(cpu, prefer[NeonDot], |isa| gemm::driver(isa, &mut layer)),
     }?;
     Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })

@@ -1,17 +1,17 @@
-//! In int8, where every layer is staged as flat planes.
+//! In int8, where every layer's input is packed.
 
 use harness::draw::Draw;
 use harness::{Family, check, check_bits};
 use neonconv::Context;
 use problem::Problem;
 
-use super::{depthwise, parse, staged, tiled};
+use super::{depthwise, direct, packed, parse};
 
 fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     let size = [height.div_ceil(2), width];
     let problem = match draw.int(0..=3) {
-        0 | 1 => tiled(draw, size),
-        2 => staged(draw, size),
+        0 | 1 => direct(draw, size),
+        2 => packed(draw, size),
         _ => Problem {
             kernel: [draw.int(1..=2), draw.int(1..=9)],
             stride: draw.ints(1..=2),
@@ -23,13 +23,13 @@ fn any(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
 }
 
 family!(
-    flat,
+    packed_planes,
     Family {
         draw: any,
-        kernel: "depthwise_flat_",
+        kernel: "depthwise_int8_",
         avx2: true,
         aarch64: &[
-            "depthwise::int8::copy::strips::{{closure}}",
+            "depthwise::int8::copy::copy_rows::{{closure}}",
             "depthwise::int8::dot::s1::{{closure}} +dot",
             "depthwise::int8::dot::s2::{{closure}} +dot",
             "depthwise::int8::widening::k3s1::{{closure}} -dot",
@@ -39,12 +39,12 @@ family!(
             "depthwise::int8::widening::pairs::{{closure}} -dot",
         ],
         armv7: &[
-            "depthwise::int8::strips::{{closure}}",
-            "depthwise::int8::k3s1::{{closure}}",
-            "depthwise::int8::k3s2::{{closure}}",
-            "depthwise::int8::k5s1::{{closure}}",
-            "depthwise::int8::k5s2::{{closure}}",
-            "depthwise::int8::pairs::{{closure}}"
+            "depthwise::int8::copy::copy_rows::{{closure}}",
+            "depthwise::int8::widening::k3s1::{{closure}}",
+            "depthwise::int8::widening::k3s2::{{closure}}",
+            "depthwise::int8::widening::k5s1::{{closure}}",
+            "depthwise::int8::widening::k5s2::{{closure}}",
+            "depthwise::int8::widening::pairs::{{closure}}"
         ],
     }
 );

@@ -15,8 +15,8 @@ fn depthwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
     Problem { groups, ..draw.conv(Auto, [groups, groups * multiplier], size) }
 }
 
-/// Mostly what the tiles take; the smallest planes are staged.
-fn tiled(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+/// Mostly what the direct tiles take; the smallest planes are packed.
+fn direct(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     let (size, stride) = (draw.pick(&[3, 3, 5]), draw.int(1..=2));
     let down = if size == 3 && draw.one_in(4) { 3 - stride } else { stride };
     let height = if draw.one_in(3) { height + 6 * down } else { height };
@@ -26,7 +26,7 @@ fn tiled(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     Problem { input, kernel: [size; 2], stride: [down, stride], padding, ..problem }
 }
 
-fn staged(draw: &mut Draw, size: [usize; 2]) -> Problem {
+fn packed(draw: &mut Draw, size: [usize; 2]) -> Problem {
     Problem {
         kernel: [draw.int(1..=3), draw.pick(&[1, 2, 2, 4])],
         stride: draw.ints(1..=4).map(|step: usize| step.saturating_sub(1).max(1)),
@@ -37,7 +37,7 @@ fn staged(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 /// Eight channels or more, on rows that are short or strided.
-fn turned(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
+fn channels_last(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     let groups = draw.pick(&[8, 8, 9, 17]);
     let problem = draw.conv(Auto, [groups; 2], [height.div_ceil(3), width.div_ceil(3)]);
     let (stride, dilation) = (draw.ints(1..=2), draw.ints(1..=2));
@@ -45,33 +45,45 @@ fn turned(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
     Problem { groups, kernel, stride, dilation, padding: draw.padding(2), ..problem }
 }
 
-const TALL_TILES: &[&str] = &[
-    "depthwise::f32::tiles::k3s1_tall::{{closure}}",
-    "depthwise::f32::tiles::k3s2_tall::{{closure}}",
-    "depthwise::f32::tiles::k3s1x2::{{closure}}",
-    "depthwise::f32::tiles::k3s2x1::{{closure}}",
-    "depthwise::f32::tiles::k3s1::{{closure}}",
-    "depthwise::f32::tiles::k3s2::{{closure}}",
-    "depthwise::f32::tiles::k5s1::{{closure}}",
-    "depthwise::f32::tiles::k5s2::{{closure}}",
+const AARCH64_DIRECT: &[&str] = &[
+    "depthwise::f32::direct::k3s1_7rows::tile",
+    "depthwise::f32::direct::k3s2_7rows::tile",
+    "depthwise::f32::direct::k3s1x2::tile",
+    "depthwise::f32::direct::k3s2x1::tile",
+    "depthwise::f32::direct::k3s1::tile",
+    "depthwise::f32::direct::k3s2::tile",
+    "depthwise::f32::direct::k5s1::tile",
+    "depthwise::f32::direct::k5s2::tile",
 ];
-/// armv7 has no tall ones.
-const TILES: &[&str] = TALL_TILES.split_at(2).1;
-const LANES: &[&str] = &["depthwise::f32::lanes::any::{{closure}}"];
-const RUNS: &[&str] = &["depthwise::f32::runs::any::{{closure}}"];
+/// armv7 has no tiles of seven rows.
+const ARMV7_DIRECT: &[&str] = AARCH64_DIRECT.split_at(2).1;
+const CHANNELS_LAST: &[&str] = &["depthwise::f32::channels_last::convolve::{{closure}}"];
+const PACKED: &[&str] = &["depthwise::f32::packed::convolve::{{closure}}"];
 
 family!(
-    tiles,
-    Family { draw: tiled, kernel: "depthwise_", avx2: true, aarch64: TALL_TILES, armv7: TILES }
+    direct_tiles,
+    Family {
+        draw: direct,
+        kernel: "depthwise_",
+        avx2: true,
+        aarch64: AARCH64_DIRECT,
+        armv7: ARMV7_DIRECT
+    }
 );
 family!(
-    runs,
-    Family { draw: staged, kernel: "depthwise_staged", avx2: true, aarch64: RUNS, armv7: RUNS }
+    packed_tiles,
+    Family { draw: packed, kernel: "depthwise_packed", avx2: true, aarch64: PACKED, armv7: PACKED }
 );
 
 family!(
-    lanes,
-    Family { draw: turned, kernel: "depthwise_turned", avx2: true, aarch64: LANES, armv7: LANES }
+    channels_last_tiles,
+    Family {
+        draw: channels_last,
+        kernel: "depthwise_channels_last",
+        avx2: true,
+        aarch64: CHANNELS_LAST,
+        armv7: CHANNELS_LAST
+    }
 );
 
 #[test]
@@ -124,14 +136,14 @@ fn an_output_beyond_the_cache() {
 
 #[test]
 fn a_second_pass_takes_each_output_once() {
-    // Bands with a short last one, groups of planes, and turned groups that overlap.
+    // Bands with a short last one, groups of planes, and channels-last groups that overlap.
     for shape in ["3,10,1100 groups=3", "1,2100,5", "200,7,7 groups=200", "125,3,3 groups=125"] {
         check_bits(&format!("conv:Auto 1,{shape} pad=1,1,1,1 bias residual act=sigmoid"));
     }
 }
 
 #[test]
-fn turned_planes_and_signals() {
+fn channels_last_planes_and_signals() {
     for settings in [
         "1,1 pad=1,1,1,1",
         "1,3 pad=1,1,1,1",
@@ -148,7 +160,7 @@ fn turned_planes_and_signals() {
         let line = format!("conv:Auto 1,9,{settings} groups=9 bias scale residual act=silu");
         let (problem, data) = parse(&line);
         let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
-        assert!(name.contains("/depthwise_turned"), "{name}: {line}");
+        assert!(name.contains("/depthwise_channels_last"), "{name}: {line}");
         check_bits(&line);
     }
 }
@@ -175,7 +187,7 @@ fn long_signals_and_wide_images_need_little_scratch() {
 }
 
 #[test]
-fn staged_planes_go_in_blocks() {
+fn packed_planes_go_in_blocks() {
     // Blocks of rows and of columns, of narrow rows, of channels, and a kernel beyond the budget.
     check_bits("conv:Auto 1,1,37,301 kernel=2,2 dilation=2,3 pad=1,2,3,4 bias residual act=relu");
     check_bits("conv:Auto 1,2,150,19 groups=2 kernel=2,3 pad=1,1,0,1 scale residual");

@@ -2,4 +2,5 @@
 //! calls an ISA's microkernel on one tile at a time.
 
 pub(super) mod deconv;
+pub(super) mod depthwise;
 pub(super) mod pool;

@@ -1,13 +1,13 @@
-//! The tuned depthwise kernels.
+//! Depthwise kernels of f32.
 
-/// The text of the epilogue, for brackets of two sums and two spares. `pair` is the address of the
-/// scale, and `step` leads to the next bracket's residual.
-macro_rules! finish_rows {
-    (pair: $pair:literal, step: $step:literal, sums: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
+/// The epilogue of one channel, for brackets of two accumulators and two spares. `$step` advances the
+/// residual from one bracket to the next.
+macro_rules! dw_f32_epilogue {
+    ($step:literal, $([$a:tt $b:tt: $c:tt $d:tt])+) => {
         epilogue!(
             f32,
             scale: [
-                concat!("ldur d0, ", $pair),
+                "ldur d0, [{scale_shift}]",
                 "dup v1.4s, v0.s[1]",
                 each!(f32, "fmul", [$($a, $b),+], "v0.s[0]"),
                 each!(f32, "fadd", [$($a, $b),+], "v1.4s"),
@@ -21,39 +21,41 @@ macro_rules! finish_rows {
     };
 }
 
-mod lanes;
-mod runs;
-mod tiles;
+#[macro_use]
+mod schedules;
+
+mod channels_last;
+mod direct;
+mod packed;
 
 use crate::cpu::Neon;
-use crate::cpu::Schedule;
-use crate::kernel::api::depthwise::{DepthwiseKernels, Lanes, Planes, Runs};
+use crate::cpu::blocking::depthwise::streams_output;
+use crate::kernel::api::depthwise::{ChannelsLast, DepthwiseKernels, Direct, Packed};
 
 impl DepthwiseKernels for Neon {
-    fn tiles(self, mut planes: Planes<'_>) {
-        // Out of order, four rows of whole cache lines stream to memory without being read first.
-        // More rows, or a prefetch, would stop that.
-        let streams =
-            planes.core.schedule == Schedule::OutOfOrder && planes.writes_lines_past_cache();
-        planes.prefetches_output = !streams;
-        let tall = planes.suits_rows(7) && !streams;
-        match planes.window() {
-            (3, 1, 1) if tall => tiles::k3s1_tall(planes),
-            (3, 2, 2) if tall => tiles::k3s2_tall(planes),
-            (3, 1, 1) => tiles::k3s1(planes),
-            (3, 1, _) => tiles::k3s1x2(planes),
-            (3, _, 1) => tiles::k3s2x1(planes),
-            (3, _, _) => tiles::k3s2(planes),
-            (_, 1, _) => tiles::k5s1(planes),
-            _ => tiles::k5s2(planes),
+    fn direct(self, mut problem: Direct<'_>) {
+        let (address, row_bytes) =
+            (problem.output.row_ptr(0).addr(), size_of::<f32>() * problem.geometry.x.output);
+        let streams = streams_output(&problem.core, address, problem.total_rows, row_bytes);
+        problem.prefetch_output = !streams;
+        let tall = problem.suits_rows(7) && !streams;
+        match problem.window() {
+            (3, 1, 1) if tall => direct::k3s1_7rows(problem),
+            (3, 2, 2) if tall => direct::k3s2_7rows(problem),
+            (3, 1, 1) => direct::k3s1(problem),
+            (3, 1, _) => direct::k3s1x2(problem),
+            (3, _, 1) => direct::k3s2x1(problem),
+            (3, _, _) => direct::k3s2(problem),
+            (_, 1, _) => direct::k5s1(problem),
+            _ => direct::k5s2(problem),
         }
     }
 
-    fn runs(self, runs: Runs<'_>) {
-        runs::any(runs);
+    fn packed(self, problem: Packed<'_>) {
+        packed::convolve(problem);
     }
 
-    fn lanes(self, lanes: Lanes<'_>) {
-        lanes::any(lanes);
+    fn channels_last(self, problem: ChannelsLast<'_>) {
+        channels_last::convolve(problem);
     }
 }

@@ -1,21 +1,15 @@
-//! Staging.
+//! Copies rows of bytes, two rows an iteration.
+//!
+//! v0 and v2 are the rows, v4 the bits to flip, v5 the fill and v6 the mask.
 
-use crate::kernel::api::depthwise::int8::ByteRows;
+use crate::kernel::api::depthwise::int8::RowCopy;
+use crate::kernel::tiling::depthwise::copy::for_each_strip;
 
-/// Copies a strip in vectors of `$lanes`, two rows a trip. `$load` fills the first of two registers.
-///
-/// v0 and v2 rows, v4 the flip, v5 the fill, v6 the mask.
+/// Copies a strip. `$load` fills v0 or v2 from the register lists that follow it.
+/// A `masked` strip gets the fill after its columns.
 #[rustfmt::skip]
-macro_rules! strip {
-    (load 1 $to:tt $spare:tt $lanes:tt) => { concat!("ld1 {{v", $to, $lanes, "}}, [{source}], {from_pitch}") };
-    (load 2 $to:tt $spare:tt $lanes:tt) => {
-        concat!("ld2 {{v", $to, $lanes, ", v", $spare, $lanes, "}}, [{source}], {from_pitch}")
-    };
-    (flip $row:tt $lanes:tt) => { concat!("eor v", $row, $lanes, ", v", $row, $lanes, ", v4", $lanes) };
-    (masked $row:tt $lanes:tt) => { concat!("bif v", $row, $lanes, ", v5", $lanes, ", v6", $lanes) };
-    (whole $row:tt $lanes:tt) => { "" };
-    (store $row:tt $lanes:tt) => { concat!("st1 {{v", $row, $lanes, "}}, [{target}], {to_pitch}") };
-    ($strip:ident, step: $step:tt, $mask:tt $lanes:tt) => {
+macro_rules! dw_i8_strip {
+    ($strip:ident, $load:literal [$first:literal, $second:literal], masked: $masked:literal) => {
         neon_asm!(
             "dup v4.16b, {flip:w}",
             "dup v5.16b, {fill:w}",
@@ -26,22 +20,19 @@ macro_rules! strip {
             "subs {left}, {rows}, #2",
             "b.lo 4f",
             "3:",
-            strip!(load $step 0 1 $lanes),
-            strip!(load $step 2 3 $lanes),
+            concat!($load, " {{", $first, "}}, [{source}], {from_pitch}"),
+            concat!($load, " {{", $second, "}}, [{source}], {from_pitch}"),
             "subs {left}, {left}, #2",
-            strip!(flip 0 $lanes),
-            strip!($mask 0 $lanes),
-            strip!(flip 2 $lanes),
-            strip!($mask 2 $lanes),
-            strip!(store 0 $lanes),
-            strip!(store 2 $lanes),
+            dw_i8_flip_and_fill!(0),
+            dw_i8_flip_and_fill!(2),
+            "st1 {{v0.16b}}, [{target}], {to_pitch}",
+            "st1 {{v2.16b}}, [{target}], {to_pitch}",
             "b.hs 3b",
             "4:",
             "tbz {left}, #0, 5f",
-            strip!(load $step 0 1 $lanes),
-            strip!(flip 0 $lanes),
-            strip!($mask 0 $lanes),
-            strip!(store 0 $lanes),
+            concat!($load, " {{", $first, "}}, [{source}], {from_pitch}"),
+            dw_i8_flip_and_fill!(0),
+            "st1 {{v0.16b}}, [{target}], {to_pitch}",
             "5:",
             "add {from}, {from}, {from_plane}",
             "add {to}, {to}, {to_plane}",
@@ -61,17 +52,27 @@ macro_rules! strip {
             source = out(reg) _,
             target = out(reg) _,
             left = out(reg) _,
+            MASKED = const $masked as u32,
         )
     };
 }
 
-pub(super) fn strips(rows: ByteRows<'_>) {
-    // SAFETY: the blocks touch only what a `Strip` promises.
-    rows.for_each(2, |strip| unsafe {
+#[rustfmt::skip]
+macro_rules! dw_i8_flip_and_fill {
+    ($row:tt) => { concat!(
+        "eor v", $row, ".16b, v", $row, ".16b, v4.16b\n",
+        dw_if!("{MASKED}", concat!("bif v", $row, ".16b, v5.16b, v6.16b")),
+    ) };
+}
+
+#[rustfmt::skip]
+pub(super) fn copy_rows(copy: RowCopy<'_>) {
+    // SAFETY: the blocks touch only what the `Strip` promises.
+    for_each_strip(copy, 2, |strip| unsafe {
         match (strip.step, strip.columns) {
-            (1, ..16) => strip!(strip, step: 1, masked ".16b"),
-            (1, _) => strip!(strip, step: 1, whole ".16b"),
-            _ => strip!(strip, step: 2, masked ".16b"),
+            (1, ..16) => dw_i8_strip!(strip, "ld1" ["v0.16b", "v2.16b"], masked: true),
+            (1, _) => dw_i8_strip!(strip, "ld1" ["v0.16b", "v2.16b"], masked: false),
+            _ => dw_i8_strip!(strip, "ld2" ["v0.16b, v1.16b", "v2.16b, v3.16b"], masked: true),
         }
     });
 }

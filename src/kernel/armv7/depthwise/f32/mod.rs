@@ -1,12 +1,12 @@
-//! The tuned depthwise kernels.
+//! Depthwise kernels of f32.
 
-/// The text of the epilogue, for brackets of two sums and two spares. `pair` and `residual` lead `at`
-/// to those operands, and `step` to the next bracket's residual.
-macro_rules! finish_rows {
-    (pair: $pair:literal, residual: $residual:literal, step: $step:literal, sums: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
+/// The text of the epilogue, for brackets of two accumulators and two spares. `scale_shift` and
+/// `residual` point `at` to those operands, and `step` advances it to the next bracket's residual.
+macro_rules! dw_epilogue {
+    (scale_shift: $scale_shift:literal, residual: $residual:literal, step: $step:literal, accs: $([$a:tt $b:tt: $c:tt $d:tt])+) => {
         epilogue!(
             scale: [
-                $pair,
+                $scale_shift,
                 "vldr d0, [{at}]",
                 "vdup.32 q1, d0[1]",
                 each!("vmul", [$($a, $b),+], "d0[0]"),
@@ -24,34 +24,34 @@ macro_rules! finish_rows {
     };
 }
 
-mod lanes;
-mod runs;
-mod tiles;
+mod channels_last;
+mod direct;
+mod packed;
 
 use crate::cpu::Neon;
-use crate::kernel::api::depthwise::{DepthwiseKernels, Lanes, Planes, Runs};
+use crate::kernel::api::depthwise::{ChannelsLast, DepthwiseKernels, Direct, Packed};
 
 impl DepthwiseKernels for Neon {
-    fn tile_rows(size: usize) -> usize {
+    fn min_direct_rows(size: usize) -> usize {
         if size == 3 { 4 } else { 2 }
     }
 
-    fn tiles(self, planes: Planes<'_>) {
-        match planes.window() {
-            (3, 1, 1) => tiles::k3s1(planes),
-            (3, 1, _) => tiles::k3s1x2(planes),
-            (3, _, 1) => tiles::k3s2x1(planes),
-            (3, _, _) => tiles::k3s2(planes),
-            (_, 1, _) => tiles::k5s1(planes),
-            _ => tiles::k5s2(planes),
+    fn direct(self, problem: Direct<'_>) {
+        match problem.window() {
+            (3, 1, 1) => direct::k3s1(problem),
+            (3, 1, _) => direct::k3s1x2(problem),
+            (3, _, 1) => direct::k3s2x1(problem),
+            (3, _, _) => direct::k3s2(problem),
+            (_, 1, _) => direct::k5s1(problem),
+            _ => direct::k5s2(problem),
         }
     }
 
-    fn runs(self, runs: Runs<'_>) {
-        runs::any(runs);
+    fn packed(self, problem: Packed<'_>) {
+        packed::convolve(problem);
     }
 
-    fn lanes(self, lanes: Lanes<'_>) {
-        lanes::any(lanes);
+    fn channels_last(self, problem: ChannelsLast<'_>) {
+        channels_last::convolve(problem);
     }
 }

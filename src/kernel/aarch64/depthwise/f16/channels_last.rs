@@ -1,18 +1,20 @@
-//! Any kernel of one run, with a channel in each lane.
+//! Any kernel on channels-last input, in tiles of four pixels by eight channels. Each iteration adds
+//! one tap.
+//!
+//! v16-v19 are the accumulators, a pixel each. After the transpose v20-v23 hold two channels each. v4-v7
+//! are the inputs, and v0 the weights.
 
 use half::f16;
 
 use crate::cpu::NeonF16;
-use crate::kernel::api::depthwise::Lanes;
+use crate::kernel::api::depthwise::ChannelsLast;
+use crate::kernel::tiling::depthwise::channels_last::for_each_tile;
 
-/// Tiles of four pixels of eight channels, one tap a trip.
-///
-/// v16-v19 the sums of a pixel each, and then v20-v23 those of two channels each; v4-v7 inputs, v0 weights.
-pub(super) fn any(_: NeonF16, lanes: Lanes<'_, f16>) {
-    // SAFETY: the block touches only what a `LaneTile` promises.
-    lanes.for_each(|tile| unsafe {
-        halves!(epilogue_asm!(
-            ".arch_extension fp16",
+pub(super) fn convolve(_: NeonF16, problem: ChannelsLast<'_, f16>) {
+    // SAFETY: the block touches only what the `Tile` promises.
+    for_each_tile(problem, |tile| unsafe {
+        epilogue_asm!(
+            arch_extension!(f16),
             "ldr q16, [{bias}]",
             "ldr {offset:w}, [{offsets}], #4",
             "mov v17.16b, v16.16b",
@@ -44,12 +46,12 @@ pub(super) fn any(_: NeonF16, lanes: Lanes<'_, f16>) {
             epilogue!(
                 f16,
                 scale: [
-                    ".irp sum, v20, v21, v22, v23
-                     ld4r {{v0.4h-v3.4h}}, [{pairs}], #8
+                    ".irp acc, v20, v21, v22, v23
+                     ld4r {{v0.4h-v3.4h}}, [{scale_shift}], #8
                      zip1 v0.2d, v0.2d, v2.2d
                      zip1 v1.2d, v1.2d, v3.2d
-                     fmul \\sum\\().8h, \\sum\\().8h, v0.8h
-                     fadd \\sum\\().8h, \\sum\\().8h, v1.8h
+                     fmul \\acc\\().8h, \\acc\\().8h, v0.8h
+                     fadd \\acc\\().8h, \\acc\\().8h, v1.8h
                      .endr",
                 ],
                 residual: [
@@ -61,9 +63,9 @@ pub(super) fn any(_: NeonF16, lanes: Lanes<'_, f16>) {
                 ],
                 sums: [20: 4, 21: 5, 22: 6, 23: 7],
             ),
-            ".irp sum, v20, v21, v22, v23",
-            "st1 {{\\sum\\().1d}}, [{output}], {out_pitch}",
-            "st1 {{\\sum\\().d}}[1], [{output}], {out_pitch}",
+            ".irp acc, v20, v21, v22, v23",
+            "st1 {{\\acc\\().1d}}, [{output}], {out_pitch}",
+            "st1 {{\\acc\\().d}}[1], [{output}], {out_pitch}",
             ".endr",
             a = in(reg) tile.inputs[0],
             b = in(reg) tile.inputs[1],
@@ -73,7 +75,7 @@ pub(super) fn any(_: NeonF16, lanes: Lanes<'_, f16>) {
             taps = inout(reg) tile.taps => _,
             weights = inout(reg) tile.weights => _,
             bias = in(reg) tile.bias,
-            pairs = inout(reg) tile.pairs => _,
+            scale_shift = inout(reg) tile.scale_shift => _,
             output = inout(reg) tile.output => _,
             residual = inout(reg) tile.residual => _,
             out_pitch = in(reg) tile.out_pitch,
@@ -81,6 +83,6 @@ pub(super) fn any(_: NeonF16, lanes: Lanes<'_, f16>) {
             flags = in(reg) tile.flags,
             offset = out(reg) _,
             at = out(reg) _,
-        ));
+        );
     });
 }

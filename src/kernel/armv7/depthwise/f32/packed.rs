@@ -1,16 +1,16 @@
-//! Any kernel, from staged input.
+//! Any kernel on packed input, in tiles of 32 outputs along a row. Each iteration adds one tap.
+//!
+//! q8-q15 are the accumulators, q2-q7 the inputs and d0 the weight.
 
-use crate::kernel::api::depthwise::Runs;
+use crate::kernel::api::depthwise::Packed;
+use crate::kernel::tiling::depthwise::packed::for_each_tile;
 
-/// Tiles of 32 outputs along a run, one tap a trip. The next tap's offset is loaded a trip early.
-///
-/// q8-q15 sums, q2-q7 inputs, d0 weight.
-pub(super) fn any(runs: Runs<'_>) {
-    let Runs { taps, filter, bias, epilogue, .. } = runs;
-    let pair = epilogue.pair_ptr(0);
-    // SAFETY: `for_each` checks the epilogue, that the filter has a weight for each offset, and the
-    // input a tile at each. The last trip loads the table's spare offset.
-    runs.for_each(|input, output, residual| unsafe {
+pub(super) fn convolve(problem: Packed<'_>) {
+    let Packed { taps, filter, bias, epilogue, .. } = problem;
+    let scale_shift = epilogue.pair_ptr(0);
+    // SAFETY: `for_each_tile` checks the epilogue, and that each offset has a weight and a tile of
+    // input. The last iteration loads the table's spare entry.
+    for_each_tile(problem, |input, output, residual| unsafe {
         epilogue_asm!(
             "vld4.32 {{d16[], d17[], d18[], d19[]}}, [{at}]",
             "vld4.32 {{d20[], d21[], d22[], d23[]}}, [{at}]",
@@ -33,18 +33,18 @@ pub(super) fn any(runs: Runs<'_>) {
             "vmla.f32 q14, q2, d0[0]",
             "vmla.f32 q15, q3, d0[0]",
             "bne 2b",
-            finish_rows!(
-                pair: "mov {at}, {pair}",
+            dw_epilogue!(
+                scale_shift: "mov {at}, {scale_shift}",
                 residual: "mov {at}, {residual}",
                 step: "!",
-                sums: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]
+                accs: [8 9: 4 5] [10 11: 6 7] [12 13: 4 5] [14 15: 6 7]
             ),
             "vstm {output}, {{q8-q15}}",
             input = in(reg) input.as_ptr(),
             offsets = inout(reg) taps.table().as_ptr() => _,
             taps = inout(reg) taps.count() => _,
             filter = inout(reg) filter.as_ptr() => _,
-            pair = in(reg) pair,
+            scale_shift = in(reg) scale_shift,
             output = in(reg) output.as_mut_ptr(),
             residual = in(reg) residual.as_ptr(),
             constants = in(reg) epilogue.constants(),

@@ -1,10 +1,15 @@
-//! Any kernel, with a channel in each lane.
+//! Any kernel on channels-last input, in tiles of four pixels by eight channels. Each iteration adds
+//! one tap.
+//!
+//! v16-v19 and v20-v23 are the accumulators of the low and the high channels. Each holds a pixel, and
+//! after the transpose a channel. v4-v11 are the inputs, and v0 and v1 the weights.
 
-use crate::kernel::api::depthwise::Lanes;
+use crate::kernel::api::depthwise::ChannelsLast;
+use crate::kernel::tiling::depthwise::channels_last::for_each_tile;
 
-/// Transposes four sums, through v4-v7.
+/// Transposes four accumulators, through v4-v7.
 #[rustfmt::skip]
-macro_rules! turn {
+macro_rules! dw_f32_transpose {
     ($a:tt $b:tt $c:tt $d:tt) => { concat!(
         "trn1 v4.4s, v", $a, ".4s, v", $b, ".4s\n",
         "trn2 v5.4s, v", $a, ".4s, v", $b, ".4s\n",
@@ -17,35 +22,31 @@ macro_rules! turn {
     ) };
 }
 
-/// Takes the steps after the sums, and stores them. Each `sum: spare` is one channel.
-macro_rules! finish_channels {
-    ($($sum:tt: $spare:tt),+) => {
+/// Applies the epilogue and stores. Each `accumulator: spare` is one channel.
+macro_rules! dw_f32_store_channels {
+    ($($acc:tt: $spare:tt),+) => {
         concat!(
             epilogue!(
                 f32,
                 scale: [$(
-                    "ld2r {{v0.4s, v1.4s}}, [{pairs}], #8",
-                    each!(f32, "fmul", [$sum], "v0.4s"),
-                    each!(f32, "fadd", [$sum], "v1.4s")
+                    "ld2r {{v0.4s, v1.4s}}, [{scale_shift}], #8",
+                    each!(f32, "fmul", [$acc], "v0.4s"),
+                    each!(f32, "fadd", [$acc], "v1.4s")
                 ),+],
                 residual: [
                     $(concat!("ld1 {{v", $spare, ".4s}}, [{residual}], {out_pitch}"),)+
-                    each!(f32, "fadd", [$($sum: $spare),+]),
+                    each!(f32, "fadd", [$($acc: $spare),+]),
                 ],
-                sums: [$($sum: $spare),+],
+                sums: [$($acc: $spare),+],
             ),
-            $("\nst1 {{v", $sum, ".4s}}, [{output}], {out_pitch}",)+
+            $("\nst1 {{v", $acc, ".4s}}, [{output}], {out_pitch}",)+
         )
     };
 }
 
-/// Tiles of four pixels of eight channels, one tap a trip.
-///
-/// v16-v19 and v20-v23 the sums of the low and the high channels, a pixel each and then a channel
-/// each; v4-v11 inputs; v0 and v1 weights.
-pub(super) fn any(lanes: Lanes<'_>) {
-    // SAFETY: the block touches only what a `LaneTile` promises.
-    lanes.for_each(|tile| unsafe {
+pub(super) fn convolve(problem: ChannelsLast<'_>) {
+    // SAFETY: the block touches only what the `Tile` promises.
+    for_each_tile(problem, |tile| unsafe {
         epilogue_asm!(
             "ldr {offset:w}, [{offsets}], #4",
             "ldp q16, q20, [{bias}]",
@@ -75,9 +76,9 @@ pub(super) fn any(lanes: Lanes<'_>) {
             "fmla v19.4s, v10.4s, v0.4s",
             "fmla v23.4s, v11.4s, v1.4s",
             "b.ne 2b",
-            turn!(16 17 18 19),
-            turn!(20 21 22 23),
-            finish_channels!(16: 4, 17: 5, 18: 6, 19: 7, 20: 8, 21: 9, 22: 10, 23: 11),
+            dw_f32_transpose!(16 17 18 19),
+            dw_f32_transpose!(20 21 22 23),
+            dw_f32_store_channels!(16: 4, 17: 5, 18: 6, 19: 7, 20: 8, 21: 9, 22: 10, 23: 11),
             a = in(reg) tile.inputs[0],
             b = in(reg) tile.inputs[1],
             c = in(reg) tile.inputs[2],
@@ -86,7 +87,7 @@ pub(super) fn any(lanes: Lanes<'_>) {
             taps = inout(reg) tile.taps => _,
             weights = inout(reg) tile.weights => _,
             bias = in(reg) tile.bias,
-            pairs = inout(reg) tile.pairs => _,
+            scale_shift = inout(reg) tile.scale_shift => _,
             output = inout(reg) tile.output => _,
             residual = inout(reg) tile.residual => _,
             out_pitch = in(reg) tile.out_pitch,

@@ -1,16 +1,16 @@
-//! Any kernel, from staged input.
+//! Any kernel on packed input, in tiles of 32 outputs along a row. Each iteration adds one tap.
+//!
+//! v16-v23 are the accumulators, v4-v11 the inputs and v0 the weight.
 
-use crate::kernel::api::depthwise::Runs;
+use crate::kernel::api::depthwise::Packed;
+use crate::kernel::tiling::depthwise::packed::for_each_tile;
 
-/// Tiles of 32 outputs along a run, one tap a trip. The next tap's offset is loaded a trip early.
-///
-/// v16-v23 sums, v4-v11 inputs, v0 weight.
-pub(super) fn any(runs: Runs<'_>) {
-    let Runs { taps, filter, bias, epilogue, .. } = runs;
-    let pair = epilogue.pair_ptr(0);
-    // SAFETY: `for_each` checks the epilogue, that the filter has a weight for each offset, and the
-    // input a tile at each. The last trip loads the table's spare offset.
-    runs.for_each(|input, output, residual| unsafe {
+pub(super) fn convolve(problem: Packed<'_>) {
+    let Packed { taps, filter, bias, epilogue, .. } = problem;
+    let scale_shift = epilogue.pair_ptr(0);
+    // SAFETY: `for_each_tile` checks the epilogue, and that each offset has a weight and a tile of
+    // input. The last iteration loads the table's spare entry.
+    for_each_tile(problem, |input, output, residual| unsafe {
         epilogue_asm!(
             "ldr q16, [{at}]",
             "ldr q17, [{at}]",
@@ -39,14 +39,14 @@ pub(super) fn any(runs: Runs<'_>) {
             "fmla v22.4s, v10.4s, v0.s[0]",
             "fmla v23.4s, v11.4s, v0.s[0]",
             "b.ne 2b",
-            finish_rows!(pair: "[{pair}]", step: "#32", sums: [16 17: 4 5] [18 19: 6 7] [20 21: 8 9] [22 23: 10 11]),
+            dw_f32_epilogue!("#32", [16 17: 4 5] [18 19: 6 7] [20 21: 8 9] [22 23: 10 11]),
             "st1 {{v16.4s-v19.4s}}, [{output}], #64",
             "st1 {{v20.4s-v23.4s}}, [{output}]",
             input = in(reg) input.as_ptr(),
             offsets = inout(reg) taps.table().as_ptr() => _,
             taps = inout(reg) taps.count() => _,
             filter = inout(reg) filter.as_ptr() => _,
-            pair = in(reg) pair,
+            scale_shift = in(reg) scale_shift,
             output = inout(reg) output.as_mut_ptr() => _,
             residual = inout(reg) residual.as_ptr() => _,
             constants = in(reg) epilogue.constants(),

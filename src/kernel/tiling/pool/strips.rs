@@ -73,11 +73,6 @@ impl<T: Plain> Sweep<'_, T> {
         let [left, right] = self.padded;
         let lanes = [lanes(left, right && last == 0), lanes(false, false), lanes(false, right)];
 
-        // Rows of less than eight bytes of outputs have no room for the kernel's stores.
-        let is_short = width * item < 8;
-        let short = |strip: Strip<'_>| strip.run_short(width * item, &kernel);
-        let edge_kernel: &dyn Fn(Strip<'_>) = if is_short { &short } else { &kernel };
-
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
         let (block, advance) =
             ((STRIP_BYTES / pitch.max(1)).max(STRIP_ROWS), (pitch / strips).min(CACHE_LINE));
@@ -101,7 +96,8 @@ impl<T: Plain> Sweep<'_, T> {
                     // The strips share the prefetching of the next block between them.
                     let mut prefetch = (rows * pitch).max(least_distance);
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
-                    let latest = if is_short { -1 } else { latest };
+                    // Rows of less than eight bytes of outputs take the slow way too.
+                    let latest = if width * item < 8 { -1 } else { latest };
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;
                         let lanes =
@@ -129,7 +125,7 @@ impl<T: Plain> Sweep<'_, T> {
                                 // SAFETY: the planes adjoin, so these are the bytes of `from`.
                                 let input =
                                     unsafe { core::slice::from_raw_parts(input, len as usize) };
-                                strip().run_at_edge(input, start, reach, edge_kernel);
+                                strip().run_at_edge(input, start, reach, width * item, &kernel);
                             }
                             (start, to) =
                                 (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
@@ -146,7 +142,8 @@ impl<T: Plain> Sweep<'_, T> {
 }
 
 impl Strip<'_> {
-    /// Runs a strip whose rows have four to seven `bytes` of outputs, through a buffer.
+    /// Runs a strip whose rows have four to seven `bytes` of outputs. The kernel stores eight, so it
+    /// gets a buffer.
     fn run_short(self, bytes: usize, kernel: &dyn Fn(Strip<'_>)) {
         assert!((4..8).contains(&bytes));
         let mut buffer = [[0u8; 8]; 16];
@@ -165,9 +162,16 @@ impl Strip<'_> {
     }
 
     /// Runs a strip whose first row loads `reach` bytes from `start` on, where some rows may leave
-    /// `input`. Those read a copy.
-    #[inline(never)]
-    fn run_at_edge(self, input: &[u8], start: isize, reach: isize, kernel: &dyn Fn(Strip<'_>)) {
+    /// `input`. Those read a copy. Each row has `bytes` of outputs.
+    #[cold]
+    fn run_at_edge(
+        self,
+        input: &[u8],
+        start: isize,
+        reach: isize,
+        bytes: usize,
+        kernel: &dyn Fn(Strip<'_>),
+    ) {
         let (mut row, len) = (0, input.len() as isize);
         while row < self.rows {
             let (down, to) = (row * self.pitch, self.to.wrapping_add(row * self.to_pitch));
@@ -187,7 +191,11 @@ impl Strip<'_> {
                     *from = copy.as_ptr();
                 }
             }
-            kernel(strip);
+            if bytes < 8 {
+                strip.run_short(bytes, kernel)
+            } else {
+                kernel(strip)
+            }
             row += strip.rows;
         }
     }

@@ -75,7 +75,7 @@ impl<'a> General<'a> {
         if self.accumulates() || self.has_large { lanes * Accumulators::SCRATCH } else { 0 }
     }
 
-    /// The folded lines, their transpose, the windows' accumulators, and what `fold_down` needs if
+    /// The folded lines, their transpose, the windows' accumulators, and what `fold_in_pieces` needs if
     /// it loads `buffered_rows` into the scratch.
     pub fn scratch(&self, buffered_rows: usize) -> usize {
         let down = self.width.min(GENERAL_LOAD_COLUMNS) * (Accumulators::SCRATCH + buffered_rows);
@@ -83,6 +83,7 @@ impl<'a> General<'a> {
     }
 
     /// The first block of the output `columns`, and whether its windows of `height` rows are large.
+    #[inline]
     pub fn next_block(&self, height: usize, columns: Range<usize>) -> (Range<usize>, bool) {
         let columns = columns.start..columns.end.min(columns.start + self.columns);
         // A pass of one tap has room only for windows that lose as many taps to the padding.

@@ -95,9 +95,9 @@ impl General<'_> {
     }
 
     /// Fills `to` with the output `columns` of some lines. All of those windows are `large`, or none.
-    fn block<T: Pooled>(
+    fn block<T: Pooled, I: PoolIo<T>>(
         &self,
-        io: impl PoolIo<T>,
+        io: I,
         to: MatrixMut<'_, T>,
         input: &[T],
         lines: &[Line],
@@ -128,7 +128,11 @@ impl General<'_> {
                     width,
                     y.dilation.min(y.input) * geometry.x.input,
                 );
-                fold_down(io, reduction, large, folded, cells, spare);
+                if rows.taps <= I::LOAD_ROWS && width <= GENERAL_LOAD_COLUMNS {
+                    isa.fold(reduction, folded, io.load(cells, spare), &[]);
+                } else {
+                    fold_in_pieces(io, reduction, large, folded, cells, spare);
+                }
             }
             if count > 1 {
                 isa.transpose(
@@ -193,6 +197,7 @@ impl General<'_> {
 
     /// Adds one pass to the windows of a block. `transposed` has `lines` values for each input column
     /// from `start` on.
+    #[inline(never)]
     fn accumulate(
         &self,
         isa: impl PoolKernels,
@@ -229,9 +234,9 @@ impl General<'_> {
     }
 }
 
-/// Reduces each column of `from` into `to`, in blocks for a `large` window.
-#[inline]
-fn fold_down<T: Pooled, I: PoolIo<T>>(
+/// Reduces each column of `from` into `to`, where one load cannot take it all.
+#[inline(never)]
+fn fold_in_pieces<T: Pooled, I: PoolIo<T>>(
     io: I,
     reduction: Reduction,
     large: bool,

@@ -37,8 +37,8 @@ pub(crate) fn suits_tall_tiles(
 }
 
 /// Whether an output that starts at `address` should stream to memory. An out-of-order core writes four
-/// rows of whole cache lines without reading them first, unless they are prefetched or tiles are taller.
-/// That pays once the output outgrows L2.
+/// rows of whole cache lines without reading them first, unless they are prefetched or tiles are
+/// taller. That pays once the output outgrows L2.
 #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
 #[inline]
 pub(crate) fn streams_output(core: &Core, address: usize, rows: usize, row_bytes: usize) -> bool {
@@ -81,8 +81,8 @@ pub(crate) fn suits_channels_last(x: &Axis, tile: usize) -> bool {
     x.stride > 2 || x.output < tile || 4 * unused > x.output
 }
 
-/// The most padded pixels of a channels-last block whose taps make so many `reads`. The block stays well
-/// inside L2, and long strides or dilations must not leave most of it unread.
+/// The most padded pixels of a channels-last block whose taps make so many `reads`. The block stays
+/// well inside L2, and long strides or dilations must not leave most of it unread.
 #[inline]
 pub(crate) fn max_channels_last_pixels(reads: usize) -> usize {
     reads.saturating_mul(4).min(5120)

@@ -1,8 +1,8 @@
 //! A block of outputs, and the layout of its packed input.
 //!
 //! The padded input is split into the [`Phases`] of the stride, so that under each tap neighbouring
-//! outputs have neighbouring inputs. Blocks are cut along both axes but hold at least one window, so the
-//! scratch stays under 2 MiB at any width for filters of up to 200,000 taps.
+//! outputs have neighbouring inputs. Blocks are cut along both axes but hold at least one window, so
+//! the scratch stays under 2 MiB at any width for filters of up to 200,000 taps.
 
 use crate::cpu::blocking::depthwise::PackedBudget;
 use crate::driver::cuts::even_share;

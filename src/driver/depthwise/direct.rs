@@ -37,8 +37,8 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
     }
 }
 
-/// Takes the last `channels` and all the `rows` of a part. Returns those of the rows where the tiles of the
-/// first channel stay in bounds, after the channels for which the same holds.
+/// The next channels and rows for direct tiles, given the remaining `channels` and all the `rows` of a
+/// part. The channels are the leading ones whose tiles stay in bounds on the same rows.
 fn direct_block(
     geometry: &Geometry,
     multiplier: usize,
@@ -64,8 +64,8 @@ fn direct_block(
     [channel..cut, start..end]
 }
 
-/// Computes a [`direct_block`]. With a second pass it goes in groups of planes or bands of rows, which that
-/// pass still finds in L1.
+/// Computes a [`direct_block`]. With a second pass it goes in groups of planes or bands of rows, which
+/// that pass still finds in L1.
 fn run_bands<K: DepthwiseKernels<T>, T: Real>(
     &Job { isa, layer, geometry, multiplier, epilogue }: &Job<'_, K, T>,
     part: &mut Part<'_, T>,

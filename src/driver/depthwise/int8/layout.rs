@@ -86,7 +86,8 @@ impl Layout {
 
     pub fn scratch(&self, steps: &Steps, multiplier: usize) -> ScratchLens {
         let stores = self.store_count([self.block.rows, self.block.columns]);
-        // The last tile may pass its plane's end, and loads the next tile early. At stride 2 both are doubled.
+        // The last tile may pass its plane's end, and loads the next tile early. At stride 2 both are
+        // doubled.
         let packed = (self.group * self.block.len()).saturating_add(4 * PACKED_TILE + OVER_READ);
         ScratchLens {
             taps: steps.offset_count() + 1,

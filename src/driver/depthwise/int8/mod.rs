@@ -1,9 +1,9 @@
 //! int8 with any kernel, stride, dilation and padding.
 //!
 //! A block of input is packed as signed bytes, with the zero point for padding, and neighbouring rows
-//! share their padding. Tiles of 32 outputs then cross a plane as if it were one long row, so a plane of
-//! 7x7 is two tiles. An indirection table sends each store of eight outputs to its place. Where stores
-//! would straddle rows, the outputs go through a buffer instead.
+//! share their padding. Tiles of 32 outputs then cross a plane as if it were one long row, so a plane
+//! of 7x7 is two tiles. An indirection table sends each store of eight outputs to its place. Where
+//! stores would straddle rows, the outputs go through a buffer instead.
 
 mod layout;
 
@@ -78,8 +78,9 @@ impl<K: Int8DepthwiseKernels> Job<'_, K> {
         });
     }
 
-    /// Computes some channels from a packed block that starts with input channel `first_input`. `output`
-    /// starts at the block's first output, and whatever follows the block in it may be overwritten.
+    /// Computes some channels from a packed block that starts with input channel `first_input`.
+    /// `output` starts at the block's first output, and whatever follows the block in it may be
+    /// overwritten.
     fn compute(
         &mut self,
         (channels, first_input): (Range<usize>, usize),

@@ -1,7 +1,7 @@
 //! What the direct kernels of f32 and f16 share: a tile's operands, and the way to its input rows.
 
-/// Runs a `Direct` problem in tiles of so many `rows`. The lines are the asm of one tile, which may use the
-/// `scratch` registers. The block is compiled with and without `{MASKED}`.
+/// Runs a `Direct` problem in tiles of so many `rows`. The lines are the asm of one tile, which may use
+/// the `scratch` registers. The block is compiled with and without `{MASKED}`.
 macro_rules! dw_direct {
     (
         $T:ident, $problem:ident, size: $size:tt, stride: [$y:tt, $x:tt], rows: $rows:tt,
@@ -87,7 +87,8 @@ macro_rules! dw_seek {
     ) };
 }
 
-/// Each input row prefetches one line of the `input` and one of the `output`, until the tile has done its share.
+/// Each input row prefetches one line of the `input` and one of the `output`, until the tile has done
+/// its share.
 #[rustfmt::skip]
 macro_rules! dw_prefetch {
     (input $row:literal) => {

@@ -116,8 +116,8 @@ impl<T: Real> Direct<'_, T> {
     }
 }
 
-/// Rows of one output channel with any kernel. The input is packed so that, under each tap, neighbouring
-/// outputs have neighbouring inputs.
+/// Rows of one output channel with any kernel. The input is packed so that, under each tap,
+/// neighbouring outputs have neighbouring inputs.
 pub(crate) struct Packed<'a, T = f32> {
     /// Each row reaches to the last tap of its last output, or of a whole tile.
     pub input: Matrix<'a, T>,
@@ -140,8 +140,8 @@ impl<T: Real> Packed<'_, T> {
     }
 }
 
-/// Some pixels of [`CHANNEL_TILE`] channels with any kernel. Each channel has a lane, so vectors are full
-/// however small a plane is, and whatever the stride.
+/// Some pixels of [`CHANNEL_TILE`] channels with any kernel. Each channel has a lane, so vectors are
+/// full however small a plane is, and whatever the stride.
 pub(crate) struct ChannelsLast<'a, T = f32> {
     /// The padded input, as `[pixel][channel]`.
     pub input: &'a [T],

@@ -1,7 +1,7 @@
 //! The kernels of convolutions with one input channel to a group.
 //!
-//! Each adds a window's taps in the standard order, and applies the epilogue before it stores. The float
-//! kernels read the layer's plain weights.
+//! Each adds a window's taps in the standard order, and applies the epilogue before it stores. The
+//! float kernels read the layer's plain weights.
 
 mod float;
 mod indirection;

@@ -3,7 +3,8 @@
 use crate::cpu::Portable;
 use crate::cpu::blocking::depthwise::TILE_ROWS;
 use crate::kernel::api::depthwise::{
-    CHANNEL_TILE, ChannelsLast, DepthwiseKernels, Direct, PACKED_TILE, PIXEL_TILE, Packed, TILE_COLUMNS,
+    CHANNEL_TILE, ChannelsLast, DepthwiseKernels, Direct, PACKED_TILE, PIXEL_TILE, Packed,
+    TILE_COLUMNS,
 };
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::tiling::depthwise::{channels_last, direct, packed};
@@ -50,7 +51,8 @@ impl<T: Real> DepthwiseKernels<T> for Portable {
         // SAFETY: every access is to elements that the `Tile` promises.
         channels_last::for_each_tile(problem, |tile| unsafe {
             let mut accs = [*tile.bias; PIXEL_TILE];
-            for (&offset, weights) in taps.table().iter().zip(weights.as_chunks::<CHANNEL_TILE>().0) {
+            for (&offset, weights) in taps.table().iter().zip(weights.as_chunks::<CHANNEL_TILE>().0)
+            {
                 for (accs, window) in accs.iter_mut().zip(tile.inputs) {
                     let pixel = &*window.add(offset as usize).cast::<[T; CHANNEL_TILE]>();
                     *accs = core::array::from_fn(|at| accs[at].mla(pixel[at], weights[at]));
@@ -59,7 +61,8 @@ impl<T: Real> DepthwiseKernels<T> for Portable {
             for (channel, &pair) in tile.scale_shift.iter().enumerate() {
                 let at = channel * tile.out_pitch;
                 let residual = |x| *tile.residual.byte_add(at).add(x);
-                let outputs = apply_epilogue(accs.map(|accs| accs[channel]), || pair, epilogue, residual);
+                let outputs =
+                    apply_epilogue(accs.map(|accs| accs[channel]), || pair, epilogue, residual);
                 core::ptr::write(tile.output.byte_add(at).cast(), outputs);
             }
         });
@@ -104,7 +107,10 @@ fn direct_tiles<T: Real, const SIZE: usize, const STRIDE_Y: usize, const STRIDE_
             }
             let residual = |x| *tile.residual().byte_add(y * tile.out_pitch).add(x);
             let output = tile.output.byte_add(y * tile.out_pitch).cast();
-            core::ptr::write(output, apply_epilogue(accs, || *tile.channel.scale_shift, &epilogue, residual));
+            core::ptr::write(
+                output,
+                apply_epilogue(accs, || *tile.channel.scale_shift, &epilogue, residual),
+            );
         }
     });
 }

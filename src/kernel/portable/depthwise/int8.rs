@@ -4,7 +4,9 @@ use core::slice::from_raw_parts;
 
 use crate::cpu::Portable;
 use crate::kernel::api::depthwise::PACKED_TILE;
-use crate::kernel::api::depthwise::int8::{Filters, Int8DepthwiseKernels, PackedPlanes, Pairs, RowCopy, STORE};
+use crate::kernel::api::depthwise::int8::{
+    Filters, Int8DepthwiseKernels, PackedPlanes, Pairs, RowCopy, STORE,
+};
 use crate::kernel::tiling::depthwise::int8::for_each_tile;
 use crate::quant::params::round;
 

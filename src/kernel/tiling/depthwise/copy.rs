@@ -20,8 +20,8 @@ pub(crate) struct Strip {
     pub fill: u8,
 }
 
-/// Calls `microkernel` on each strip. Scalar code copies the last planes if whole strips would leave the
-/// slices, and all planes if the columns are more than `max_step` apart.
+/// Calls `microkernel` on each strip. Scalar code copies the last planes if whole strips would leave
+/// the slices, and all planes if the columns are more than `max_step` apart.
 #[inline(always)]
 pub(crate) fn for_each_strip(copy: RowCopy<'_>, max_step: usize, microkernel: impl Fn(&Strip)) {
     const MASKS: &[u8] = [[!0; STRIP], [0; STRIP]].as_flattened();

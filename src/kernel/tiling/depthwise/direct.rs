@@ -11,7 +11,8 @@ use crate::kernel::api::epilogue::{Constants, Epilogue};
 use crate::layer::geometry::{Axis, Geometry};
 use crate::numeric::element::Real;
 
-/// The bit of [`Tile::flags`] that marks the first input row as padding. Later rows have the higher bits.
+/// The bit of [`Tile::flags`] that marks the first input row as padding. Later rows have the higher
+/// bits.
 pub(crate) const PADDING_ROW: u32 = 1 << 8;
 
 /// `ROWS` by 8 outputs of a `SIZE` by `SIZE` kernel.
@@ -34,8 +35,9 @@ pub(crate) struct Tile<'a, T = f32> {
     pub output: *mut T,
     /// The bytes from one output row to the next.
     pub out_pitch: usize,
-    /// Where to prefetch as many bytes as a tile takes from the input and gives to the output. From tile
-    /// to tile these run straight through the next rows, which is the order that memory serves best.
+    /// Where to prefetch as many bytes as a tile takes from the input and gives to the output. From
+    /// tile to tile these run straight through the next rows, which is the order that memory serves
+    /// best.
     #[cfg_attr(not(target_arch = "aarch64"), allow(dead_code))]
     pub prefetch: [*const T; 2],
 }
@@ -72,7 +74,8 @@ pub(crate) struct Border<T = f32> {
     /// These come first, so that one address serves the epilogue too.
     constants: Constants,
     /// For each column of taps but the middle one, all ones for the outputs whose tap lies inside the
-    /// row. Taps to the left can mask only the first two outputs, and taps to the right only the last four.
+    /// row. Taps to the left can mask only the first two outputs, and taps to the right only the last
+    /// four.
     masks: [[T; TILE_COLUMNS]; 4],
     /// A row of padding.
     pub zeros: [T; 20],

@@ -1,8 +1,8 @@
 //! Any kernel on channels-last input, in tiles of four pixels by eight channels. Each iteration adds
 //! one tap.
 //!
-//! v16-v19 are the accumulators, a pixel each. After the transpose v20-v23 hold two channels each. v4-v7
-//! are the inputs, and v0 the weights.
+//! v16-v19 are the accumulators, a pixel each. After the transpose v20-v23 hold two channels each.
+//! v4-v7 are the inputs, and v0 the weights.
 
 use half::f16;
 

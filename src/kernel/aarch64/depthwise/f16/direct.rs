@@ -17,8 +17,8 @@ use crate::cpu::NeonF16;
 use crate::cpu::Schedule::OutOfOrder;
 use crate::kernel::api::depthwise::Direct;
 
-/// Defines kernels whose tiles have so many `rows`. Each has its size, its strides and a schedule for each
-/// kind of core. `store` pairs the accumulators with spares for the epilogue.
+/// Defines kernels whose tiles have so many `rows`. Each has its size, its strides and a schedule for
+/// each kind of core. `store` pairs the accumulators with spares for the epilogue.
 macro_rules! dw_f16_kernels {
     (
         rows: $rows:tt, accs: $accs:tt, store: $store:tt,

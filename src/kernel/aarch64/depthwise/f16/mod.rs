@@ -1,6 +1,7 @@
 //! Depthwise kernels of f16.
 
-/// Applies the epilogue of one channel to brackets of `accumulator: spare`, and stores them `$step` apart.
+/// Applies the epilogue of one channel to brackets of `accumulator: spare`, and stores them `$step`
+/// apart.
 macro_rules! dw_f16_store {
     ($step:literal, [$([$($acc:tt: $spare:tt),+])+]) => {
         concat!(

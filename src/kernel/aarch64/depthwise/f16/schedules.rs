@@ -1,4 +1,5 @@
-//! The instructions of a direct tile of f16, in each order. [`direct`](super::direct) has the registers.
+//! The instructions of a direct tile of f16, in each order. [`direct`](super::direct) has the
+//! registers.
 //!
 //! A schedule takes the accumulators. It loads the first input row, and the assembler then repeats its
 //! text for each `\row`, with one line for each column of taps. A column has few multiply-adds, so the
@@ -166,7 +167,8 @@ macro_rules! dw_f16_taps {
     ) };
 }
 
-/// The tap in row `$k` of the kernel, for the accumulator that `\row` feeds through it, if there is one.
+/// The tap in row `$k` of the kernel, for the accumulator that `\row` feeds through it, if there is
+/// one.
 #[rustfmt::skip]
 macro_rules! dw_f16_fmla {
     ($k:tt $column:tt $inputs:ident [$($acc:tt)+]) => { concat!($(

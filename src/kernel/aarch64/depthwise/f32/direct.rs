@@ -14,8 +14,8 @@
 use crate::cpu::Schedule::OutOfOrder;
 use crate::kernel::api::depthwise::Direct;
 
-/// Defines kernels that share a table of input `rows`. Each has its strides, and a schedule for each kind
-/// of core.
+/// Defines kernels that share a table of input `rows`. Each has its strides, and a schedule for each
+/// kind of core.
 macro_rules! dw_f32_kernels {
     (
         $(fn $name:ident: $stride:tt { $($core:pat => $schedule:ident),+ },)+

@@ -1,4 +1,5 @@
-//! The instructions of a direct tile of f32, in each order. [`direct`](super::direct) has the registers.
+//! The instructions of a direct tile of f32, in each order. [`direct`](super::direct) has the
+//! registers.
 //!
 //! A schedule takes the tile's height, and a table with a line `feeds then next` for each input row. It
 //! adds that row to the accumulators that it `feeds`, each `(left right: row of the kernel)`, and
@@ -10,7 +11,8 @@
 //! | `shifts` | stride 1 in order | are shifted from the middle column's. Those come by 64-bit loads, partly through general registers, which issue beside multiply-adds |
 //! | `strided` | stride 2 | are deinterleaved into even and odd ones, which are shifted for the later columns |
 
-/// Each accumulator loads its bias just before its first row, so that a tile starts with busy vector pipes.
+/// Each accumulator loads its bias just before its first row, so that a tile starts with busy vector
+/// pipes.
 #[rustfmt::skip]
 macro_rules! dw_f32_3x3_loads {
     ($height:tt, [$($feeds:tt then $next:tt,)+]) => { concat!(
@@ -56,8 +58,8 @@ macro_rules! dw_f32_5x5_loads {
     ) };
 }
 
-/// `first` and `second` carry the upper 64 bits of the middle column's two vectors, and `end` the input to
-/// their left, which is masked there.
+/// `first` and `second` carry the upper 64 bits of the middle column's two vectors, and `end` the input
+/// to their left, which is masked there.
 #[rustfmt::skip]
 macro_rules! dw_f32_3x3_shifts {
     ($height:tt, [$($feeds:tt then $next:tt,)+]) => { concat!(

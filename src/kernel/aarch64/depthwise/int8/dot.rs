@@ -1,10 +1,11 @@
 //! Any kernel with `sdot`. Each step adds up to four neighbouring taps.
 //!
 //! The lanes of an accumulator are outputs whose inputs are four bytes apart. The outputs between those
-//! take the inputs from two bytes further on, and at stride 1 also the weights that are moved up by one.
+//! take the inputs from two bytes further on, and at stride 1 also the weights that are moved up by
+//! one.
 //!
-//! v0-v3 are the inputs, v4 the bytes after them, v8-v11 the inputs from two bytes further on, and v5-v7
-//! the weights.
+//! v0-v3 are the inputs, v4 the bytes after them, v8-v11 the inputs from two bytes further on, and
+//! v5-v7 the weights.
 
 use crate::cpu::{NeonDot, Schedule};
 use crate::kernel::api::depthwise::int8::{Dot, Filters, PackedPlanes};
@@ -15,7 +16,8 @@ macro_rules! dw_i8_sdot {
     ($acc:tt, $inputs:tt, $weights:tt, $lane:tt) => { concat!("sdot v", $acc, ".4s, v", $inputs, ".16b, v", $weights, ".4b[", $lane, "]") };
 }
 
-/// One step out of order at a stride, with the weights in `$w`. It loads the shifted inputs from `$at` too.
+/// One step out of order at a stride, with the weights in `$w`. It loads the shifted inputs from `$at`
+/// too.
 #[rustfmt::skip]
 macro_rules! dw_i8_dot_step {
     (1 $at:literal $w:tt) => { lines!(
@@ -89,9 +91,9 @@ macro_rules! dw_i8_dot_out_of_order {
     };
 }
 
-/// A kernel for the Cortex-A55. Beside each `step` it will `load` the next step's inputs, 64 bits at a time,
-/// and find those of the step after. The last step loads for the next tile, whose accumulators are started
-/// beside this tile's requantisation.
+/// A kernel for the Cortex-A55. Beside each `step` it will `load` the next step's inputs, 64 bits at a
+/// time, and find those of the step after. The last step loads for the next tile, whose accumulators
+/// are started beside this tile's requantisation.
 macro_rules! dw_i8_dot_in_order {
     (
         $filters:ident, $planes:ident, stride: $stride:literal, narrow: $narrow:tt,

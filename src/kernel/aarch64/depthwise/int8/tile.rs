@@ -1,4 +1,5 @@
-//! What every int8 kernel shares: the loop over a plane's tiles of 32 outputs, and their requantisation.
+//! What every int8 kernel shares: the loop over a plane's tiles of 32 outputs, and their
+//! requantisation.
 //!
 //! | Registers | Hold |
 //! |---|---|
@@ -8,8 +9,8 @@
 //! | v26, v27, v28 | the multiplier, what an accumulator starts from, and the addend |
 //! | v29-v31 | the bounds and the output's zero point |
 
-/// Runs the tiles of each plane. `setup` is the asm before a plane's first tile, and `accumulate` the asm
-/// that sums one tile, which may use labels 3 and 7. The rest goes to `dw_i8_requantize!`.
+/// Runs the tiles of each plane. `setup` is the asm before a plane's first tile, and `accumulate` the
+/// asm that sums one tile, which may use labels 3 and 7. The rest goes to `dw_i8_requantize!`.
 macro_rules! dw_i8_planes {
     (
         $filters:ident, $planes:ident, stride: $stride:literal,
@@ -66,8 +67,8 @@ macro_rules! dw_i8_planes {
 
 /// Requantises and stores a tile, and branches back to label 2 if another follows.
 ///
-/// The macro `addend` gives each spare the addend. The two permutes of `narrow` bring the low 16 bits of
-/// neighbouring accumulators into the order of the outputs, and then the low bytes of those. Each
+/// The macro `addend` gives each spare the addend. The two permutes of `narrow` bring the low 16 bits
+/// of neighbouring accumulators into the order of the outputs, and then the low bytes of those. Each
 /// instruction of `beside` issues beside one of these last operations, when the accumulators are free.
 #[rustfmt::skip]
 macro_rules! dw_i8_requantize {

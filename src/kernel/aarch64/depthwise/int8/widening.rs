@@ -5,7 +5,8 @@
 
 use crate::kernel::api::depthwise::int8::{Filters, PackedPlanes, Widening};
 
-/// One tap, whose inputs are in two registers. `"smull"` starts the products and `"smlal"` adds to them.
+/// One tap, whose inputs are in two registers. `"smull"` starts the products and `"smlal"` adds to
+/// them.
 #[rustfmt::skip]
 macro_rules! dw_i8_tap {
     ($op:literal, $left:tt $right:tt, $weight:tt) => { concat!(
@@ -16,8 +17,8 @@ macro_rules! dw_i8_tap {
     ) };
 }
 
-/// What becomes of the products after a tap. The `first` to be widened are added to the start value, and
-/// later ones `add` to the accumulators. With `keep` they stay in 16 bits for the next tap.
+/// What becomes of the products after a tap. The `first` to be widened are added to the start value,
+/// and later ones `add` to the accumulators. With `keep` they stay in 16 bits for the next tap.
 #[rustfmt::skip]
 macro_rules! dw_i8_widen {
     (keep) => { "" };
@@ -146,8 +147,8 @@ macro_rules! dw_i8_3x3 {
 dw_i8_3x3!(k3s1, stride: 1);
 dw_i8_3x3!(k3s2, stride: 2);
 
-/// Loads the weights and the inputs of a row of 5x5, and the next row's offset. At stride 2, v4, v12 and
-/// v13 hold the bytes that are shifted in.
+/// Loads the weights and the inputs of a row of 5x5, and the next row's offset. At stride 2, v4, v12
+/// and v13 hold the bytes that are shifted in.
 #[rustfmt::skip]
 macro_rules! dw_i8_load_row_of_5 {
     ($stride:tt, $row:tt) => { concat!(
@@ -159,8 +160,8 @@ macro_rules! dw_i8_load_row_of_5 {
     ) };
 }
 
-/// One loaded row of 5x5 at a stride. Each tap is its operation and, but for the last, what becomes of the
-/// products.
+/// One loaded row of 5x5 at a stride. Each tap is its operation and, but for the last, what becomes of
+/// the products.
 #[rustfmt::skip]
 macro_rules! dw_i8_row_of_5 {
     (1, [$a:tt $p:tt, $b:tt $q:tt, $c:tt $r:tt, $d:tt $s:tt, $e:tt]) => { concat!(
@@ -179,7 +180,8 @@ macro_rules! dw_i8_row_of_5 {
     ) };
 }
 
-/// Defines 5x5. A row's last products are widened only after the next row's loads, to hide their latency.
+/// Defines 5x5. A row's last products are widened only after the next row's loads, to hide their
+/// latency.
 macro_rules! dw_i8_5x5 {
     ($name:ident, stride: $stride:tt) => {
         dw_i8_widening_kernel!($name, stride: $stride, setup: [], accumulate: [

@@ -10,14 +10,15 @@ use crate::quant::fused::Fused;
 use crate::quant::params::ROUNDER;
 use crate::quant::requantizer::Requantizer;
 
-/// A faster method that is exact for a channel, as the number of its bit in [`Channel::shortcuts`]. They
-/// are kept by channel because layers often have a few nearly dead channels with huge biases.
+/// A faster method that is exact for a channel, as the number of its bit in [`Channel::shortcuts`].
+/// They are kept by channel because layers often have a few nearly dead channels with huge biases.
 #[derive(Clone, Copy)]
 pub(crate) enum Shortcut {
     /// Every sum is below 2^22, and every scaled one below 32,000. Accumulators start from the bits of
     /// [`ROUNDER`], so they are floats without a conversion.
     SmallSums,
-    /// Only with `SmallSums`: one multiply-add converts, scales and rounds, with a [`Fused`]'s constants.
+    /// Only with `SmallSums`: one multiply-add converts, scales and rounds, with a [`Fused`]'s
+    /// constants.
     Fused,
     /// The three products of each row of an unrolled 3x3 kernel can be added in 16 bits.
     RowsFitI16,

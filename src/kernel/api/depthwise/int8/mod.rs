@@ -48,7 +48,8 @@ pub(crate) struct PackedPlanes<'a> {
     pub channels: Range<usize>,
     /// The table of [`Steps::offsets`].
     pub taps: Indirection<'a>,
-    /// The offset in an output plane of each store of each tile. Stores may overlap, so they go in order.
+    /// The offset in an output plane of each store of each tile. Stores may overlap, so they go in
+    /// order.
     pub stores: Indirection<'a>,
     pub output: &'a mut [u8],
     pub out_pitch: usize,

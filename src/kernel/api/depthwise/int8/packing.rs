@@ -1,6 +1,7 @@
 //! The layouts of packed int8 weights.
 //!
-//! A kernel goes through a filter in steps of a few taps each. Zero weights fill a step that lacks taps.
+//! A kernel goes through a filter in steps of a few taps each. Zero weights fill a step that lacks
+//! taps.
 
 use alloc::vec::Vec;
 
@@ -18,8 +19,8 @@ pub(crate) trait Packing: Copy + Send + Sync + core::panic::RefUnwindSafe + 'sta
     fn kernel_name(self) -> &'static str;
 }
 
-/// For dot products of four bytes. A step is up to three neighbouring taps of a row, or four at stride 2,
-/// at one offset. It has four weights, and then the same moved up by one byte for the next output.
+/// For dot products of four bytes. A step is up to three neighbouring taps of a row, or four at stride
+/// 2, at one offset. It has four weights, and then the same moved up by one byte for the next output.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "some targets have no dot product")]
 pub(crate) struct Dot;

@@ -14,9 +14,9 @@ use core::mem::offset_of;
 use crate::kernel::api::depthwise::Direct;
 use crate::kernel::tiling::depthwise::direct::{Border, Channel, PADDING_ROW, Tile, for_each_tile};
 
-/// Defines kernels that differ only in their horizontal stride. `accs` has a bracket for each output row:
-/// its two accumulators, and two spares for the epilogue. `rows` has each input row's place in the tile,
-/// its number, the accumulators that it feeds, and any weights to load before it.
+/// Defines kernels that differ only in their horizontal stride. `accs` has a bracket for each output
+/// row: its two accumulators, and two spares for the epilogue. `rows` has each input row's place in the
+/// tile, its number, the accumulators that it feeds, and any weights to load before it.
 macro_rules! dw_kernels {
     ($($name:ident: $stride:tt),+; size: $size:tt, height: $height:tt, accs: $accs:tt, rows: $rows:tt,) => {$(
         pub(super) fn $name(problem: Direct<'_>) {
@@ -115,8 +115,8 @@ macro_rules! dw_start {
     ) };
 }
 
-/// Finds the next input row, and prefetches its counterpart in the tile below. A row at the `top` or the
-/// `bottom` of the tile may be padding.
+/// Finds the next input row, and prefetches its counterpart in the tile below. A row at the `top` or
+/// the `bottom` of the tile may be padding.
 #[rustfmt::skip]
 macro_rules! dw_seek {
     (top $row:tt) => { concat!(

@@ -29,7 +29,8 @@ macro_rules! dw_i8_kernel {
                 "vld4.32 {{d9[], d11[], d13[], d15[]}}, [{bounds}]",
                 "tst {shortcuts}, #{SMALL_SUMS}",
                 "bne 3f",
-                // Large sums are converted, and clamped between 512.0 and -512.0. Small ones are floats already.
+                // Large sums are converted, and clamped between 512.0 and -512.0. Small ones are floats
+                // already.
                 "vmov.i32 q1, #0x44000000",
                 "vmov.i32 q2, #0xc4000000",
                 dw_i8_each!("vcvt.f32.s32", "\\acc"),
@@ -87,8 +88,8 @@ macro_rules! dw_i8_each {
     ($op:literal, $with:literal) => { concat!(".irp acc, q8, q9, q10, q11, q12, q13, q14, q15\n", $op, " \\acc, ", $with, "\n.endr") };
 }
 
-/// One tap of the `left` or the `right` 16 outputs, whose inputs are in two d registers. `"vmull"` starts
-/// the products and `"vmlal"` adds to them.
+/// One tap of the `left` or the `right` 16 outputs, whose inputs are in two d registers. `"vmull"`
+/// starts the products and `"vmlal"` adds to them.
 #[rustfmt::skip]
 macro_rules! dw_i8_multiply {
     (left $op:tt, $a:tt $b:tt, $weight:tt) => {
@@ -99,8 +100,8 @@ macro_rules! dw_i8_multiply {
     };
 }
 
-/// What becomes of those products after a tap. The `first` to be widened are added to the start value, and
-/// later ones `add` to the accumulators. With `keep` they stay in 16 bits for the next tap.
+/// What becomes of those products after a tap. The `first` to be widened are added to the start value,
+/// and later ones `add` to the accumulators. With `keep` they stay in 16 bits for the next tap.
 #[rustfmt::skip]
 macro_rules! dw_i8_widen {
     ($side:tt keep) => { "" };

@@ -8,8 +8,8 @@ use crate::kernel::tiling::depthwise::channels_last::for_each_tile;
 use crate::kernel::x86_64::epilogue::{activate, line};
 use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, widen};
 
-/// A tile has one accumulator for each of four pixels. Once transposed, an accumulator holds one channel in its low half,
-/// and the channel four further on in its high half.
+/// A tile has one accumulator for each of four pixels. Once transposed, an accumulator holds one
+/// channel in its low half, and the channel four further on in its high half.
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn convolve<T: Lane>(problem: ChannelsLast<'_, T>) {
     let ChannelsLast { taps, weights, epilogue, .. } = problem;

@@ -59,7 +59,8 @@ pub(super) fn convolve<
         problem,
         #[inline(always)]
         |mut tile| unsafe {
-            // This hides the pitch, or the compiler would keep a pointer to every row from tile to tile, on the stack.
+            // This hides the pitch, or the compiler would keep a pointer to every row from tile to
+            // tile, on the stack.
             core::arch::asm!("/* {} */", inout(reg) tile.pitch, options(nomem, nostack, preserves_flags));
             let filter = core::slice::from_raw_parts(tile.filter, SIZE * SIZE);
             let mut accs = [splat(bytemuck::cast_slice::<_, T>(&tile.channel.bias)[0]); ROWS];
@@ -81,7 +82,8 @@ pub(super) fn convolve<
                     for tap in 0..SIZE {
                         let mut values = inputs::<T, SIZE, STRIDE_X>(input, tap);
                         if let Some(mask) = tile.mask(SIZE, tap) {
-                            // The NaN of a mask of f16 widens to ones over every bit that such a value has.
+                            // The NaN of a mask of f16 widens to ones over every bit that such a value
+                            // has.
                             let mask = widen(mask);
                             values = _mm256_and_ps(values, reorder::<STRIDE_X>(mask));
                         }

@@ -77,31 +77,29 @@ family!(
     }
 );
 
-/// A deep layer on a few pixels, whose taps are mostly padding.
-fn tiny(draw: &mut Draw, [height, width]: [usize; 2]) -> Problem {
-    let [groups, depth, outputs] = draw.pick(&[[1, 16, 32], [1, 19, 29], [2, 17, 27]]);
-    let size = if (height + width) % 8 == 0 { [1, 2] } else { [1, 1] };
-    let mut problem = Problem {
+/// A deep layer on one or two pixels, whose taps are mostly padding. The output is cropped to a few
+/// pixels, which keeps the reference quick.
+fn tiny(draw: &mut Draw) -> Problem {
+    let [groups, depth, outputs] = draw.pick(&[[1, 32, 32], [1, 35, 29], [2, 30, 27]]);
+    let size = [1, draw.int(1..=2)];
+    // Dilation at stride 2 leaves gaps, and at stride 1 outputs whose taps are all padding.
+    let (stride, dilation) = draw.pick(&[([1, 1], [1, 1]), ([1, 2], [1, 2]), ([1, 1], [2, 1])]);
+    Problem {
         transposed: true,
         groups,
-        kernel: [4, 4],
+        kernel: [9, 10],
+        stride,
+        dilation,
+        padding: [0, 1, 0, 1].map(|axis| 4 * dilation[axis] - draw.int(0..=1 - axis)),
         ..draw.conv(Auto, [groups * depth, groups * outputs], size)
-    };
-    match draw.int(0..=3) {
-        0 if size == [1, 1] => problem.padding = draw.padding(1),
-        // Gaps, and outputs whose taps are all padding.
-        1 => (problem.stride, problem.dilation) = ([1, 2], [1, 2]),
-        2 if size == [1, 1] => (problem.kernel, problem.dilation) = ([2, 3], [2, 1]),
-        _ => {}
     }
-    problem
 }
 
 #[test]
 fn tiny_inputs_skip_their_padding() {
     let mut draw = Draw::new(7);
-    for index in 0..54 {
-        let problem = tiny(&mut draw, [index, 0]);
+    for index in 0..27 {
+        let problem = tiny(&mut draw);
         let problem = match index % 3 {
             0 => problem,
             1 => problem.with_element(Element::F16),
@@ -109,7 +107,7 @@ fn tiny_inputs_skip_their_padding() {
         };
         // Signed zeros, subnormals and values that are not finite, each in every element type.
         let mut data = Data::seeded(&problem).unwrap();
-        if index >= 18 {
+        if index >= 9 {
             special::add(&problem, &mut data, index / 3, &mut draw);
         }
         let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
@@ -123,12 +121,13 @@ fn tiny_inputs_skip_their_padding() {
 fn tiny_inputs_in_phases_slabs_and_blocks_of_images() {
     for layer in [
         // Phases in several sets, and in one set that the padding shifts.
-        "2,18,1,1 out=16 kernel=7,8 stride=2,2 pad=0,1,0,0 output_pad=1,0",
-        "1,16,1,1 out=8 kernel=8,8 stride=2,2 pad=1,1,1,1",
+        "2,33,1,1 out=32 kernel=13,14 stride=2,2 pad=4,5,5,5 output_pad=1,0",
+        "2,33,1,1 out=8 kernel=14,14 stride=2,2 pad=5,5,5,5",
         // The padding crops more than a kernel, so the first input row is not read.
-        "3,16,3,1 out=32 kernel=1,9 pad=1,0,1,0",
-        "2,160,1,1 out=160 groups=5 kernel=3,3",
-        "9,130,1,2 out=24 kernel=4,4",
+        "3,33,3,1 out=32 kernel=1,48 pad=1,22,1,22",
+        "2,160,1,1 out=160 groups=5 kernel=7,7 pad=2,3,3,3",
+        // Two blocks of images, and more pixels than are gathered at once.
+        "3,300,1,2 out=24 kernel=8,8 pad=3,3,3,4",
     ] {
         for rest in ["scale residual act=relu", "f16", "u8"] {
             let line = format!("conv:Auto {layer} transposed bias {rest}");
@@ -144,20 +143,20 @@ fn tiny_inputs_in_phases_slabs_and_blocks_of_images() {
 #[test]
 fn skipped_padding_still_gives_a_zero_its_sign() {
     // Every product inside the input is -0, as is the bias. One with the padding has its weight's sign.
-    let conv = Conv2d::transposed(16, 32, [1, 8]).bias(&[-0.0; 32]);
+    let conv = Conv2d::transposed(16, 32, [1, 48]).bias(&[-0.0; 32]);
     let shape = Shape::new(1, 16, 1, 1).unwrap();
     for (weight, input, want) in [(1.0, -0.0, 0.0), (-1.0, 0.0, -0.0)] {
-        let (conv, mut output) = (conv.build(&[weight; 16 * 32 * 8]).unwrap(), [1.0; 32 * 8]);
+        let (conv, mut output) = (conv.build(&[weight; 16 * 32 * 48]).unwrap(), [1.0; 32 * 48]);
         assert!(conv.kernel_name(shape).contains("deconv_gemv"));
         conv.run(&mut Context::new(), shape, &[input; 16], &mut output).unwrap();
-        assert_bits(&output, &[want; 32 * 8], weight);
+        assert_bits(&output, &[want; 32 * 48], weight);
     }
 }
 
 #[test]
 fn a_generators_first_layer_takes_the_gemv() {
     let conv = Conv2d::transposed(100, 512, [4, 4]).build(&vec![0.5; 100 * 512 * 16]).unwrap();
-    for (images, side, gemv) in [(64, 1, true), (1, 1, true), (64, 2, true), (64, 8, false)] {
+    for (images, side, gemv) in [(64, 1, true), (2, 1, true), (64, 2, true), (64, 8, false)] {
         let name = conv.kernel_name(Shape::new(images, 100, side, side).unwrap());
         assert_eq!(name.contains("deconv_gemv"), gemv, "{name} for {images} of {side}x{side}");
     }

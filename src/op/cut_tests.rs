@@ -124,8 +124,8 @@ fn deconvolutions() {
 
 #[test]
 fn deconvolutions_of_tiny_inputs() {
-    let conv = Conv2d::transposed(32, 60, [4, 4]).groups(2).scale_shift(&noise(60), &noise(60));
-    let conv = conv.build(&noise(32 * 30 * 16)).unwrap();
+    let conv = Conv2d::transposed(32, 60, [5, 5]).groups(2).scale_shift(&noise(60), &noise(60));
+    let conv = conv.build(&noise(32 * 30 * 25)).unwrap();
     let (Plan { layer, driver, .. }, context) = (&*conv.plan, &mut Context::new());
     let shape = Shape::new(5, 32, 1, 1).unwrap();
     let (geometry, out) = conv.plan.shapes(shape).unwrap();

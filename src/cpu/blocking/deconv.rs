@@ -67,6 +67,7 @@ pub(crate) fn merges_shifted_phases(group_outputs: usize, kernel_rows: usize) ->
 }
 
 /// The fewest input channels of a group for which the GEMV path can repay storing outputs one by one.
+/// It also excludes depthwise layers, whose weights are not in panels.
 pub(crate) const GEMV_MIN_DEPTH: usize = 16;
 
 /// The most cells of packed inputs that the GEMV path takes for one image, and for one output pixel.
@@ -78,15 +79,16 @@ pub(crate) const GEMV_MAX_COLUMN: usize = 8 * 1024;
 /// then take up to half of a 512 KiB L2 cache.
 pub(crate) const GEMV_GATHERED: usize = 2 * 1024;
 
-/// The images that share one gathering of weights, if each has so many cells of packed inputs.
+/// The most images that share one gathering of weights, if each has so many cells of packed inputs.
 pub(crate) fn gemv_images(cells: usize) -> usize {
-    (TARGET_ITEMS / cells).max(1)
+    (MAX_ITEMS / cells).max(1)
 }
 
 /// The work of a subconvolution for one group and one image.
 pub(crate) struct Work {
-    /// The taps of all outputs of a channel, and those of them that lie inside the input.
-    pub all_taps: f32,
+    pub pixels: f32,
+    pub kernel_taps: f32,
+    /// The taps of all the pixels that lie inside the input.
     pub inside_taps: f32,
     /// The output channels, and those that whole GEMVs compute for them.
     pub channels: f32,
@@ -94,12 +96,19 @@ pub(crate) struct Work {
 }
 
 /// The time that the GEMV path saves on a subconvolution, in multiply-adds of the GEMM. It is negative
-/// unless most taps are padding. `kr` is the input channels of a cell.
-pub(crate) fn gemv_gain(work: Work, kr: usize, images: usize) -> f32 {
-    const MULTIPLY: f32 = 2.0;
-    const GATHER_WEIGHT: f32 = 2.5;
+/// unless most taps are padding. The group has `depth` cells of `kr` input channels.
+///
+/// The costs are those of the cores that run in order, where gathering waits on memory. Other cores
+/// would gain on somewhat smaller batches too.
+pub(crate) fn gemv_gain(work: Work, [depth, kr]: [usize; 2], images: usize) -> f32 {
+    const MULTIPLY: f32 = 3.0;
+    const READ_WEIGHT: f32 = 14.0;
+    const COPY_WEIGHT: f32 = 8.0;
     const PACK_INPUT: f32 = 20.0;
-    let per_channel = MULTIPLY + GATHER_WEIGHT / images as f32;
-    let per_tap = work.gemv_channels * per_channel + PACK_INPUT * kr as f32;
-    work.all_taps * work.channels - work.inside_taps * per_tap
+    const STORE_OUTPUT: f32 = 100.0;
+    let Work { pixels, kernel_taps, inside_taps, channels, gemv_channels } = work;
+    let gather = READ_WEIGHT * kernel_taps.min(inside_taps) + COPY_WEIGHT * inside_taps;
+    let per_channel = MULTIPLY * inside_taps + gather / images as f32;
+    let per_cell = gemv_channels * per_channel + PACK_INPUT * inside_taps * kr as f32;
+    (pixels * kernel_taps * channels - per_cell) * depth as f32 - STORE_OUTPUT * pixels * channels
 }

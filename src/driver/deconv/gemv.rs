@@ -15,7 +15,7 @@ use super::element::{DeconvKernels, GemvElement};
 use super::taps::Taps;
 use crate::cpu::Core;
 use crate::cpu::blocking::deconv as blocking;
-use crate::driver::cuts::pieces;
+use crate::driver::cuts::{even_share, pieces};
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::kernel::api::gemm::{DOT, DenseKernels};
 use crate::kernel::{Matrix, MatrixMut};
@@ -64,7 +64,7 @@ fn lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, in_plane: usize) -> [us
 /// The lengths of the fields of [`Buffers`] after `partials`, and the images of a block.
 fn buffer_lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, batch: &Geometry) -> [usize; 5] {
     let [image, pixel] = lens(layer, kr, batch.in_plane() / layer.in_channels);
-    let images = blocking::gemv_images(image).min(batch.in_channels);
+    let images = even_share(batch.in_channels, blocking::gemv_images(image));
     let gathered = blocking::GEMV_GATHERED.max(pixel).min(image);
     [gathered / layer.depth().div_ceil(kr), gathered * GEMV_CHANNELS, images * image, image, images]
 }
@@ -296,11 +296,15 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
             return None;
         }
         let (window, sharing) =
-            (&layer.as_deconv().window, blocking::gemv_images(image).min(images));
+            (&layer.as_deconv().window, even_share(images, blocking::gemv_images(image)));
         let mut gain = 0.0;
         for sets in window.subconvs() {
             let work = Taps::new(window, sets, geometry).work(layer.group_outputs(), GEMV_CHANNELS);
-            gain += blocking::gemv_gain(work, K::CHANNELS, sharing.max(1));
+            gain += blocking::gemv_gain(
+                work,
+                [layer.depth().div_ceil(K::CHANNELS), K::CHANNELS],
+                sharing.max(1),
+            );
         }
         let y = Axis::plain(layer.in_channels * geometry.y.input, layer.out_channels);
         let x = Axis::plain(geometry.x.input, geometry.out_plane());

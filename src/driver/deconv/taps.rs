@@ -71,9 +71,9 @@ impl<'a> Taps<'a> {
 
     pub fn work(&self, group_outputs: usize, gemv_channels: usize) -> Work {
         let channels = group_outputs * self.sets[0].phases.len() * self.sets[1].phases.len();
-        let along = |axis: usize| self.outputs[axis].len() as f32 * self.axes[axis].kernel as f32;
         Work {
-            all_taps: along(0) * along(1),
+            pixels: self.outputs[0].len() as f32 * self.outputs[1].len() as f32,
+            kernel_taps: (self.axes[0].kernel * self.axes[1].kernel) as f32,
             inside_taps: self.inside_count() as f32,
             channels: channels as f32,
             gemv_channels: channels.next_multiple_of(gemv_channels) as f32,

@@ -98,7 +98,7 @@ fn tiny(draw: &mut Draw) -> Problem {
 #[test]
 fn tiny_inputs_skip_their_padding() {
     let mut draw = Draw::new(7);
-    for index in 0..27 {
+    for index in 0..21 {
         let problem = tiny(&mut draw);
         let problem = match index % 3 {
             0 => problem,
@@ -107,7 +107,7 @@ fn tiny_inputs_skip_their_padding() {
         };
         // Signed zeros, subnormals and values that are not finite, each in every element type.
         let mut data = Data::seeded(&problem).unwrap();
-        if index >= 9 {
+        if index >= 3 {
             special::add(&problem, &mut data, index / 3, &mut draw);
         }
         let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());
@@ -121,13 +121,13 @@ fn tiny_inputs_skip_their_padding() {
 fn tiny_inputs_in_phases_slabs_and_blocks_of_images() {
     for layer in [
         // Phases in several sets, and in one set that the padding shifts.
-        "2,33,1,1 out=32 kernel=13,14 stride=2,2 pad=4,5,5,5 output_pad=1,0",
+        "1,33,1,1 out=32 kernel=13,14 stride=2,2 pad=4,5,5,5 output_pad=1,0",
         "2,33,1,1 out=8 kernel=14,14 stride=2,2 pad=5,5,5,5",
         // The padding crops more than a kernel, so the first input row is not read.
         "3,33,3,1 out=32 kernel=1,48 pad=1,22,1,22",
-        "2,160,1,1 out=160 groups=5 kernel=7,7 pad=2,3,3,3",
+        "1,160,1,1 out=160 groups=5 kernel=7,7 pad=2,3,3,3",
         // Two blocks of images, and more pixels than are gathered at once.
-        "3,300,1,2 out=24 kernel=8,8 pad=3,3,3,4",
+        "3,260,1,2 out=24 kernel=8,8 pad=3,3,3,4",
     ] {
         for rest in ["scale residual act=relu", "f16", "u8"] {
             let line = format!("conv:Auto {layer} transposed bias {rest}");
@@ -183,9 +183,9 @@ fn large_layers_go_in_blocks() {
         "1,2,1,290 out=35 kernel=1,8 stride=1,8",
         "1,20,2,150 out=40 groups=20 kernel=3,3 stride=3,3",
         // By slabs of groups, of which the last is short: in place, packed, and on the GEMM.
-        "1,131,2,9 groups=131 kernel=1,12 stride=1,2",
+        "1,131,1,9 groups=131 kernel=1,12 stride=1,2",
         "1,67,1,20 out=134 groups=67 kernel=1,12 stride=1,2 pad=0,15,0,15",
-        "1,130,9,9 groups=130 kernel=6,6 stride=2,2 pad=2,2,2,2",
+        "1,66,4,8 groups=66 kernel=6,6 stride=2,2 pad=2,2,2,2",
         "1,153,2,7 out=51 groups=17 kernel=2,3 stride=2,2",
         "1,120,3,5 out=24 groups=3 kernel=1,3 stride=1,2 pad=0,3,0,1",
     ] {

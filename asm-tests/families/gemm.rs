@@ -43,28 +43,28 @@ family!(
         kernel: "gemm_pointwise",
         avx2: true,
         aarch64: &[
-            "gemm::dot::dot a53 a55",
-            "gemm::tiles::copying_8x12 a53 a55",
-            "gemm::tiles::tile_8x12 a53 a55",
-            "gemm::tiles::tile_4x12",
-            "gemm::tiles::tile_3x12",
-            "gemm::tiles::tile_2x12",
-            "gemm::tiles::tile_1x12",
-            "gemm::tiles::tile_16x4 a53 a55",
-            "gemm::tiles::tile_8x4",
-            "gemm::tiles::tile_4x4",
-            "gemm::tiles::tile_3x4",
-            "gemm::tiles::tile_2x4",
-            "gemm::tiles::tile_1x4",
+            "gemm::f32::gemv",
+            "gemm::f32::tiles::packing_8x12 a53 a55",
+            "gemm::f32::tiles::tile_8x12 a53 a55",
+            "gemm::f32::tiles::tile_4x12",
+            "gemm::f32::tiles::tile_3x12",
+            "gemm::f32::tiles::tile_2x12",
+            "gemm::f32::tiles::tile_1x12",
+            "gemm::f32::tiles::tile_16x4 a53 a55",
+            "gemm::f32::tiles::tile_8x4",
+            "gemm::f32::tiles::tile_4x4",
+            "gemm::f32::tiles::tile_3x4",
+            "gemm::f32::tiles::tile_2x4",
+            "gemm::f32::tiles::tile_1x4",
         ],
         armv7: &[
-            "gemm::scatter",
-            "gemm::dot",
-            "gemm::tiles::adjacent_8x4",
-            "gemm::tiles::tile_4x4",
-            "gemm::tiles::tile_3x4",
-            "gemm::tiles::tile_2x4",
-            "gemm::tiles::tile_1x4",
+            "gemm::f32::pack_tiles",
+            "gemm::f32::gemv",
+            "gemm::f32::tiles::adjacent_8x4",
+            "gemm::f32::tiles::tile_4x4",
+            "gemm::f32::tiles::tile_3x4",
+            "gemm::f32::tiles::tile_2x4",
+            "gemm::f32::tiles::tile_1x4",
         ],
     }
 );
@@ -76,7 +76,7 @@ const DIRECT: &[&str] = &[
     "gather::f32::evens_8",
     "gather::f32::evens_4",
     "gather::f32::strided_4",
-    "gemm::tiles::tile_8x4",
+    "gemm::f32::tiles::tile_8x4",
 ];
 
 family!(
@@ -85,12 +85,12 @@ family!(
 );
 
 const POINTWISE_INT8: &[&str] = &[
-    "gemm::int8::sdot::dot a55 +dot",
+    "gemm::int8::sdot::gemv +dot",
     "gemm::int8::sdot::tile_8x12 a55 +dot",
     "gemm::int8::sdot::tile_8x4 +dot",
-    "gemm::int8::pack::quad_tiles +dot",
-    "gemm::int8::pack::pair_tiles -dot",
-    "gemm::int8::widening::dot -dot",
+    "gemm::int8::pack::pack_quad_tiles +dot",
+    "gemm::int8::pack::pack_pair_tiles -dot",
+    "gemm::int8::widening::gemv -dot",
     "gemm::int8::widening::tile_8x8 -dot",
 ];
 
@@ -104,7 +104,7 @@ family!(
         kernel: "gemm_pointwise",
         avx2: true,
         aarch64: POINTWISE_INT8,
-        armv7: &["gemm::int8::dot", "dense::int8::tile_8x4"],
+        armv7: &["gemm::int8::gemv", "gemm::int8::tile_8x4"],
     }
 );
 
@@ -134,11 +134,11 @@ family!(
             "gemm::int8::pack::even_pairs_4 -dot",
         ],
         armv7: &[
-            "gemm::pack::pairs_16",
-            "gemm::pack::pairs_8",
-            "gemm::pack::pairs_4",
-            "gemm::pack::even_pairs_8",
-            "gemm::pack::even_pairs_4",
+            "gemm::int8::pack::pairs_16",
+            "gemm::int8::pack::pairs_8",
+            "gemm::int8::pack::pairs_4",
+            "gemm::int8::pack::even_pairs_8",
+            "gemm::int8::pack::even_pairs_4",
         ],
     }
 );
@@ -150,8 +150,8 @@ family!(
         kernel: "gemm_pointwise",
         avx2: true,
         aarch64: &[
-            "gemm::f16::dot::dot +f16",
-            "gemm::f16::tiles::copying_8x24 a55 +f16",
+            "gemm::f16::gemv::gemv +f16",
+            "gemm::f16::tiles::packing_8x24 a55 +f16",
             "gemm::f16::tiles::tile_8x24 a55 +f16",
             "gemm::f16::tiles::tile_8x8 +f16",
             "gemm::f16::tiles::tile_8x4 +f16",
@@ -219,7 +219,7 @@ fn two_runs_of_f16_join_as_any_number_do() {
 }
 
 #[test]
-fn deep_narrow_blocks_are_packed_whole() {
+fn deep_f16_and_int8_blocks_are_packed_whole() {
     // Passes of each length modulo four, and one of under four. The last layer has two blocks.
     for [depth, pixels] in [[64, 24], [65, 53], [66, 28], [67, 49], [194, 25], [64, 800]] {
         for element in ["f16", "u8"] {
@@ -229,7 +229,7 @@ fn deep_narrow_blocks_are_packed_whole() {
 }
 
 #[test]
-fn narrow_totals_wait_in_the_scratch() {
+fn partial_sums_wait_in_the_scratch() {
     // The channels that take several passes with the largest cell of each type.
     for (element, deep) in [("u8 full_range", 1157), ("i8", 1157), ("f16", 389)] {
         for layer in [
@@ -247,11 +247,11 @@ fn narrow_totals_wait_in_the_scratch() {
 }
 
 #[test]
-fn deep_sums_take_several_passes_and_finish_once() {
-    for steps in ["bias", "bias scale residual act=hardswish"] {
-        check_bits(&format!("conv:Auto 1,301,1,37 out=9 kernel=1,1 {steps}"));
-        check_bits(&format!("conv:Auto 1,35,3,11 out=9 pad=1,1,1,1 {steps}"));
-        check_bits(&format!("conv:Auto 1,2,18,20 out=5 kernel=17,18 pad=1,0,0,0 {steps}"));
+fn deep_sums_take_several_passes_and_one_epilogue() {
+    for epilogue in ["bias", "bias scale residual act=hardswish"] {
+        check_bits(&format!("conv:Auto 1,301,1,37 out=9 kernel=1,1 {epilogue}"));
+        check_bits(&format!("conv:Auto 1,35,3,11 out=9 pad=1,1,1,1 {epilogue}"));
+        check_bits(&format!("conv:Auto 1,2,18,20 out=5 kernel=17,18 pad=1,0,0,0 {epilogue}"));
     }
 }
 

@@ -28,7 +28,7 @@ const ASM: &[&str] = &[
 family!(tiles, Family { draw, kernel: "winograd", avx2: true, aarch64: ASM, armv7: ASM });
 
 /// The reference is slower still, so most planes have a tile or two.
-fn halves(random: &mut Draw, [h, w]: [usize; 2]) -> Problem {
+fn draw_f16(random: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     let size = match random.int(0..=7) {
         0 => [h, w],
         1 | 2 => [h.min(4), w % 10 + 1],
@@ -37,23 +37,23 @@ fn halves(random: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     draw(random, size).with_element(Element::F16)
 }
 
-const HALF_ASM: &[&str] = &[
+const F16_ASM: &[&str] = &[
     "winograd::f16::inputs_down +f16",
     "winograd::f16::inputs_along +f16",
     "winograd::f16::outputs_along +f16",
     "winograd::f16::outputs_down +f16",
-    "winograd::f16::strips::sixteen a55 +f16",
-    "winograd::f16::strips::four a55 +f16",
+    "winograd::f16::strips::strips_8x16 a55 +f16",
+    "winograd::f16::strips::strips_8x4 a55 +f16",
 ];
 
 family!(
     f16,
-    Family { draw: halves, kernel: "winograd", avx2: true, aarch64: HALF_ASM, armv7: &[] }
+    Family { draw: draw_f16, kernel: "winograd", avx2: true, aarch64: F16_ASM, armv7: &[] }
 );
 
 /// Several blocks and runs, and every width of tile. The reference would take minutes under emulation.
 #[test]
-fn halves_have_their_digests_between_guard_pages() {
+fn draw_f16_have_their_digests_between_guard_pages() {
     let entries: Vec<_> = digest::entries(include_str!("../digests/winograd_f16.txt")).collect();
     assert!(entries.len() >= 26);
     for (problem, want) in entries {
@@ -146,7 +146,7 @@ fn the_error_of_halves_is_within_its_bound() {
 
 /// The signs that each transform scales most, at the sizes that docs/numerics.md promises.
 #[test]
-fn halves_stay_finite_within_their_limits() {
+fn draw_f16_stay_finite_within_their_limits() {
     let problem: Problem = "conv:FastMath 1,8,6,6 out=8 f16".parse().unwrap();
     let mut data = Data::seeded(&problem).unwrap();
     let mut is_finite = |input: f32, weight: f32| {

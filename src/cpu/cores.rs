@@ -24,12 +24,6 @@ pub(crate) struct Core {
     /// cluster shares its L2, so one core counts on no more than 512 KiB.
     pub l1: usize,
     pub l2: usize,
-    /// The most taps that a dense tile adds before it stores its sums. A core that pays for each
-    /// line it fetches does best with few, so that several tiles' inputs stay in L1.
-    pub depth: usize,
-    /// The most output channels for which a 1x1 layer reads its planes where they lie, unpacked. A
-    /// core that runs out of order can wait for them again and again.
-    pub in_place: usize,
 }
 
 impl Core {
@@ -39,23 +33,29 @@ impl Core {
         Self::ALL.iter().map(size).fold(0, usize::max)
     }
 
+    /// Whether a cache miss stalls the core at once.
+    #[inline]
+    pub(super) fn in_order(&self) -> bool {
+        self.schedule != Schedule::OutOfOrder
+    }
+
+    /// Whether L1 evicts at random, so that a block must be well under its size to stay there.
+    #[inline]
+    pub(super) fn evicts_at_random(&self) -> bool {
+        self.schedule == Schedule::A55
+    }
+
     /// What most cores have in common.
-    const BASE: Self = Self {
-        suffix: "",
-        schedule: Schedule::OutOfOrder,
-        l1: 32 << 10,
-        l2: 512 << 10,
-        depth: 288,
-        in_place: 0,
-    };
+    const BASE: Self =
+        Self { suffix: "", schedule: Schedule::OutOfOrder, l1: 32 << 10, l2: 512 << 10 };
 }
 
 /// Declares the only kind of core of a target that does not tell its cores apart.
 #[allow(unused_macros)]
 macro_rules! one_kind {
-    (depth: $depth:literal) => {
+    () => {
         impl Core {
-            pub const DEFAULT: Self = Self { depth: $depth, ..Self::BASE };
+            pub const DEFAULT: Self = Self::BASE;
             pub const ALL: &[Self] = &[Self::DEFAULT];
         }
     };
@@ -65,9 +65,9 @@ by_target! {
     aarch64: {
         impl Core {
             /// The Cortex-A76 and later, Apple's cores, and any core that is not known.
-            pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, in_place: 96, ..Self::BASE };
-            const A72: Self = Self { suffix: "@a72", in_place: 32, ..Self::BASE };
-            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, depth: 160, ..Self::BASE };
+            pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, ..Self::BASE };
+            const A72: Self = Self { suffix: "@a72", ..Self::BASE };
+            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, ..Self::BASE };
             const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
             pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
 
@@ -95,7 +95,7 @@ by_target! {
             assert_eq!(midrs.map(|midr| Core::of(midr).suffix), suffixes);
         }
     }
-    armv7: { one_kind!(depth: 288); }
-    x86_64: { one_kind!(depth: 144); }
-    other: { one_kind!(depth: 288); }
+    armv7: { one_kind!(); }
+    x86_64: { one_kind!(); }
+    other: { one_kind!(); }
 }

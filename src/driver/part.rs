@@ -23,8 +23,6 @@ pub(crate) struct Part<'a, T = f32> {
     pub residual: Option<Matrix<'a, T>>,
     /// Whether to leave out the steps after the sum, for the caller to take.
     pub bare: bool,
-    /// Where the caller stores the results next, which tiles that have the time fetch.
-    pub later: Option<Matrix<'a, T>>,
     /// What to choose tiles and block sizes for.
     pub core: Core,
 }
@@ -46,7 +44,6 @@ impl<'a, T: Copy> Part<'a, T> {
             output: MatrixMut::new(output, channels, plane, plane),
             residual: residual.map(|residual| Matrix::new(residual, channels, plane, plane)),
             bare: false,
-            later: None,
             core: Core::DEFAULT,
         }
     }

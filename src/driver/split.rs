@@ -129,7 +129,6 @@ impl Split {
                 channels,
                 rows,
                 bare: false,
-                later: None,
                 core: Core::DEFAULT,
             }
         })

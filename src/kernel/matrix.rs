@@ -70,6 +70,16 @@ impl<'a, T: Copy> Matrix<'a, T> {
         Self { first, rows: rows.end - rows.start, columns: columns.end - columns.start, ..self }
     }
 
+    /// Reads the first value of each row.
+    #[inline]
+    pub fn get_column(&self, values: &mut [T]) {
+        assert!(values.len() == self.rows() && self.columns() > 0);
+        for (row, value) in values.iter_mut().enumerate() {
+            // SAFETY: the row exists and has a first column.
+            *value = unsafe { self.row_ptr(row).read() };
+        }
+    }
+
     /// All but the first `count` columns.
     #[inline]
     pub fn skip_columns(self, count: usize) -> Self {
@@ -150,16 +160,6 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         }
         let len = rows * columns;
         Self::from_view(Matrix { rows: 1, columns: len, pitch: len, ..self.view })
-    }
-
-    /// Reads the first value of each row.
-    #[inline]
-    pub fn get_column(&self, values: &mut [T]) {
-        assert!(values.len() == self.rows() && self.columns() > 0);
-        for (row, value) in values.iter_mut().enumerate() {
-            // SAFETY: the row exists and has a first column.
-            *value = unsafe { self.row_ptr(row).read() };
-        }
     }
 
     /// Writes one value to the start of each row.

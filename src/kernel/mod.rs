@@ -9,7 +9,7 @@
 pub(crate) mod api;
 mod matrix;
 mod portable;
-mod tiling;
+pub(crate) mod tiling;
 #[cfg(feature = "__trace")]
 pub(crate) mod trace;
 
@@ -31,3 +31,5 @@ by_target! {
 }
 
 pub(crate) use matrix::{Matrix, MatrixMut};
+#[cfg(test)]
+pub(crate) use portable::gemm::int8::EightByteCells;

@@ -24,5 +24,6 @@ pub(crate) fn record<F: Fn()>(_marker: F) {
 /// The paths of the functions whose asm ran on this thread since the last call.
 pub fn take() -> Vec<&'static str> {
     let ran = RAN.replace([""; 64]);
-    ran.iter().filter_map(|name| name.strip_suffix("::marker")).collect()
+    let paths = ran.iter().filter_map(|name| name.strip_suffix("::marker"));
+    paths.map(|path| path.trim_end_matches("::{{closure}}")).collect()
 }

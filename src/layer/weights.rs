@@ -5,21 +5,18 @@ use alloc::vec::Vec;
 use crate::base::buffer;
 use crate::base::error::Result;
 
-/// The output channels whose weights a panel holds together, as `[tap][PANEL]`.
-pub(crate) const PANEL: usize = 8;
-
-/// The taps after the last panel, which kernels may load ahead into.
+/// The taps after the last panel, which kernels may load early.
 pub(crate) const SPARE_TAPS: usize = 2;
 
-/// One filter for each output channel, as `[channel / lanes][tap][channel % lanes]`. In int8 each of
-/// those may be a cell: the same tap of several input channels, with zeros after the last.
+/// One filter for each output channel. Packed for the GEMM they lie as `[channel / mr][cell][channel % mr]`,
+/// where a cell is the same tap of `kr` input channels, with zeros after the last.
 pub(crate) struct Weights<T = f32> {
     values: Vec<T>,
     taps: usize,
-    /// 1 or [`PANEL`].
-    lanes: usize,
-    /// The input channels in a cell, and the taps of each.
-    cell: usize,
+    /// Both are 1 for plain filters.
+    mr: usize,
+    kr: usize,
+    /// The taps of each input channel, where `kr` is above 1.
     area: usize,
     /// The distance from one filter or panel to the next.
     pitch: usize,
@@ -28,26 +25,22 @@ pub(crate) struct Weights<T = f32> {
 impl<T: Copy + Default> Weights<T> {
     /// Filters of `taps`, one after another.
     pub fn plain(values: Vec<T>, taps: usize) -> Self {
-        Self { values, taps, lanes: 1, cell: 1, area: 1, pitch: taps }
+        Self { values, taps, mr: 1, kr: 1, area: 1, pitch: taps }
     }
 
-    /// Panels of zeros.
-    pub fn panels(channels: usize, taps: usize) -> Result<Self> {
-        Self::cells(channels, taps, [1, 1])
-    }
-
-    fn cells(channels: usize, taps: usize, [cell, area]: [usize; 2]) -> Result<Self> {
-        let cells = (taps / area).div_ceil(cell) * area;
+    /// Panels of zeros, for filters whose input channels have `area` taps each.
+    pub fn panels(channels: usize, taps: usize, [mr, kr, area]: [usize; 3]) -> Result<Self> {
+        let cells = (taps / area).div_ceil(kr) * area;
         // Panels that are read side by side must not fall in the same cache sets.
         let pitch = if cells.is_multiple_of(256) { cells + 8 } else { cells };
-        let rows = channels.div_ceil(PANEL).saturating_mul(pitch).saturating_add(SPARE_TAPS);
-        let values = buffer::filled("packed weights", &[rows, PANEL, cell], T::default())?;
-        Ok(Self { values, taps, lanes: PANEL, cell, area, pitch: pitch * PANEL * cell })
+        let rows = channels.div_ceil(mr).saturating_mul(pitch).saturating_add(SPARE_TAPS);
+        let values = buffer::filled("packed weights", &[rows, mr, kr], T::default())?;
+        Ok(Self { values, taps, mr, kr, area, pitch: pitch * mr * kr })
     }
 
-    /// Plain weights as panels, in cells of `cell` input channels that have `area` taps each.
-    pub fn to_panels(&self, [cell, area]: [usize; 2]) -> Result<Self> {
-        let mut panels = Self::cells(self.values.len() / self.taps, self.taps, [cell, area])?;
+    /// Plain weights as [`panels`](Self::panels).
+    pub fn to_panels(&self, layout: [usize; 3]) -> Result<Self> {
+        let mut panels = Self::panels(self.values.len() / self.taps, self.taps, layout)?;
         for (channel, filter) in self.values.chunks(self.taps).enumerate() {
             panels.set(channel, filter.iter().copied());
         }
@@ -72,15 +65,15 @@ impl<T: Copy + Default> Weights<T> {
 
     #[inline]
     fn index(&self, channel: usize, tap: usize) -> usize {
-        let (panel, lane) = (channel / PANEL * self.pitch, channel % PANEL);
-        match (self.lanes, self.cell) {
-            (1, _) => channel * self.pitch + tap,
-            (_, 1) => panel + tap * PANEL + lane,
-            (_, cell) => {
-                let (input, tap) = (tap / self.area, tap % self.area);
-                panel + ((input / cell * self.area + tap) * PANEL + lane) * cell + input % cell
-            }
+        let Self { mr, kr, area, pitch, .. } = *self;
+        if mr == 1 {
+            return channel * pitch + tap;
         }
+        let (cell, within) = match kr {
+            1 => (tap, 0),
+            _ => (tap / area / kr * area + tap % area, tap / area % kr),
+        };
+        channel / mr * pitch + (cell * mr + channel % mr) * kr + within
     }
 
     /// One weight, in either order.
@@ -91,8 +84,8 @@ impl<T: Copy + Default> Weights<T> {
 
     /// Replaces the filter of a channel.
     pub fn set(&mut self, channel: usize, filter: impl Iterator<Item = T>) {
-        let (mut filter, step) = (filter.take(self.taps), self.lanes * self.cell);
-        let run = if self.cell == 1 { self.taps } else { self.area };
+        let (mut filter, step) = (filter.take(self.taps), self.mr * self.kr);
+        let run = if self.kr == 1 { self.taps } else { self.area };
         for tap in (0..self.taps).step_by(run) {
             let first = self.index(channel, tap);
             let places = self.values[first..].iter_mut().step_by(step).take(run);
@@ -103,13 +96,13 @@ impl<T: Copy + Default> Weights<T> {
     /// The filter of a channel. Panics unless the weights are plain.
     #[inline]
     pub fn filter(&self, channel: usize) -> &[T] {
-        assert!(self.lanes == 1);
+        assert!(self.mr == 1);
         &self.values[channel * self.pitch..][..self.taps]
     }
 
     /// Each filter in turn. Panics unless the weights are plain.
     pub fn filters_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
-        assert!(self.lanes == 1);
+        assert!(self.mr == 1);
         self.values.chunks_mut(self.taps)
     }
 }
@@ -122,7 +115,7 @@ mod tests {
     fn panels_hold_the_plain_weights() {
         for [channels, taps] in [[1, 1], [8, 3], [13, 27], [17, 256]] {
             let values: Vec<u32> = (1..).take(channels * taps).collect();
-            let panels = Weights::plain(values.clone(), taps).to_panels([1, 1]).unwrap();
+            let panels = Weights::plain(values.clone(), taps).to_panels([8, 1, 1]).unwrap();
             for (index, &value) in values.iter().enumerate() {
                 let (channel, tap) = (index / taps, index % taps);
                 assert_eq!(panels.get(channel, tap), value);

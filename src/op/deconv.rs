@@ -96,7 +96,7 @@ impl DeconvElement for u8 {
     const FORWARD: fn(ConvLayer<u8>, Cpu) -> Result<Plan<ConvLayer<u8>, u8>> = select::int8_conv;
 
     fn driver(layer: &ConvLayer<u8>, drivers: Drivers<u8>, cpu: Cpu) -> Built<ConvLayer<u8>, u8> {
-        let gemv = with_isa!(cpu, prefer[NeonDot], |isa| driver::deconv::gemv::driver(isa, layer));
+        let gemv = select::with_int8_gemm!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
         with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers, gemv))
     }
 

@@ -2,6 +2,8 @@
 
 mod activation;
 mod algorithm;
+#[cfg(test)]
+mod blocking_tests;
 mod conv;
 mod conv_builder;
 #[cfg(feature = "f16")]

@@ -5,7 +5,6 @@ use half::f16;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::base::buffer;
 use crate::base::error::Result;
 use crate::cpu::Cpu;
 use crate::driver::{depthwise, gemm, pool, resize, winograd};
@@ -38,6 +37,14 @@ macro_rules! standard {
         }
     };
 }
+
+/// `with_isa!` for the int8 GEMM. Whatever reads its packed weights must choose alike.
+macro_rules! with_int8_gemm {
+    ($cpu:expr, |$isa:ident| $body:expr) => {
+        with_isa!($cpu, prefer[NeonDot], |$isa| $body)
+    };
+}
+pub(super) use with_int8_gemm;
 
 /// The planner of a function of [`port`].
 macro_rules! ported {
@@ -77,14 +84,9 @@ pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvL
 }
 
 pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
-    let mut starts = buffer::copied("bias", &layer.bias)?;
-    for (channel, start) in starts.iter_mut().enumerate() {
-        *start = layer.quant.fold_zero_point(*start, layer.filter(channel));
-    }
-    layer.quant.starts = starts;
     let driver = match is_depthwise(&layer) {
         true => with_isa!(cpu, prefer[NeonDot], |isa| depthwise::int8::driver(isa, &layer)),
-        false => with_isa!(cpu, prefer[NeonDot], |isa| gemm::driver(isa, &mut layer)),
+        false => with_int8_gemm!(cpu, |isa| gemm::driver(isa, &mut layer)),
     }?;
     Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
 }

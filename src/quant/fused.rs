@@ -12,7 +12,7 @@ use crate::quant::params::round;
 
 /// `(ROUNDER + lift + sum) * multiplier + addend`, rounded once, is `ROUNDER` plus the scaled sum,
 /// or is beyond the same bound as that.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Fused {
     pub lift: i32,
     pub multiplier: f32,

@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 
-use super::fused::Fused;
 use super::params::{QuantParams, round};
 use crate::base::error::{Result, ensure};
 
@@ -19,9 +18,6 @@ pub(crate) struct Requantizer {
     pub small: bool,
     /// The greatest magnitude of any accumulator.
     pub largest_sum: i64,
-    pub starts: Vec<i32>,
-    pub fused: Vec<Option<Fused>>,
-    pub pairs_fit: bool,
 }
 
 /// The weights that are summed into one output, and their bias.
@@ -58,18 +54,7 @@ impl Requantizer {
                 largest_sum = sum.abs().max(largest_sum);
             }
         }
-        Ok(Self {
-            input,
-            output,
-            lower,
-            upper,
-            multipliers,
-            small,
-            largest_sum,
-            starts: Vec::new(),
-            fused: Vec::new(),
-            pairs_fit: false,
-        })
+        Ok(Self { input, output, lower, upper, multipliers, small, largest_sum })
     }
 
     /// Whether accumulators up to this magnitude can be converted and rounded by adding

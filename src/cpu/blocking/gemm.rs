@@ -1,1 +1,246 @@
 //! Block sizes of the GEMM.
+//!
+//! | Size | Counts | What then stays in a cache |
+//! |---|---|---|
+//! | `kc` | The taps of a pass | One panel of weights, in L1 |
+//! | span | The tiles that a panel passes over | Their inputs, in L1 |
+//! | `mc` | The output channels of one call | Their weights, in L2 |
+//! | block | The pixels that are packed together | Their inputs, in L2 |
+
+use super::{even_share, odd_lines};
+use crate::cpu::cores::{Core, Schedule};
+
+/// The greatest `kc` on any core.
+pub(crate) const MAX_KC: usize = 288;
+
+/// The longest run of each channel's outputs in a span.
+pub(crate) const MAX_SPAN_BYTES: usize = 768;
+
+/// How far along its planes a tile prefetches, if it is the first to read them.
+pub(crate) const INPUT_PREFETCH_BYTES: usize = 256;
+
+/// The panels of one pixel that GEMVs accumulate before the epilogue takes them.
+pub(crate) const COLUMN_PANELS: usize = 32;
+
+/// The most images and output channels in a block of a fully connected layer's batch.
+pub(crate) const BATCH_IMAGES: usize = 48;
+pub(crate) const BATCH_CHANNELS: usize = 512;
+
+/// The most bytes of partial sums that wait at once.
+const MAX_PARTIAL_BYTES: usize = 512 << 10;
+
+/// A core with this much L1 has the ways and the prefetcher to read unpacked planes well.
+const LARGE_L1: usize = 64 << 10;
+
+/// How a microkernel packs the inputs of a 1x1 layer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "each target has some")]
+pub(crate) enum Packing {
+    /// As `[tap][pixel]`, beforehand.
+    Rows,
+    /// As `[tile][tap][NR]`, beforehand.
+    Tiles,
+    /// The same, or else by the tiles of the first panel, as they read the planes.
+    InFirstPanel,
+}
+
+/// The constants of a `Microkernel` and of its element.
+#[derive(Clone, Copy)]
+pub(crate) struct TileShape {
+    pub mr: usize,
+    pub nr: usize,
+    pub kr: usize,
+    pub lanes: usize,
+    pub half_vector: bool,
+    pub packing: Packing,
+    pub item_bytes: usize,
+    /// The scratch that a partial sum takes: none if it waits in its output.
+    pub partial_bytes: usize,
+    pub fixed_kc: Option<usize>,
+}
+
+impl TileShape {
+    #[inline]
+    pub fn cell_bytes(&self) -> usize {
+        self.kr * self.item_bytes
+    }
+
+    /// The first of some `pixels` that tiles take. The GEMV takes the others.
+    #[inline]
+    pub fn covered(&self, pixels: usize) -> usize {
+        let grain = self.lanes >> u32::from(self.half_vector && pixels > self.lanes);
+        pixels & !(grain - 1)
+    }
+
+    /// Of `total` things with `taps` each, those in a pass of at most `kc` taps. Passes are even, unless
+    /// the element fixes their length.
+    #[inline]
+    pub fn per_pass(&self, total: usize, taps: usize, kc: usize) -> usize {
+        match self.fixed_kc {
+            Some(kc) => (kc / taps).clamp(1, total),
+            None => even_share(total, (kc / taps).max(1)),
+        }
+    }
+
+    /// The most output channels whose partial sums for `pixels` may wait at once.
+    #[inline]
+    pub fn partial_channels(&self, pixels: usize) -> usize {
+        let most = MAX_PARTIAL_BYTES.checked_div(self.partial_bytes.saturating_mul(pixels));
+        most.map_or(usize::MAX, |channels| (channels / self.mr).max(1) * self.mr)
+    }
+}
+
+/// The most taps of a pass. A core that pays for each miss does best with few, so that several tiles'
+/// inputs stay in L1. So does x86-64, whose tiles are twice as wide.
+#[inline]
+pub(crate) fn kc(core: &Core) -> usize {
+    match core.in_order() {
+        true => 160,
+        false if cfg!(target_arch = "x86_64") => MAX_KC / 2,
+        false => MAX_KC,
+    }
+}
+
+/// The tiles of a span, if each pixel reads so many `cells` that no other does. Their inputs take 11/16
+/// of L1, and the weights and the outputs the rest.
+#[inline]
+pub(crate) fn span(core: &Core, shape: &TileShape, cells: usize) -> usize {
+    (core.l1 / 16 * 11 / (shape.cell_bytes() * shape.nr) / cells).max(1)
+}
+
+/// The output channels whose weights for `kc` taps take a quarter of L2.
+#[inline]
+pub(crate) fn mc(core: &Core, shape: &TileShape, kc: usize) -> usize {
+    core.l2 / 4 / shape.cell_bytes() / kc
+}
+
+/// Where the tiles of a 1x1 layer find their inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PointwiseInput {
+    /// In the planes, since the output channels are too few to repay packing.
+    Planes,
+    Packed(Packing),
+}
+
+/// The blocks of a 1x1 layer.
+#[derive(Clone, Copy)]
+pub(crate) struct PointwiseBlock {
+    pub kc: usize,
+    /// The most full tiles. The last block also takes the pixels that are left over.
+    pub tiles: usize,
+    pub input: PointwiseInput,
+    /// The packed cells of one tap.
+    pub pitch: usize,
+}
+
+/// For filters of `taps` cells, `outputs` channels in a group, and planes of `plane` pixels.
+pub(crate) fn pointwise(
+    core: &Core,
+    shape: &TileShape,
+    [taps, outputs, plane]: [usize; 3],
+) -> PointwiseBlock {
+    /// Planes at a multiple of this distance put a tile's inputs in a few cache sets.
+    const SET_STRIDE_BYTES: usize = 2048;
+    /// The most output channels that read the planes in place, and that read them only once.
+    const IN_PLACE_OUTPUTS: usize = 96;
+    const STREAMING_OUTPUTS: usize = 4;
+    /// Where L1 evicts at random, a tile of this many input channels leaves little of the lines that the
+    /// next one shares. Packing beforehand reads them once, in runs of so many bytes.
+    const DEEP_TILE: usize = 64;
+    const PACKING_RUN_BYTES: usize = 384;
+
+    let (cell, whole_tiles) = (shape.cell_bytes(), plane / shape.nr);
+    let (tile_bytes, own_partials) = (shape.nr * shape.item_bytes, shape.partial_bytes == 0);
+    let crowded = (plane * shape.item_bytes).is_multiple_of(SET_STRIDE_BYTES);
+    let reads_planes = shape.packing == Packing::InFirstPanel && core.l1 >= LARGE_L1;
+
+    let beyond_l2 = taps * plane > core.l2 / cell;
+    if reads_planes && own_partials && outputs <= STREAMING_OUTPUTS && beyond_l2 {
+        // Few outputs wait on memory. The core's prefetcher follows a few long runs, so each pass takes a
+        // few planes, over as many outputs as fill half of L1.
+        let tiles = (core.l1 / 2 / tile_bytes / outputs).min(whole_tiles).max(1);
+        let kc = even_share(taps, if crowded { 4 } else { 8 });
+        return PointwiseBlock { kc, tiles, input: PointwiseInput::Planes, pitch: 0 };
+    }
+
+    let kc = shape.per_pass(taps, 1, kc(core));
+    let packs_first = !own_partials && core.evicts_at_random() && kc * shape.kr >= DEEP_TILE;
+    let input = match shape.packing {
+        _ if reads_planes && outputs <= IN_PLACE_OUTPUTS && !crowded => PointwiseInput::Planes,
+        Packing::InFirstPanel if packs_first => PointwiseInput::Packed(Packing::Tiles),
+        packing => PointwiseInput::Packed(packing),
+    };
+    let mut tiles = core.l2 / 4 / (cell * shape.nr) / kc;
+    if shape.packing == Packing::InFirstPanel || shape.kr > 1 {
+        // Each block reads all the weights, so it is as large as they are. If they are few it is one
+        // span, which is still in L1 after packing. Many channels of f32 take short runs of each output,
+        // which spreads their stores' traffic to memory.
+        let run =
+            if own_partials && outputs > 4 * shape.mr { core.l1 / 104 } else { MAX_SPAN_BYTES };
+        let least = (run / tile_bytes).min(span(core, shape, kc));
+        let least = least.max(if packs_first { PACKING_RUN_BYTES / tile_bytes } else { 0 });
+        tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
+    }
+    let tiles = tiles.min(whole_tiles).max(1);
+    let pitch = match input {
+        PointwiseInput::Planes => 0,
+        PointwiseInput::Packed(Packing::Rows) => odd_lines((tiles + 1) * shape.nr, cell),
+        PointwiseInput::Packed(_) => (tiles + 1) * shape.nr,
+    };
+    PointwiseBlock { kc, tiles, input, pitch }
+}
+
+/// The sizes for every layer but 1x1, whose block is some padded rows, dealt into the stride's phases.
+pub(crate) mod indirect {
+    use super::{Core, Packing, Schedule, TileShape};
+
+    /// The fewest pixels that a block aims for, to repay reading the weights.
+    pub(crate) const MIN_PIXELS: usize = 192;
+
+    /// The widest output and kernel whose rows are joined. Beyond them the copies cost more than ending
+    /// each row with single pixels.
+    pub(crate) const MAX_JOINED_COLUMNS: usize = 128;
+    pub(crate) const MAX_JOINED_KERNEL: usize = 16;
+
+    /// The most columns of a block whose partial sums wait in the scratch.
+    pub(crate) const MAX_PARTIAL_COLUMNS: usize = 768;
+
+    /// The cells that a block is cut down to, if it has over twice as many: a quarter of L2.
+    #[inline]
+    pub(crate) fn cut_cells(core: &Core, shape: &TileShape) -> usize {
+        core.l2 / 4 / shape.cell_bytes()
+    }
+
+    /// The cells that a block aims for. `halo` counts the rows that the next block packs again.
+    #[inline]
+    pub(crate) fn target_cells(
+        core: &Core,
+        shape: &TileShape,
+        phases: usize,
+        halo: usize,
+    ) -> usize {
+        // An in-order core has a TLB of few pages, which the phases of a small block share.
+        let small = core.in_order() && phases > 1 && halo <= 2;
+        let share_of_l2 = match shape.packing {
+            // These tiles prefetch their own inputs, and gain from a block near the size of L1.
+            Packing::InFirstPanel => 16,
+            _ if small => 64,
+            _ => 4,
+        };
+        core.l2 / share_of_l2 / shape.cell_bytes()
+    }
+
+    /// The most taps of a pass. Where L1 evicts at random, a span's many phases need a short one. Each
+    /// pass moves the partial sums, so that pays only while a tap is several channels.
+    #[inline]
+    pub(crate) fn kc(core: &Core, shape: &TileShape, phases: usize) -> usize {
+        super::kc(core) >> u32::from(core.evicts_at_random() && shape.kr >= 4 && phases > 3)
+    }
+
+    /// Whether to pack extra phases, so that every load is aligned to 8 bytes. Any other breaks the
+    /// schedule of the Cortex-A53's f32 tile, and many output channels repay the copies.
+    #[inline]
+    pub(crate) fn aligns_phases(core: &Core, shape: &TileShape, outputs: usize) -> bool {
+        core.schedule == Schedule::A53 && shape.packing == Packing::InFirstPanel && outputs >= 64
+    }
+}

@@ -1,1 +1,56 @@
-//! Block sizes of Winograd.
+//! Block sizes of Winograd. A tile is 4x4 outputs, and has one value at each of 36 points.
+
+use super::gemm::{self, MAX_KC, Packing, TileShape};
+use crate::cpu::cores::Core;
+
+/// The fewest tiles that a block aims for, to repay reading the weights.
+pub(crate) const MIN_TILES: usize = 24;
+
+/// The fewest output channels of a block.
+const MIN_CHANNELS: usize = 64;
+
+/// The items of one point that a block aims for. The transformed inputs and the products each take 7/16
+/// of L2, and the weights stream past.
+#[inline]
+fn point_items(core: &Core, shape: &TileShape) -> usize {
+    core.l2 / 16 * 7 / 36 / shape.item_bytes
+}
+
+/// The tiles that a block aims for.
+#[inline]
+pub(crate) fn tiles(core: &Core, shape: &TileShape, [inputs, outputs]: [usize; 2]) -> usize {
+    // With few input channels it is the products that fill a block. Only tiles that prefetch their
+    // inputs repay the extra calls of a smaller one.
+    let products =
+        if shape.packing == Packing::InFirstPanel { outputs.min(MIN_CHANNELS) } else { 0 };
+    (point_items(core, shape) / inputs.max(products)).max(MIN_TILES)
+}
+
+/// The most output channels of a block that has room for so many `tiles`.
+#[inline]
+pub(crate) fn channels(core: &Core, shape: &TileShape, tiles: usize, inputs: usize) -> usize {
+    (point_items(core, shape) / tiles).max(MIN_CHANNELS).max(inputs)
+}
+
+/// The items between the two passes of a transform, which stay in L1. An in-order core needs more slack.
+#[inline]
+pub(crate) fn transform_items(core: &Core, shape: &TileShape) -> usize {
+    (if core.in_order() { 8 << 10 } else { 16 << 10 }) / shape.item_bytes
+}
+
+/// The most taps of a pass over so many `tiles`. Under a full tile of them leave L1 room for more taps.
+#[inline]
+pub(crate) fn kc(core: &Core, shape: &TileShape, tiles: usize) -> usize {
+    if tiles < shape.nr { MAX_KC } else { gemm::kc(core) }
+}
+
+/// How many channels on the input transform prefetches. A short line is over before memory can answer.
+#[inline]
+pub(crate) fn prefetch_channels(columns: usize) -> usize {
+    if columns < 32 { 3 } else { 1 }
+}
+
+/// The most input channels for which strips take every tile. A full tile of the GEMM has more to do
+/// around its K loop, and repays that only over many taps.
+#[allow(dead_code, reason = "only f16 on aarch64 has strips")]
+pub(crate) const MAX_STRIP_CHANNELS: usize = 64;

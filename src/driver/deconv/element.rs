@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::driver::Part;
 use crate::kernel::api::deconv::InterleaveKernels;
 use crate::kernel::api::epilogue::EpilogueKernel;
-use crate::kernel::api::gemm::Summand;
+use crate::kernel::api::gemm::GemmElement;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::numeric::arith::ARMV7;
@@ -67,7 +67,7 @@ impl<K: InterleaveKernels<u8>> DeconvKernels<u8> for K {
 }
 
 /// What the [GEMV path](super::gemv) needs to know of an element type.
-pub(crate) trait GemvElement: Summand {
+pub(crate) trait GemvElement: GemmElement {
     fn are_finite(weights: &[Self::Weight]) -> bool;
 
     /// An input as the GEMV takes it.

@@ -13,33 +13,31 @@ use core::ops::Range;
 
 use super::element::{DeconvKernels, GemvElement};
 use super::taps::Taps;
-use crate::cpu::Core;
 use crate::cpu::blocking::deconv as blocking;
 use crate::driver::cuts::{even_share, pieces};
 use crate::driver::{Driver, Grain, Part, scratch};
-use crate::kernel::api::gemm::{DOT, DenseKernels};
+use crate::kernel::api::gemm::{GEMV_PANELS, MAX_MR, Microkernel};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::weights::PANEL;
 
-/// The output channels of a panel of weights, and the panels and the channels of one GEMV.
-const MR: usize = PANEL;
-const GEMV_PANELS: usize = DOT / MR;
+/// The output channels of a panel of weights, and those of one GEMV.
+const MR: usize = MAX_MR;
 const GEMV_CHANNELS: usize = GEMV_PANELS * MR;
 
 struct GemvDriver<K>(K);
 
 /// The driver, if the layer allows it. Its `for_batch` says which inputs it is faster for. `isa` must
 /// be the one that packed the subconvolutions' weights.
-pub(crate) fn driver<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>>(
+pub(crate) fn driver<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
 ) -> Option<Box<dyn Driver<ConvLayer<T>, T>>> {
+    const { assert!(K::MR == MR, "the gather copies panels of this size") };
     let suits = |subconv: &ConvLayer<T>| {
         // A larger kernel would end the runs of f16 within a channel.
         let area = subconv.window.kernel[0] * subconv.window.kernel[1];
-        T::RUN.is_none_or(|run| area <= run) && T::are_finite(subconv.weights.all())
+        T::FIXED_KC.is_none_or(|run| area <= run) && T::are_finite(subconv.weights.all())
     };
     let subconvs = &layer.as_deconv().subconvs;
     let allowed = layer.depth() >= blocking::GEMV_MIN_DEPTH && subconvs.iter().all(suits);
@@ -72,7 +70,6 @@ fn buffer_lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, batch: &Geometry
 /// What the GEMVs of one group of one subconvolution share.
 struct Group<'a, T: GemvElement, K> {
     isa: K,
-    core: Core,
     subconv: &'a ConvLayer<T>,
     taps: Taps<'a>,
     /// The group's output channels of the subconvolution that the part has.
@@ -83,7 +80,7 @@ struct Group<'a, T: GemvElement, K> {
 
 /// The scratch of a part.
 struct Buffers<'a, T: GemvElement, C> {
-    partials: &'a mut [T::Total],
+    partials: &'a mut [T::Partial],
     /// An entry for each tap that is gathered: its index in the kernel, its place in a gathered panel,
     /// and the distance from there to the same tap of the next cell.
     table: &'a mut [[u32; 3]],
@@ -95,9 +92,9 @@ struct Buffers<'a, T: GemvElement, C> {
     column: &'a mut [C],
 }
 
-impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Group<'_, T, K> {
+impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
     fn depth(&self) -> usize {
-        self.subconv.depth().div_ceil(K::CHANNELS)
+        self.subconv.depth().div_ceil(K::KR)
     }
 
     /// Packs the inputs under some `taps` of an output `pixel`, as `[cell][tap]`.
@@ -109,8 +106,8 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Group<'_, T, K> {
             let input = self.taps.input(pixel, tap);
             for channel in 0..self.subconv.depth() {
                 let item = input.map_or(padding, |at| image[channel * plane + at]);
-                let cell = channel / K::CHANNELS * count + index;
-                to[cell * K::CHANNELS + channel % K::CHANNELS] = T::packed(self.subconv, item);
+                let cell = channel / K::KR * count + index;
+                to[cell * K::KR + channel % K::KR] = T::packed(self.subconv, item);
             }
         }
     }
@@ -163,17 +160,17 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Group<'_, T, K> {
         column: &[K::Cell],
         weights: Matrix<'_, K::Cell>,
         accumulators: &mut [T::Bias; GEMV_CHANNELS],
-        partials: &mut [T::Total],
+        partials: &mut [T::Partial],
     ) {
         let [height, width] = self.subconv.window.kernel;
-        let run = T::RUN
+        let run = T::FIXED_KC
             .map_or(column.len(), |run| run / (height * width) * (column.len() / self.depth()));
         for pass in pieces(0..column.len(), run) {
             if pass.start > 0 {
                 accumulators.fill(Default::default());
             }
             let weights = weights.skip_columns(pass.start * MR);
-            self.isa.dot(&self.core, &column[pass.clone()], weights, accumulators);
+            self.isa.gemv(&column[pass.clone()], weights, accumulators);
             if run < column.len() {
                 let partials = MatrixMut::new(partials, GEMV_CHANNELS / MR, MR, MR);
                 self.isa.join(accumulators, partials, pass.start == 0);
@@ -198,7 +195,7 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Group<'_, T, K> {
         }
 
         let all_weights: &[K::Cell] = bytemuck::cast_slice(subconv.weights.all());
-        let panel_pitch = subconv.weights.pitch() / K::CHANNELS;
+        let panel_pitch = subconv.weights.pitch() / K::KR;
         // Whole panels are computed, and the lanes of other channels dropped.
         for lanes in pieces(channels.start / MR * MR..channels.end, GEMV_CHANNELS) {
             let first = &all_weights[lanes.start / MR * panel_pitch..];
@@ -273,7 +270,7 @@ impl<K> GemvDriver<K> {
     }
 }
 
-impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>, T>
+impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, T>
     for GemvDriver<K>
 {
     fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
@@ -291,7 +288,7 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
-        let [image, pixel] = lens(layer, K::CHANNELS, geometry.in_plane());
+        let [image, pixel] = lens(layer, K::KR, geometry.in_plane());
         if image > blocking::GEMV_MAX_INPUTS || pixel > blocking::GEMV_MAX_COLUMN {
             return None;
         }
@@ -300,11 +297,8 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
         let mut gain = 0.0;
         for sets in window.subconvs() {
             let work = Taps::new(window, sets, geometry).work(layer.group_outputs(), GEMV_CHANNELS);
-            gain += blocking::gemv_gain(
-                work,
-                [layer.depth().div_ceil(K::CHANNELS), K::CHANNELS],
-                sharing.max(1),
-            );
+            gain +=
+                blocking::gemv_gain(work, [layer.depth().div_ceil(K::KR), K::KR], sharing.max(1));
         }
         let y = Axis::plain(layer.in_channels * geometry.y.input, layer.out_channels);
         let x = Axis::plain(geometry.x.input, geometry.out_plane());
@@ -312,8 +306,8 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
     }
 
     fn scratch(&self, layer: &ConvLayer<T>, batch: &Geometry) -> usize {
-        let [table, weights, inputs, column, _] = buffer_lens(layer, K::CHANNELS, batch);
-        scratch::bytes::<T::Total>(GEMV_CHANNELS)
+        let [table, weights, inputs, column, _] = buffer_lens(layer, K::KR, batch);
+        scratch::bytes::<T::Partial>(GEMV_CHANNELS)
             + scratch::bytes::<[u32; 3]>(table)
             + scratch::bytes::<K::Cell>(weights + inputs + column)
     }
@@ -326,7 +320,7 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
         mut scratch: &mut [u8],
     ) {
         let (deconv, geometry) = (layer.as_deconv(), &image_geometry(layer, batch));
-        let [table, weights, inputs, column, block] = buffer_lens(layer, K::CHANNELS, batch);
+        let [table, weights, inputs, column, block] = buffer_lens(layer, K::KR, batch);
         let buffers = &mut Buffers {
             partials: scratch::take(&mut scratch, GEMV_CHANNELS),
             weights: scratch::take(&mut scratch, weights),
@@ -357,7 +351,6 @@ impl<T: GemvElement, K: DenseKernels<T> + DeconvKernels<T>> Driver<ConvLayer<T>,
                     let phases = sets[0].phases.len() * sets[1].phases.len();
                     let work = Group {
                         isa: self.0,
-                        core: part.core,
                         subconv,
                         taps: Taps::new(&deconv.window, sets, geometry),
                         channels: (first - slab.output) * phases..(end - slab.output) * phases,

@@ -1,87 +1,116 @@
-//! Dense and grouped convolutions in the standard order, on weights that are packed in panels.
+//! Dense and grouped convolutions as a GEMM, on weights that are packed in panels.
 //!
-//! A block of pixels is staged for some input channels at a time, and multiplied by their weights.
-//! Where a pass ends changes no bit, but in f16, whose passes are the runs of its definition.
+//! A block of pixels is packed for `kc` taps at a time, and multiplied by their weights. Where a pass ends
+//! changes no bit, except in f16, whose definition fixes its passes.
 
 mod batch;
-mod feed;
+mod element;
+mod filters;
+mod indirect;
 pub(super) mod panels;
+mod partials;
+mod passes;
 mod pointwise;
-mod rows;
-mod sums;
 
 use alloc::boxed::Box;
 
 use self::batch::Batch;
-use self::feed::Feed;
+use self::element::ConvKernel;
+use self::filters::Filters;
+use self::indirect::Indirect;
+use self::partials::PartialRoom;
+use self::passes::Passes;
 use self::pointwise::Pointwise;
-use self::rows::Rows;
-use self::sums::{PIXEL_BYTES, Room, Sums};
-use super::cuts::whole_vector_rows;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
-use crate::kernel::api::gemm::Summand;
+use crate::cpu::blocking::gemm::TileShape;
+use crate::cpu::blocking::whole_vector_rows;
+use crate::kernel::api::gemm::GemmElement;
 use crate::layer::ConvLayer;
 use crate::layer::geometry::{Geometry, Window};
-use crate::layer::weights::PANEL;
 
-struct Dense<K> {
-    isa: K,
-    /// The output channels of each group, and the cells of a filter.
-    outputs: usize,
-    taps: usize,
+struct GemmDriver<T: GemmElement, K: ConvKernel<T>> {
+    /// It holds the filters, and runs them on a batch of single pixels.
+    batch: Batch<T, K>,
     /// Whether each output pixel reads just the same pixel of the input.
     pointwise: bool,
-    batch: Batch<K>,
 }
 
 /// Packs the layer's plain weights.
-pub(crate) fn driver<T: Summand, K: Feed<T>>(
+pub(crate) fn driver<T: GemmElement, K: ConvKernel<T>>(
     isa: K,
     layer: &mut ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
     let area = layer.window.kernel[0] * layer.window.kernel[1];
-    layer.weights = layer.weights.to_panels([K::CHANNELS, area])?;
-    K::packed(layer)?;
+    let packed = layer.weights.to_panels([K::MR, K::KR, area])?;
+    let prepared = K::prepare(layer, &packed)?;
+    layer.weights = packed;
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
-    let (outputs, taps) = (layer.group_outputs(), layer.depth().div_ceil(K::CHANNELS) * area);
-    Ok(Box::new(Dense { isa, outputs, taps, pointwise, batch: Batch(isa) }))
+    let (outputs, taps) = (layer.group_outputs(), layer.depth().div_ceil(K::KR) * area);
+    Ok(Box::new(GemmDriver::<T, K> {
+        batch: Batch::<T, K>(Filters::<T, K> { isa, prepared, outputs, taps }),
+        pointwise,
+    }))
 }
 
-/// How the input gets to the product.
-#[derive(PartialEq)]
+/// How the inputs get to the microkernel, in blocks for one kind of core.
 enum Route {
-    /// A fully connected layer needs none.
-    Pixel,
-    Pointwise,
-    Rows,
+    /// A fully connected layer is one GEMV.
+    Pixel(PartialRoom),
+    Pointwise(Pointwise),
+    Indirect(Indirect),
 }
 
-impl<K> Dense<K> {
-    fn pixel_room<T: Summand>(&self, layer: &ConvLayer<T>) -> Room {
-        Room::new(layer, 1, T::RUN.is_some_and(|run| self.taps > run))
+impl Route {
+    /// For filters of `taps` cells, and `outputs` channels in a group.
+    #[inline]
+    fn new(
+        core: &Core,
+        shape: &TileShape,
+        geometry: &Geometry,
+        pointwise: bool,
+        filters @ [taps, _]: [usize; 2],
+    ) -> Self {
+        match (pointwise, geometry.in_plane()) {
+            (true, 1) => {
+                let several = shape.fixed_kc.is_some_and(|kc| taps > kc);
+                Self::Pixel(PartialRoom::new(shape, geometry.out_channels, 1, several))
+            }
+            (true, _) => Self::Pointwise(Pointwise::new(core, shape, geometry, filters)),
+            (false, _) => Self::Indirect(Indirect::new(core, shape, geometry, filters)),
+        }
     }
 
-    fn route(&self, geometry: &Geometry) -> Route {
-        match (self.pointwise, geometry.in_plane()) {
-            (true, 1) => Route::Pixel,
-            (true, _) => Route::Pointwise,
-            (false, _) => Route::Rows,
+    #[inline]
+    fn room(&self) -> PartialRoom {
+        match self {
+            Self::Pixel(room)
+            | Self::Pointwise(Pointwise { room, .. })
+            | Self::Indirect(Indirect { room, .. }) => *room,
         }
     }
 }
 
-impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Dense<K> {
+impl<T: GemmElement, K: ConvKernel<T>> GemmDriver<T, K> {
+    #[inline(always)]
+    fn route(&self, geometry: &Geometry, core: &Core) -> Route {
+        let Filters { taps, outputs, .. } = self.batch.0;
+        Route::new(core, &K::SHAPE, geometry, self.pointwise, [taps, outputs])
+    }
+}
+
+impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for GemmDriver<T, K> {
     fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, if self.pointwise { "gemm_pointwise" } else { "gemm_indirect" }]
     }
 
     fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         Grain {
-            channels: if layer.groups == 1 { PANEL } else { self.outputs },
+            channels: if layer.groups == 1 { K::MR } else { self.batch.0.outputs },
             rows: whole_vector_rows(geometry.x.output, K::LANES),
-            // Parts of the same channels each read the same weights instead.
+            // Parts of the same rows each pack the same inputs, and parts of the same channels each read
+            // the same weights.
             rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels,
         }
     }
@@ -92,28 +121,28 @@ impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Dense<K> {
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
-        let fits = self.route(geometry) == Route::Pixel && layer.groups == 1;
-        let geometry = Batch::<K>::geometry::<T>(layer, images).filter(|_| fits)?;
+        let fully_connected = self.pointwise && geometry.in_plane() == 1 && layer.groups == 1;
+        let geometry = Batch::<T, K>::geometry(layer, images).filter(|_| fully_connected)?;
         Some((&self.batch, geometry))
     }
 
-    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
-        let bytes =
-            |cells, room: Room| scratch::bytes::<K::Cell>(cells).saturating_add(room.bytes::<T>());
-        let most = match self.route(geometry) {
-            Route::Pixel => {
-                bytes(if K::CHANNELS > 1 { self.taps } else { 0 }, self.pixel_room(layer))
-            }
-            Route::Pointwise => Core::most(|core| {
-                let block = Pointwise::new::<T, K>(layer, geometry, core);
-                bytes(block.len(), block.room)
-            }),
-            Route::Rows => Core::most(|core| {
-                let block = Rows::new::<T, K>(layer, geometry, core);
-                bytes(block.len(), block.room)
-            }),
-        };
-        most.saturating_add(PIXEL_BYTES)
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
+        let most = Core::most(|core| {
+            let route = self.route(geometry, core);
+            let cells = match &route {
+                Route::Pixel(_) => {
+                    if K::KR > 1 {
+                        self.batch.0.taps
+                    } else {
+                        0
+                    }
+                }
+                Route::Pointwise(block) => block.packed_cells(),
+                Route::Indirect(block) => block.packed_cells(),
+            };
+            scratch::bytes::<K::Cell>(cells).saturating_add(route.room().bytes)
+        });
+        most.saturating_add(Passes::<T, K>::COLUMN_BYTES)
     }
 
     fn run(
@@ -123,21 +152,15 @@ impl<T: Summand, K: Feed<T>> Driver<ConvLayer<T>, T> for Dense<K> {
         part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
-        let (isa, filters, core) = (self.isa, (layer, [self.outputs, self.taps]), &{ part.core });
-        match self.route(geometry) {
-            Route::Pixel => {
-                Sums::<T, K>::new(isa, filters, part, self.pixel_room(layer), &mut scratch)
-                    .for_each_share(|sums| sums.add_image(scratch::all(scratch)))
-            }
-            Route::Pointwise => {
-                let block = Pointwise::new::<T, K>(layer, geometry, core);
-                Sums::<T, K>::new(isa, filters, part, block.room, &mut scratch)
-                    .for_each_share(|sums| block.run(sums, geometry, scratch::all(scratch)));
-            }
-            Route::Rows => {
-                let block = Rows::new::<T, K>(layer, geometry, core);
-                Sums::<T, K>::new(isa, filters, part, block.room, &mut scratch)
-                    .for_each_share(|sums| block.run(sums, geometry, scratch::all(scratch)));
+        let route = self.route(geometry, &part.core);
+        let passes =
+            &mut Passes::<T, K>::new(&self.batch.0, layer, part, route.room(), &mut scratch);
+        let packed = scratch::all(scratch);
+        while passes.next_channels() {
+            match &route {
+                Route::Pixel(_) => passes.add_image(packed),
+                Route::Pointwise(block) => block.run::<T, K>(passes, geometry, packed),
+                Route::Indirect(block) => block.run::<T, K>(passes, geometry, packed),
             }
         }
     }

@@ -6,23 +6,19 @@ use core::ops::Range;
 use super::layout::{Buffers, Layout};
 use super::weights::first_filter;
 use crate::cpu::Core;
+use crate::cpu::blocking::{self, even_share};
 use crate::driver::Part;
-use crate::driver::cuts::{even_share, pieces};
-use crate::driver::gemm::panels;
+use crate::driver::cuts::pieces;
+use crate::driver::gemm::panels::panels;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::gemm::{MAX_DEPTH, Offsets, Product, Source, Waiting};
-use crate::kernel::api::winograd::{
-    Lines, NARROW_STRIP, Outputs, Strips, Transform, WinogradKernels,
-};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::api::gemm::{Gemm, Indirection, Partials, Source};
+use crate::kernel::api::winograd::{Edge, Transform, WinogradKernels};
+use crate::kernel::tiling::winograd::{self as transform, Lines, Outputs};
+use crate::kernel::{Matrix, MatrixMut, tiling};
 use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
-use crate::layer::weights::{PANEL, SPARE_TAPS, Weights};
+use crate::layer::weights::{SPARE_TAPS, Weights};
 use crate::numeric::activation::Activation;
-
-/// The most input channels for which strips take every tile. The dense product has more to do around
-/// its taps, and repays that only over many.
-const SHALLOW: usize = 64;
 
 /// Some rows and columns of the output, which start on a tile.
 pub(super) struct TileBlock<'a, T, K> {
@@ -95,16 +91,13 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         }
         let (start, pitch) = (row * layout.line + inside.start, layout.lines_pitch());
         let to = MatrixMut::new(&mut buffers.lines[start..], 6, pitch - start, pitch);
-        // The next channel, or a later one if a line is over before memory can answer.
         let lead = if layout.stack > 1 {
             count
-        } else if inside.len() < 32 {
-            3
         } else {
-            1
+            blocking::winograd::prefetch_channels(inside.len())
         };
         let lines = Lines { count, pitch: layout.stack * layout.line };
-        self.isa.inputs_down(from, lead * geometry.in_plane(), to, lines);
+        transform::inputs_down(self.isa, from, lead * geometry.in_plane(), to, lines);
     }
 
     /// The second pass, over `stacked` rows of tiles of `count` channels, to the points from `first` on.
@@ -130,7 +123,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
                     [point * layout.lines_pitch() + call * layout.stack * layout.line..];
                 let from = Matrix::new(from, lines.count, layout.line, layout.line);
                 let to = points.block(6 * point..6 * point + 6, first + call * layout.pitch..pitch);
-                self.isa.inputs_along(from, to, lines, K::whole_tiles(across));
+                transform::inputs_along(self.isa, from, to, lines, K::padded_tiles(across));
             }
         }
     }
@@ -141,106 +134,80 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         layer: &ConvLayer<T>,
         weights: &Weights<T>,
         channels: &Range<usize>,
-        offsets: &mut Offsets<T>,
+        table: &mut Indirection<T>,
         buffers: &mut Buffers<'_, T>,
     ) {
-        let (layout, tiles, count) = (self.layout, self.tiles(), channels.len());
-        // One tile alone is cheaper on its own than in a vector of which the rest is wasted.
-        let single = !K::STRIPS && tiles % K::LANES == 1;
-        let vectors = match (K::STRIPS, single) {
-            (true, _) if layer.in_channels <= SHALLOW => 0,
-            (true, _) => (tiles + NARROW_STRIP - 1) / K::TILE * K::TILE,
-            (_, true) => tiles - 1,
-            _ => tiles.next_multiple_of(K::LANES),
-        };
-        let zeros = &buffers.zeros[..count];
-        // A narrow tile has few inputs, so L1 holds more of its taps.
-        let most = if vectors < K::TILE { MAX_DEPTH } else { self.core.depth };
-        let depth = even_share(weights.taps(), T::POINT_RUN.unwrap_or(most));
-        let (panels, room) = (count.div_ceil(PANEL), layout.pitch * PANEL);
-        let waits = T::NARROW && layout.totals > 0;
-        let (column, sums) = buffers.spare.split_at_mut(MAX_DEPTH);
+        let (layout, core, count) = (self.layout, &self.core, channels.len());
+        let [tiled, edge] = K::split_tiles(self.tiles(), layer.in_channels);
+        let most = T::POINT_RUN.unwrap_or(blocking::winograd::kc(core, &K::SHAPE, tiled));
+        let kc = even_share(weights.taps(), most);
+        let (span, two_passes) =
+            (blocking::gemm::span(core, &K::SHAPE, kc), layer.in_channels <= 2 * kc);
+        let (whole, room) = (count.div_ceil(K::MR), layout.pitch * K::MR);
         for point in 0..36 {
             let (products, inputs) =
                 buffers.points.split_at_mut(layout.inputs + point * layout.input_pitch);
             let products = &mut products[point * layout.product_pitch..];
-            let mut products = MatrixMut::new(products, panels * PANEL, layout.pitch, layout.pitch);
-            let slabs = pieces(0..layer.in_channels, weights.taps()).enumerate();
-            for (slab, taps) in
-                slabs.flat_map(|(slab, taps)| pieces(taps, depth).map(move |taps| (slab, taps)))
-            {
-                let (first, before) = (first_filter(layer, point, slab), slab * weights.taps());
+            let mut products = MatrixMut::new(products, whole * K::MR, layout.pitch, layout.pitch);
+            for (slab, all) in pieces(0..layer.in_channels, weights.taps()).enumerate() {
+                let first = first_filter(layer, point, slab, K::MR);
                 let filters = first + channels.start..first + channels.end;
-                let input = &inputs[taps.start * layout.pitch..];
-                let weights =
-                    panels::block(weights, &filters, &(taps.start - before..taps.end - before));
-                let mut totals = waits.then(|| MatrixMut::new(buffers.totals, panels, room, room));
-                let (last, twice) = (taps.end == layer.in_channels, layer.in_channels <= 2 * depth);
-                if vectors > 0 || single {
-                    offsets.set_strided(taps.len(), [layout.pitch, K::TILE]);
-                }
-                if vectors > 0 {
-                    self.isa.multiply(Product {
-                        input: Matrix::new(input, 1, input.len(), 0),
-                        run: vectors,
-                        offsets,
+                for taps in pieces(all.clone(), kc) {
+                    let inputs = &inputs[taps.start * layout.pitch..];
+                    let weights = panels::<T, K>(
                         weights,
-                        lane: 0,
-                        waiting: totals.as_mut().map(|totals| Waiting {
-                            totals: totals.block(0..panels, 0..vectors * PANEL),
-                            last,
-                            twice,
-                        }),
-                        core: &self.core,
-                        source: Source::Scratch,
-                        sums: products.block(0..count, 0..vectors),
-                        bias: (taps.start == 0).then_some(zeros),
-                        epilogue: Epilogue::only(Activation::None),
-                    });
-                }
-                if K::STRIPS && vectors < tiles {
-                    let rest = vectors..vectors + Strips::<T>::columns(tiles - vectors);
-                    self.isa.multiply_strips(Strips {
-                        inputs: Matrix::new(
-                            &input[vectors..],
-                            taps.len() + SPARE_TAPS,
-                            rest.len(),
-                            layout.pitch,
-                        ),
-                        next: match last {
-                            true => layout.input_pitch - taps.start * layout.pitch,
-                            false => taps.len() * layout.pitch,
-                        },
-                        weights,
-                        sums: products.block(0..panels * PANEL, rest),
-                        first: taps.start == 0,
-                        waiting: totals.as_mut().map(|totals| Waiting {
-                            totals: totals.block(0..panels, vectors * PANEL..room),
-                            last,
-                            twice,
-                        }),
-                        core: &self.core,
-                    });
-                }
-                if single {
-                    if waits || taps.start == 0 {
-                        sums[..count].fill(T::default());
-                    }
-                    panels::dot(
-                        self.isa,
-                        &self.core,
-                        offsets.collect(&input[vectors..], column),
-                        weights,
-                        sums,
+                        &filters,
+                        &(taps.start - all.start..taps.end - all.start),
                     );
-                    if let Some(mut totals) = totals {
-                        let totals = totals.block(0..panels, vectors * PANEL..tiles * PANEL);
-                        self.isa.join(sums, totals, taps.start == 0);
+                    let (first, last) = (taps.start == 0, taps.end == layer.in_channels);
+                    let mut sums = (layout.partials > 0)
+                        .then(|| MatrixMut::new(buffers.partials, whole, room, room));
+                    let mut partials = |tiles: usize| {
+                        sums.as_mut().map(|sums| Partials {
+                            sums: sums.split_off_columns(tiles * K::MR),
+                            two_passes,
+                        })
+                    };
+                    if tiled > 0 {
+                        table.set_strided(taps.len(), [layout.pitch, K::NR]);
+                        let gemm = &mut Gemm {
+                            inputs: Matrix::new(inputs, 1, inputs.len(), 0),
+                            row_pixels: tiled,
+                            source: Source::Packed,
+                            table,
+                            weights,
+                            lane: 0,
+                            outputs: products.block(0..count, 0..tiled),
+                            bias: first.then(|| &buffers.zeros[..count]),
+                            last,
+                            partials: partials(tiled),
+                            epilogue: Epilogue::only(Activation::None),
+                            span,
+                            core,
+                        };
+                        tiling::gemm::run(self.isa, gemm);
+                    }
+                    if edge > 0 {
+                        self.isa.multiply_edge(Edge {
+                            inputs: Matrix::new(
+                                &inputs[tiled..],
+                                taps.len() + SPARE_TAPS,
+                                edge,
+                                layout.pitch,
+                            ),
+                            next: match last {
+                                true => layout.input_pitch - taps.start * layout.pitch,
+                                false => taps.len() * layout.pitch,
+                            },
+                            weights,
+                            outputs: products.block(0..whole * K::MR, tiled..tiled + edge),
+                            first,
+                            last,
+                            partials: partials(edge),
+                            core,
+                        });
                     }
                 }
-            }
-            if single {
-                products.block(0..count, vectors..tiles).set_column(&sums[..count]);
             }
         }
     }
@@ -279,18 +246,21 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
                     ..5 => 6 * layout.product_pitch,
                     _ => (count * layout.pitch).wrapping_sub(30 * layout.product_pitch),
                 };
-                self.isa.outputs_along(from, next, lines, to, tiles);
+                transform::outputs_along(self.isa, from, next, lines, to, tiles);
             }
             let rows = batch.start - part.channels.start..batch.end - part.channels.start;
-            self.isa.outputs_down(Outputs {
-                from: Matrix::new(buffers.spare, 6, pass_pitch, pass_pitch),
-                line: 4 * layout.pitch,
-                to: part.output.block(rows.clone(), pixels.clone()),
-                size,
-                width,
-                bias: &layer.bias[batch],
-                epilogue: epilogue.block(rows.clone(), pixels.clone()),
-            });
+            transform::outputs_down(
+                self.isa,
+                Outputs {
+                    from: Matrix::new(buffers.spare, 6, pass_pitch, pass_pitch),
+                    line: 4 * layout.pitch,
+                    to: part.output.block(rows.clone(), pixels.clone()),
+                    size,
+                    width,
+                    bias: &layer.bias[batch],
+                    epilogue: epilogue.block(rows.clone(), pixels.clone()),
+                },
+            );
             for row in pieces(pixels.clone(), if columns == width { pixels.len() } else { width }) {
                 let row = if columns == width { row } else { row.start..row.start + columns };
                 epilogue.second_pass_over(self.isa, &mut part.output, rows.clone(), row);

@@ -1,8 +1,9 @@
 //! Dense 3x3 convolutions of stride 1 by Winograd's F(4x4, 3x3): a quarter of the multiplications.
 //!
 //! A block of tiles is transformed into 36 matrices of `[input channel][tile]`, one per point. The
-//! dense product turns each into `[output channel][tile]`, for some channels at a time, and those
-//! are transformed straight into the output.
+//! GEMM turns each into `[output channel][tile]`, for some channels at a time, and those
+//! are transformed straight into the output. The scratch does not grow with the image, but takes up to
+//! 14 KiB an input channel.
 
 mod block;
 mod layout;
@@ -12,15 +13,16 @@ use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use self::block::TileBlock;
-use self::layout::{Buffers, LEAST_TILES, Layout};
+use self::layout::{Buffers, Layout};
 use super::cuts::pieces;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
-use crate::kernel::api::gemm::Offsets;
+use crate::cpu::blocking::winograd::MIN_TILES;
+use crate::kernel::api::gemm::Indirection;
 use crate::kernel::api::winograd::{Transform, WinogradKernels};
 use crate::layer::ConvLayer;
 use crate::layer::geometry::Geometry;
-use crate::layer::weights::{PANEL, Weights};
+use crate::layer::weights::Weights;
 
 struct Winograd<T, K> {
     isa: K,
@@ -31,7 +33,7 @@ pub(crate) fn driver<T: Transform, K: WinogradKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
-    Ok(Box::new(Winograd { isa, weights: weights::pack(layer)? }))
+    Ok(Box::new(Winograd { isa, weights: weights::pack(layer, K::MR)? }))
 }
 
 impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T, K> {
@@ -40,14 +42,15 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
-        Grain { channels: PANEL, rows: 4, rows_first: geometry.out_plane() >= 16 * 4 * LEAST_TILES }
+        Grain { channels: K::MR, rows: 4, rows_first: geometry.out_plane() >= 16 * 4 * MIN_TILES }
     }
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
         Core::most(|core| {
             let layout = Layout::new::<T, K>(geometry, core);
             let floats = layout.lens().into_iter().fold(0, usize::saturating_add);
-            scratch::bytes::<T>(floats).saturating_add(scratch::bytes::<T::Total>(layout.totals))
+            scratch::bytes::<T>(floats)
+                .saturating_add(scratch::bytes::<T::Partial>(layout.partials))
         })
     }
 
@@ -59,12 +62,12 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
         mut scratch: &mut [u8],
     ) {
         let layout = &Layout::new::<T, K>(geometry, &part.core);
-        let totals = scratch::take(&mut scratch, layout.totals);
+        let partials = scratch::take(&mut scratch, layout.partials);
         let [points, lines, spare, zeros] =
             layout.lens().map(|len| scratch::take(&mut scratch, len));
         zeros.fill(T::default());
-        let buffers = &mut Buffers { points, lines, spare, zeros, totals };
-        let mut offsets = Offsets::EMPTY;
+        let buffers = &mut Buffers { points, lines, spare, zeros, partials };
+        let mut table = Indirection::new();
         for columns in pieces(0..geometry.x.output, 4 * layout.across) {
             buffers.lines.fill(T::default());
             for rows in pieces(part.rows.clone(), 4 * layout.rows) {
@@ -78,7 +81,7 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
                 };
                 block.transform_inputs(geometry, part.input, buffers);
                 for channels in pieces(part.channels.clone(), layout.channels) {
-                    block.multiply(layer, &self.weights, &channels, &mut offsets, buffers);
+                    block.multiply(layer, &self.weights, &channels, &mut table, buffers);
                     block.transform_outputs(layer, geometry, &mut part, channels, buffers);
                 }
             }

@@ -2,11 +2,11 @@
 
 use crate::base::buffer;
 use crate::base::error::Result;
-use crate::driver::cuts::even_share;
-use crate::kernel::api::gemm::MAX_DEPTH;
+use crate::cpu::blocking::even_share;
+use crate::cpu::blocking::gemm::MAX_KC;
 use crate::kernel::api::winograd::Transform;
 use crate::layer::ConvLayer;
-use crate::layer::weights::{PANEL, Weights};
+use crate::layer::weights::Weights;
 
 fn at_point<T: Transform>(point: usize, taps: [f64; 3]) -> f64 {
     let [near, far] = T::POINTS;
@@ -22,16 +22,21 @@ fn at_point<T: Transform>(point: usize, taps: [f64; 3]) -> f64 {
 }
 
 /// Where the filters of a point start, for one slab of [`Weights::taps`] input channels. Each has
-/// whole panels of its own, so that a pass reads one stream: most come from memory.
-pub(super) fn first_filter<T: Transform>(layer: &ConvLayer<T>, point: usize, slab: usize) -> usize {
-    (point * layer.in_channels.div_ceil(T::POINT_RUN.unwrap_or(MAX_DEPTH)) + slab)
-        * layer.out_channels.next_multiple_of(PANEL)
+/// whole panels of its own, so that a pass reads one stream from memory.
+pub(super) fn first_filter<T: Transform>(
+    layer: &ConvLayer<T>,
+    point: usize,
+    slab: usize,
+    mr: usize,
+) -> usize {
+    (point * layer.in_channels.div_ceil(T::POINT_RUN.unwrap_or(MAX_KC)) + slab)
+        * layer.out_channels.next_multiple_of(mr)
 }
 
-pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>) -> Result<Weights<T>> {
+pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>, mr: usize) -> Result<Weights<T>> {
     let channels = layer.in_channels;
-    let depth = T::POINT_RUN.map_or(even_share(channels, MAX_DEPTH), |run| run.min(channels));
-    let mut weights = Weights::panels(first_filter(layer, 36, 0), depth)?;
+    let depth = T::POINT_RUN.map_or(even_share(channels, MAX_KC), |run| run.min(channels));
+    let mut weights = Weights::panels(first_filter(layer, 36, 0, mr), depth, [mr, 1, 1])?;
     let mut points = buffer::filled("transformed filter", &[channels, 36], T::default())?;
     for channel in 0..layer.out_channels {
         for (points, taps) in points.chunks_mut(36).zip(layer.filter(channel).chunks(9)) {
@@ -47,7 +52,7 @@ pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>) -> Result<Weights<T>> {
         for point in 0..36 {
             for (slab, points) in points.chunks(36 * depth).enumerate() {
                 let values = points[point..].iter().step_by(36).copied();
-                weights.set(first_filter(layer, point, slab) + channel, values);
+                weights.set(first_filter(layer, point, slab, mr) + channel, values);
             }
         }
     }

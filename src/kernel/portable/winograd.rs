@@ -2,12 +2,13 @@
 
 use crate::cpu::Portable;
 use crate::kernel::api::epilogue::EpilogueKernel;
-use crate::kernel::api::gemm::DenseKernels;
-use crate::kernel::api::winograd::{LineKernels, Transform};
+use crate::kernel::api::gemm::Microkernel;
+use crate::kernel::api::winograd::{Transform, WinogradKernels};
 
-impl<T: Transform> LineKernels<T> for Portable
+// SAFETY: it has only the scalar loops.
+unsafe impl<T: Transform> WinogradKernels<T> for Portable
 where
-    Self: DenseKernels<T, Cell = T> + EpilogueKernel<T>,
+    Self: Microkernel<T, Cell = T> + EpilogueKernel<T>,
 {
-    const FEWEST: usize = 1;
+    const MIN_LINE: usize = 1;
 }

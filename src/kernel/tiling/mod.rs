@@ -3,4 +3,6 @@
 
 pub(super) mod deconv;
 pub(super) mod depthwise;
+pub(crate) mod gemm;
 pub(super) mod pool;
+pub(crate) mod winograd;

@@ -1,51 +1,28 @@
-//! The matrix product of dense convolutions.
+//! The microkernels of the GEMM.
 
-#[macro_use]
-mod frame;
 #[macro_use]
 mod schedules;
-
 #[macro_use]
-mod dot;
+mod float;
+#[macro_use]
+mod gemv;
 
 #[cfg(feature = "f16")]
 #[macro_use]
 mod f16;
+mod f32;
 mod int8;
-mod tiles;
 
-use self::tiles::{A53, A55, Wide};
-use crate::cpu::Core;
-use crate::cpu::Neon;
-use crate::cpu::Schedule;
-use crate::kernel::Matrix;
-use crate::kernel::api::gemm::{DOT, DenseKernels, Product, Tiles};
+use crate::kernel::api::gemm::{GemmElement, Panel};
 
-impl DenseKernels for Neon {
-    type Cell = f32;
-    const LANES: usize = 4;
-    const TILE: usize = 12;
-    const COPIES: bool = true;
+/// The numbers of the bits that tell asm which pass it is. Each kernel has its own from bit 2 on.
+pub(super) const FIRST_PASS: u32 = 0;
+pub(super) const LAST_PASS: u32 = 1;
+/// For f16: see `Partials::two_passes`.
+#[cfg(feature = "f16")]
+pub(super) const TWO_PASSES: u32 = 2;
 
-    fn multiply(self, product: Product<'_>) {
-        // Apart, so that each keeps its own values in registers.
-        #[inline(never)]
-        fn run(isa: Neon, product: Product<'_>, tiles: impl Tiles) {
-            product.run(isa, tiles);
-        }
-        match product.core.schedule {
-            Schedule::A53 => run(self, product, A53),
-            Schedule::A55 => run(self, product, A55),
-            Schedule::OutOfOrder => run(self, product, Wide),
-        }
-    }
-
-    #[inline]
-    fn dot(self, core: &Core, taps: &[f32], weights: Matrix<'_>, sums: &mut [f32; DOT]) {
-        match core.schedule {
-            Schedule::OutOfOrder => dot::dot(taps, weights, sums),
-            Schedule::A53 => dot::dot_a53(taps, weights, sums),
-            Schedule::A55 => dot::dot_a55(taps, weights, sums),
-        }
-    }
+#[inline(always)]
+fn pass_bits<T: GemmElement, C>(panel: &Panel<'_, '_, T, C>) -> u32 {
+    u32::from(panel.bias.is_some()) << FIRST_PASS | u32::from(panel.last) << LAST_PASS
 }

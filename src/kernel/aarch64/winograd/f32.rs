@@ -1,13 +1,13 @@
-//! Winograd's transforms.
+//! Winograd's transforms in f32, on four columns or four tiles at a time.
 
 use crate::cpu::Neon;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::winograd::{LineKernels, OutputLine};
+use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
 
 /// The text that turns the inputs v0-v5 into six points and stores them from `at`, `pitch` apart.
 /// v31 holds 4. The arguments issue beside its first six steps.
 #[rustfmt::skip]
-macro_rules! store_points {
+macro_rules! winograd_points {
     ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
             "fsub v16.4s, v4.4s, v2.4s\n", $a, "\n",
@@ -50,7 +50,7 @@ macro_rules! load_products {
 /// The text that turns those products into the outputs v16-v19. v31 holds [`FACTORS`]. The arguments
 /// issue beside its first six steps.
 #[rustfmt::skip]
-macro_rules! outputs {
+macro_rules! winograd_outputs {
     ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
             "fadd v18.4s, v4.4s, v5.4s\n", $a, "\n",
@@ -67,27 +67,28 @@ macro_rules! outputs {
     };
 }
 
-/// The text that fetches the line at `far`, and steps to the next point.
-macro_rules! fetch_point {
+/// The text that prefetches the line at `t0`, and steps to the next point.
+macro_rules! prefetch_point {
     ($kind:literal) => {
-        concat!("prfm ", $kind, ", [{far}]\n", "add {far}, {far}, {pitch}")
+        concat!("prfm ", $kind, ", [{t0}]\n", "add {t0}, {t0}, {pitch}")
     };
 }
 
 static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
-impl LineKernels for Neon {
+// SAFETY: each loop takes whole vectors, as the defaults promise.
+unsafe impl WinogradKernels for Neon {
     #[inline(always)]
     unsafe fn inputs_down(
         self,
         from: [*const f32; 6],
-        ahead: usize,
+        prefetch: usize,
         to: *mut f32,
         to_pitch: usize,
         len: usize,
     ) {
         // SAFETY: the caller's contract.
-        unsafe { inputs_down(from, ahead, to, to_pitch, len) }
+        unsafe { inputs_down(from, prefetch, to, to_pitch, len) }
     }
 
     #[inline(always)]
@@ -100,12 +101,13 @@ impl LineKernels for Neon {
     unsafe fn outputs_along(
         self,
         from: *const f32,
-        [from_pitch, ahead]: [usize; 2],
+        from_pitch: usize,
+        prefetch: usize,
         to: *mut f32,
         tiles: usize,
     ) {
         // SAFETY: the caller's contract.
-        unsafe { outputs_along(from, [from_pitch, ahead], to, tiles) }
+        unsafe { outputs_along(from, from_pitch, prefetch, to, tiles) }
     }
 
     #[inline(always)]
@@ -115,9 +117,15 @@ impl LineKernels for Neon {
     }
 }
 
-/// Four columns a trip. `x` counts bytes up to `last`, where the final vector starts.
+/// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts.
 #[inline(always)]
-unsafe fn inputs_down(from: [*const f32; 6], ahead: usize, to: *mut f32, pitch: usize, len: usize) {
+unsafe fn inputs_down(
+    from: [*const f32; 6],
+    prefetch: usize,
+    to: *mut f32,
+    pitch: usize,
+    len: usize,
+) {
     // SAFETY: each vector starts at or before the rows' last four floats.
     unsafe {
         neon_asm!(
@@ -132,11 +140,11 @@ unsafe fn inputs_down(from: [*const f32; 6], ahead: usize, to: *mut f32, pitch: 
             "add {at}, {to}, {x}",
             "cmp {x}, {last}",
             "add {x}, {x}, #16",
-            "add {far}, {x}, {ahead}",
-            store_points!(
-                "prfm pldl1keep, [{row0}, {far}]", "prfm pldl1keep, [{row1}, {far}]",
-                "prfm pldl1keep, [{row2}, {far}]", "prfm pldl1keep, [{row3}, {far}]",
-                "prfm pldl1keep, [{row4}, {far}]", "prfm pldl1keep, [{row5}, {far}]",
+            "add {t0}, {x}, {prefetch}",
+            winograd_points!(
+                "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
+                "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
+                "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
             ),
             "b.eq 3f",
             "cmp {x}, {last}",
@@ -152,15 +160,15 @@ unsafe fn inputs_down(from: [*const f32; 6], ahead: usize, to: *mut f32, pitch: 
             to = in(reg) to,
             pitch = in(reg) pitch,
             last = in(reg) (len - 4) * 4,
-            ahead = in(reg) ahead.wrapping_sub(4),
-            far = out(reg) _,
+            prefetch = in(reg) prefetch.wrapping_sub(4),
+            t0 = out(reg) _,
             x = inout(reg) 0usize => _,
             at = out(reg) _,
         );
     }
 }
 
-/// Four tiles a trip. A tile's fifth and sixth inputs are the next tile's first two.
+/// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
 #[inline(always)]
 unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
     // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
@@ -175,25 +183,31 @@ unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usiz
             "subs {tiles}, {tiles}, #4",
             "ext v4.16b, v0.16b, v4.16b, #4",
             "ext v5.16b, v1.16b, v5.16b, #4",
-            "add {far}, {at}, #128",
-            store_points!(
-                fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
-                fetch_point!("pstl1keep"), fetch_point!("pstl1keep"), fetch_point!("pstl1keep"),
+            "add {t0}, {at}, #128",
+            winograd_points!(
+                prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
+                prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
             ),
             "b.ne 2b",
             from = inout(reg) from => _,
             to = inout(reg) to => _,
             pitch = in(reg) pitch,
             tiles = inout(reg) tiles => _,
-            far = out(reg) _,
+            t0 = out(reg) _,
             at = out(reg) _,
         );
     }
 }
 
-/// Four tiles a trip.
+/// Four tiles an iteration.
 #[inline(always)]
-unsafe fn outputs_along(from: *const f32, [pitch, ahead]: [usize; 2], to: *mut f32, tiles: usize) {
+unsafe fn outputs_along(
+    from: *const f32,
+    pitch: usize,
+    prefetch: usize,
+    to: *mut f32,
+    tiles: usize,
+) {
     // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
     unsafe {
         neon_asm!(
@@ -203,27 +217,27 @@ unsafe fn outputs_along(from: *const f32, [pitch, ahead]: [usize; 2], to: *mut f
             "add {from}, {from}, #16",
             load_products!(),
             "subs {tiles}, {tiles}, #4",
-            "add {far}, {from}, {ahead}",
-            outputs!(
-                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
-                fetch_point!("pldl1keep"), fetch_point!("pldl1keep"), fetch_point!("pldl1keep"),
+            "add {t0}, {from}, {prefetch}",
+            winograd_outputs!(
+                prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
+                prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
             ),
             "prfm pstl1keep, [{to}, #192]",
             "st4 {{v16.4s-v19.4s}}, [{to}], #64",
             "b.ne 2b",
             factors = in(reg) FACTORS.as_ptr(),
             from = inout(reg) from => _,
-            ahead = in(reg) ahead.wrapping_sub(16),
+            prefetch = in(reg) prefetch.wrapping_sub(16),
             to = inout(reg) to => _,
             pitch = in(reg) pitch,
             tiles = inout(reg) tiles => _,
-            far = out(reg) _,
+            t0 = out(reg) _,
             at = out(reg) _,
         );
     }
 }
 
-/// Four columns a trip; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
+/// Four columns an iteration; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
 #[inline(always)]
 unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
     // SAFETY: each vector starts at or before the rows' last four floats.
@@ -235,9 +249,9 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
             "add {at}, {from}, {x}",
             load_products!(),
             "fadd v4.4s, v4.4s, v28.4s",
-            outputs!(
-                "prfm pstl1keep, [{to0}, {ahead}]", "prfm pstl1keep, [{to1}, {ahead}]",
-                "prfm pstl1keep, [{to2}, {ahead}]", "prfm pstl1keep, [{to3}, {ahead}]", "", "",
+            winograd_outputs!(
+                "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
+                "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]", "", "",
             ),
             epilogue!(
                 f32,
@@ -250,7 +264,7 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
                     "ldr q5, [{residual1}, {x}]",
                     "ldr q6, [{residual2}, {x}]",
                     "ldr q7, [{residual3}, {x}]",
-                    "add {at}, {x}, {ahead}",
+                    "add {at}, {x}, {prefetch}",
                     "prfm pldl1keep, [{residual0}, {at}]",
                     "prfm pldl1keep, [{residual1}, {at}]",
                     "prfm pldl1keep, [{residual2}, {at}]",
@@ -283,7 +297,7 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
             constants = in(reg) epilogue.constants(),
             flags = in(reg) epilogue.flags(),
             last = in(reg) line.last,
-            ahead = in(reg) line.ahead.wrapping_add(12),
+            prefetch = in(reg) line.prefetch.wrapping_add(12),
             sixteen = in(reg) 16usize,
             x = inout(reg) 0usize => _,
             at = out(reg) _,

@@ -1,92 +1,132 @@
-//! What an ISA supplies for a product: the arithmetic of one tile.
+//! What a microkernel is given: a panel of weights, and the tiles to compute with it.
 
-use super::offsets::Entry;
+use core::ops::Range;
+
+use super::element::GemmElement;
+use super::indirection::Indirection;
+use crate::cpu::Core;
 use crate::kernel::api::epilogue::{Constants, Epilogue};
+use crate::numeric::element::Real;
 
-/// What the tiles of some channels of a checked product share. Pitches are in bytes.
-#[repr(C)]
-pub(in crate::kernel) struct Band<'a> {
-    /// The first channel's first weight. The next tap's is a panel's width further.
-    pub weights: *const f32,
-    /// That of the [`Offsets`](super::Offsets).
-    pub table: *const Entry,
-    pub depth: usize,
-    /// The first channel's bias, or null where the sums go on.
-    pub bias: *const f32,
-    pub sums_pitch: usize,
-    pub panel_pitch: usize,
-    /// The bytes from a sum to its residual, if the epilogue has one.
-    pub to_residual: usize,
-    /// The first channel's pair, if the epilogue has them.
-    pub scale_shift: *const [f32; 2],
-    pub epilogue: &'a Epilogue<'a>,
-    /// Those of the epilogue, one load away for asm.
-    pub constants: &'a Constants,
-    /// Whether each tap's vector follows the one before, so that the table is not needed.
-    pub adjacent: bool,
+/// How many pixels a tile has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Width {
+    /// `NR`.
+    Full,
+    /// One vector, for what is left after the last full tile.
+    Vector,
+    /// Half a vector, for what is left after that.
+    HalfVector,
 }
 
-impl Band<'_> {
-    /// The residual of a sum, which is valid if the epilogue has one.
+/// What some tiles of the same width and output channels share. Pitches are in bytes.
+#[allow(dead_code, reason = "each microkernel reads what it needs")]
+pub(crate) struct Panel<'a, 'e, T: GemmElement, C> {
+    pub width: Width,
+    /// The rows of the GEMM's outputs, and the place of the first in its panel of weights.
+    pub rows: Range<usize>,
+    pub lane: usize,
+    /// The first tap of that panel, and the distance to the next panel.
+    pub weights: *const C,
+    pub weights_pitch: usize,
+    pub table: &'a Indirection<C>,
+    pub output_pitch: usize,
+    /// One for each of `rows`, in the first pass.
+    pub bias: Option<&'a [T::Bias]>,
+    pub last: bool,
+    /// As in [`Partials`](super::Partials).
+    pub two_passes: bool,
+    /// That of the whole GEMM, whose first output is at `origin`.
+    pub epilogue: &'a T::Epilogue<'e>,
+    pub origin: *const T,
+    pub core: &'a Core,
+}
+
+impl<T: GemmElement, C> Panel<'_, '_, T, C> {
+    /// Puts a value for each of the rows at its place in the panel, among zeros.
     #[inline(always)]
-    pub fn residual_of(&self, sum: *const f32) -> *const f32 {
-        core::ptr::with_exposed_provenance(sum.addr().wrapping_add(self.to_residual))
+    pub fn padded<V: Copy + Default, const MR: usize>(&self, values: &[V]) -> [V; MR] {
+        values.try_into().unwrap_or_else(|_| {
+            let mut padded = [V::default(); MR];
+            padded[self.lane..][..values.len()].copy_from_slice(values);
+            padded
+        })
+    }
+
+    /// The bias of a whole panel, or zeros after the first pass.
+    #[inline(always)]
+    pub fn padded_bias<const MR: usize>(&self) -> [T::Bias; MR] {
+        self.bias.map_or([Default::default(); MR], |bias| self.padded(bias))
     }
 }
 
-/// The channels of a band, for `VECTORS` vectors of pixels.
+impl<C> Panel<'_, '_, u8, C> {
+    #[inline(always)]
+    pub fn padded_multipliers<const MR: usize>(&self) -> [f32; MR] {
+        self.padded(&self.epilogue.multipliers[self.rows.clone()])
+    }
+}
+
+/// A float [`Epilogue`] as the tiles of one panel read it. Each address is valid if `flags` has the
+/// operation that uses it.
+#[repr(C)]
+#[allow(dead_code, reason = "each microkernel reads what it needs")]
+pub(crate) struct EpilogueArgs<T> {
+    pub flags: u32,
+    pub constants: *const Constants,
+    pub scale_shift: *const [T; 2],
+    /// The bytes from an output to its residual.
+    pub to_residual: usize,
+}
+
+impl<T> EpilogueArgs<T> {
+    /// The arguments for a panel, which do nothing before the last pass.
+    #[inline(always)]
+    pub fn of<'e, C>(panel: &Panel<'_, 'e, T, C>) -> Self
+    where
+        T: Real + GemmElement<Epilogue<'e> = Epilogue<'e, T>>,
+    {
+        let (epilogue, residual) = (panel.epilogue, panel.epilogue.residual_ptr(0));
+        Self {
+            flags: if panel.last { epilogue.flags() } else { 0 },
+            constants: epilogue.constants(),
+            scale_shift: epilogue.pair_ptr(panel.rows.start),
+            to_residual: residual.expose_provenance().wrapping_sub(panel.origin.addr()),
+        }
+    }
+
+    #[inline(always)]
+    #[allow(dead_code, reason = "asm adds the distance itself")]
+    pub fn residual_of(&self, output: *const T) -> *const T {
+        core::ptr::with_exposed_provenance(output.addr().wrapping_add(self.to_residual))
+    }
+}
+
+/// The channels of a [`Panel`] by `VECTORS` vectors of pixels. An address to prefetch need not be valid.
 #[derive(Clone, Copy)]
-pub(in crate::kernel) struct Tile<const VECTORS: usize> {
+#[allow(dead_code, reason = "each microkernel prefetches what it has the registers for")]
+pub(crate) struct Tile<T: GemmElement, C, const VECTORS: usize> {
     /// The first tap of each vector.
-    pub inputs: [*const f32; VECTORS],
-    pub sums: *mut f32,
-    #[allow(dead_code, reason = "each ISA fetches what it has room for")]
-    pub ahead: Ahead,
+    pub inputs: [*const C; VECTORS],
+    pub outputs: *mut T,
+    /// `MR` for each pixel, if the GEMM has them.
+    pub partials: *mut T::Partial,
+    /// Where to pack the inputs, if [`Tiles::packs`].
+    pub packed: *mut C,
+    /// To prefetch into L1: the last output of the next tile's first channel.
+    pub next_outputs: *const T,
+    /// To prefetch into L2: the bytes from this tile's weights to the next panel's, or else zero.
+    pub l2_weights: usize,
+    /// To prefetch into L2: a later tile's first input if that is not cached yet, or else this tile's.
+    pub l2_input: *const C,
 }
 
-/// What a tile should fetch. These addresses need not be valid.
-#[derive(Clone, Copy)]
-#[allow(dead_code, reason = "each ISA fetches what it has room for")]
-pub(in crate::kernel) struct Ahead {
-    /// For L1: the last sum of the next tile's first channel.
-    pub sums: *const f32,
-    /// For L2: the bytes from the tile's weights to the next band's, or to as many floats of
-    /// input. Zero is nothing.
-    pub weights: usize,
-    /// For L2: a later tile's first input if that is not in the cache yet, or else the tile's own.
-    pub input: *const f32,
-}
+/// The tiles of a [`Panel`], which lie side by side.
+pub(crate) trait Tiles<T: GemmElement, C> {
+    /// Whether each must store the inputs that it loads, as `[tap][NR]`.
+    #[allow(dead_code, reason = "only some microkernels pack")]
+    fn packs(&self) -> bool;
 
-/// The register tiles of an ISA, in one schedule.
-pub(in crate::kernel) trait Tiles: Copy {
-    /// The pixels in a vector, and the vectors in the widest tile: 1 or 3.
-    const LANES: usize;
-    const VECTORS: usize;
-    /// Whether there is a tile of two panels and one vector. A single panel has too few sums there
-    /// to hide the latency of a multiply-add.
-    const TALL: bool = false;
-    /// Whether the tile of 8 by 3 takes four copies of each bias, since loading beats spreading.
-    const COPIES_BIAS: bool = false;
-
-    /// [`tile`](Self::tile) of 8 by the widest, which also stores each tap's inputs from `to` on.
-    ///
-    /// # Safety
-    ///
-    /// As `tile`, and `to` has room for them.
-    unsafe fn copying_tile<const VECTORS: usize>(
-        self,
-        _band: &Band,
-        _tile: Tile<VECTORS>,
-        _to: *mut f32,
-    ) {
-        unreachable!("only an ISA that copies is asked to");
-    }
-
-    /// Sums and finishes `ROWS` channels: 8, or at most 4 of one panel, or 16 if `TALL`. `VECTORS`
-    /// is 1 or the widest.
-    ///
-    /// # Safety
-    ///
-    /// The band and the tile come from [`Product::run`](super::Product::run), for these `ROWS` and `VECTORS`.
-    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(self, band: &Band, tile: Tile<VECTORS>);
+    /// Calls `compute` on each. Panics unless the panel's width takes `VECTORS`.
+    fn for_each<const VECTORS: usize>(self, compute: impl FnMut(Tile<T, C, VECTORS>));
 }

@@ -1,14 +1,14 @@
-//! Winograd's transforms.
+//! Winograd's transforms in f32, on four columns or four tiles at a time.
 
 use core::mem::offset_of;
 
 use crate::cpu::Neon;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::winograd::{LineKernels, OutputLine};
+use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
 
 /// The text that turns the inputs q0-q5 into six points and stores them from `at`, `pitch` apart.
 /// q15 holds 4.
-macro_rules! store_points {
+macro_rules! winograd_points {
     () => {
         concat!(
             "vsub.f32 q8, q4, q2\n",
@@ -49,7 +49,7 @@ macro_rules! load_products {
 }
 
 /// The text that turns those products into the outputs q8-q11. q7 holds [`FACTORS`].
-macro_rules! outputs {
+macro_rules! winograd_outputs {
     () => {
         concat!(
             "vadd.f32 q10, q0, q1\n",
@@ -68,7 +68,8 @@ macro_rules! outputs {
 
 static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
-impl LineKernels for Neon {
+// SAFETY: each loop takes whole vectors, as the defaults promise.
+unsafe impl WinogradKernels for Neon {
     #[inline(always)]
     unsafe fn inputs_down(
         self,
@@ -92,7 +93,8 @@ impl LineKernels for Neon {
     unsafe fn outputs_along(
         self,
         from: *const f32,
-        [from_pitch, _]: [usize; 2],
+        from_pitch: usize,
+        _: usize,
         to: *mut f32,
         tiles: usize,
     ) {
@@ -107,7 +109,7 @@ impl LineKernels for Neon {
     }
 }
 
-/// Four columns a trip; the last step is shorter, or zero to end.
+/// Four columns an iteration; the last step is shorter, or zero to end.
 #[inline(always)]
 unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: usize) {
     // SAFETY: each vector starts at or before the rows' last four floats.
@@ -129,7 +131,7 @@ unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: us
             "mov {at}, {to}",
             "add {to}, {to}, {step}",
             "cmp {step}, #0",
-            store_points!(),
+            winograd_points!(),
             "bne 2b",
             row0 = inout(reg) from[0] => _,
             row1 = inout(reg) from[1] => _,
@@ -146,7 +148,7 @@ unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: us
     }
 }
 
-/// Four tiles a trip. A tile's fifth and sixth inputs are the next tile's first two.
+/// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
 #[inline(always)]
 unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
     // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
@@ -162,7 +164,7 @@ unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usiz
             "subs {tiles}, {tiles}, #4",
             "vext.32 q4, q0, q4, #1",
             "vext.32 q5, q1, q5, #1",
-            store_points!(),
+            winograd_points!(),
             "bne 2b",
             from = inout(reg) from => _,
             to = inout(reg) to => _,
@@ -173,7 +175,7 @@ unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usiz
     }
 }
 
-/// Four tiles a trip.
+/// Four tiles an iteration.
 #[inline(always)]
 unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usize) {
     // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
@@ -185,7 +187,7 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
             "add {from}, {from}, #16",
             load_products!(),
             "subs {tiles}, {tiles}, #4",
-            outputs!(),
+            winograd_outputs!(),
             "vst4.32 {{d16, d18, d20, d22}}, [{to}]!",
             "vst4.32 {{d17, d19, d21, d23}}, [{to}]!",
             "bne 2b",
@@ -199,7 +201,7 @@ unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usi
     }
 }
 
-/// Four columns a trip. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
+/// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
 /// scale and shift. The residual's addresses stay in `line`, for want of registers.
 #[inline(always)]
 unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
@@ -214,7 +216,7 @@ unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
             "add {at}, {from}, {x}",
             load_products!(),
             "vadd.f32 q0, q0, q13",
-            outputs!(),
+            winograd_outputs!(),
             epilogue!(
                 scale: [
                     each!("vmul", [8, 9, 10, 11], "q14"),

@@ -1,87 +1,102 @@
-//! The matrix product with the bits of f16, in loops over f64 that compilers turn into vectors.
+//! The microkernel with the bits of f16: 8 channels by 8 pixels, in loops over f64 that compilers
+//! vectorise. Its tiles store bare accumulators.
+
+use core::ops::Range;
 
 use half::f16;
 
-use crate::cpu::{Core, Portable};
-use crate::kernel::Matrix;
+use crate::cpu::Portable;
+use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::{
-    DOT, DenseKernels, HalfEnding, Offsets, Panel, PanelTile, PanelTiles, Product, Summand,
-    check_dot,
+    GemmElement, Microkernel, Panel, Planes, Tile, Tiles, apply_to_stored, check_gemv,
 };
-use crate::layer::weights::PANEL;
+use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::arith::half::{round, widen};
 
-const LANES: usize = 8;
-
-impl DenseKernels<f16> for Portable {
+// SAFETY: there is one tile, of this size.
+unsafe impl Microkernel<f16> for Portable {
     type Cell = f16;
-    const LANES: usize = LANES;
-    const TILE: usize = LANES;
+    const MR: usize = 8;
+    const NR: usize = 8;
+    const KR: usize = 1;
+    const LANES: usize = 8;
 
-    fn multiply(self, product: Product<'_, f16>) {
-        product.run(self, self, false);
+    #[inline(always)]
+    unsafe fn compute(self, panel: &Panel<'_, '_, f16, f16>, tiles: impl Tiles<f16, f16>) {
+        let bias = to_f64(&panel.padded_bias());
+        // SAFETY: the caller's contract.
+        tiles.for_each(
+            #[inline(always)]
+            |tile| unsafe { tile_8x8(panel, &bias, tile) },
+        );
+    }
+
+    fn finish_epilogue(
+        self,
+        epilogue: &Epilogue<'_, f16>,
+        outputs: &mut MatrixMut<'_, f16>,
+        rows: Range<usize>,
+        pixels: Range<usize>,
+    ) {
+        apply_to_stored(self, epilogue, outputs, rows, pixels);
     }
 
     #[inline(always)]
-    fn dot(self, _: &Core, taps: &[f16], weights: Matrix<'_, f16>, sums: &mut [f16; DOT]) {
-        check_dot(taps, weights);
-        for (panel, sums) in sums.as_chunks_mut().0.iter_mut().take(weights.rows()).enumerate() {
-            let mut wide = wide(sums);
-            for (&input, weights) in taps.iter().zip(weights.row(panel).as_chunks().0) {
-                add(&mut wide, &self::wide(weights), widen(input).into());
+    fn gemv(self, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
+        check_gemv(8, column, weights, accumulators);
+        for (panel, accumulators) in
+            accumulators.as_chunks_mut().0.iter_mut().take(weights.rows()).enumerate()
+        {
+            let mut wide = to_f64(accumulators);
+            for (&input, weights) in column.iter().zip(weights.row(panel).as_chunks().0) {
+                multiply_add(&mut wide, &to_f64(weights), widen(input).into());
             }
-            *sums = wide.map(|sum| f16::from_f32(sum as f32));
+            *accumulators = wide.map(|value| f16::from_f32(value as f32));
         }
+    }
+
+    fn pack(self, to: MatrixMut<'_, f16>, from: Planes<'_, f16>) {
+        from.gather(self, to);
     }
 }
 
 #[inline(always)]
-fn wide(halves: &[f16; 8]) -> [f64; 8] {
+fn to_f64(values: &[f16; 8]) -> [f64; 8] {
     let mut wide = [0.0; 8];
-    wide.iter_mut().zip(halves).for_each(|(wide, &half)| *wide = widen(half).into());
+    wide.iter_mut().zip(values).for_each(|(wide, &value)| *wide = widen(value).into());
     wide
 }
 
-/// Adds the products of eight numbers with one.
+/// Adds the products of eight numbers with one, and rounds to f16.
 #[inline(always)]
-fn add(sums: &mut [f64; 8], many: &[f64; 8], one: f64) {
-    sums.iter_mut().zip(many).for_each(|(sum, each)| *sum = round(*sum + each * one));
+fn multiply_add(accumulators: &mut [f64; 8], many: &[f64; 8], one: f64) {
+    accumulators.iter_mut().zip(many).for_each(|(sum, each)| *sum = round(*sum + each * one));
 }
 
-impl PanelTiles<f16, f16, HalfEnding> for Portable {
-    const LANES: usize = LANES;
-    const VECTORS: usize = 1;
-
-    #[inline(always)]
-    unsafe fn tile<const VECTORS: usize>(
-        &self,
-        panel: &Panel<f16, f16, HalfEnding>,
-        tile: PanelTile<f16, f16, VECTORS>,
-    ) {
-        let mut sums = wide(&panel.bias).map(|bias| [bias; LANES]);
-        // SAFETY: by the contract each pointer covers a panel, and `depth` taps where it has taps, of
-        // one vector.
-        unsafe {
-            let mut at = 0;
-            for tap in 0..panel.depth {
-                let inputs = wide(&*tile.inputs[0].byte_offset(at).cast());
-                for (sums, weight) in
-                    sums.iter_mut().zip(wide(&*panel.weights.add(tap * PANEL).cast()))
-                {
-                    add(sums, &inputs, weight);
-                }
-                at = <Offsets>::follow(at, *panel.table.add(tap));
+/// # Safety
+///
+/// As `Microkernel::compute`.
+#[inline(always)]
+unsafe fn tile_8x8(panel: &Panel<'_, '_, f16, f16>, bias: &[f64; 8], tile: Tile<f16, f16, 1>) {
+    let mut accumulators = bias.map(|bias| [bias; 8]);
+    // SAFETY: by the contract each pointer covers a panel, and the table's taps where it has taps.
+    unsafe {
+        for (tap, offset) in panel.table.offsets().enumerate() {
+            let inputs = to_f64(&*tile.inputs[0].byte_offset(offset).cast());
+            let weights = to_f64(&*panel.weights.add(tap * 8).cast());
+            for (accumulators, weight) in accumulators.iter_mut().zip(weights) {
+                multiply_add(accumulators, &inputs, weight);
             }
-            for (index, &sum) in sums.as_flattened().iter().enumerate() {
-                let waiting = tile.totals.wrapping_add(index);
-                let (total, sum) =
-                    f16::join((!panel.first).then(|| *waiting), f16::from_f32(sum as f32));
-                match panel.last {
-                    true => {
-                        *tile.outputs.byte_add(index / LANES * panel.pitch).add(index % LANES) = sum
-                    }
-                    false => *waiting = total,
+        }
+        for (index, &pass) in accumulators.as_flattened().iter().enumerate() {
+            let partial = tile.partials.wrapping_add(index);
+            let (sum, output) =
+                f16::join(panel.bias.is_none().then(|| *partial), f16::from_f32(pass as f32));
+            match panel.last {
+                true => {
+                    *tile.outputs.byte_add(index / 8 * panel.output_pitch).add(index % 8) = output
                 }
+                false => *partial = sum,
             }
         }
     }

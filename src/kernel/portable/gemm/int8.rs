@@ -1,112 +1,134 @@
-//! The matrix product in int8, on cells of two channels.
+//! The microkernel of int8, for any size of tile and of cell.
 
-use crate::cpu::{Core, Portable};
-use crate::kernel::api::gemm::{
-    DOT, DenseKernels, Int8Ending, Offsets, PackKernel, Pair, Panel, PanelTile, PanelTiles,
-    Product, check_dot, check_pack,
-};
+use crate::cpu::Portable;
+use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::weights::PANEL;
-use crate::quant::requantizer::Requantizer;
 
-const LANES: usize = 8;
+macro_rules! portable_int8_microkernel {
+    ($isa:ty, MR: $mr:literal, NR: $nr:literal, KR: $kr:literal $(, PACKING: $packing:expr)?) => {
+        // SAFETY: there is one tile, of this size.
+        unsafe impl Microkernel<u8> for $isa {
+            type Cell = [i8; $kr];
+            const MR: usize = $mr;
+            const NR: usize = $nr;
+            const KR: usize = $kr;
+            const LANES: usize = $nr;
+            $(const PACKING: crate::cpu::blocking::gemm::Packing = $packing;)?
 
-impl DenseKernels<u8> for Portable {
-    type Cell = Pair;
-    const LANES: usize = LANES;
-    const TILE: usize = LANES;
+            unsafe fn compute(self, panel: &Panel<'_, '_, u8, Self::Cell>, tiles: impl Tiles<u8, Self::Cell>) {
+                // SAFETY: the caller's contract.
+                tiles.for_each(|each| unsafe { tile::<$mr, $nr, $kr>(panel, each) });
+            }
 
-    fn multiply(self, product: Product<'_, u8, Pair>) {
-        let quant = product.epilogue.quant;
-        product.run(Tiles(quant));
-    }
+            fn gemv(self, column: &[Self::Cell], weights: Matrix<'_, Self::Cell>, accumulators: &mut [i32]) {
+                gemv::<$mr, $kr>(column, weights, accumulators);
+            }
 
-    #[inline(always)]
-    fn dot(self, _: &Core, taps: &[Pair], weights: Matrix<'_, Pair>, sums: &mut [i32; DOT]) {
-        check_dot(taps, weights);
-        for (panel, sums) in sums.as_chunks_mut().0.iter_mut().take(weights.rows()).enumerate() {
-            for (&input, weights) in taps.iter().zip(weights.row(panel).as_chunks().0) {
-                add(sums, weights, input);
+            fn pack(self, to: MatrixMut<'_, Self::Cell>, from: Planes<'_, u8>) {
+                pack(to, from);
             }
         }
+    };
+}
+
+portable_int8_microkernel!(Portable, MR: 8, NR: 8, KR: 2);
+
+/// A microkernel unlike any other, with the cells of i8mm, which shows that the driver assumes no size.
+#[cfg(test)]
+#[derive(Clone, Copy)]
+pub(crate) struct EightByteCells;
+
+#[cfg(test)]
+impl crate::cpu::Isa for EightByteCells {
+    const NAME: &'static str = "test";
+
+    fn detect() -> Option<Self> {
+        Some(Self)
     }
 }
 
-/// Adds the products of eight cells with one.
+#[cfg(test)]
+portable_int8_microkernel!(EightByteCells, MR: 6, NR: 4, KR: 8, PACKING: crate::cpu::blocking::gemm::Packing::Tiles);
+
+/// Adds the dot product of each of `cells` with `one`.
 #[inline(always)]
-fn add(sums: &mut [i32; 8], cells: &[Pair; 8], [a, b]: Pair) {
-    let product = |x: i8, y: i8| i32::from(i16::from(x) * i16::from(y));
-    for (sum, &[x, y]) in sums.iter_mut().zip(cells) {
-        *sum = sum.wrapping_add(product(x, a) + product(y, b));
-    }
-}
-
-impl PackKernel for Portable {
-    fn pack(self, to: MatrixMut<'_, Pair>, from: &[Matrix<'_, u8>; 4], step: usize, flip: u8) {
-        pack(to, from, step, flip);
-    }
-}
-
-/// [`PackKernel::pack`] for cells of any size.
-#[inline(always)]
-pub(in crate::kernel) fn pack<const N: usize>(
-    mut to: MatrixMut<'_, [i8; N]>,
-    from: &[Matrix<'_, u8>; 4],
-    step: usize,
-    flip: u8,
+fn multiply_add<const N: usize, const KR: usize>(
+    accumulators: &mut [i32; N],
+    cells: &[[i8; KR]; N],
+    one: [i8; KR],
 ) {
-    check_pack(&to, from, step);
-    for row in 0..to.rows() {
-        let (to, from): (_, [_; N]) =
-            (to.row(row), core::array::from_fn(|channel| from[channel].row(row)));
-        // A constant step lets the compiler use vectors.
-        match step {
-            1 => pack_row(to, from, 1, flip),
-            2 => pack_row(to, from, 2, flip),
-            _ => pack_row(to, from, step, flip),
+    for (accumulator, cell) in accumulators.iter_mut().zip(cells) {
+        let products = cell.iter().zip(one).map(|(&a, b)| i32::from(i16::from(a) * i16::from(b)));
+        *accumulator = accumulator.wrapping_add(products.sum());
+    }
+}
+
+/// # Safety
+///
+/// As `Microkernel::compute`, for a microkernel of these sizes.
+unsafe fn tile<const MR: usize, const NR: usize, const KR: usize>(
+    panel: &Panel<'_, '_, u8, [i8; KR]>,
+    tile: Tile<u8, [i8; KR], 1>,
+) {
+    let partials = tile.partials.cast::<[[i32; NR]; MR]>();
+    // SAFETY: by the contract each pointer covers a panel, and the table's taps where it has taps.
+    unsafe {
+        let mut accumulators = match panel.bias {
+            Some(_) => panel.padded_bias().map(|bias| [bias; NR]),
+            None => *partials,
+        };
+        for (tap, offset) in panel.table.offsets().enumerate() {
+            let inputs = &*tile.inputs[0].byte_offset(offset).cast();
+            for (row, accumulators) in accumulators.iter_mut().enumerate() {
+                multiply_add(accumulators, inputs, *panel.weights.add(tap * MR + row));
+            }
+        }
+        if !panel.last {
+            return *partials = accumulators;
+        }
+        for (row, multiplier) in panel.padded_multipliers::<MR>().into_iter().enumerate() {
+            *tile.outputs.add(row * panel.output_pitch).cast() =
+                accumulators[row].map(|sum| panel.epilogue.quant.byte(sum as f32 * multiplier));
         }
     }
 }
 
-#[inline(always)]
-fn pack_row<const N: usize>(to: &mut [[i8; N]], from: [&[u8]; N], step: usize, flip: u8) {
-    for (column, cell) in to.iter_mut().enumerate() {
-        // SAFETY: by `check_pack` each row has this byte.
-        *cell = from.map(|row| (unsafe { *row.get_unchecked(column * step) } ^ flip) as i8);
+fn gemv<const MR: usize, const KR: usize>(
+    column: &[[i8; KR]],
+    weights: Matrix<'_, [i8; KR]>,
+    accumulators: &mut [i32],
+) {
+    check_gemv(MR, column, weights, accumulators);
+    for (panel, accumulators) in
+        accumulators.as_chunks_mut::<MR>().0.iter_mut().take(weights.rows()).enumerate()
+    {
+        for (&input, weights) in column.iter().zip(weights.row(panel).as_chunks().0) {
+            multiply_add(accumulators, weights, input);
+        }
     }
 }
 
-struct Tiles<'a>(&'a Requantizer);
-
-impl PanelTiles<u8, Pair, Int8Ending> for Tiles<'_> {
-    const LANES: usize = LANES;
-    const VECTORS: usize = 1;
-
-    unsafe fn tile<const VECTORS: usize>(
-        &self,
-        panel: &Panel<u8, Pair, Int8Ending>,
-        tile: PanelTile<u8, Pair, VECTORS>,
-    ) {
-        let totals = tile.totals.cast::<[[i32; LANES]; PANEL]>();
-        // SAFETY: by the contract each pointer covers a panel, and `depth` taps where it has taps, of
-        // one vector.
-        unsafe {
-            let mut sums = if panel.first { panel.bias.map(|bias| [bias; LANES]) } else { *totals };
-            let mut at = 0;
-            for tap in 0..panel.depth {
-                let inputs = &*tile.inputs[0].byte_offset(at).cast();
-                for (row, sums) in sums.iter_mut().enumerate() {
-                    add(sums, inputs, *panel.weights.add(tap * PANEL + row));
-                }
-                at = <Offsets>::follow(at, *panel.table.add(tap));
+/// [`Microkernel::pack`] for cells of any size.
+#[inline(always)]
+pub(in crate::kernel) fn pack<const KR: usize>(
+    mut to: MatrixMut<'_, [i8; KR]>,
+    from: Planes<'_, u8>,
+) {
+    let (channels, flip) = (from.channels::<KR>(to.rows(), to.columns()), from.quant.input.flip);
+    for row in 0..to.rows() {
+        let (to, rows): (_, [_; KR]) =
+            (to.row(row), core::array::from_fn(|channel| channels[channel].row(row)));
+        let mut pack_row = |step: usize| {
+            for (column, cell) in to.iter_mut().enumerate() {
+                // SAFETY: `channels` has made each row long enough for this byte.
+                *cell = rows.map(|row| (unsafe { *row.get_unchecked(column * step) } ^ flip) as i8);
             }
-            if !panel.last {
-                return *totals = sums;
-            }
-            for (row, (sums, multiplier)) in sums.into_iter().zip(panel.ending).enumerate() {
-                *tile.outputs.add(row * panel.pitch).cast() =
-                    sums.map(|sum| self.0.byte(sum as f32 * multiplier));
-            }
+        };
+        // A constant step lets the compiler use vectors.
+        match from.step {
+            1 => pack_row(1),
+            2 => pack_row(2),
+            step => pack_row(step),
         }
     }
 }

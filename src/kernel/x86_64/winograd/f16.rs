@@ -3,6 +3,7 @@
 use half::f16;
 
 use crate::cpu::Avx2;
-use crate::kernel::api::winograd::LineKernels;
+use crate::kernel::api::winograd::WinogradKernels;
 
-impl LineKernels<f16> for Avx2 {}
+// SAFETY: it has only the scalar loops.
+unsafe impl WinogradKernels<f16> for Avx2 {}

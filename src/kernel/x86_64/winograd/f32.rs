@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use crate::cpu::Avx2;
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gather;
-use crate::kernel::api::winograd::{LineKernels, OutputLine};
+use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
 use crate::kernel::x86_64::epilogue::finish;
 use crate::kernel::x86_64::lane::load_each;
 
@@ -39,7 +39,7 @@ fn outputs([m0, m1, m2, m3, m4, m5]: [__m256; 6]) -> [__m256; 4] {
     ]
 }
 
-/// Transposes the 4x4 floats in the low halves, and those in the high halves.
+/// Transposes the 4x4 floats in the low 128 bits, and those in the high 128 bits.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
 fn transpose([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
@@ -73,7 +73,8 @@ unsafe fn store_six(first: *mut f32, pitch: usize, rows: [__m256; 6]) {
     }
 }
 
-impl LineKernels for Avx2 {
+// SAFETY: each loop takes whole vectors, as the defaults promise.
+unsafe impl WinogradKernels for Avx2 {
     #[inline(always)]
     unsafe fn inputs_down(
         self,
@@ -117,7 +118,8 @@ impl LineKernels for Avx2 {
     unsafe fn outputs_along(
         self,
         from: *const f32,
-        [from_pitch, _]: [usize; 2],
+        from_pitch: usize,
+        _: usize,
         to: *mut f32,
         tiles: usize,
     ) {
@@ -146,18 +148,18 @@ impl LineKernels for Avx2 {
             unsafe {
                 let mut products = load_six(line.from.add(x), line.from_pitch);
                 products[1] = _mm256_add_ps(products[1], _mm256_set1_ps(bias));
-                let mut sums = outputs(products);
+                let mut results = outputs(products);
                 let residual = |row: usize| _mm256_loadu_ps(line.residual[row].add(x));
-                finish(&mut sums, epilogue, |_| [scale, shift], residual);
+                finish(&mut results, epilogue, |_| [scale, shift], residual);
                 for row in (0..4).rev() {
-                    _mm256_storeu_ps(line.to[row].add(x), sums[row]);
+                    _mm256_storeu_ps(line.to[row].add(x), results[row]);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn scope(self, work: impl FnOnce()) {
+    fn with_features(self, work: impl FnOnce()) {
         self.enabled(work);
     }
 }

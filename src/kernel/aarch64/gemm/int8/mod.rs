@@ -1,10 +1,9 @@
-//! The matrix product in int8: with `sdot` on cells of four channels, or else with widening multiplies
-//! on cells of two.
+//! The microkernels of int8: `sdot` on cells of four channels, or else widening multiplies on cells of two.
 
 #[macro_use]
-mod finish;
-#[macro_use]
 mod requantize;
+#[macro_use]
+mod sdot_epilogue;
 
 mod pack;
 mod sdot;

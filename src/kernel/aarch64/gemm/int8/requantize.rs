@@ -1,13 +1,16 @@
-//! The text that turns sums into bytes, step by step over lists of registers.
+//! The asm that turns accumulators into bytes, one operation at a time over lists of registers.
 
 use crate::quant::params::ROUNDER;
 use crate::quant::requantizer::Requantizer;
 
-/// The other numbers of a [`Requantizer`], as 32 bits of each vector. An output is counted from its
-/// lower bound, which narrowing then applies.
+/// The bit of `pass` that is set if [`Bounds::offset`] is not zero.
+pub(super) const ADDS_OFFSET: u32 = 2;
+
+/// A [`Requantizer`]'s numbers for all channels, as 32 bits of each of v0-v3. An output is counted from
+/// its lower bound, so that narrowing with saturation applies that bound.
 #[repr(C)]
 pub(super) struct Bounds {
-    /// What is left to add to a rounded sum.
+    /// What is left to add to a rounded accumulator.
     offset: [i16; 2],
     range: [u8; 4],
     lowest: [u8; 4],
@@ -16,7 +19,7 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    /// For sums that are rounded by an addition, or else by a conversion.
+    /// For accumulators that are rounded by an addition, or else by a conversion.
     #[inline]
     pub fn new(quant: &Requantizer, by_addition: bool) -> Self {
         let offset = i16::from(quant.output.zero) - i16::from(quant.lower);
@@ -30,35 +33,33 @@ impl Bounds {
         }
     }
 
-    /// The bit of `pass` that `to_bytes!` tests.
     #[inline]
-    pub fn flag(&self) -> u32 {
-        u32::from(self.offset[0] != 0) << 3
+    pub fn pass_bit(&self) -> u32 {
+        u32::from(self.offset[0] != 0) << ADDS_OFFSET
     }
 }
 
-/// Loads [`Bounds`] into v0-v3.
 macro_rules! load_bounds {
     () => {
         "ld4r {{v0.4s-v3.4s}}, [{bounds}]"
     };
 }
 
-/// Multiplies each sum by the operand after it, and rounds to the nearest integer.
-macro_rules! scale {
-    ($($sum:literal * $by:literal),+) => {
+/// Multiplies each accumulator by the operand after it, and rounds to the nearest integer.
+macro_rules! scale_and_round {
+    ($($v:tt * $by:literal),+) => {
         concat!(
-            $("scvtf v", $sum, ".4s, v", $sum, ".4s\n",)+
-            $("fmul v", $sum, ".4s, v", $sum, ".4s, ", $by, "\n",)+
-            $("fcvtns v", $sum, ".4s, v", $sum, ".4s\n",)+
+            $("scvtf v", $v, ".4s, v", $v, ".4s\n",)+
+            $("fmul v", $v, ".4s, v", $v, ".4s, ", $by, "\n",)+
+            $("fcvtns v", $v, ".4s, v", $v, ".4s\n",)+
         )
     };
 }
 
-/// Narrows each pair of registers into its first, with saturation.
+/// Narrows each pair of registers to i16 in its first, with saturation.
 #[rustfmt::skip]
-macro_rules! narrow {
-    ($($low:literal $high:literal),+) => {
+macro_rules! saturate_to_i16 {
+    ($($low:tt $high:tt),+) => {
         concat!(
             $("sqxtn v", $low, ".4h, v", $low, ".4s\n",)+
             $("sqxtn2 v", $low, ".8h, v", $high, ".4s\n",)+
@@ -66,36 +67,54 @@ macro_rules! narrow {
     };
 }
 
-/// From pairs of registers of 16-bit integers to the outputs, in the first of each. The steps can be
-/// had singly. `offset` takes label 3.
+/// Turns each pair of registers of i16 into sixteen outputs in its first, by the five macros below.
 #[rustfmt::skip]
-macro_rules! to_bytes {
-    ($($low:literal $high:literal),+) => { concat!(
-        to_bytes!(offset $($low $high)+),
-        to_bytes!(low $($low)+),
-        to_bytes!(high $($low $high),+),
-        to_bytes!(bound $($low)+),
-        to_bytes!(lift $($low)+),
+macro_rules! i16_to_outputs {
+    ($($low:tt $high:tt),+) => { concat!(
+        add_offset!($($low $high)+), low_bytes!($($low)+), high_bytes!($($low $high),+),
+        limit_range!($($low)+), add_lowest!($($low)+),
     ) };
-    (offset $($v:literal)+) => {
-        concat!("tbz {pass:w}, #3, 3f\n", $("sqadd v", $v, ".8h, v", $v, ".8h, v0.8h\n",)+ "3:\n")
-    };
-    (low $($v:literal)+) => { concat!($("sqxtun v", $v, ".8b, v", $v, ".8h\n",)+) };
-    (high $($v:literal $from:literal),+) => { concat!($("sqxtun2 v", $v, ".16b, v", $from, ".8h\n",)+) };
-    (bound $($v:literal)+) => { concat!($("umin v", $v, ".16b, v", $v, ".16b, v1.16b\n",)+) };
-    (lift $($v:literal)+) => { concat!($("add v", $v, ".16b, v", $v, ".16b, v2.16b\n",)+) };
 }
 
-/// Loads or stores the totals of a tile, four registers at a time from each one listed.
-macro_rules! totals {
-    ($op:literal $($first:literal $last:literal),+) => {
-        concat!($($op, " {{v", $first, ".4s-v", $last, ".4s}}, [{t0}], #64\n", "prfm pstl1keep, [{t0}, #384]\n",)+)
-    };
+/// It takes label 3.
+#[rustfmt::skip]
+macro_rules! add_offset {
+    ($($v:tt)+) => { concat!("tbz {pass:w}, #{ADDS_OFFSET}, 3f\n", $("sqadd v", $v, ".8h, v", $v, ".8h, v0.8h\n",)+ "3:\n") };
 }
 
-/// Stores one lane of `$size` to each row of the outputs.
-macro_rules! store_rows {
-    ($size:literal: $($bytes:literal $lane:literal),+) => {
-        concat!($("st1 {{v", $bytes, ".", $size, "}}[", $lane, "], [{outputs}], {pitch}\n",)+)
+#[rustfmt::skip]
+macro_rules! low_bytes {
+    ($($v:tt)+) => { concat!($("sqxtun v", $v, ".8b, v", $v, ".8h\n",)+) };
+}
+
+#[rustfmt::skip]
+macro_rules! high_bytes {
+    ($($v:tt $from:tt),+) => { concat!($("sqxtun2 v", $v, ".16b, v", $from, ".8h\n",)+) };
+}
+
+#[rustfmt::skip]
+macro_rules! limit_range {
+    ($($v:tt)+) => { concat!($("umin v", $v, ".16b, v", $v, ".16b, v1.16b\n",)+) };
+}
+
+#[rustfmt::skip]
+macro_rules! add_lowest {
+    ($($v:tt)+) => { concat!($("add v", $v, ".16b, v", $v, ".16b, v2.16b\n",)+) };
+}
+
+/// Loads or stores a tile's partial sums, in the listed runs of four registers.
+#[rustfmt::skip]
+macro_rules! move_partials {
+    ($op:literal $($first:tt $last:tt),+) => { concat!(
+        "mov {t0}, {partials}\n",
+        $($op, " {{v", $first, ".4s-v", $last, ".4s}}, [{t0}], #64\n", "prfm pstl1keep, [{t0}, #384]\n",)+
+    ) };
+}
+
+/// Stores one lane of `$size` to each next row of the outputs at `$to`.
+#[rustfmt::skip]
+macro_rules! store_lane_rows {
+    ($to:literal, $size:literal: $($v:tt[$lane:tt]),+) => {
+        concat!($("st1 {{v", $v, ".", $size, "}}[", $lane, "], [", $to, "], {pitch}\n",)+)
     };
 }

@@ -1,301 +1,236 @@
-//! The tiles of f32, with `sdot` by lane in place of `fmla`.
+//! The microkernel with `sdot`: 8 channels by 12 pixels, or by 4. It runs the K loops of f32 in
+//! `schedules.rs`, which has the registers, with a cell of four input channels in each lane.
 
 use core::mem::offset_of;
-use core::ops::Range;
 
-use super::requantize::Bounds;
-use crate::cpu::{Core, NeonDot, Schedule};
-use crate::kernel::Matrix;
-use crate::kernel::api::gemm::{
-    DOT, DenseKernels, Int8Ending, Panel, PanelTile, PanelTiles, Product, Requantizing, check_dot,
-};
-use crate::layer::weights::PANEL;
+use super::pack::{Quad, pack_quad_tiles, pack_quads};
+use super::requantize::{ADDS_OFFSET, Bounds};
+use crate::cpu::blocking::gemm::Packing;
+use crate::cpu::{NeonDot, Schedule};
+use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
+use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width};
+use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::params::ROUNDER;
 
-/// The signed values of four input channels.
-pub(super) type Quad = [i8; 4];
+/// The bits of `pass` that choose among the ways of `sdot_epilogue.rs`.
+const BY_ADDITION: u32 = 3;
+const FUSED: u32 = 4;
 
-macro_rules! sdot {
-    ($sum:tt += $input:tt * $weights:tt[$lane:tt]) => {
-        concat!(
-            ".arch_extension dotprod\n",
-            "sdot v",
-            $sum,
-            ".4s, v",
-            $input,
-            ".16b, v",
-            $weights,
-            ".4b[",
-            $lane,
-            "]"
-        )
-    };
-}
-
-impl DenseKernels<u8> for NeonDot {
+// SAFETY: `compute` picks the tile of the panel's width.
+unsafe impl Microkernel<u8> for NeonDot {
     type Cell = Quad;
+    const MR: usize = 8;
+    const NR: usize = 12;
+    const KR: usize = 4;
     const LANES: usize = 4;
-    const TILE: usize = 12;
+    const PACKING: Packing = Packing::Tiles;
+    const FUSES: bool = true;
 
-    fn multiply(self, product: Product<'_, u8, Quad>) {
-        // Apart, so that each keeps its own values in registers.
-        #[inline(never)]
-        fn run<const WIDE: bool>(product: Product<'_, u8, Quad>) {
-            let steps = product.epilogue;
-            let [plain, small] = [false, steps.quant.small].map(|small| Ways::new(steps, small));
-            product.run(Tiles::<WIDE> {
-                steps,
-                plain,
-                wide: small,
-                starts: [0; _],
-                addends: [0.0; _],
-            });
-        }
-        if product.core.schedule == Schedule::OutOfOrder {
-            run::<true>(product)
-        } else {
-            run::<false>(product)
+    #[inline(always)]
+    unsafe fn compute(self, panel: &Panel<'_, '_, u8, Quad>, tiles: impl Tiles<u8, Quad>) {
+        // SAFETY: each tile has the panel's width and its own constants. The rest is the caller's contract.
+        unsafe {
+            match (panel.width, panel.core.schedule) {
+                (Width::Full, Schedule::OutOfOrder) => {
+                    tile_8x12(self, panel, &Constants::full(panel), tiles)
+                }
+                (Width::Full, _) => tile_8x12_a55(self, panel, &Constants::full(panel), tiles),
+                _ => tile_8x4(self, panel, &Constants::plain(panel), tiles),
+            }
         }
     }
 
     #[inline]
-    fn dot(self, core: &Core, taps: &[Quad], weights: Matrix<'_, Quad>, sums: &mut [i32; DOT]) {
-        match core.schedule {
-            Schedule::OutOfOrder => dot(taps, weights, sums),
-            _ => dot_a55(taps, weights, sums),
-        }
+    fn gemv(self, column: &[Quad], weights: Matrix<'_, Quad>, accumulators: &mut [i32]) {
+        gemv(self, column, weights, accumulators);
+    }
+
+    #[inline]
+    fn pack(self, to: MatrixMut<'_, Quad>, from: Planes<'_, u8>) {
+        pack_quads(to, from);
+    }
+
+    #[inline]
+    fn pack_tiles(self, to: MatrixMut<'_, Quad>, from: Planes<'_, u8>) {
+        if to.rows() < 4 { self.pack_each_tile(to, from) } else { pack_quad_tiles(to, from) }
     }
 }
 
-dot!(dot, leave, sdot, Quad => i32);
-dot!(dot_a55, fetch, sdot, Quad => i32);
+gemv_of_words!(int8, NeonDot, ".arch_extension dotprod", Quad => i32);
 
-/// The tiles for a core that runs out of order, or else for the Cortex-A55.
-struct Tiles<'a, const WIDE: bool> {
-    steps: Requantizing<'a>,
-    /// For the narrow tile, which has plain sums, and for the wide one.
-    plain: Ways,
-    wide: Ways,
-    /// Four copies of each number for a wide core, which loads them, and else one for each vector of sums.
-    starts: [i32; 4 * PANEL],
-    addends: [f32; 4 * PANEL],
-}
-
-/// How a tile ends.
+/// What the tiles of one panel load. An out-of-order core loads whole vectors faster than it splats, so
+/// it has 4 `COPIES` of each channel's numbers. The Cortex-A55 has one for each accumulator.
 #[repr(C)]
-struct Ways {
+struct Constants<const COPIES: usize> {
     bounds: Bounds,
-    multipliers: [f32; PANEL],
-    /// Bit 0 is the first pass and bit 1 the last. With bit 2 the sums carry the bits of [`ROUNDER`],
-    /// which spares them a conversion and a saturation. Bit 3 is that of the bounds. With bit 4 each
-    /// channel is [`Fused`](crate::quant::fused::Fused).
+    multipliers: [f32; 8],
+    bias: [[i32; COPIES]; 8],
+    addends: [[f32; COPIES]; 8],
     pass: u32,
 }
 
-impl Ways {
-    #[inline]
-    fn new(steps: Requantizing<'_>, small: bool) -> Self {
-        Self { bounds: Bounds::new(steps.quant, small), multipliers: [0.0; _], pass: 0 }
-    }
-}
-
-/// Fetches the numbers of the panel that starts at `row`, which a core that runs in order would wait for.
-#[inline(always)]
-fn fetch_numbers(steps: &Requantizing<'_>, row: usize) {
-    let multipliers = steps.multipliers.as_ptr().wrapping_add(row);
-    let offset = multipliers.addr().wrapping_sub(steps.quant.multipliers.as_ptr().addr());
-    let fused = if steps.fused.is_empty() {
-        multipliers.cast()
-    } else {
-        steps.fused.as_ptr().wrapping_add(row)
-    };
-    // SAFETY: a prefetch takes any address.
-    unsafe {
-        core::arch::asm!(
-            "prfm pldl1keep, [{multipliers}, #24]",
-            "prfm pldl1keep, [{starts}, #24]",
-            "prfm pldl1keep, [{fused}, #56]",
-            "prfm pldl1keep, [{fused}, #120]",
-            multipliers = in(reg) multipliers,
-            starts = in(reg) steps.quant.starts.as_ptr().wrapping_byte_add(offset),
-            fused = in(reg) fused,
-            options(nostack, readonly, preserves_flags),
-        );
-    }
-}
-
-impl<const WIDE: bool> PanelTiles<u8, Quad, Int8Ending> for Tiles<'_, WIDE> {
-    const LANES: usize = 4;
-    const VECTORS: usize = 3;
-
+impl<const COPIES: usize> Constants<COPIES> {
+    /// For scaling by conversion, or else by addition.
     #[inline(always)]
-    unsafe fn begin(&mut self, panel: &Panel<u8, Quad, Int8Ending>, rows: Range<usize>) {
-        let (quant, copies) = (self.steps.quant, if WIDE { 4 } else { 3 });
-        let pass = u32::from(panel.first) | u32::from(panel.last) << 1;
-        (self.plain.multipliers, self.plain.pass) = (panel.ending, pass | self.plain.bounds.flag());
-        if !WIDE {
-            fetch_numbers(&self.steps, rows.end);
+    fn new(panel: &Panel<'_, '_, u8, Quad>, by_addition: bool) -> Self {
+        let bounds = Bounds::new(panel.epilogue.quant, by_addition);
+        let rounder = if by_addition { ROUNDER.to_bits() as i32 } else { 0 };
+        let bias = panel.padded_bias::<8>();
+        Self {
+            pass: pass_bits(panel) | bounds.pass_bit() | u32::from(by_addition) << BY_ADDITION,
+            bounds,
+            multipliers: panel.padded_multipliers(),
+            bias: core::array::from_fn(|row| [bias[row].wrapping_add(rounder); _]),
+            addends: [[0.0; _]; _],
         }
-        let fused = self.steps.fused.get(rows).and_then(|all| all.as_array::<PANEL>());
-        if let Some(all) = fused.filter(|all| all.iter().all(Option::is_some)) {
-            // No fused sum is a tie, so the addend can take an odd offset too.
-            let offset = f32::from(quant.output.zero) - f32::from(quant.lower);
-            for (row, fused) in all.iter().enumerate() {
-                let Some(fused) = fused else { continue };
-                let start = panel.bias[row].wrapping_add(ROUNDER.to_bits() as i32 + fused.lift);
-                self.starts[row * copies..][..4].fill(start);
-                self.addends[row * copies..][..4].fill(fused.addend + offset);
-                self.wide.multipliers[row] = fused.multiplier;
-            }
-            self.wide.pass = pass | 1 << 4;
-            return;
-        }
-        let offset = if quant.small { ROUNDER.to_bits() as i32 } else { 0 };
-        for (row, bias) in panel.bias.iter().enumerate() {
-            self.starts[row * copies..][..4].fill(bias.wrapping_add(offset));
-        }
-        self.wide.multipliers = panel.ending;
-        self.wide.pass = pass | u32::from(quant.small) << 2 | self.wide.bounds.flag();
     }
 
+    /// For the tile of one vector, which only converts.
     #[inline(always)]
-    unsafe fn tile<const VECTORS: usize>(
-        &self,
-        panel: &Panel<u8, Quad, Int8Ending>,
-        tile: PanelTile<u8, Quad, VECTORS>,
-    ) {
-        // SAFETY: the caller's contract is that of the tile with these vectors.
-        unsafe {
-            match (VECTORS, WIDE) {
-                (3, true) => tile_8x12(self, panel, tile),
-                (3, false) => tile_8x12_a55(self, panel, tile),
-                _ => tile_8x4(self, panel, tile),
-            }
+    fn plain(panel: &Panel<'_, '_, u8, Quad>) -> Self {
+        Self::new(panel, false)
+    }
+
+    /// For the cheapest way that the panel allows.
+    #[inline(always)]
+    fn full(panel: &Panel<'_, '_, u8, Quad>) -> Self {
+        let quant = panel.epilogue.quant;
+        let fused = panel.epilogue.fused.get(panel.rows.clone()).and_then(<[_]>::as_array::<8>);
+        let Some(fused) = fused.filter(|all| all.iter().all(Option::is_some)) else {
+            return Self::new(panel, quant.small);
+        };
+        let (fused, bias) = (|row: usize| fused[row].unwrap_or_default(), panel.padded_bias::<8>());
+        // No fused result is a tie, so the addend can take an odd offset too.
+        let offset = f32::from(quant.output.zero) - f32::from(quant.lower);
+        Self {
+            pass: pass_bits(panel) | 1 << FUSED,
+            bounds: Bounds::new(quant, true),
+            multipliers: core::array::from_fn(|row| fused(row).multiplier),
+            bias: core::array::from_fn(|row| {
+                [bias[row].wrapping_add(ROUNDER.to_bits() as i32 + fused(row).lift); _]
+            }),
+            addends: core::array::from_fn(|row| [fused(row).addend + offset; _]),
         }
     }
 }
 
-/// Defines a tile: `start` the sums or load their `totals`, add the `taps`, and `finish` or store them.
-/// The loops of `schedules.rs` say which registers they take.
-macro_rules! dot_tile {
+/// Defines a function that computes a panel's tiles. It starts the accumulators from the bias at `t0`
+/// or loads their partial sums, runs the K loop, and requantises or stores the partial sums.
+macro_rules! sdot_tile {
     (
-        $name:ident<$vectors:literal>($tiles:ident.$ways:ident, $panel:ident, $tile:ident),
-        operands: [$($operand:ident: $value:expr),+ $(,)?],
-        totals: [$($totals:tt)+],
-        start: $start:expr, first: $first:expr, taps: $taps:expr, finish: $finish:expr $(,)?
+        $name:ident<$vectors:literal>($tile:ident, $constants:ident: Constants<$copies:literal>),
+        accumulators: [$($runs:tt)+],
+        start: $start:expr, head: $head:expr, k_loop: $k_loop:expr, requantize: $requantize:expr,
+        $($operands:tt)*
     ) => {
+        /// # Safety
+        ///
+        /// As `Microkernel::compute`, for a panel of this width.
         #[inline(always)]
-        unsafe fn $name<const WIDE: bool, const VECTORS: usize>(
-            $tiles: &Tiles<'_, WIDE>,
-            $panel: &Panel<u8, Quad, Int8Ending>,
-            $tile: PanelTile<u8, Quad, VECTORS>,
-        ) {
-            assert!(VECTORS == $vectors);
-            // SAFETY: the product's check covers the tile's taps, outputs and totals. The loads after
-            // the last tap return to the first input, and take the weights' spare taps. A prefetch
-            // cannot fault.
-            unsafe {
+        unsafe fn $name(_: NeonDot, panel: &Panel<'_, '_, u8, Quad>, $constants: &Constants<$copies>, tiles: impl Tiles<u8, Quad>) {
+            let (table, kc) = (panel.table.entries(), panel.table.kc());
+            // SAFETY: `Gemm::check` covers the tile's taps, outputs and partial sums. The loads after the
+            // last tap return to the first input, and take the weights' spare taps. A prefetch cannot fault.
+            tiles.for_each(#[inline(always)] |$tile: Tile<u8, Quad, $vectors>| unsafe {
                 neon_asm!(
-                    "/* Some tiles leave out {t1}, {far_input} and {rounder}. */",
-                    $first,
-                    "tbz {pass:w}, #0, 4f",
+                    "/* Some tiles leave out {t1}, {l2_input}, {ROUNDER}, {BY_ADDITION} and {FUSED}. */",
+                    ".arch_extension dotprod",
+                    $head,
+                    "tbz {pass:w}, #{FIRST_PASS}, 4f",
                     $start,
                     "b 5f",
                     "4:",
-                    "mov {t0}, {totals}",
-                    totals!("ld1" $($totals)+),
+                    move_partials!("ld1" $($runs)+),
                     "5:",
-                    $taps,
-                    "tbnz {pass:w}, #1, 6f",
-                    "mov {t0}, {totals}",
-                    totals!("st1" $($totals)+),
+                    $k_loop,
+                    "tbnz {pass:w}, #{LAST_PASS}, 6f",
+                    move_partials!("st1" $($runs)+),
                     "b 9f",
                     "6:",
-                    "ldp q6, q7, [{bounds}, #{multipliers}]",
-                    $finish,
+                    "ldp q6, q7, [{bounds}, #{MULTIPLIERS}]",
+                    $requantize,
                     "9:",
-                    $($operand = in(reg) $value,)+
-                    multipliers = const offset_of!(Ways, multipliers),
-                    rounder = const ROUNDER.to_bits(),
-                    bounds = in(reg) &$tiles.$ways,
-                    pass = in(reg) $tiles.$ways.pass,
-                    weights = inout(reg) $panel.weights => _,
-                    table = inout(reg) $panel.table => _,
-                    depth = inout(reg) $panel.depth => _,
-                    pitch = in(reg) $panel.pitch,
+                    $($operands)*
+                    input0 = in(reg) $tile.inputs[0],
+                    input_end = in(reg) $tile.inputs[$vectors - 1].wrapping_add(3),
+                    weights = inout(reg) panel.weights => _,
+                    table = inout(reg) table => _,
+                    kc = inout(reg) kc => _,
+                    pass = in(reg) $constants.pass,
+                    bounds = in(reg) $constants,
+                    partials = in(reg) $tile.partials,
                     outputs = inout(reg) $tile.outputs => _,
-                    totals = in(reg) $tile.totals,
-                    far_weights = in(reg) $tile.far_weights,
-                    far_input = in(reg) $tile.far_input,
-                    at = inout(reg) 0usize => _,
-                    ahead = out(reg) _,
-                    t0 = out(reg) _,
+                    pitch = in(reg) panel.output_pitch,
+                    l2_weights = in(reg) $tile.l2_weights,
+                    l2_input = in(reg) $tile.l2_input,
+                    t0 = inout(reg) &$constants.bias => _,
                     t1 = out(reg) _,
+                    offset = inout(reg) 0usize => _,
+                    prefetch = out(reg) _,
+                    FIRST_PASS = const FIRST_PASS,
+                    LAST_PASS = const LAST_PASS,
+                    ADDS_OFFSET = const ADDS_OFFSET,
+                    BY_ADDITION = const BY_ADDITION,
+                    FUSED = const FUSED,
+                    MULTIPLIERS = const offset_of!(Constants<$copies>, multipliers),
+                    ROUNDER = const ROUNDER.to_bits(),
                 );
-            }
+            });
         }
     };
 }
 
-/// Starts each channel's three sums from its copies.
-macro_rules! copies {
-    ($([$at:literal: $($sum:literal)+])+) => {
-        concat!($($("ldr q", $sum, ", [{starts}, #", $at, "]\n",)+)+)
+/// Starts each channel's accumulators from the vector that lies so many bytes from `t0`.
+macro_rules! load_i32_bias {
+    ($([$bytes:tt: $($v:tt)+])+) => {
+        concat!($($("ldr q", $v, ", [{t0}, #", $bytes, "]\n",)+)+)
     };
 }
 
-/// Starts four sums at a time, from their numbers at `t0`.
-macro_rules! spread {
-    ($([$first:literal $last:literal])+) => {
+/// Starts runs of four accumulators, each from its own number at `t0`.
+macro_rules! splat_i32_bias {
+    ($($first:tt $last:tt),+) => {
         concat!($("ld4r {{v", $first, ".4s-v", $last, ".4s}}, [{t0}], #16\n",)+)
     };
 }
 
-dot_tile!(tile_8x12<3>(tiles.wide, panel, tile),
-    operands: [
-        input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
-        input_end: tile.inputs[2].wrapping_add(3), starts: &tiles.starts, addends: &tiles.addends,
-    ],
-    totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
-    start: copies!([0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
+sdot_tile!(tile_8x12<3>(tile, constants: Constants<4>),
+    accumulators: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
+    start: load_i32_bias!([0: 8 9 10] [16: 11 12 13] [32: 14 15 16] [48: 17 18 19]
         [64: 20 21 22] [80: 23 24 25] [96: 26 27 28] [112: 29 30 31]),
-    first: wide_8x3!(first),
-    taps: wide_8x3!(taps sdot, keep_inputs),
-    finish: finish_8x12!(addends by load),
+    head: out_of_order_8x3_head!(int8),
+    k_loop: out_of_order_8x3!(int8, plain),
+    requantize: requantize_8x12!(load_addends),
+    input1 = in(reg) tile.inputs[1],
+    input2 = in(reg) tile.inputs[2],
+    addends = in(reg) &constants.addends,
 );
 
-dot_tile!(tile_8x12_a55<3>(tiles.wide, panel, tile),
-    operands: [
-        input0: tile.inputs[0], input1: tile.inputs[1], input2: tile.inputs[2],
-        input_end: tile.inputs[2].wrapping_add(3), high0: tile.inputs[0].wrapping_add(2),
-        high1: tile.inputs[1].wrapping_add(2), high2: tile.inputs[2].wrapping_add(2), starts: &tiles.starts, addends: &tiles.addends,
-    ],
-    totals: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
-    start: lines!(
-        "ld4r {{v8.4s-v11.4s}}, [{starts}]", "add {t0}, {starts}, #16",
-        spread!([12 15] [16 19] [20 23] [24 27] [28 31]),
-    ),
-    first: a55_8x3!(first),
-    taps: a55_8x3!(taps sdot, keep_inputs),
-    finish: finish_8x12!(addends by spread),
+sdot_tile!(tile_8x12_a55<3>(tile, constants: Constants<3>),
+    accumulators: [8 11, 12 15, 16 19, 20 23, 24 27, 28 31],
+    start: splat_i32_bias!(8 11, 12 15, 16 19, 20 23, 24 27, 28 31),
+    head: a55_8x3_head!(int8),
+    k_loop: a55_8x3!(int8, plain),
+    requantize: requantize_8x12!(splat_addends),
+    input1 = in(reg) tile.inputs[1],
+    input2 = in(reg) tile.inputs[2],
+    high0 = in(reg) tile.inputs[0].wrapping_add(2),
+    high1 = in(reg) tile.inputs[1].wrapping_add(2),
+    high2 = in(reg) tile.inputs[2].wrapping_add(2),
+    addends = in(reg) &constants.addends,
 );
 
-dot_tile!(tile_8x4<1>(tiles.plain, panel, tile),
-    operands: [input0: tile.inputs[0], input_end: tile.inputs[0].wrapping_add(3), starts: &panel.bias],
-    totals: [8 11, 12 15],
-    start: lines!(
-        "mov {t0}, {starts}",
-        "ld4r {{v8.4s-v11.4s}}, [{t0}], #16",
-        "ld4r {{v12.4s-v15.4s}}, [{t0}]",
-    ),
-    first: "",
-    taps: narrow_8x1!(sdot),
-    finish: lines!(
+sdot_tile!(tile_8x4<1>(tile, constants: Constants<1>),
+    accumulators: [8 11, 12 15],
+    start: splat_i32_bias!(8 11, 12 15),
+    head: "",
+    k_loop: any_core_8x1!(int8),
+    requantize: lines!(
         load_bounds!(),
-        scale!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
+        scale_and_round!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
             12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
-        narrow!(8 9, 10 11, 12 13, 14 15),
-        to_bytes!(8 10, 12 14),
-        store_rows!("s": 8 0, 8 1, 8 2, 8 3, 12 0, 12 1, 12 2, 12 3),
+        saturate_to_i16!(8 9, 10 11, 12 13, 14 15),
+        i16_to_outputs!(8 10, 12 14),
+        store_lane_rows!("{outputs}", "s": 8[0], 8[1], 8[2], 8[3], 12[0], 12[1], 12[2], 12[3]),
     ),
 );

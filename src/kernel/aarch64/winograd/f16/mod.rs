@@ -1,98 +1,73 @@
-//! Winograd's transforms. v15 holds [`POWERS`], since a lane of f16 must come from v0 to v15.
+//! Winograd's transforms in f16. v15 holds [`POWERS`], since a lane of f16 must come from v0 to v15.
 
 mod strips;
 
 use half::f16;
 
-use self::strips::multiply;
 use crate::cpu::NeonF16;
-use crate::kernel::api::epilogue::{Epilogue, Step};
-use crate::kernel::api::winograd::scalar::half_floats::POWERS;
-use crate::kernel::api::winograd::{LineKernels, OutputLine, Strips};
+use crate::kernel::api::epilogue::Epilogue;
+use crate::kernel::api::winograd::transform::in_f16::POWERS;
+use crate::kernel::api::winograd::{Edge, OutputLine, WinogradKernels};
 
-/// The text of one step on the vectors `$v`, whose last operand is a register or a lane of v15.
+/// Turns the inputs v0-v5, as vectors of `$v`, into six points, and stores their `$lanes` from `at`, `pitch`
+/// apart. The other arguments issue beside its first instructions, after which it overwrites `t0`.
 #[rustfmt::skip]
-macro_rules! on {
-    ($v:literal $op:ident $to:tt, $a:tt, [$power:tt]) => {
-        concat!(stringify!($op), " v", $to, $v, ", v", $a, $v, ", v15.h[", $power, "]")
-    };
-    ($v:literal $op:ident $to:tt, $a:tt, $b:tt) => {
-        concat!(stringify!($op), " v", $to, $v, ", v", $a, $v, ", v", $b, $v)
-    };
-}
-
-/// The lines of `steps`, of which the first have one of `others` beside them.
-macro_rules! beside {
-    ([$($step:expr,)*] []) => { concat!($($step, "\n",)*) };
-    ([$step:expr, $($steps:expr,)*] [$other:expr, $($others:expr,)*]) => {
-        concat!($step, "\n", $other, "\n", beside!([$($steps,)*] [$($others,)*]))
-    };
-}
-
-/// The text that turns the inputs v0-v5 into six points, and stores their `$lanes` from `at`, `pitch`
-/// apart. It overwrites `far` after the `$others`.
-#[rustfmt::skip]
-macro_rules! to_points {
-    ($v:literal $lanes:literal, beside: [$($others:expr),+ $(,)?]) => { lines!(
-        beside!([
-            "mov v16.16b, v4.16b",
-            "mov v17.16b, v3.16b",
-            on!($v fmls 5, 3, [3]),
-            on!($v fmls 17, 1, [3]),
-            on!($v fmls 3, 1, [2]),
-            on!($v fmls 16, 2, [3]),
-            on!($v fmls 4, 2, [2]),
-            on!($v fmul 18, 17, [0]),
-            on!($v fmul 3, 3, [1]),
-            on!($v fmls 2, 0, [3]),
-            on!($v fmls 5, 17, [2]),
-            on!($v fadd 19, 16, 18),
-            on!($v fsub 20, 16, 18),
-            on!($v fmls 16, 2, [2]),
-            on!($v fadd 21, 4, 3),
-        ] [$($others,)+]),
-        on!($v fsub 22, 4, 3),
-        "add {far}, {at}, {pitch}",
-        concat!("st1 {{v19", $lanes, ", [{far}], {pitch}"),
-        concat!("st1 {{v20", $lanes, ", [{far}], {pitch}"),
-        concat!("st1 {{v21", $lanes, ", [{far}], {pitch}"),
-        concat!("st1 {{v22", $lanes, ", [{far}], {pitch}"),
-        concat!("st1 {{v5", $lanes, ", [{far}]"),
-        concat!("st1 {{v16", $lanes, ", [{at}]"),
+macro_rules! f16_winograd_points {
+    ($v:literal $lanes:literal, beside: [$a:literal, $b:literal, $c:literal, $d:literal, $e:literal, $f:literal, $g:literal, $h:literal, $i:literal, $j:literal, $k:literal,]) => { concat!(
+        "mov v16.16b, v4.16b\n", $a, "\n",
+        "mov v17.16b, v3.16b\n", $b, "\n",
+        "fmls v5", $v, ", v3", $v, ", v15.h[3]\n", $c, "\n",
+        "fmls v17", $v, ", v1", $v, ", v15.h[3]\n", $d, "\n",
+        "fmls v3", $v, ", v1", $v, ", v15.h[2]\n", $e, "\n",
+        "fmls v16", $v, ", v2", $v, ", v15.h[3]\n", $f, "\n",
+        "fmls v4", $v, ", v2", $v, ", v15.h[2]\n", $g, "\n",
+        "fmul v18", $v, ", v17", $v, ", v15.h[0]\n", $h, "\n",
+        "fmul v3", $v, ", v3", $v, ", v15.h[1]\n", $i, "\n",
+        "fmls v2", $v, ", v0", $v, ", v15.h[3]\n", $j, "\n",
+        "fmls v5", $v, ", v17", $v, ", v15.h[2]\n", $k, "\n",
+        "fadd v19", $v, ", v16", $v, ", v18", $v, "\n",
+        "fsub v20", $v, ", v16", $v, ", v18", $v, "\n",
+        "fmls v16", $v, ", v2", $v, ", v15.h[2]\n",
+        "fadd v21", $v, ", v4", $v, ", v3", $v, "\n",
+        "fsub v22", $v, ", v4", $v, ", v3", $v, "\n",
+        "add {t0}, {at}, {pitch}\n",
+        "st1 {{v19", $lanes, ", [{t0}], {pitch}\n",
+        "st1 {{v20", $lanes, ", [{t0}], {pitch}\n",
+        "st1 {{v21", $lanes, ", [{t0}], {pitch}\n",
+        "st1 {{v22", $lanes, ", [{t0}], {pitch}\n",
+        "st1 {{v5", $lanes, ", [{t0}]\n",
+        "st1 {{v16", $lanes, ", [{at}]\n",
     ) };
 }
 
-/// The text that loads the `$lanes` of six products from `at`, `pitch` apart, and turns them into the
-/// outputs v16-v19.
+/// Loads the `$lanes` of six products from `at`, `pitch` apart, and turns them into the outputs v16-v19.
 #[rustfmt::skip]
-macro_rules! load_outputs {
-    ($lanes:literal, beside: [$($others:expr),+ $(,)?]) => { lines!(
-        concat!("ld1 {{v16", $lanes, ", [{at}], {pitch}"),
-        concat!("ld1 {{v4", $lanes, ", [{at}], {pitch}"),
-        concat!("ld1 {{v5", $lanes, ", [{at}], {pitch}"),
-        concat!("ld1 {{v6", $lanes, ", [{at}], {pitch}"),
-        concat!("ld1 {{v7", $lanes, ", [{at}], {pitch}"),
-        concat!("ld1 {{v19", $lanes, ", [{at}]"),
-        beside!([
-            on!(".8h" fsub 22, 4, 5),
-            on!(".8h" fadd 23, 4, 5),
-            on!(".8h" fsub 21, 6, 7),
-            on!(".8h" fadd 20, 6, 7),
-            on!(".8h" fmla 19, 22, [4]),
-            on!(".8h" fmul 18, 23, [2]),
-            on!(".8h" fmul 17, 22, [0]),
-            on!(".8h" fadd 16, 16, 23),
-            on!(".8h" fmla 19, 21, [5]),
-            on!(".8h" fmla 18, 20, [3]),
-            on!(".8h" fmla 17, 21, [1]),
-            on!(".8h" fadd 16, 16, 20),
-        ] [$($others,)+]),
+macro_rules! f16_winograd_outputs {
+    ($lanes:literal, beside: [$a:literal, $b:literal, $c:literal, $d:literal, $e:literal, $f:literal, $g:literal, $h:literal, $i:literal, $j:literal, $k:literal,]) => { concat!(
+        "ld1 {{v16", $lanes, ", [{at}], {pitch}\n",
+        "ld1 {{v4", $lanes, ", [{at}], {pitch}\n",
+        "ld1 {{v5", $lanes, ", [{at}], {pitch}\n",
+        "ld1 {{v6", $lanes, ", [{at}], {pitch}\n",
+        "ld1 {{v7", $lanes, ", [{at}], {pitch}\n",
+        "ld1 {{v19", $lanes, ", [{at}]\n",
+        "fsub v22.8h, v4.8h, v5.8h\n", $a, "\n",
+        "fadd v23.8h, v4.8h, v5.8h\n", $b, "\n",
+        "fsub v21.8h, v6.8h, v7.8h\n", $c, "\n",
+        "fadd v20.8h, v6.8h, v7.8h\n", $d, "\n",
+        "fmla v19.8h, v22.8h, v15.h[4]\n", $e, "\n",
+        "fmul v18.8h, v23.8h, v15.h[2]\n", $f, "\n",
+        "fmul v17.8h, v22.8h, v15.h[0]\n", $g, "\n",
+        "fadd v16.8h, v16.8h, v23.8h\n", $h, "\n",
+        "fmla v19.8h, v21.8h, v15.h[5]\n", $i, "\n",
+        "fmla v18.8h, v20.8h, v15.h[3]\n", $j, "\n",
+        "fmla v17.8h, v21.8h, v15.h[1]\n", $k, "\n",
+        "fadd v16.8h, v16.8h, v20.8h\n",
     ) };
 }
 
 /// Expands `$block!(register, lanes, bytes)` for the widest of 8, 4 and 1 columns that `$len` holds.
 /// The last layers of a network have rows shorter than a vector.
-macro_rules! by_width {
+macro_rules! by_row_width {
     ($len:expr, $block:ident) => {
         match $len {
             8.. => $block!("q", ".8h}}", 16),
@@ -104,63 +79,80 @@ macro_rules! by_width {
 
 static FACTORS: [f16; 8] = POWERS;
 
-// SAFETY, of each call: the token proves f16 arithmetic, and the rest is the caller's contract.
-#[allow(clippy::undocumented_unsafe_blocks)]
-impl LineKernels<f16> for NeonF16 {
-    const FEWEST: usize = 1;
-    const STRIPS: bool = true;
+// SAFETY: the `down` loops take any width, and `inputs_along` two tiles, four, or whole vectors.
+unsafe impl WinogradKernels<f16> for NeonF16 {
+    const MIN_LINE: usize = 1;
+    const MIN_BLOCK_TILES: usize = strips::NARROW;
+    const STACKS_ROWS: bool = true;
 
     #[inline(always)]
-    fn whole_tiles(across: usize) -> usize {
+    fn padded_tiles(across: usize) -> usize {
         across.next_multiple_of(if across <= 4 { 2 } else { 8 })
     }
 
     #[inline(always)]
-    unsafe fn multiply_strips(self, strips: Strips<'_, f16>) {
-        unsafe { multiply(strips) }
+    fn split_tiles(tiles: usize, in_channels: usize) -> [usize; 2] {
+        strips::split(tiles, in_channels)
+    }
+
+    #[inline]
+    fn multiply_edge(self, edge: Edge<'_, f16>) {
+        strips::multiply(self, &edge);
     }
 
     #[inline(always)]
     unsafe fn inputs_down(
         self,
         from: [*const f16; 6],
-        ahead: usize,
+        prefetch: usize,
         to: *mut f16,
         pitch: usize,
         len: usize,
     ) {
-        unsafe { inputs_down(from, ahead, to, pitch, len) }
+        // SAFETY: the caller's contract.
+        unsafe { inputs_down(self, from, prefetch, to, pitch, len) }
     }
 
     #[inline(always)]
     unsafe fn inputs_along(self, from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
-        unsafe { inputs_along(from, to, pitch, tiles) }
+        // SAFETY: the caller's contract.
+        unsafe { inputs_along(self, from, to, pitch, tiles) }
     }
 
     #[inline(always)]
     unsafe fn outputs_along(
         self,
         from: *const f16,
-        pitches: [usize; 2],
+        pitch: usize,
+        prefetch: usize,
         to: *mut f16,
         tiles: usize,
     ) {
-        unsafe { outputs_along(from, pitches, to, tiles) }
+        // SAFETY: the caller's contract.
+        unsafe { outputs_along(self, from, pitch, prefetch, to, tiles) }
     }
 
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
-        unsafe { outputs_down(line, epilogue) }
+        // SAFETY: the caller's contract.
+        unsafe { outputs_down(self, line, epilogue) }
     }
 }
 
 /// `x` counts bytes up to `last`, where the final vector starts.
 #[inline(always)]
-unsafe fn inputs_down(from: [*const f16; 6], ahead: usize, to: *mut f16, pitch: usize, len: usize) {
-    macro_rules! block {
+unsafe fn inputs_down(
+    _: NeonF16,
+    from: [*const f16; 6],
+    prefetch: usize,
+    to: *mut f16,
+    pitch: usize,
+    len: usize,
+) {
+    macro_rules! inputs_down_asm {
         ($register:literal, $lanes:literal, $bytes:literal) => {
             neon_asm!(
-                ".arch_extension fp16",
+                arch_extension!(f16),
                 "ldr q15, [{factors}]",
                 "2:",
                 concat!("ldr ", $register, "4, [{row4}, {x}]"),
@@ -168,54 +160,54 @@ unsafe fn inputs_down(from: [*const f16; 6], ahead: usize, to: *mut f16, pitch: 
                 concat!("ldr ", $register, "5, [{row5}, {x}]"),
                 concat!("ldr ", $register, "1, [{row1}, {x}]"),
                 concat!("ldr ", $register, "2, [{row2}, {x}]"),
-                "add {far}, {x}, {ahead}",
+                "add {t0}, {x}, {prefetch}",
                 concat!("ldr ", $register, "0, [{row0}, {x}]"),
                 "add {at}, {to}, {x}",
-                to_points!(".8h" $lanes, beside: [
-                    "prfm pldl1keep, [{row0}, {far}]", "prfm pldl1keep, [{row1}, {far}]",
-                    "prfm pldl1keep, [{row2}, {far}]", "prfm pldl1keep, [{row3}, {far}]",
-                    "prfm pldl1keep, [{row4}, {far}]", "prfm pldl1keep, [{row5}, {far}]",
-                    "add {far}, {x}, #{STEP}", "cmp {far}, {last}", "csel {far}, {far}, {last}, lo",
-                    "cmp {x}, {last}", "mov {x}, {far}",
+                f16_winograd_points!(".8h" $lanes, beside: [
+                    "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
+                    "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
+                    "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
+                    "add {t0}, {x}, #{STEP}", "cmp {t0}, {last}", "csel {t0}, {t0}, {last}, lo",
+                    "cmp {x}, {last}", "mov {x}, {t0}",
                 ]),
                 "b.ne 2b",
                 STEP = const $bytes,
                 factors = in(reg) FACTORS.as_ptr(),
                 last = in(reg) 2 * len - $bytes,
-                ahead = in(reg) ahead.wrapping_add($bytes - 2),
+                prefetch = in(reg) prefetch.wrapping_add($bytes - 2),
                 row0 = in(reg) from[0], row1 = in(reg) from[1], row2 = in(reg) from[2],
                 row3 = in(reg) from[3], row4 = in(reg) from[4], row5 = in(reg) from[5],
                 to = in(reg) to,
                 pitch = in(reg) pitch,
                 x = inout(reg) 0usize => _,
-                far = out(reg) _,
+                t0 = out(reg) _,
                 at = out(reg) _,
             )
         };
     }
     // SAFETY: each vector ends at or before the rows' end.
-    unsafe { by_width!(len, block) }
+    unsafe { by_row_width!(len, inputs_down_asm) }
 }
 
-/// Eight tiles a trip, or just four or two. A tile's fifth and sixth inputs are the next tile's first two.
+/// Eight tiles an iteration, or just four or two. A tile's fifth and sixth inputs are the next tile's first two.
 #[inline(always)]
-unsafe fn inputs_along(from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
-    macro_rules! block {
+unsafe fn inputs_along(_: NeonF16, from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
+    macro_rules! inputs_along_asm {
         ($v:literal $lanes:literal, [$($load:literal),+ $(,)?] $(, $again:literal)?) => {
             neon_asm!(
-                ".arch_extension fp16",
+                arch_extension!(f16),
                 "ldr q15, [{factors}]",
                 "2:",
-                "add {far}, {at}, #128",
+                "add {t0}, {at}, #128",
                 $($load,)+
                 "subs {tiles}, {tiles}, #8",
-                to_points!($v $lanes, beside: [
-                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                    "prfm pstl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                    "prfm pstl1keep, [{far}]",
+                f16_winograd_points!($v $lanes, beside: [
+                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pstl1keep, [{t0}]",
                 ]),
                 $($again,)?
                 factors = in(reg) FACTORS.as_ptr(),
@@ -223,28 +215,28 @@ unsafe fn inputs_along(from: *const f16, to: *mut f16, pitch: usize, tiles: usiz
                 from = inout(reg) from => _,
                 at = inout(reg) to => _,
                 tiles = inout(reg) tiles => _,
-                far = out(reg) _,
+                t0 = out(reg) _,
             )
         };
     }
     // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
     unsafe {
         match tiles {
-            8.. => block!(".8h" ".8h}}", [
+            8.. => inputs_along_asm!(".8h" ".8h}}", [
                 "ld4 {{v0.8h-v3.8h}}, [{from}], #64",
                 "ldr h4, [{from}]",
                 "ldr h5, [{from}, #2]",
                 "ext v4.16b, v0.16b, v4.16b, #2",
                 "ext v5.16b, v1.16b, v5.16b, #2",
             ], "add {at}, {at}, #16\nb.ne 2b"),
-            4.. => block!(".4h" ".4h}}", [
+            4.. => inputs_along_asm!(".4h" ".4h}}", [
                 "ld4 {{v0.4h-v3.4h}}, [{from}], #32",
                 "ldr h4, [{from}]",
                 "ldr h5, [{from}, #2]",
                 "ext v4.8b, v0.8b, v4.8b, #2",
                 "ext v5.8b, v1.8b, v5.8b, #2",
             ]),
-            _ => block!(".4h" ".s}}[0]", [
+            _ => inputs_along_asm!(".4h" ".s}}[0]", [
                 "ld1 {{v16.4h-v18.4h}}, [{from}]",
                 "zip1 v0.4h, v16.4h, v17.4h",
                 "zip2 v2.4h, v16.4h, v17.4h",
@@ -257,24 +249,31 @@ unsafe fn inputs_along(from: *const f16, to: *mut f16, pitch: usize, tiles: usiz
     }
 }
 
-/// Eight tiles a trip.
+/// Eight tiles an iteration.
 #[inline(always)]
-unsafe fn outputs_along(from: *const f16, [pitch, ahead]: [usize; 2], to: *mut f16, tiles: usize) {
+unsafe fn outputs_along(
+    _: NeonF16,
+    from: *const f16,
+    pitch: usize,
+    prefetch: usize,
+    to: *mut f16,
+    tiles: usize,
+) {
     // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
     unsafe {
         neon_asm!(
-            ".arch_extension fp16",
+            arch_extension!(f16),
             "ldr q15, [{factors}]",
             "2:",
             "mov {at}, {from}",
-            "add {far}, {from}, {ahead}",
-            load_outputs!(".8h}}", beside: [
-                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                "prfm pldl1keep, [{far}]", "add {far}, {far}, {pitch}",
-                "prfm pldl1keep, [{far}]",
+            "add {t0}, {from}, {prefetch}",
+            f16_winograd_outputs!(".8h}}", beside: [
+                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                "prfm pldl1keep, [{t0}]",
             ]),
             "prfm pstl1keep, [{to}, #192]",
             "add {from}, {from}, #16",
@@ -282,12 +281,12 @@ unsafe fn outputs_along(from: *const f16, [pitch, ahead]: [usize; 2], to: *mut f
             "st4 {{v16.8h-v19.8h}}, [{to}], #64",
             "b.ne 2b",
             factors = in(reg) FACTORS.as_ptr(),
-            ahead = in(reg) ahead,
+            prefetch = in(reg) prefetch,
             pitch = in(reg) pitch,
             from = inout(reg) from => _,
             to = inout(reg) to => _,
             tiles = inout(reg) tiles => _,
-            far = out(reg) _,
+            t0 = out(reg) _,
             at = out(reg) _,
         );
     }
@@ -295,47 +294,23 @@ unsafe fn outputs_along(from: *const f16, [pitch, ahead]: [usize; 2], to: *mut f
 
 /// The last `step` is shorter, or zero to end. v28-v30 bias, scale and shift.
 #[inline(always)]
-unsafe fn outputs_down(line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
+unsafe fn outputs_down(_: NeonF16, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
     let [to0, to1, to2, to3] = line.to;
-    macro_rules! down {
-        ($asm:ident, $lanes:literal, $bytes:literal, $first:literal, $steps:expr, $($operands:tt)*) => {
-            halves!($asm!(
+    macro_rules! outputs_down_asm {
+        ($register:literal, $lanes:literal, $bytes:literal) => {
+            epilogue_asm!(
                 arch_extension!(f16),
                 "ldr q15, [{factors}]",
-                $first,
+                "ld3r {{v28.8h-v30.8h}}, [{values}]",
                 "2:",
                 "add {at}, {from}, {x}",
-                load_outputs!($lanes, beside: [
-                    "prfm pstl1keep, [{to0}, {ahead}]", "prfm pstl1keep, [{to1}, {ahead}]",
-                    "prfm pstl1keep, [{to2}, {ahead}]", "prfm pstl1keep, [{to3}, {ahead}]",
+                f16_winograd_outputs!($lanes, beside: [
+                    "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
+                    "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]",
                     "sub {step}, {last}, {x}", "cmp {step}, {whole}", "csel {step}, {step}, {whole}, lo",
+                    "", "", "", "",
                 ]),
                 each!(f16, "fadd", [19, 18, 17, 16], "v28.8h"),
-                $steps,
-                "add {x}, {x}, {step}",
-                concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),
-                concat!("st1 {{v18", $lanes, ", [{to2}], {step}"),
-                concat!("st1 {{v17", $lanes, ", [{to1}], {step}"),
-                concat!("st1 {{v16", $lanes, ", [{to0}], {step}"),
-                "cbnz {step}, 2b",
-                whole = in(reg) $bytes as usize,
-                last = in(reg) 2 * line.len - $bytes,
-                ahead = in(reg) line.ahead.wrapping_add($bytes - 2),
-                factors = in(reg) FACTORS.as_ptr(),
-                from = in(reg) line.from,
-                pitch = in(reg) line.from_pitch,
-                to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
-                to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
-                x = inout(reg) 0usize => _,
-                at = out(reg) _,
-                step = out(reg) _,
-                $($operands)*
-            ))
-        };
-    }
-    macro_rules! any_steps {
-        ($register:literal, $lanes:literal, $bytes:literal) => {
-            down!(epilogue_asm, $lanes, $bytes, "ld3r {{v28.8h-v30.8h}}, [{values}]",
                 epilogue!(
                     f16,
                     scale: [
@@ -347,7 +322,7 @@ unsafe fn outputs_down(line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
                         concat!("ldr ", $register, "5, [{residual1}, {x}]"),
                         concat!("ldr ", $register, "6, [{residual2}, {x}]"),
                         concat!("ldr ", $register, "7, [{residual3}, {x}]"),
-                        "add {at}, {x}, {ahead}",
+                        "add {at}, {x}, {prefetch}",
                         "prfm pldl1keep, [{residual0}, {at}]",
                         "prfm pldl1keep, [{residual1}, {at}]",
                         "prfm pldl1keep, [{residual2}, {at}]",
@@ -356,25 +331,31 @@ unsafe fn outputs_down(line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
                     ],
                     sums: [16: 4, 17: 5, 18: 6, 19: 7],
                 ),
+                "add {x}, {x}, {step}",
+                concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),
+                concat!("st1 {{v18", $lanes, ", [{to2}], {step}"),
+                concat!("st1 {{v17", $lanes, ", [{to1}], {step}"),
+                concat!("st1 {{v16", $lanes, ", [{to0}], {step}"),
+                "cbnz {step}, 2b",
+                whole = in(reg) $bytes as usize,
+                last = in(reg) 2 * line.len - $bytes,
+                prefetch = in(reg) line.prefetch.wrapping_add($bytes - 2),
+                factors = in(reg) FACTORS.as_ptr(),
                 values = in(reg) line.values.as_ptr(),
+                from = in(reg) line.from,
+                pitch = in(reg) line.from_pitch,
+                to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
+                to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
                 residual0 = in(reg) line.residual[0], residual1 = in(reg) line.residual[1],
                 residual2 = in(reg) line.residual[2], residual3 = in(reg) line.residual[3],
                 constants = in(reg) epilogue.constants(),
                 flags = in(reg) epilogue.flags(),
+                x = inout(reg) 0usize => _,
+                at = out(reg) _,
+                step = out(reg) _,
             )
         };
     }
     // SAFETY: each vector ends at or before the rows' end.
-    unsafe {
-        // ReLU alone is the common case, and asking for each step would cost a quarter more.
-        if epilogue.flags() == Step::Lower.mask() && line.len >= 8 {
-            down!(neon_asm, ".8h}}", 16, "dup v28.8h, {bias:w}\nldr q0, [{constants}]",
-                each!(f16, "fmax", [19, 18, 17, 16], "v0.8h"),
-                bias = in(reg) u32::from(line.values[0].to_bits()),
-                constants = in(reg) epilogue.constants(),
-            )
-        } else {
-            by_width!(line.len, any_steps)
-        }
-    }
+    unsafe { by_row_width!(line.len, outputs_down_asm) }
 }

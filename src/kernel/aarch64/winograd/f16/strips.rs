@@ -1,85 +1,115 @@
-//! Winograd's product in f16, for 16 tiles and for 4, a panel at a time.
+//! Winograd's products in f16, for strips of 16 tiles and of 4, a panel at a time. The GEMM's tile of 24
+//! would be mostly empty on a plane of 14x14 or 7x7, and these need neither a table nor an epilogue.
 
 use core::ops::Range;
 use core::ptr::null_mut;
 
 use half::f16;
 
-use crate::cpu::Schedule;
-use crate::kernel::api::winograd::strips::{NARROW_STRIP, Strips, WIDE_STRIP};
-use crate::layer::weights::{PANEL, SPARE_TAPS};
+use crate::cpu::blocking::winograd::MAX_STRIP_CHANNELS;
+use crate::cpu::{NeonF16, Schedule};
+use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, TWO_PASSES};
+use crate::kernel::api::gemm::Microkernel;
+use crate::kernel::api::winograd::Edge;
+use crate::layer::weights::SPARE_TAPS;
 
-/// # Safety
-///
-/// The CPU has f16 arithmetic, and the strips are checked.
-#[inline(always)]
-pub(in crate::kernel::aarch64) unsafe fn multiply(strips: Strips<'_, f16>) {
-    let tiles = strips.sums.columns();
-    let (wide, narrow) = (0..tiles - tiles % WIDE_STRIP, tiles - tiles % WIDE_STRIP..tiles);
-    // SAFETY: the caller's contract, and both ranges are whole strips among the columns.
+const MR: usize = <NeonF16 as Microkernel<f16>>::MR;
+const NR: usize = <NeonF16 as Microkernel<f16>>::NR;
+
+/// The tiles of the two kinds of strip.
+const WIDE: usize = 16;
+pub(super) const NARROW: usize = 4;
+
+/// The tiles for the GEMM, which takes only nearly full ones of its own, and those for strips.
+#[inline]
+pub(super) fn split(tiles: usize, in_channels: usize) -> [usize; 2] {
+    let full = if in_channels > MAX_STRIP_CHANNELS { (tiles + NARROW - 1) / NR * NR } else { 0 };
+    let rest = tiles.saturating_sub(full);
+    // A wide strip is cheaper than three narrow ones.
+    [full, rest.next_multiple_of(if rest % WIDE > 2 * NARROW { WIDE } else { NARROW })]
+}
+
+/// Panics unless there are whole strips and a tap, and the operands agree.
+#[inline]
+pub(super) fn multiply(isa: NeonF16, edge: &Edge<'_, f16>) {
+    let (tiles, taps, panels) = (edge.outputs.columns(), edge.inputs.rows(), edge.weights.rows());
+    assert!(tiles.is_multiple_of(NARROW) && edge.inputs.columns() == tiles);
+    assert!(taps > SPARE_TAPS && edge.weights.columns() / MR >= taps);
+    assert!(panels > 0 && edge.outputs.rows() / MR == panels);
+    assert!(edge.partials.as_ref().map_or(edge.first && edge.last, |partials| {
+        partials.sums.rows() == panels && partials.sums.columns() / MR >= tiles
+    }));
+    let (wide, narrow) = (0..tiles - tiles % WIDE, tiles - tiles % WIDE..tiles);
+    // SAFETY: that was the check, and both ranges are whole strips among the columns.
     unsafe {
-        if strips.core.schedule == Schedule::OutOfOrder {
-            sixteen(&strips, wide);
-            four(&strips, narrow);
+        if edge.core.schedule == Schedule::OutOfOrder {
+            strips_8x16(isa, edge, wide);
+            strips_8x4(isa, edge, narrow);
         } else {
-            sixteen_a55(&strips, wide);
-            four_a55(&strips, narrow);
+            strips_8x16_a55(isa, edge, wide);
+            strips_8x4_a55(isa, edge, narrow);
         }
     }
 }
 
-/// Defines the strips of one `width`: for each panel clear the `sums`, add the `taps`, join them to the
-/// totals and `store`. Every second tap may fetch at `later_sums` and `later_inputs`, whose steps lead
+/// Defines the strips of one `width`. For each panel it clears the accumulators, runs the K loop, joins the
+/// partial sums and stores. The loop may prefetch at `next_outputs` and `next_inputs`, whose steps lead
 /// through the next panel's results and, over all panels, through the next call's inputs.
-macro_rules! strips {
-    ($name:ident, width: $width:expr, sums: $([$($sum:tt)+])+, taps: $taps:expr, store: $store:expr $(,)?) => {
+macro_rules! winograd_strips {
+    ($name:ident, width: $width:expr, accumulators: $([$($v:tt)+])+, k_loop: $k_loop:expr, store: $store:expr $(,)?) => {
+        /// # Safety
+        ///
+        /// The edge is checked, and has these columns.
         #[inline(always)]
-        unsafe fn $name(strips: &Strips<'_, f16>, columns: Range<usize>) {
-            let Strips { inputs, next, weights, sums, first, waiting, .. } = strips;
-            let (last, twice) = waiting.as_ref().map_or((true, false), |waiting| (waiting.last, waiting.twice));
-            let (totals, totals_pitch) = waiting.as_ref().map_or((null_mut(), 0), |waiting| {
-                (waiting.totals.row_ptr(0), waiting.totals.pitch_bytes())
+        unsafe fn $name(_: NeonF16, edge: &Edge<'_, f16>, columns: Range<usize>) {
+            let &Edge { inputs, next, weights, ref outputs, first, last, .. } = edge;
+            let (partials, partials_pitch, two_passes) = edge.partials.as_ref().map_or((null_mut(), 0, false), |partials| {
+                (partials.sums.row_ptr(0), partials.sums.pitch_bytes(), partials.two_passes)
             });
-            let (depth, panels) = (inputs.rows() - SPARE_TAPS, weights.rows());
-            let results = if last { PANEL * sums.pitch_bytes() } else { totals_pitch >> u32::from(twice) };
-            let (sums_step, inputs_step) = ((2 * results).div_ceil(depth), (2 * inputs.pitch_bytes()).div_ceil(panels));
+            let pass = u32::from(first) << FIRST_PASS | u32::from(last) << LAST_PASS | u32::from(two_passes) << TWO_PASSES;
+            let (kc, panels) = (inputs.rows() - SPARE_TAPS, weights.rows());
+            let results = if last { MR * outputs.pitch_bytes() } else { partials_pitch >> u32::from(two_passes) };
+            let (outputs_step, inputs_step) = ((2 * results).div_ceil(kc), (2 * inputs.pitch_bytes()).div_ceil(panels));
             for column in (0..columns.len() / $width).map(|strip| columns.start + strip * $width) {
                 let from = inputs.row_ptr(0).wrapping_add(column);
-                // What an earlier strip fetched would be gone again.
-                let (mut later_inputs, inputs_step) = match column + $width == columns.end {
-                    true => (inputs.row_ptr(0).wrapping_add(*next).addr(), inputs_step),
+                // What an earlier strip prefetched would be evicted again.
+                let (mut next_inputs, inputs_step) = match column + $width == columns.end {
+                    true => (inputs.row_ptr(0).wrapping_add(next).addr(), inputs_step),
                     false => (from.addr(), 0),
                 };
                 for panel in 0..panels {
-                    let to = sums.row_ptr(panel * PANEL).wrapping_add(column);
-                    let totals = totals.wrapping_byte_add(panel * totals_pitch).wrapping_add(column * PANEL);
-                    let later_sums = if last { to.addr() + results } else { totals.addr() + totals_pitch };
-                    // SAFETY: the check covers the panel's taps, sums and totals. The loads after the
-                    // last tap take the spare ones. A prefetch cannot fault.
+                    let to = outputs.row_ptr(panel * MR).wrapping_add(column);
+                    let partials = partials.wrapping_byte_add(panel * partials_pitch).wrapping_add(column * MR);
+                    let next_outputs = if last { to.addr() + results } else { partials.addr() + partials_pitch };
+                    // SAFETY: the check covers the panel's taps, outputs and partial sums. The loads after
+                    // the last tap take the spare ones. A prefetch cannot fault.
                     unsafe {
-                        halves!(neon_asm!(
-                            "/* Some leave out {t0}, {t1}, {t2}, {later_sums}, {sums_step}, {later_inputs}, {inputs_step}. */",
-                            form!(extension),
+                        neon_asm!(
+                            "/* Some leave out {t0}, {t1}, {t2}, {outputs_step}, {next_inputs} and {inputs_step}. */",
+                            arch_extension!(f16),
                             // Two of these issue together, and each clears a whole vector.
-                            $($(concat!("movi d", $sum, ", #0"),)+)+
-                            $taps,
-                            join!(pass $([$($sum)+])+),
+                            $($(concat!("movi d", $v, ", #0"),)+)+
+                            $k_loop,
+                            join_partials!($([$($v)+])+),
                             $store,
                             "9:",
-                            pass = in(reg) u32::from(*first) | u32::from(last) << 1 | u32::from(twice) << 2,
+                            pass = in(reg) pass,
                             inputs = inout(reg) from => _,
                             step = in(reg) inputs.pitch_bytes(),
                             weights = inout(reg) weights.row_ptr(panel) => _,
-                            depth = inout(reg) depth => _,
-                            totals = inout(reg) totals => _,
-                            sums = inout(reg) to => _,
-                            pitch = in(reg) sums.pitch_bytes(),
-                            later_sums = inout(reg) later_sums => _,
-                            sums_step = in(reg) sums_step,
-                            later_inputs = inout(reg) later_inputs,
+                            kc = inout(reg) kc => _,
+                            partials = inout(reg) partials => _,
+                            outputs = inout(reg) to => _,
+                            pitch = in(reg) outputs.pitch_bytes(),
+                            next_outputs = inout(reg) next_outputs => _,
+                            outputs_step = in(reg) outputs_step,
+                            next_inputs = inout(reg) next_inputs,
                             inputs_step = in(reg) inputs_step,
                             t0 = out(reg) _, t1 = out(reg) _, t2 = out(reg) _,
-                        ));
+                            FIRST_PASS = const FIRST_PASS,
+                            LAST_PASS = const LAST_PASS,
+                            TWO_PASSES = const TWO_PASSES,
+                        );
                     }
                 }
             }
@@ -87,129 +117,149 @@ macro_rules! strips {
     };
 }
 
-/// Fetches the weights: from memory a long way ahead, and then into L1.
-#[rustfmt::skip]
-macro_rules! fetch_weights {
-    (far) => { "prfm pldl2keep, [{weights}, #2048]" };
-    (near) => { "prfm pldl1keep, [{weights}, #256]" };
-}
-
-/// 16 tiles: v16-v31 the sums, channel by channel. The inputs and the weights of a tap alternate
-/// between v0-v2 and v3-v5. The A55 loads them in halves, beside the multiply-adds.
-#[rustfmt::skip]
-macro_rules! sixteen {
-    (taps $schedule:ident) => { lines!(
-        "ld1 {{v0.8h, v1.8h}}, [{inputs}], {step}",
-        "ldr q2, [{weights}], #16",
-        "2:",
-        sixteen!($schedule 0 1 2, next: 3 4 5, fetch: near "{later_sums}" "{sums_step}"),
-        "b.eq 3f",
-        sixteen!($schedule 3 4 5, next: 0 1 2, fetch: far "{later_inputs}" "{inputs_step}"),
-        "b.ne 2b",
-        "3:",
-    ) };
-    (wide $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, fetch: $($fetch:tt)+) => { sixteen!($a $b $w, $($fetch)+, beside: [
-        concat!("ldp q", $x, ", q", $y, ", [{inputs}]"), concat!("ldr q", $z, ", [{weights}], #16"),
-        "", "", "", "", "", "", "",
-    ]) };
-    (a55 $a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, fetch: $($fetch:tt)+) => { sixteen!($a $b $w, $($fetch)+, beside: [
-        concat!("ldr d", $x, ", [{inputs}]"), "ldr {t0}, [{inputs}, #8]",
-        concat!("ldr d", $y, ", [{inputs}, #16]"), "ldr {t1}, [{inputs}, #24]",
-        concat!("ldr d", $z, ", [{weights}], #8"), "ldr {t2}, [{weights}], #8",
-        concat!("ins v", $x, ".d[1], {t0}"), concat!("ins v", $y, ".d[1], {t1}"),
-        concat!("ins v", $z, ".d[1], {t2}"),
-    ]) };
-    (
-        $a:tt $b:tt $w:tt, $lead:ident $later:literal $step:literal,
-        beside: [$s0:expr, $s1:expr, $s2:expr, $s3:expr, $s4:expr, $s5:expr, $s6:expr, $s7:expr, $s8:expr,]
-    ) => { lines!(
-        fmla!(16 += $a * $w[0]), $s0,
-        fmla!(17 += $b * $w[0]), $s1,
-        fmla!(18 += $a * $w[1]), $s2,
-        fmla!(19 += $b * $w[1]), $s3,
-        fmla!(20 += $a * $w[2]), $s4,
-        fmla!(21 += $b * $w[2]), $s5,
-        fmla!(22 += $a * $w[3]), $s6,
-        fmla!(23 += $b * $w[3]), $s7,
-        fmla!(24 += $a * $w[4]), "add {inputs}, {inputs}, {step}",
-        fmla!(25 += $b * $w[4]), $s8,
-        fmla!(26 += $a * $w[5]), "subs {depth}, {depth}, #1",
-        fmla!(27 += $b * $w[5]), fetch_weights!($lead),
-        fmla!(28 += $a * $w[6]), concat!("prfm pldl1keep, [", $later, "]"),
-        fmla!(29 += $b * $w[6]), concat!("add ", $later, ", ", $later, ", ", $step),
-        fmla!(30 += $a * $w[7]),
-        fmla!(31 += $b * $w[7]),
-    ) };
-    ($name:ident, $schedule:ident) => {
-        strips!($name,
-            width: WIDE_STRIP,
-            sums: [16 17 18 19] [20 21 22 23] [24 25 26 27] [28 29 30 31],
-            taps: sixteen!(taps $schedule),
-            store: sixteen!(store [16 17] [18 19] [20 21] [22 23] [24 25] [26 27] [28 29] [30 31]),
+/// 16 tiles: v16-v31 are the accumulators, channel by channel. A tap's inputs and weights alternate between
+/// v0-v2 and v3-v5. The weights come from memory, so they are prefetched into L2 long before L1.
+macro_rules! wide_strips {
+    ($name:ident, $tap:ident) => {
+        winograd_strips!($name,
+            width: WIDE,
+            accumulators: [16 17 18 19] [20 21 22 23] [24 25 26 27] [28 29 30 31],
+            k_loop: lines!(
+                "ld1 {{v0.8h, v1.8h}}, [{inputs}], {step}",
+                "ldr q2, [{weights}], #16",
+                "2:",
+                $tap!(0 1 2, next: 3 4 5, "prfm pldl1keep, [{weights}, #256]", "{next_outputs}" += "{outputs_step}"),
+                "b.eq 3f",
+                $tap!(3 4 5, next: 0 1 2, "prfm pldl2keep, [{weights}, #2048]", "{next_inputs}" += "{inputs_step}"),
+                "b.ne 2b",
+                "3:",
+            ),
+            store: lines!(
+                "st1 {{v16.8h, v17.8h}}, [{outputs}], {pitch}",
+                "st1 {{v18.8h, v19.8h}}, [{outputs}], {pitch}",
+                "st1 {{v20.8h, v21.8h}}, [{outputs}], {pitch}",
+                "st1 {{v22.8h, v23.8h}}, [{outputs}], {pitch}",
+                "st1 {{v24.8h, v25.8h}}, [{outputs}], {pitch}",
+                "st1 {{v26.8h, v27.8h}}, [{outputs}], {pitch}",
+                "st1 {{v28.8h, v29.8h}}, [{outputs}], {pitch}",
+                "st1 {{v30.8h, v31.8h}}, [{outputs}], {pitch}",
+            ),
         );
     };
-    (store $([$a:tt $b:tt])+) => {
-        concat!($("st1 {{v", $a, ".8h, v", $b, ".8h}}, [{sums}], {pitch}\n",)+)
-    };
 }
 
-sixteen!(sixteen, wide);
-sixteen!(sixteen_a55, a55);
-
-/// 4 tiles, with vectors along channels: v16-v19 the sums, tile by tile. After the odd taps it takes
-/// four a trip, with weights in v0-v3 and inputs in v4-v7, each loaded two taps ahead.
+/// One tap, beside the loads of the next.
 #[rustfmt::skip]
-macro_rules! four {
-    (taps $schedule:ident) => { lines!(
-        "prfm pstl1keep, [{later_sums}]",
-        "2:",
-        "tst {depth}, #3",
-        "b.eq 3f",
-        "ldr q0, [{weights}], #16",
-        "ld1 {{v4.4h}}, [{inputs}], {step}",
-        four!(0 4, beside: ["sub {depth}, {depth}, #1", "", "", "",]),
-        "b 2b",
-        "3:",
-        "cbz {depth}, 5f",
-        "ldp q0, q1, [{weights}], #32",
-        "ld1 {{v4.4h}}, [{inputs}], {step}",
-        "ld1 {{v5.4h}}, [{inputs}], {step}",
-        "ldur {t0}, [{weights}, #-8]",
-        "4:",
-        four!($schedule 0 4, next: 1, then: 2 6),
-        fetch_weights!(near), "subs {depth}, {depth}, #4",
-        four!($schedule 1 5, next: 2, then: 3 7),
-        four!($schedule 2 6, next: 3, then: 0 4),
-        four!($schedule 3 7, next: 0, then: 1 5),
-        fetch_weights!(far),
-        "b.ne 4b",
-        "5:",
+macro_rules! wide_strip_tap {
+    ($a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, $prefetch_weights:literal, $next:literal += $next_step:literal) => { lines!(
+        mac!(f16, 16 += $a * $w[0]), concat!("ldp q", $x, ", q", $y, ", [{inputs}]"),
+        mac!(f16, 17 += $b * $w[0]), concat!("ldr q", $z, ", [{weights}], #16"),
+        mac!(f16, 18 += $a * $w[1]),
+        mac!(f16, 19 += $b * $w[1]),
+        mac!(f16, 20 += $a * $w[2]),
+        mac!(f16, 21 += $b * $w[2]),
+        mac!(f16, 22 += $a * $w[3]),
+        mac!(f16, 23 += $b * $w[3]),
+        mac!(f16, 24 += $a * $w[4]), "add {inputs}, {inputs}, {step}",
+        mac!(f16, 25 += $b * $w[4]),
+        mac!(f16, 26 += $a * $w[5]), "subs {kc}, {kc}, #1",
+        mac!(f16, 27 += $b * $w[5]), $prefetch_weights,
+        mac!(f16, 28 += $a * $w[6]), concat!("prfm pldl1keep, [", $next, "]"),
+        mac!(f16, 29 += $b * $w[6]), concat!("add ", $next, ", ", $next, ", ", $next_step),
+        mac!(f16, 30 += $a * $w[7]),
+        mac!(f16, 31 += $b * $w[7]),
     ) };
-    (wide $w:tt $a:tt, next: $_:tt, then: $y:tt $b:tt) => { four!($w $a, beside: [
-        concat!("ldr q", $y, ", [{weights}], #16"), concat!("ld1 {{v", $b, ".4h}}, [{inputs}], {step}"), "", "",
-    ]) };
-    (a55 $w:tt $a:tt, next: $x:tt, then: $y:tt $b:tt) => { four!($w $a, beside: [
-        concat!("ins v", $x, ".d[1], {t0}"), "ldr {t0}, [{weights}, #8]",
-        concat!("ldr d", $y, ", [{weights}], #16"), concat!("ld1 {{v", $b, ".4h}}, [{inputs}], {step}"),
-    ]) };
-    ($w:tt $a:tt, beside: [$s0:expr, $s1:expr, $s2:expr, $s3:expr,]) => { lines!(
-        fmla!(16 += $w * $a[0]), $s0,
-        fmla!(17 += $w * $a[1]), $s1,
-        fmla!(18 += $w * $a[2]), $s2,
-        fmla!(19 += $w * $a[3]), $s3,
+}
+
+/// The same for the Cortex-A55, which can load only 64 bits beside a multiply-add.
+#[rustfmt::skip]
+macro_rules! wide_strip_tap_a55 {
+    ($a:tt $b:tt $w:tt, next: $x:tt $y:tt $z:tt, $prefetch_weights:literal, $next:literal += $next_step:literal) => { lines!(
+        mac!(f16, 16 += $a * $w[0]), concat!("ldr d", $x, ", [{inputs}]"),
+        mac!(f16, 17 += $b * $w[0]), "ldr {t0}, [{inputs}, #8]",
+        mac!(f16, 18 += $a * $w[1]), concat!("ldr d", $y, ", [{inputs}, #16]"),
+        mac!(f16, 19 += $b * $w[1]), "ldr {t1}, [{inputs}, #24]",
+        mac!(f16, 20 += $a * $w[2]), concat!("ldr d", $z, ", [{weights}], #8"),
+        mac!(f16, 21 += $b * $w[2]), "ldr {t2}, [{weights}], #8",
+        mac!(f16, 22 += $a * $w[3]), concat!("ins v", $x, ".d[1], {t0}"),
+        mac!(f16, 23 += $b * $w[3]), concat!("ins v", $y, ".d[1], {t1}"),
+        mac!(f16, 24 += $a * $w[4]), "add {inputs}, {inputs}, {step}",
+        mac!(f16, 25 += $b * $w[4]), concat!("ins v", $z, ".d[1], {t2}"),
+        mac!(f16, 26 += $a * $w[5]), "subs {kc}, {kc}, #1",
+        mac!(f16, 27 += $b * $w[5]), $prefetch_weights,
+        mac!(f16, 28 += $a * $w[6]), concat!("prfm pldl1keep, [", $next, "]"),
+        mac!(f16, 29 += $b * $w[6]), concat!("add ", $next, ", ", $next, ", ", $next_step),
+        mac!(f16, 30 += $a * $w[7]),
+        mac!(f16, 31 += $b * $w[7]),
     ) };
-    ($name:ident, $schedule:ident) => {
-        strips!($name,
-            width: NARROW_STRIP,
-            sums: [16 17 18 19],
-            taps: four!(taps $schedule),
-            store: four!(store 0 1 2 3 4 5 6 7),
+}
+
+wide_strips!(strips_8x16, wide_strip_tap);
+wide_strips!(strips_8x16_a55, wide_strip_tap_a55);
+
+/// 4 tiles, with vectors along the channels: v16-v19 are the accumulators, tile by tile. After the odd taps
+/// it takes four an iteration, with weights in v0-v3 and inputs in v4-v7, each loaded two taps early.
+macro_rules! narrow_strips {
+    ($name:ident, $tap:ident) => {
+        winograd_strips!($name,
+            width: NARROW,
+            accumulators: [16 17 18 19],
+            k_loop: lines!(
+                "prfm pstl1keep, [{next_outputs}]",
+                "2:",
+                "tst {kc}, #3",
+                "b.eq 3f",
+                "ldr q0, [{weights}], #16",
+                "ld1 {{v4.4h}}, [{inputs}], {step}",
+                mac!(f16, 16 += 0 * 4[0]), "sub {kc}, {kc}, #1",
+                mac!(f16, 17 += 0 * 4[1]),
+                mac!(f16, 18 += 0 * 4[2]),
+                mac!(f16, 19 += 0 * 4[3]),
+                "b 2b",
+                "3:",
+                "cbz {kc}, 5f",
+                "ldp q0, q1, [{weights}], #32",
+                "ld1 {{v4.4h}}, [{inputs}], {step}",
+                "ld1 {{v5.4h}}, [{inputs}], {step}",
+                "ldur {t0}, [{weights}, #-8]",
+                "4:",
+                $tap!(0 4, next: 1, then: 2 6),
+                "prfm pldl1keep, [{weights}, #256]", "subs {kc}, {kc}, #4",
+                $tap!(1 5, next: 2, then: 3 7),
+                $tap!(2 6, next: 3, then: 0 4),
+                $tap!(3 7, next: 0, then: 1 5),
+                "prfm pldl2keep, [{weights}, #2048]",
+                "b.ne 4b",
+                "5:",
+            ),
+            store: lines!(
+                ".irp channel, 0, 1, 2, 3, 4, 5, 6, 7",
+                "st4 {{v16.h-v19.h}}[\\channel], [{outputs}], {pitch}",
+                ".endr",
+            ),
         );
     };
-    (store $($lane:tt)+) => {
-        concat!($("st4 {{v16.h-v19.h}}[", $lane, "], [{sums}], {pitch}\n",)+)
-    };
 }
 
-four!(four, wide);
-four!(four_a55, a55);
+#[rustfmt::skip]
+macro_rules! narrow_strip_tap {
+    ($w:tt $a:tt, next: $x:tt, then: $y:tt $b:tt) => { lines!(
+        mac!(f16, 16 += $w * $a[0]), concat!("ldr q", $y, ", [{weights}], #16"),
+        mac!(f16, 17 += $w * $a[1]), concat!("ld1 {{v", $b, ".4h}}, [{inputs}], {step}"),
+        mac!(f16, 18 += $w * $a[2]),
+        mac!(f16, 19 += $w * $a[3]),
+    ) };
+}
+
+#[rustfmt::skip]
+macro_rules! narrow_strip_tap_a55 {
+    ($w:tt $a:tt, next: $x:tt, then: $y:tt $b:tt) => { lines!(
+        mac!(f16, 16 += $w * $a[0]), concat!("ins v", $x, ".d[1], {t0}"),
+        mac!(f16, 17 += $w * $a[1]), "ldr {t0}, [{weights}, #8]",
+        mac!(f16, 18 += $w * $a[2]), concat!("ldr d", $y, ", [{weights}], #16"),
+        mac!(f16, 19 += $w * $a[3]), concat!("ld1 {{v", $b, ".4h}}, [{inputs}], {step}"),
+    ) };
+}
+
+narrow_strips!(strips_8x4, narrow_strip_tap);
+narrow_strips!(strips_8x4_a55, narrow_strip_tap_a55);

@@ -1,63 +1,83 @@
-//! The product in int8: `vmull` and `vmlal` sum two taps in 16 bits, and `vpadal` adds a cell's two
-//! channels into 32.
+//! The microkernel of int8: 8 channels by 4 pixels, on cells of two input channels. `vmull` and `vmlal`
+//! add two taps in i16, and `vpadal` adds a cell's two channels into i32.
 //!
 //! These multiply lane by lane, so four cells of pixels meet four cells of channels along a diagonal.
-//! Swapping the pixels gives the other three, and the sums stay like that until they are bytes.
+//! Swapping the pixels gives the other three, and the accumulators stay like that until they are bytes.
+
+mod pack;
 
 use core::mem::offset_of;
 
-use crate::cpu::{Core, Neon};
-use crate::kernel::Matrix;
-use crate::kernel::api::gemm::{
-    DOT, DenseKernels, Int8Ending, Pair, Panel, PanelTile, PanelTiles, Product, check_dot,
-};
+use self::pack::{Pair, pack};
+use crate::cpu::Neon;
+use crate::kernel::api::gemm::{Entry, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
+use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::params::ROUNDER;
-use crate::quant::requantizer::Requantizer;
 
-/// The other numbers of a [`Requantizer`], as whole vectors for asm to load in this order.
+// SAFETY: there is one tile, of this size.
+unsafe impl Microkernel<u8> for Neon {
+    type Cell = Pair;
+    const MR: usize = 8;
+    const NR: usize = 4;
+    const KR: usize = 2;
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    unsafe fn compute(self, panel: &Panel<'_, '_, u8, Pair>, tiles: impl Tiles<u8, Pair>) {
+        let quant = panel.epilogue.quant;
+        let args = &Args {
+            bias: panel.padded_bias(),
+            multipliers: panel.padded_multipliers(),
+            zero: [quant.output.zero.into(); _],
+            lower: [quant.lower; _],
+            upper: [quant.upper; _],
+            flip: [quant.output.flip; _],
+            rounder: [ROUNDER; _],
+            square: SQUARE,
+            weights: panel.weights,
+            table: panel.table.entries(),
+            pitch: panel.output_pitch,
+            first: panel.bias.is_some(),
+            last: panel.last,
+            pairs_fit: panel.epilogue.pairs_fit,
+        };
+        let kc = panel.table.kc();
+        // SAFETY: the caller's contract.
+        tiles.for_each(
+            #[inline(always)]
+            |tile| unsafe { tile_8x4(args, kc, tile) },
+        );
+    }
+
+    #[inline]
+    fn gemv(self, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
+        gemv(column, weights, accumulators);
+    }
+
+    #[inline]
+    fn pack(self, to: MatrixMut<'_, Pair>, from: Planes<'_, u8>) {
+        pack(to, from);
+    }
+}
+
+/// What the tiles of one panel share. There are too few general registers for it all, so the asm loads
+/// fields as it needs them.
 #[repr(C, align(16))]
-struct Bounds {
+struct Args {
+    bias: [i32; 8],
+    /// One `vldm` loads these into q0-q7.
     zero: [i16; 8],
     lower: [i8; 16],
     upper: [i8; 16],
     flip: [u8; 16],
-}
-
-impl From<&Requantizer> for Bounds {
-    #[inline]
-    fn from(&Requantizer { output, lower, upper, .. }: &Requantizer) -> Self {
-        Self {
-            zero: [output.zero.into(); _],
-            lower: [lower; _],
-            upper: [upper; _],
-            flip: [output.flip; _],
-        }
-    }
-}
-
-impl DenseKernels<u8> for Neon {
-    type Cell = Pair;
-    const LANES: usize = 4;
-    const TILE: usize = 4;
-
-    fn multiply(self, product: Product<'_, u8, Pair>) {
-        let quant = product.epilogue.quant;
-        let (bounds, rounder) = (quant.into(), [ROUNDER; 4]);
-        product.run(Tiles { bounds, rounder, square: SQUARE, pairs_fit: quant.pairs_fit });
-    }
-
-    #[inline]
-    fn dot(self, _: &Core, taps: &[Pair], weights: Matrix<'_, Pair>, sums: &mut [i32; DOT]) {
-        dot(taps, weights, sums);
-    }
-}
-
-/// One `vldm` loads the first three.
-#[repr(C)]
-struct Tiles {
-    bounds: Bounds,
     rounder: [f32; 4],
     square: [u8; 16],
+    multipliers: [f32; 8],
+    weights: *const Pair,
+    table: *const Entry,
+    pitch: usize,
+    first: bool,
+    last: bool,
     pairs_fit: bool,
 }
 
@@ -72,7 +92,7 @@ const SQUARE: [u8; 16] = {
     bytes
 };
 
-/// Adds the inputs in q4 to every diagonal. With `$second` text, d9 is a second tap's.
+/// Adds the inputs in q4 to every diagonal. Under `second_tap`, d9 holds a second tap.
 #[rustfmt::skip]
 macro_rules! diagonals {
     ($second:ident) => {
@@ -89,19 +109,10 @@ macro_rules! diagonals {
     };
 }
 
+#[rustfmt::skip]
 macro_rules! second_tap {
     ($low:literal $high:literal, $input:literal) => {
-        concat!(
-            "vmlal.s8 q",
-            $low,
-            ", d",
-            $input,
-            ", d14\nvmlal.s8 q",
-            $high,
-            ", d",
-            $input,
-            ", d15\n"
-        )
+        concat!("vmlal.s8 q", $low, ", d", $input, ", d14\n", "vmlal.s8 q", $high, ", d", $input, ", d15\n")
     };
 }
 
@@ -118,50 +129,33 @@ macro_rules! on_each {
     };
 }
 
-impl PanelTiles<u8, Pair, Int8Ending> for Tiles {
-    const LANES: usize = 4;
-    const VECTORS: usize = 1;
-
-    #[inline(always)]
-    unsafe fn tile<const VECTORS: usize>(
-        &self,
-        panel: &Panel<u8, Pair, Int8Ending>,
-        tile: PanelTile<u8, Pair, VECTORS>,
-    ) {
-        // SAFETY: the caller's contract.
-        unsafe { tile_8x4(self, panel, tile) }
-    }
-}
-
-/// 8 channels by 4 pixels. q0-q3 the products, q4 and q5 the inputs of two taps, q6 and q7 their
-/// weights, and q8-q15 the sums, as `[half of the panel][channel ^ pixel]`. There are too few general
-/// registers for all of a panel's fields, so the asm loads them as it needs them.
+/// q0-q3 hold the products, q4 and q5 the inputs of two taps, q6 and q7 their weights, and q8-q15 the
+/// accumulators, as `[channels 0-3 or 4-7][channel ^ pixel]`.
+///
+/// # Safety
+///
+/// As `Microkernel::compute`.
 #[inline(always)]
 #[rustfmt::skip]
-unsafe fn tile_8x4<const VECTORS: usize>(
-    tiles: &Tiles,
-    panel: &Panel<u8, Pair, Int8Ending>,
-    tile: PanelTile<u8, Pair, VECTORS>,
-) {
-    type Own = Panel<u8, Pair, Int8Ending>;
-    // SAFETY: the product's check covers the tile's taps, outputs and totals, and nothing is loaded ahead.
+unsafe fn tile_8x4(args: &Args, kc: usize, tile: Tile<u8, Pair, 1>) {
+    // SAFETY: `Gemm::check` covers the tile's taps, outputs and partial sums, and nothing is loaded early.
     unsafe {
         neon_asm!(
-            "ldrb r0, [{panel}, #{first}]",
-            "ldr r2, [{panel}, #{weights}]",
-            "ldr r3, [{panel}, #{table}]",
+            "ldrb r0, [{args}, #{FIRST}]",
+            "ldr r2, [{args}, #{WEIGHTS}]",
+            "ldr r3, [{args}, #{TABLE}]",
             "cmp r0, #0",
             "bne 4f",
-            "vldm {totals}, {{d16-d31}}",
+            "vldm {partials}, {{d16-d31}}",
             "b 5f",
             "4:",
-            "vld1.32 {{q11, q12}}, [{panel}]",
+            "vld1.32 {{q11, q12}}, [{args}]",
             "vmov q8, q11", "vmov q9, q11", "vmov q10, q11",
             "vmov q13, q12", "vmov q14, q12", "vmov q15, q12",
             "5:",
-            "subs {depth}, {depth}, #2",
+            "subs {kc}, {kc}, #2",
             "blo 6f",
-            "ldrb r0, [{tiles}, #{pairs_fit}]",
+            "ldrb r0, [{args}, #{PAIRS_FIT}]",
             "cmp r0, #0",
             "beq 6f",
             "2:",
@@ -170,30 +164,29 @@ unsafe fn tile_8x4<const VECTORS: usize>(
             "vld1.8 {{d8}}, [{input}], r0",
             "vld1.8 {{d9}}, [{input}], r1",
             "pld [r2, #256]",
-            "subs {depth}, {depth}, #2",
+            "subs {kc}, {kc}, #2",
             diagonals!(second_tap),
             "bhs 2b",
             "6:",
-            "adds {depth}, {depth}, #2",
+            "adds {kc}, {kc}, #2",
             "beq 7f",
             "3:",
             "ldr r0, [r3], #4",
             "vld1.8 {{d12, d13}}, [r2]!",
             "vld1.8 {{d8}}, [{input}], r0",
-            "subs {depth}, {depth}, #1",
+            "subs {kc}, {kc}, #1",
             diagonals!(no_tap),
             "bne 3b",
             "7:",
-            "ldrb r0, [{panel}, #{last}]",
+            "ldrb r0, [{args}, #{LAST}]",
             "cmp r0, #0",
             "bne 8f",
-            "vstm {totals}, {{d16-d31}}",
+            "vstm {partials}, {{d16-d31}}",
             "b 9f",
             "8:",
-            "add r0, {panel}, #{multipliers}",
-            "ldr r1, [{panel}, #{pitch}]",
-            "vld1.32 {{q6, q7}}, [r0]",
-            "vldm {tiles}, {{d0-d11}}",
+            "add r0, {args}, #{ZERO}",
+            "ldr r1, [{args}, #{PITCH}]",
+            "vldm r0, {{d0-d15}}",
             on_each!("vcvt.f32.s32", [8 9 10 11 12 13 14 15], ""),
             on_each!("vmul.f32", [8 9 10 11], ", q6"),
             on_each!("vmul.f32", [12 13 14 15], ", q7"),
@@ -214,38 +207,34 @@ unsafe fn tile_8x4<const VECTORS: usize>(
             "vst1.32 {{d2[0]}}, [{outputs}], r1", "vst1.32 {{d2[1]}}, [{outputs}], r1",
             "vst1.32 {{d3[0]}}, [{outputs}], r1", "vst1.32 {{d3[1]}}, [{outputs}]",
             "9:",
-            first = const offset_of!(Own, first),
-            last = const offset_of!(Own, last),
-            weights = const offset_of!(Own, weights),
-            table = const offset_of!(Own, table),
-            pitch = const offset_of!(Own, pitch),
-            multipliers = const offset_of!(Own, ending),
-            pairs_fit = const offset_of!(Tiles, pairs_fit),
-            tiles = in(reg) tiles,
-            panel = in(reg) panel,
-            totals = in(reg) tile.totals,
+            FIRST = const offset_of!(Args, first),
+            LAST = const offset_of!(Args, last),
+            WEIGHTS = const offset_of!(Args, weights),
+            TABLE = const offset_of!(Args, table),
+            PITCH = const offset_of!(Args, pitch),
+            ZERO = const offset_of!(Args, zero),
+            PAIRS_FIT = const offset_of!(Args, pairs_fit),
+            args = in(reg) args,
+            partials = in(reg) tile.partials,
             input = inout(reg) tile.inputs[0] => _,
             outputs = inout(reg) tile.outputs => _,
-            depth = inout(reg) panel.depth => _,
+            kc = inout(reg) kc => _,
             out("r0") _, out("r1") _, out("r2") _, out("r3") _,
         );
     }
 }
 
-/// One pixel of 32 channels: d0 the tap, q1 and q2 its weights, q3-q6 the products, q8-q15 the sums.
+/// One pixel of 32 channels: d0 the tap, q1 and q2 its weights, q3-q6 the products, q8-q15 the accumulators.
 #[inline]
 #[rustfmt::skip]
-fn dot(taps: &[Pair], weights: Matrix<'_, Pair>, sums: &mut [i32; DOT]) {
-    let panels = check_dot(taps, weights);
-    if taps.is_empty() {
-        return;
-    }
-    // SAFETY: by `check_dot` each panel has a weight for every tap.
+fn gemv(column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
+    let panels = check_gemv(8, column, weights, accumulators);
+    // SAFETY: by the check there are 32 accumulators, and each panel has a weight for every tap.
     unsafe {
         neon_asm!(
-            "vldm {sums}, {{d16-d31}}",
+            "vldm {accumulators}, {{d16-d31}}",
             "2:",
-            "vld1.16 {{d0[]}}, [{taps}]!",
+            "vld1.16 {{d0[]}}, [{column}]!",
             "vld1.8 {{q1}}, [{panel0}]!", "vld1.8 {{q2}}, [{panel1}]!",
             "pld [{panel0}, #256]", "pld [{panel1}, #256]",
             "vmull.s8 q3, d2, d0", "vmull.s8 q4, d3, d0", "vmull.s8 q5, d4, d0", "vmull.s8 q6, d5, d0",
@@ -253,17 +242,17 @@ fn dot(taps: &[Pair], weights: Matrix<'_, Pair>, sums: &mut [i32; DOT]) {
             "vpadal.s16 q8, q3", "vpadal.s16 q9, q4", "vpadal.s16 q10, q5", "vpadal.s16 q11, q6",
             "vmull.s8 q3, d2, d0", "vmull.s8 q4, d3, d0", "vmull.s8 q5, d4, d0", "vmull.s8 q6, d5, d0",
             "pld [{panel2}, #256]", "pld [{panel3}, #256]",
-            "subs {depth}, {depth}, #1",
+            "subs {kc}, {kc}, #1",
             "vpadal.s16 q12, q3", "vpadal.s16 q13, q4", "vpadal.s16 q14, q5", "vpadal.s16 q15, q6",
             "bne 2b",
-            "vstm {sums}, {{d16-d31}}",
-            sums = in(reg) sums.as_mut_ptr(),
-            taps = inout(reg) taps.as_ptr() => _,
+            "vstm {accumulators}, {{d16-d31}}",
+            accumulators = in(reg) accumulators.as_mut_ptr(),
+            column = inout(reg) column.as_ptr() => _,
             panel0 = inout(reg) panels[0] => _,
             panel1 = inout(reg) panels[1] => _,
             panel2 = inout(reg) panels[2] => _,
             panel3 = inout(reg) panels[3] => _,
-            depth = inout(reg) taps.len() => _,
+            kc = inout(reg) column.len() => _,
         );
     }
 }

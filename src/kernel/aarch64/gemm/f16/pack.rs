@@ -2,16 +2,17 @@
 
 use half::f16;
 
-use crate::kernel::Matrix;
-use crate::kernel::api::gemm::{self, check_scatter};
+use crate::kernel::MatrixMut;
+use crate::kernel::api::gemm::{Planes, copy_tiles};
 
-/// Takes four rows at a time, which are three cache lines of each tile, and fetches the next four.
-/// The last four overlap those before.
-pub(super) fn scatter(to: &mut [f16], from: Matrix<'_, f16>) {
-    if from.rows() < 4 {
-        return gemm::scatter(to, from, 24);
+/// Takes four channels at a time, which are three cache lines of each tile, and prefetches the next
+/// four. The last four overlap those before.
+pub(super) fn pack_tiles(to: MatrixMut<'_, f16>, from: Planes<'_, f16>) {
+    if from.count < 4 {
+        return copy_tiles(to, from, 24);
     }
-    let tiles = check_scatter(to, from, 24);
+    let [from] = Planes { step: 1, ..from }.channels(from.count, 24 * to.rows());
+    assert!(to.columns() == 24 * from.rows());
     // SAFETY: each four start at or before row `last`, and by the check `to` has each tile of each row.
     unsafe {
         neon_asm!(
@@ -37,11 +38,11 @@ pub(super) fn scatter(to: &mut [f16], from: Matrix<'_, f16>) {
             "add {row}, {row}, #4",
             "b.lo 2b",
             from = in(reg) from.row_ptr(0),
-            to = in(reg) to.as_mut_ptr(),
+            to = in(reg) to.row_ptr(0),
             pitch = in(reg) from.pitch_bytes(),
             lead = in(reg) from.pitch_bytes().wrapping_mul(4).wrapping_sub(24),
-            step = in(reg) size_of_val(to) / tiles - 128,
-            tiles = in(reg) tiles,
+            step = in(reg) to.pitch_bytes().wrapping_sub(128),
+            tiles = in(reg) to.rows(),
             last = in(reg) from.rows() - 4,
             row = inout(reg) 0usize => _,
             left = out(reg) _,

@@ -1,0 +1,211 @@
+//! What a convolution gives the GEMM for each element type: its bias, its padding and its epilogue.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::panic::RefUnwindSafe;
+
+use crate::base::buffer;
+use crate::base::error::Result;
+use crate::cpu::blocking::gemm::COLUMN_PANELS;
+use crate::driver::part::epilogue;
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, Step};
+use crate::kernel::api::gemm::{GemmElement, MAX_MR, Microkernel, Requantize};
+use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::ConvLayer;
+use crate::layer::weights::Weights;
+use crate::numeric::activation::Activation;
+use crate::numeric::element::Real;
+use crate::quant::fused::Fused;
+
+/// A microkernel with what the driver needs of its element. There is one impl for floats and one for int8.
+pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
+    /// What is derived from a layer when it is built, beside its packed weights.
+    type Prepared: Send + Sync + RefUnwindSafe;
+
+    /// The layer still has its plain weights.
+    fn prepare(layer: &ConvLayer<T>, packed: &Weights<T::Weight>) -> Result<Self::Prepared>;
+
+    /// What the accumulators start from.
+    fn bias<'a>(layer: &'a ConvLayer<T>, prepared: &'a Self::Prepared) -> &'a [T::Bias];
+
+    /// The cell that stands for zero.
+    fn padding(layer: &ConvLayer<T>) -> Self::Cell;
+
+    /// The cells of one pixel whose channels are consecutive. Any that need packing go to `spare`.
+    fn pack_pixel<'a>(
+        layer: &ConvLayer<T>,
+        items: &'a [T],
+        spare: &'a mut [Self::Cell],
+    ) -> &'a [Self::Cell];
+
+    /// The epilogue of some output channels. A `bare` float has none.
+    fn epilogue<'a>(
+        layer: &'a ConvLayer<T>,
+        prepared: &'a Self::Prepared,
+        channels: Range<usize>,
+        residual: Option<Matrix<'a, T>>,
+        bare: bool,
+    ) -> T::Epilogue<'a>;
+
+    /// Applies the epilogue of one pixel to `accumulators[own]`, and stores them in the one column of `to`.
+    /// The other accumulators may change.
+    fn store_pixel(
+        self,
+        epilogue: &T::Epilogue<'_>,
+        accumulators: &mut [T::Bias],
+        own: Range<usize>,
+        to: MatrixMut<'_, T>,
+    );
+}
+
+impl<T, K> ConvKernel<T> for K
+where
+    T: Real + for<'a> GemmElement<Epilogue<'a> = Epilogue<'a, T>>,
+    K: Microkernel<T, Cell = T> + EpilogueKernel<T>,
+{
+    type Prepared = ();
+
+    fn prepare(_: &ConvLayer<T>, _: &Weights<T>) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn bias<'a>(layer: &'a ConvLayer<T>, _: &'a ()) -> &'a [T] {
+        &layer.bias
+    }
+
+    #[inline]
+    fn padding(_: &ConvLayer<T>) -> T {
+        T::default()
+    }
+
+    #[inline]
+    fn pack_pixel<'a>(_: &ConvLayer<T>, items: &'a [T], _: &'a mut [T]) -> &'a [T] {
+        items
+    }
+
+    #[inline]
+    fn epilogue<'a>(
+        layer: &'a ConvLayer<T>,
+        _: &'a (),
+        channels: Range<usize>,
+        residual: Option<Matrix<'a, T>>,
+        bare: bool,
+    ) -> T::Epilogue<'a> {
+        if bare { Epilogue::only(Activation::None) } else { epilogue(layer, channels, residual) }
+    }
+
+    #[inline]
+    fn store_pixel(
+        self,
+        epilogue: &T::Epilogue<'_>,
+        accumulators: &mut [T],
+        own: Range<usize>,
+        mut to: MatrixMut<'_, T>,
+    ) {
+        if epilogue.has(Step::Scale) || epilogue.has(Step::Residual) {
+            for (row, accumulator) in accumulators[own.clone()].iter_mut().enumerate() {
+                *accumulator = epilogue.adjust_at([row, 0], *accumulator);
+            }
+        }
+        if epilogue.activation() != Activation::None {
+            self.apply_epilogue(accumulators, &Epilogue::only(epilogue.activation()));
+        }
+        epilogue.second_pass_down(self, 0..own.len(), &mut accumulators[own.clone()]);
+        to.set_column(&accumulators[own]);
+    }
+}
+
+/// The fields of a [`Requantize`] for all channels, and their bias with the input's zero point folded in.
+pub(crate) struct PreparedInt8 {
+    bias: Vec<i32>,
+    fused: Vec<Option<Fused>>,
+    pairs_fit: bool,
+}
+
+impl PreparedInt8 {
+    /// A longer filter spends too little on its epilogue to repay the search for [`Fused`] constants.
+    const MAX_FUSED_TAPS: usize = 256;
+
+    /// Neighbouring taps of a filter lie `tap_pitch` apart in `packed`.
+    fn new(layer: &ConvLayer<u8>, packed: &[i8], tap_pitch: usize, fuses: bool) -> Result<Self> {
+        let (quant, mut bias) = (&layer.quant, buffer::copied("bias", &layer.bias)?);
+        for (channel, bias) in bias.iter_mut().enumerate() {
+            *bias = quant.fold_zero_point(*bias, layer.filter(channel));
+        }
+        let mut fused = Vec::new();
+        if fuses && quant.small && layer.weights.taps() <= Self::MAX_FUSED_TAPS {
+            let [lower, upper] = [quant.lower, quant.upper]
+                .map(|bound| i32::from(bound) - i32::from(quant.output.zero));
+            let find = |&multiplier| Fused::find(multiplier, lower..=upper, quant.largest_sum);
+            fused = buffer::reserve("multipliers", quant.multipliers.len())?;
+            fused.extend(quant.multipliers.iter().map(find));
+        }
+        let pairs_fit =
+            !packed.iter().zip(&packed[tap_pitch..]).any(|pair| pair == (&i8::MIN, &i8::MIN));
+        Ok(Self { bias, fused, pairs_fit })
+    }
+}
+
+impl<K: Microkernel<u8>> ConvKernel<u8> for K {
+    type Prepared = PreparedInt8;
+
+    fn prepare(layer: &ConvLayer<u8>, packed: &Weights<i8>) -> Result<PreparedInt8> {
+        PreparedInt8::new(layer, packed.all(), K::MR * K::KR, K::FUSES)
+    }
+
+    #[inline]
+    fn bias<'a>(_: &'a ConvLayer<u8>, prepared: &'a PreparedInt8) -> &'a [i32] {
+        &prepared.bias
+    }
+
+    #[inline]
+    fn padding(layer: &ConvLayer<u8>) -> K::Cell {
+        let mut cell = K::Cell::default();
+        bytemuck::bytes_of_mut(&mut cell).fill(layer.quant.input.zero as u8);
+        cell
+    }
+
+    #[inline]
+    fn pack_pixel<'a>(
+        layer: &ConvLayer<u8>,
+        items: &'a [u8],
+        spare: &'a mut [K::Cell],
+    ) -> &'a [K::Cell] {
+        let (cells, flip) = (&mut spare[..items.len().div_ceil(K::KR)], layer.quant.input.flip);
+        let bytes = bytemuck::cast_slice_mut::<_, u8>(cells).iter_mut();
+        bytes.zip(items).for_each(|(to, from)| *to = from ^ flip);
+        cells
+    }
+
+    #[inline]
+    fn epilogue<'a>(
+        layer: &'a ConvLayer<u8>,
+        prepared: &'a PreparedInt8,
+        channels: Range<usize>,
+        _: Option<Matrix<'a, u8>>,
+        _: bool,
+    ) -> Requantize<'a> {
+        let (quant, PreparedInt8 { fused, pairs_fit, .. }) = (&layer.quant, prepared);
+        let all =
+            Requantize { quant, multipliers: &quant.multipliers, fused, pairs_fit: *pairs_fit };
+        u8::epilogue_block(&all, channels, 0..0)
+    }
+
+    #[inline]
+    fn store_pixel(
+        self,
+        epilogue: &Requantize<'_>,
+        accumulators: &mut [i32],
+        own: Range<usize>,
+        mut to: MatrixMut<'_, u8>,
+    ) {
+        // A loop into consecutive bytes can use vectors.
+        let bytes = &mut [0; COLUMN_PANELS * MAX_MR][..own.len()];
+        let scaled = accumulators[own].iter().zip(epilogue.multipliers);
+        for (byte, (&accumulator, multiplier)) in bytes.iter_mut().zip(scaled) {
+            *byte = epilogue.quant.byte(accumulator as f32 * multiplier);
+        }
+        to.set_column(bytes);
+    }
+}

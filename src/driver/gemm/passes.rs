@@ -1,0 +1,251 @@
+//! Adding packed inputs to the outputs of a part, pass by pass: tiles for the whole vectors of pixels,
+//! and a GEMV for each other pixel.
+
+use core::ops::Range;
+
+use super::element::ConvKernel;
+use super::filters::Filters;
+use super::panels::panels;
+use super::partials::PartialRoom;
+use crate::cpu::blocking::gemm::{self as blocking, COLUMN_PANELS, MAX_KC};
+use crate::driver::cuts::pieces;
+use crate::driver::{Part, scratch};
+use crate::kernel::api::gemm::{GEMV_PANELS, Gemm, GemmElement, Indirection, Partials, Source};
+use crate::kernel::{Matrix, tiling};
+use crate::layer::ConvLayer;
+
+/// A part under way.
+pub(super) struct Passes<'a, T: GemmElement, K: ConvKernel<T>> {
+    pub filters: &'a Filters<T, K>,
+    pub layer: &'a ConvLayer<T>,
+    pub part: Part<'a, T>,
+    /// The part's channels that are worked on now.
+    within: Range<usize>,
+    epilogue: T::Epilogue<'a>,
+    /// The accumulators and the taps of one pixel.
+    accumulators: &'a mut [T::Bias],
+    column: &'a mut [K::Cell],
+    partials: &'a mut [T::Partial],
+    room: PartialRoom,
+}
+
+/// Some of the taps of one group's filters.
+pub(super) struct Pass<'a, C> {
+    pub group: usize,
+    pub taps: Range<usize>,
+    pub table: &'a Indirection<C>,
+    /// The taps that read cells of their own. The others read much the same ones, shifted.
+    pub distinct: usize,
+    /// As in [`Partials`].
+    pub two_passes: bool,
+}
+
+/// The inputs of some pixels.
+pub(super) struct Inputs<'a, C> {
+    /// Those of the tiles, as in [`Gemm`].
+    pub vectors: Matrix<'a, C>,
+    pub row_pixels: usize,
+    pub source: Source<'a, C>,
+    /// Starts with those of the other pixels.
+    pub tail: &'a [C],
+    /// The pixels of the block before these.
+    pub earlier: usize,
+}
+
+impl<'a, C: Copy> Inputs<'a, C> {
+    /// Consecutive pixels, of which tiles take the first `covered`, in vectors of `lanes`.
+    #[inline]
+    pub fn one_row(cells: &'a [C], covered: usize, lanes: usize, source: Source<'a, C>) -> Self {
+        let (vectors, row_pixels) =
+            (Matrix::new(cells, 1, cells.len(), 0), covered.next_multiple_of(lanes));
+        Self { vectors, row_pixels, source, tail: &cells[covered..], earlier: 0 }
+    }
+}
+
+impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
+    /// The scratch for one pixel.
+    pub const COLUMN_BYTES: usize =
+        COLUMN_PANELS * K::MR * size_of::<T::Bias>() + MAX_KC * size_of::<K::Cell>();
+
+    /// Takes the room and [`COLUMN_BYTES`](Self::COLUMN_BYTES) off the scratch.
+    #[inline]
+    pub fn new<'s: 'a>(
+        filters: &'a Filters<T, K>,
+        layer: &'a ConvLayer<T>,
+        part: Part<'a, T>,
+        room: PartialRoom,
+        scratch: &mut &'s mut [u8],
+    ) -> Self {
+        Self {
+            filters,
+            layer,
+            within: part.channels.start..part.channels.start,
+            epilogue: K::epilogue(
+                layer,
+                &filters.prepared,
+                part.channels.clone(),
+                part.residual,
+                part.bare,
+            ),
+            partials: scratch::all(scratch::take(scratch, room.bytes)),
+            accumulators: scratch::take(scratch, COLUMN_PANELS * K::MR),
+            column: scratch::take(scratch, MAX_KC),
+            room,
+            part,
+        }
+    }
+
+    /// Moves on to as many channels as have room for their partial sums, if any are left.
+    #[inline]
+    pub fn next_channels(&mut self) -> bool {
+        self.within =
+            self.within.end..self.part.channels.end.min(self.within.end + self.room.channels);
+        !self.within.is_empty()
+    }
+
+    /// The groups that have channels to work on.
+    #[inline]
+    pub fn groups(&self) -> Range<usize> {
+        let (outputs, channels) = (self.filters.outputs, &self.within);
+        match self.layer.groups {
+            1 => 0..1,
+            _ => channels.start / outputs..channels.end.div_ceil(outputs),
+        }
+    }
+
+    /// Those channels of a group.
+    #[inline]
+    pub fn channels(&self, group: usize) -> Range<usize> {
+        let (outputs, channels) = (self.filters.outputs, &self.within);
+        channels.start.max(group * outputs)..channels.end.min((group + 1) * outputs)
+    }
+
+    /// The rows of the part that hold `channels`, and their panels among those that are worked on.
+    #[inline]
+    fn locate(&self, channels: &Range<usize>) -> [Range<usize>; 2] {
+        let (row, panel) = (self.part.channels.start, self.within.start / K::MR);
+        [
+            channels.start - row..channels.end - row,
+            channels.start / K::MR - panel..channels.end.div_ceil(K::MR) - panel,
+        ]
+    }
+
+    /// Adds a pass to `pixels` of some of its group's `channels`.
+    pub fn add(
+        &mut self,
+        pass: &Pass<'_, K::Cell>,
+        channels: Range<usize>,
+        pixels: Range<usize>,
+        mut inputs: Inputs<'_, K::Cell>,
+    ) {
+        let (layer, filters, core) = (self.layer, self.filters, &{ self.part.core });
+        let tiled = pixels.start..pixels.start + K::SHAPE.covered(pixels.len());
+        let mc =
+            blocking::mc(core, &K::SHAPE, pass.taps.len()).next_multiple_of(GEMV_PANELS * K::MR);
+        for whole in pieces(channels.start / K::MR * K::MR..channels.end, mc) {
+            let channels = channels.start.max(whole.start)..whole.end;
+            if !tiled.is_empty() {
+                let [rows, own] = self.locate(&channels);
+                let partials = self.room.block(
+                    self.partials,
+                    K::MR,
+                    own,
+                    inputs.earlier..inputs.earlier + tiled.len(),
+                );
+                let gemm = &mut Gemm {
+                    inputs: inputs.vectors,
+                    row_pixels: inputs.row_pixels,
+                    source: core::mem::replace(&mut inputs.source, Source::Packed),
+                    table: pass.table,
+                    weights: panels::<T, K>(&layer.weights, &channels, &pass.taps),
+                    lane: channels.start % K::MR,
+                    outputs: self.part.output.block(rows.clone(), tiled.clone()),
+                    bias: (pass.taps.start == 0)
+                        .then(|| &K::bias(layer, &filters.prepared)[channels.clone()]),
+                    last: pass.taps.end == filters.taps,
+                    partials: partials.map(|sums| Partials { sums, two_passes: pass.two_passes }),
+                    epilogue: T::epilogue_block(&self.epilogue, rows, tiled.clone()),
+                    span: blocking::span(core, &K::SHAPE, pass.distinct),
+                    core,
+                };
+                tiling::gemm::run(filters.isa, gemm);
+            }
+            for (index, pixel) in (tiled.end..pixels.end).enumerate() {
+                let room = core::mem::take(&mut self.column);
+                let column = pass.table.collect(&inputs.tail[index..], room);
+                self.add_pixel(
+                    &pass.taps,
+                    channels.clone(),
+                    column,
+                    [pixel, inputs.earlier + tiled.len() + index],
+                );
+                self.column = room;
+            }
+        }
+    }
+
+    /// The whole of a fully connected layer, whose image is the taps of its one pixel.
+    #[inline]
+    pub fn add_image(&mut self, packed: &mut [K::Cell]) {
+        let (image, depth, taps) = (self.part.input, self.layer.weights.taps(), self.filters.taps);
+        let kc = T::FIXED_KC.unwrap_or(taps);
+        for group in self.groups() {
+            let column = K::pack_pixel(self.layer, &image[group * depth..][..depth], packed);
+            // Several passes go over a few panels at a time, so that each follows the one before in memory.
+            let channels = self.channels(group);
+            let at_once = if taps > kc { GEMV_PANELS * K::MR } else { channels.len() };
+            for channels in pieces(channels, at_once) {
+                for pass in pieces(0..taps, kc) {
+                    self.add_pixel(&pass, channels.clone(), &column[pass.clone()], [0, 0]);
+                }
+            }
+        }
+    }
+
+    /// Adds `column`, the inputs of `taps`, to one pixel of the part, which has a `place` in its block.
+    fn add_pixel(
+        &mut self,
+        taps: &Range<usize>,
+        channels: Range<usize>,
+        column: &[K::Cell],
+        [pixel, place]: [usize; 2],
+    ) {
+        let (layer, Filters { isa, prepared, .. }) = (self.layer, self.filters);
+        let (first, last) = (taps.start == 0, taps.end == self.filters.taps);
+        // Whole panels are computed, and the lanes of other groups dropped.
+        for whole in pieces(channels.start / K::MR * K::MR..channels.end, COLUMN_PANELS * K::MR) {
+            let channels = channels.start.max(whole.start)..whole.end;
+            let ([rows, own_panels], own) =
+                (self.locate(&channels), channels.start - whole.start..whole.len());
+            let mut output = self.part.output.block(rows.clone(), pixel..pixel + 1);
+            let accumulators =
+                &mut self.accumulators[..whole.len().next_multiple_of(GEMV_PANELS * K::MR)];
+            match first {
+                true => {
+                    accumulators[own.clone()].copy_from_slice(&K::bias(layer, prepared)[channels])
+                }
+                false => T::resume(&mut accumulators[own.clone()], &output),
+            }
+            let weights = panels::<T, K>(&layer.weights, &whole, taps);
+            let gemvs = pieces(0..weights.rows(), GEMV_PANELS)
+                .zip(accumulators.chunks_mut(GEMV_PANELS * K::MR));
+            for (panels, accumulators) in gemvs {
+                isa.gemv(column, weights.block(panels, 0..weights.columns()), accumulators);
+            }
+            if let Some(partials) =
+                self.room.block(self.partials, K::MR, own_panels, place..place + 1)
+            {
+                isa.join(accumulators, partials, first);
+            }
+            match last {
+                true => isa.store_pixel(
+                    &T::epilogue_block(&self.epilogue, rows, pixel..pixel + 1),
+                    accumulators,
+                    own,
+                    output,
+                ),
+                false => T::suspend(&accumulators[own], &mut output),
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Layers that are deep and wide enough for several passes and blocks, cut between threads. Each part
+//! runs with the blocks of each kind of core, and must have the bits of the reference.
+
+use super::plan::Plan;
+use super::{Conv2d, Conv2dBuilder, Int8Weights};
+use crate::context::Context;
+use crate::cpu::Core;
+use crate::driver::{Part, Split, gemm};
+use crate::kernel::EightByteCells;
+use crate::layer::ConvLayer;
+use crate::layer::padding::Padding;
+use crate::layer::shape::Shape;
+use crate::layer::weights::Weights;
+use crate::numeric::element::Item;
+use crate::quant::quantization::Quantization;
+
+/// The input's dimensions, then the output channels, the groups, the kernel's side and the stride.
+const LAYERS: [([usize; 4], [usize; 4]); 11] = [
+    ([1, 70, 19, 23], [19, 1, 1, 1]),
+    ([1, 16, 41, 43], [41, 1, 1, 1]),
+    ([1, 660, 5, 7], [18, 1, 1, 1]),
+    ([1, 1320, 3, 9], [22, 2, 1, 1]),
+    ([1, 400, 1, 1], [41, 1, 1, 1]),
+    ([7, 400, 1, 1], [19, 1, 1, 1]),
+    ([1, 3, 45, 53], [17, 1, 3, 2]),
+    ([1, 42, 11, 14], [18, 1, 3, 2]),
+    ([1, 75, 6, 7], [17, 1, 3, 1]),
+    ([1, 9, 61, 67], [9, 9, 3, 1]),
+    ([1, 9, 33, 70], [9, 9, 5, 2]),
+];
+
+fn noise(len: usize) -> impl Iterator<Item = i8> {
+    let hash = move |index: usize| ((index + len) as u32).wrapping_mul(0x9e37_79b9);
+    (0..len)
+        .map(move |index| ((hash(index) ^ hash(index) >> 15).wrapping_mul(0x85eb_ca6b) >> 24) as i8)
+}
+
+/// Each layer with its input's shape and the number of its weights.
+fn layers() -> impl Iterator<Item = (Conv2dBuilder, Shape, usize)> {
+    LAYERS.into_iter().map(|([n, c, h, w], [outputs, groups, side, stride])| {
+        let builder = Conv2d::builder(c, outputs, [side; 2]).groups(groups).stride([stride; 2]);
+        (
+            builder.padding(Padding::all(side / 2)),
+            Shape::new(n, c, h, w).unwrap(),
+            outputs * c / groups * side * side,
+        )
+    })
+}
+
+fn int8(builder: &Conv2dBuilder, weights: usize) -> Plan<ConvLayer<u8>, u8> {
+    let [input, output] = [131, 120].map(|zero| Quantization::new(1.0, zero).unwrap());
+    let conv = builder.build_int8::<u8>(
+        Int8Weights::new(&noise(weights).collect::<Vec<_>>(), &[4e-4]),
+        input,
+        output,
+    );
+    alloc::sync::Arc::into_inner(conv.unwrap().plan).unwrap()
+}
+
+fn compare<T: Item>(plan: &Plan<ConvLayer<T>, T>, shape: Shape, item: impl Fn(i8) -> T) {
+    let ((geometry, out), layer) = (plan.shapes(shape).unwrap(), &plan.layer);
+    let (input, mut expected): (Vec<_>, _) =
+        (noise(shape.len()).map(item).collect(), vec![T::default(); out.len()]);
+    plan.run_reference(shape, &input, &mut expected).unwrap();
+    assert!(
+        expected.iter().filter(|&&value| value != expected[0]).count() > out.len() / 2,
+        "{shape} saturates"
+    );
+
+    let images = shape.dims()[0];
+    let batch =
+        plan.driver.for_batch(layer, &geometry, images).map(|(driver, all)| (driver, all, 1));
+    let (driver, geometry, images) = batch.unwrap_or((&*plan.driver, geometry, images));
+    let context = &mut Context::new();
+    for &core in Core::ALL {
+        for threads in [2, 5] {
+            let split =
+                Split::new(&geometry, images, driver.grain(layer, &geometry), usize::MAX, threads);
+            assert!(split.workers > 1);
+            let mut output = vec![T::default(); out.len()];
+            for part in split.parts(&geometry, &input, None, &mut output) {
+                let scratch = context.scratch(driver.scratch(layer, &geometry)).unwrap();
+                scratch.fill(u8::MAX);
+                driver.run(layer, &geometry, Part { core, ..part }, scratch);
+            }
+            let [got, want] = [&output, &expected].map(|all| bytemuck::cast_slice::<T, u8>(all));
+            assert!(
+                got == want,
+                "{} on {shape}, in {threads} parts for {core:?}",
+                plan.kernel_name(shape)
+            );
+        }
+    }
+}
+
+#[test]
+fn int8_parts() {
+    for (builder, shape, weights) in layers() {
+        compare(&int8(&builder, weights), shape, |value| value as u8);
+    }
+}
+
+#[cfg(feature = "f16")]
+#[test]
+fn f16_parts() {
+    for (builder, shape, weights) in layers() {
+        let weights: Vec<_> = noise(weights).map(|weight| f32::from(weight) / 100.0).collect();
+        for algorithm in [super::ConvAlgorithm::Auto, super::ConvAlgorithm::FastMath] {
+            let conv = builder.clone().algorithm(algorithm).build_f16(&weights).unwrap();
+            if algorithm == super::ConvAlgorithm::Auto
+                || conv.kernel_name(shape).contains("winograd")
+            {
+                compare(&conv.plan, shape, |value| half::f16::from_f32(f32::from(value) / 100.0));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_microkernel_with_cells_of_eight_bytes_is_one_more_impl() {
+    for (builder, shape, weights) in layers() {
+        let mut plan = int8(&builder, weights);
+        plan.layer.weights = Weights::plain(noise(weights).collect(), plan.layer.weights.taps());
+        plan.driver = gemm::driver(EightByteCells, &mut plan.layer).unwrap();
+        compare(&plan, shape, |value| value as u8);
+    }
+}

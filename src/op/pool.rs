@@ -19,6 +19,8 @@ use crate::quant::Int8;
 use crate::quant::quantization::Quantization;
 use crate::quant::rescaling::Rescaling;
 
+type PoolPlan<T> = Plan<PoolLayer<<T as Item>::Rescaling>, T>;
+
 /// Max or average pooling over each plane. It is immutable, so threads can share it.
 ///
 /// A maximum ignores padding, and is NaN if any cell is. A dilated window can miss the input
@@ -36,7 +38,7 @@ use crate::quant::rescaling::Rescaling;
 /// ```
 #[derive(Clone)]
 pub struct Pool2d<T: Element = f32> {
-    pub(super) plan: Arc<Plan<PoolLayer<<T::Item as Item>::Rescaling>, T::Item>>,
+    pub(super) plan: Arc<PoolPlan<T::Item>>,
     algorithm: PoolAlgorithm,
 }
 

@@ -114,7 +114,7 @@ fn digests() {
 fn large_planes_go_in_blocks() {
     for op in ["max", "avg"] {
         for settings in [
-            // Strips, the last narrower than a tile.
+            // Blocks of columns, the last narrower than a tile.
             "1,1,3,1026 pad=1,1,1,1",
             "1,1,3,1027 stride=2,2 pad=1,1,1,1",
             "1,1,2,513 kernel=2,2 pad=1,1,1,1",

@@ -188,7 +188,7 @@ impl Family {
                     None if path.starts_with("neon::") => format!("neonconv::kernel::{path}"),
                     None => format!("neonconv::kernel::{isa}::{path}"),
                 };
-                assert!(ran.contains(&path.as_str()), "{path} is not among {ran:#?}");
+                assert!(ran.contains(&path), "{path} is not among {ran:#?}");
             }
         }
     }

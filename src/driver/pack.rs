@@ -54,21 +54,21 @@ impl Patch {
         (self.size[0] > 0).then_some((self.offset, [self.pitch, self.step]))
     }
 
-    /// The places of the cells in `staged`, whose rows are `pitch` apart.
+    /// The places of the cells in `packed`, whose rows are `pitch` apart.
     #[inline]
-    pub fn target<'a, C: Copy>(&self, staged: &'a mut [C], pitch: usize) -> MatrixMut<'a, C> {
-        let staged = &mut staged[self.first[0] * pitch + self.first[1]..];
-        MatrixMut::new(staged, self.size[0], self.size[1], pitch)
+    pub fn target<'a, C: Copy>(&self, packed: &'a mut [C], pitch: usize) -> MatrixMut<'a, C> {
+        let packed = &mut packed[self.first[0] * pitch + self.first[1]..];
+        MatrixMut::new(packed, self.size[0], self.size[1], pitch)
     }
 
-    /// Copies the cells from `plane` to their places in `staged`. The places of the padding keep what
+    /// Copies the cells from `plane` to their places in `packed`. The places of the padding keep what
     /// they hold.
     #[inline]
     pub fn copy<T: Copy>(
         &self,
         isa: impl GatherKernel<T>,
         plane: &[T],
-        staged: &mut [T],
+        packed: &mut [T],
         pitch: usize,
     ) {
         let [rows, columns] = self.size;
@@ -77,6 +77,6 @@ impl Patch {
         }
         let from =
             Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
-        isa.gather_before(self.target(staged, pitch), from, self.step, plane.len());
+        isa.gather_before(self.target(packed, pitch), from, self.step, plane.len());
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Part<'a, T = f32> {
     pub output: MatrixMut<'a, T>,
     /// Laid out as `output`.
     pub residual: Option<Matrix<'a, T>>,
-    /// Whether to leave out the steps after the sum, for the caller to take.
+    /// Whether to leave out the epilogue, for the caller to apply.
     pub bare: bool,
     /// What to choose tiles and block sizes for.
     pub core: Core,
@@ -50,7 +50,7 @@ impl<'a, T: Copy> Part<'a, T> {
 }
 
 impl<'a, T: Real> Part<'a, T> {
-    /// The steps after the sums of `output`.
+    /// The epilogue of `output`.
     #[inline]
     pub fn epilogue<'l>(&self, layer: &'l ConvLayer<T>) -> Epilogue<'l, T>
     where
@@ -62,9 +62,8 @@ impl<'a, T: Real> Part<'a, T> {
         epilogue(layer, self.channels.clone(), self.residual)
     }
 
-    /// Applies scale, shift, residual and activation in place to `pixels` of the part's plane
-    /// number `index`. For the ports, whose loops have none or only some of these steps, and for
-    /// sums that a transposed convolution has interleaved.
+    /// Applies the epilogue in place to `pixels` of the part's plane number `index`. The ports' loops have
+    /// none or only some of it, and a deconvolution may interleave its phases first.
     pub fn finish(
         &mut self,
         isa: impl EpilogueKernel<T>,
@@ -80,7 +79,7 @@ impl<'a, T: Real> Part<'a, T> {
     }
 }
 
-/// The steps after the sums of some output channels, which have a row each.
+/// The epilogue of some output channels, which have a row each.
 #[inline]
 pub(super) fn epilogue<'a, T: Real>(
     layer: &'a ConvLayer<T>,

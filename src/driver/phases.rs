@@ -1,4 +1,4 @@
-//! Dealing an axis of the input into phases.
+//! Splitting an axis of the input into phases.
 //!
 //! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
 //! neighbours. Taps that fall on the same phase share it at a shift.
@@ -18,7 +18,7 @@ impl Phases {
         Self { count: axis.kernel, shift: 0, kernel: axis.kernel }
     }
 
-    /// Shared phases, unless `outputs` outputs would stage more cells that way.
+    /// Shared phases, unless `outputs` outputs would pack more cells that way.
     pub fn best(axis: &Axis, outputs: usize) -> Self {
         let divisor = common_divisor(axis.stride, axis.dilation);
         let count = (axis.stride / divisor).min(axis.kernel);

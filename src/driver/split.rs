@@ -11,7 +11,7 @@ use crate::numeric::element::Item;
 /// The multiply-adds that repay waking a thread: some tens of microseconds.
 const WORK_PER_PART: usize = 1 << 19;
 
-/// Spare parts let a fast core take over from a slow one, but each stages its own input. Two threads
+/// Spare parts let a fast core take over from a slow one, but each packs its own input. Two threads
 /// usually get two cores of one kind, so they have none.
 const PARTS_PER_THREAD: usize = 2;
 
@@ -20,7 +20,7 @@ const PARTS_PER_THREAD: usize = 2;
 pub(crate) struct Grain {
     pub channels: usize,
     pub rows: usize,
-    /// Cut rows before channels, because parts that share rows would each stage the same input.
+    /// Cut rows before channels, because parts that share rows would each pack the same input.
     pub rows_first: bool,
 }
 

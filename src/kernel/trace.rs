@@ -22,8 +22,13 @@ pub(crate) fn record<F: Fn()>(_marker: F) {
 }
 
 /// The paths of the functions whose asm ran on this thread since the last call.
-pub fn take() -> Vec<&'static str> {
+pub fn take() -> Vec<String> {
     let ran = RAN.replace([""; 64]);
     let paths = ran.iter().filter_map(|name| name.strip_suffix("::marker"));
-    paths.map(|path| path.trim_end_matches("::{{closure}}")).collect()
+    // A closure goes by its function, and a method by the module of its impl.
+    let plain = |path: &str| match (path.split_once("<impl "), path.rsplit_once(">::")) {
+        (Some((module, _)), Some((_, method))) => format!("{module}{method}"),
+        _ => path.into(),
+    };
+    paths.map(|path| plain(path.trim_end_matches("::{{closure}}"))).collect()
 }

@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
 use crate::base::error::Result;
 use crate::cpu::Cpu;
+use crate::cpu::blocking::gemm::MIN_GROUP_OUTPUTS;
 use crate::driver::{depthwise, gemm, pool, resize, winograd};
 use crate::layer::pool::PoolLayer;
 use crate::layer::{ConvLayer, ResizeLayer};
@@ -138,9 +139,8 @@ pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLaye
     tuned!(with_f16_isa, layer, cpu, resize::driver, reference::resize::plane)
 }
 
-/// From eight outputs of each input on, whole panels of a dense product are faster.
 fn is_depthwise<T: Item>(layer: &ConvLayer<T>) -> bool {
-    layer.depth() == 1 && layer.group_outputs() < 8
+    layer.depth() == 1 && layer.group_outputs() < MIN_GROUP_OUTPUTS
 }
 
 /// With fewer channels the transforms cost more than they save. The rule must not depend on the

@@ -26,6 +26,9 @@ pub(crate) const COLUMN_PANELS: usize = 32;
 pub(crate) const BATCH_IMAGES: usize = 48;
 pub(crate) const BATCH_CHANNELS: usize = 512;
 
+/// From so many outputs of each input channel on, the GEMM is faster than the depthwise kernels.
+pub(crate) const MIN_GROUP_OUTPUTS: usize = 8;
+
 /// The most bytes of partial sums that wait at once.
 const MAX_PARTIAL_BYTES: usize = 512 << 10;
 
@@ -190,7 +193,7 @@ pub(crate) fn pointwise(
     PointwiseBlock { kc, tiles, input, pitch }
 }
 
-/// The sizes for every layer but 1x1, whose block is some padded rows, dealt into the stride's phases.
+/// The sizes for every layer but 1x1, whose block is some padded rows, split into the stride's phases.
 pub(crate) mod indirect {
     use super::{Core, Packing, Schedule, TileShape};
 

@@ -1,4 +1,4 @@
-//! Every convolution but 1x1. A block of padded rows is packed, dealt into the [`Phases`] of the stride
+//! Every convolution but 1x1. A block of padded rows is packed, split into the [`Phases`] of the stride
 //! so that each tap reads consecutive cells, and an indirection table leads to the taps.
 //!
 //! Where a narrow output's width is no multiple of the vector, each column of taps gets a phase of just

@@ -11,7 +11,7 @@ use core::ptr::null_mut;
 use crate::cpu::blocking::CACHE_LINE;
 use crate::cpu::blocking::gemm::{INPUT_PREFETCH_BYTES, MAX_SPAN_BYTES};
 use crate::kernel::api::gemm::{
-    Gemm, GemmElement, MAX_MR, Microkernel, Panel, Source, Tile, Tiles, Width,
+    Gemm, GemmElement, MAX_MR, Microkernel, Panel, Source, Stored, Tile, Tiles, Width,
 };
 
 /// A row of a span's outputs is at most this long, with what is left after the last full tile.
@@ -165,7 +165,8 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
             }
             channel = rows.end;
             if gemm.last {
-                isa.finish_epilogue(&gemm.epilogue, &mut gemm.outputs, rows, start..end);
+                let (epilogue, outputs) = (&gemm.epilogue, &mut gemm.outputs);
+                isa.after_tiles(Stored { epilogue, outputs, rows, pixels: start..end });
             }
         }
     }

@@ -78,229 +78,193 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 // SAFETY: each loop takes whole vectors, as the defaults promise.
 unsafe impl WinogradKernels for Neon {
+    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts.
     #[inline(always)]
     unsafe fn inputs_down(
         self,
         from: [*const f32; 6],
         prefetch: usize,
         to: *mut f32,
-        to_pitch: usize,
+        pitch: usize,
         len: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_down(from, prefetch, to, to_pitch, len) }
+        // SAFETY: each vector starts at or before the rows' last four floats.
+        unsafe {
+            neon_asm!(
+                "fmov v31.4s, #4.0",
+                "2:",
+                "ldr q2, [{row2}, {x}]",
+                "ldr q4, [{row4}, {x}]",
+                "ldr q1, [{row1}, {x}]",
+                "ldr q3, [{row3}, {x}]",
+                "ldr q0, [{row0}, {x}]",
+                "ldr q5, [{row5}, {x}]",
+                "add {at}, {to}, {x}",
+                "cmp {x}, {last}",
+                "add {x}, {x}, #16",
+                "add {t0}, {x}, {prefetch}",
+                winograd_points!(
+                    "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
+                    "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
+                    "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
+                ),
+                "b.eq 3f",
+                "cmp {x}, {last}",
+                "csel {x}, {x}, {last}, lo",
+                "b 2b",
+                "3:",
+                row0 = in(reg) from[0],
+                row1 = in(reg) from[1],
+                row2 = in(reg) from[2],
+                row3 = in(reg) from[3],
+                row4 = in(reg) from[4],
+                row5 = in(reg) from[5],
+                to = in(reg) to,
+                pitch = in(reg) pitch,
+                last = in(reg) (len - 4) * 4,
+                prefetch = in(reg) prefetch.wrapping_sub(4),
+                t0 = out(reg) _,
+                x = inout(reg) 0usize => _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_along(from, to, to_pitch, tiles) }
+    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
+        // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
+        unsafe {
+            neon_asm!(
+                "fmov v31.4s, #4.0",
+                "2:",
+                "ld4 {{v0.4s-v3.4s}}, [{from}], #64",
+                "ldp s4, s5, [{from}]",
+                "mov {at}, {to}",
+                "add {to}, {to}, #16",
+                "subs {tiles}, {tiles}, #4",
+                "ext v4.16b, v0.16b, v4.16b, #4",
+                "ext v5.16b, v1.16b, v5.16b, #4",
+                "add {t0}, {at}, #128",
+                winograd_points!(
+                    prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
+                    prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
+                ),
+                "b.ne 2b",
+                from = inout(reg) from => _,
+                to = inout(reg) to => _,
+                pitch = in(reg) pitch,
+                tiles = inout(reg) tiles => _,
+                t0 = out(reg) _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four tiles an iteration.
     #[inline(always)]
     unsafe fn outputs_along(
         self,
         from: *const f32,
-        from_pitch: usize,
+        pitch: usize,
         prefetch: usize,
         to: *mut f32,
         tiles: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_along(from, from_pitch, prefetch, to, tiles) }
+        // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
+        unsafe {
+            neon_asm!(
+                "ldr q31, [{factors}]",
+                "2:",
+                "mov {at}, {from}",
+                "add {from}, {from}, #16",
+                load_products!(),
+                "subs {tiles}, {tiles}, #4",
+                "add {t0}, {from}, {prefetch}",
+                winograd_outputs!(
+                    prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
+                    prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
+                ),
+                "prfm pstl1keep, [{to}, #192]",
+                "st4 {{v16.4s-v19.4s}}, [{to}], #64",
+                "b.ne 2b",
+                factors = in(reg) FACTORS.as_ptr(),
+                from = inout(reg) from => _,
+                prefetch = in(reg) prefetch.wrapping_sub(16),
+                to = inout(reg) to => _,
+                pitch = in(reg) pitch,
+                tiles = inout(reg) tiles => _,
+                t0 = out(reg) _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four columns an iteration; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_down(line, epilogue) }
-    }
-}
-
-/// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts.
-#[inline(always)]
-unsafe fn inputs_down(
-    from: [*const f32; 6],
-    prefetch: usize,
-    to: *mut f32,
-    pitch: usize,
-    len: usize,
-) {
-    // SAFETY: each vector starts at or before the rows' last four floats.
-    unsafe {
-        neon_asm!(
-            "fmov v31.4s, #4.0",
-            "2:",
-            "ldr q2, [{row2}, {x}]",
-            "ldr q4, [{row4}, {x}]",
-            "ldr q1, [{row1}, {x}]",
-            "ldr q3, [{row3}, {x}]",
-            "ldr q0, [{row0}, {x}]",
-            "ldr q5, [{row5}, {x}]",
-            "add {at}, {to}, {x}",
-            "cmp {x}, {last}",
-            "add {x}, {x}, #16",
-            "add {t0}, {x}, {prefetch}",
-            winograd_points!(
-                "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
-                "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
-                "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
-            ),
-            "b.eq 3f",
-            "cmp {x}, {last}",
-            "csel {x}, {x}, {last}, lo",
-            "b 2b",
-            "3:",
-            row0 = in(reg) from[0],
-            row1 = in(reg) from[1],
-            row2 = in(reg) from[2],
-            row3 = in(reg) from[3],
-            row4 = in(reg) from[4],
-            row5 = in(reg) from[5],
-            to = in(reg) to,
-            pitch = in(reg) pitch,
-            last = in(reg) (len - 4) * 4,
-            prefetch = in(reg) prefetch.wrapping_sub(4),
-            t0 = out(reg) _,
-            x = inout(reg) 0usize => _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
-#[inline(always)]
-unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
-    // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
-    unsafe {
-        neon_asm!(
-            "fmov v31.4s, #4.0",
-            "2:",
-            "ld4 {{v0.4s-v3.4s}}, [{from}], #64",
-            "ldp s4, s5, [{from}]",
-            "mov {at}, {to}",
-            "add {to}, {to}, #16",
-            "subs {tiles}, {tiles}, #4",
-            "ext v4.16b, v0.16b, v4.16b, #4",
-            "ext v5.16b, v1.16b, v5.16b, #4",
-            "add {t0}, {at}, #128",
-            winograd_points!(
-                prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
-                prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
-            ),
-            "b.ne 2b",
-            from = inout(reg) from => _,
-            to = inout(reg) to => _,
-            pitch = in(reg) pitch,
-            tiles = inout(reg) tiles => _,
-            t0 = out(reg) _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four tiles an iteration.
-#[inline(always)]
-unsafe fn outputs_along(
-    from: *const f32,
-    pitch: usize,
-    prefetch: usize,
-    to: *mut f32,
-    tiles: usize,
-) {
-    // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
-    unsafe {
-        neon_asm!(
-            "ldr q31, [{factors}]",
-            "2:",
-            "mov {at}, {from}",
-            "add {from}, {from}, #16",
-            load_products!(),
-            "subs {tiles}, {tiles}, #4",
-            "add {t0}, {from}, {prefetch}",
-            winograd_outputs!(
-                prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
-                prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
-            ),
-            "prfm pstl1keep, [{to}, #192]",
-            "st4 {{v16.4s-v19.4s}}, [{to}], #64",
-            "b.ne 2b",
-            factors = in(reg) FACTORS.as_ptr(),
-            from = inout(reg) from => _,
-            prefetch = in(reg) prefetch.wrapping_sub(16),
-            to = inout(reg) to => _,
-            pitch = in(reg) pitch,
-            tiles = inout(reg) tiles => _,
-            t0 = out(reg) _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four columns an iteration; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
-#[inline(always)]
-unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
-    // SAFETY: each vector starts at or before the rows' last four floats.
-    unsafe {
-        epilogue_asm!(
-            "ldr q31, [{factors}]",
-            "ld3r {{v28.4s-v30.4s}}, [{values}]",
-            "2:",
-            "add {at}, {from}, {x}",
-            load_products!(),
-            "fadd v4.4s, v4.4s, v28.4s",
-            winograd_outputs!(
-                "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
-                "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]", "", "",
-            ),
-            epilogue!(
-                f32,
-                scale: [
-                    each!(f32, "fmul", [16, 17, 18, 19], "v29.4s"),
-                    each!(f32, "fadd", [16, 17, 18, 19], "v30.4s"),
-                ],
-                residual: [
-                    "ldr q4, [{residual0}, {x}]",
-                    "ldr q5, [{residual1}, {x}]",
-                    "ldr q6, [{residual2}, {x}]",
-                    "ldr q7, [{residual3}, {x}]",
-                    "add {at}, {x}, {prefetch}",
-                    "prfm pldl1keep, [{residual0}, {at}]",
-                    "prfm pldl1keep, [{residual1}, {at}]",
-                    "prfm pldl1keep, [{residual2}, {at}]",
-                    "prfm pldl1keep, [{residual3}, {at}]",
-                    each!(f32, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
-                ],
-                sums: [16: 4, 17: 5, 18: 6, 19: 7],
-            ),
-            "sub {at}, {last}, {x}",
-            "cmp {at}, #16",
-            "csel {at}, {at}, {sixteen}, lo",
-            "add {x}, {x}, {at}",
-            "st1 {{v19.4s}}, [{to3}], {at}",
-            "st1 {{v18.4s}}, [{to2}], {at}",
-            "st1 {{v17.4s}}, [{to1}], {at}",
-            "st1 {{v16.4s}}, [{to0}], {at}",
-            "cbnz {at}, 2b",
-            factors = in(reg) FACTORS.as_ptr(),
-            values = in(reg) line.values.as_ptr(),
-            from = in(reg) line.from,
-            pitch = in(reg) line.from_pitch,
-            to0 = inout(reg) line.to[0] => _,
-            to1 = inout(reg) line.to[1] => _,
-            to2 = inout(reg) line.to[2] => _,
-            to3 = inout(reg) line.to[3] => _,
-            residual0 = in(reg) line.residual[0],
-            residual1 = in(reg) line.residual[1],
-            residual2 = in(reg) line.residual[2],
-            residual3 = in(reg) line.residual[3],
-            constants = in(reg) epilogue.constants(),
-            flags = in(reg) epilogue.flags(),
-            last = in(reg) line.last,
-            prefetch = in(reg) line.prefetch.wrapping_add(12),
-            sixteen = in(reg) 16usize,
-            x = inout(reg) 0usize => _,
-            at = out(reg) _,
-        );
+        // SAFETY: each vector starts at or before the rows' last four floats.
+        unsafe {
+            epilogue_asm!(
+                "ldr q31, [{factors}]",
+                "ld3r {{v28.4s-v30.4s}}, [{values}]",
+                "2:",
+                "add {at}, {from}, {x}",
+                load_products!(),
+                "fadd v4.4s, v4.4s, v28.4s",
+                winograd_outputs!(
+                    "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
+                    "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]", "", "",
+                ),
+                epilogue!(
+                    f32,
+                    scale: [
+                        each!(f32, "fmul", [16, 17, 18, 19], "v29.4s"),
+                        each!(f32, "fadd", [16, 17, 18, 19], "v30.4s"),
+                    ],
+                    residual: [
+                        "ldr q4, [{residual0}, {x}]",
+                        "ldr q5, [{residual1}, {x}]",
+                        "ldr q6, [{residual2}, {x}]",
+                        "ldr q7, [{residual3}, {x}]",
+                        "add {at}, {x}, {prefetch}",
+                        "prfm pldl1keep, [{residual0}, {at}]",
+                        "prfm pldl1keep, [{residual1}, {at}]",
+                        "prfm pldl1keep, [{residual2}, {at}]",
+                        "prfm pldl1keep, [{residual3}, {at}]",
+                        each!(f32, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                    ],
+                    sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                ),
+                "sub {at}, {last}, {x}",
+                "cmp {at}, #16",
+                "csel {at}, {at}, {sixteen}, lo",
+                "add {x}, {x}, {at}",
+                "st1 {{v19.4s}}, [{to3}], {at}",
+                "st1 {{v18.4s}}, [{to2}], {at}",
+                "st1 {{v17.4s}}, [{to1}], {at}",
+                "st1 {{v16.4s}}, [{to0}], {at}",
+                "cbnz {at}, 2b",
+                factors = in(reg) FACTORS.as_ptr(),
+                values = in(reg) line.values.as_ptr(),
+                from = in(reg) line.from,
+                pitch = in(reg) line.from_pitch,
+                to0 = inout(reg) line.to[0] => _,
+                to1 = inout(reg) line.to[1] => _,
+                to2 = inout(reg) line.to[2] => _,
+                to3 = inout(reg) line.to[3] => _,
+                residual0 = in(reg) line.residual[0],
+                residual1 = in(reg) line.residual[1],
+                residual2 = in(reg) line.residual[2],
+                residual3 = in(reg) line.residual[3],
+                constants = in(reg) epilogue.constants(),
+                flags = in(reg) epilogue.flags(),
+                last = in(reg) line.last,
+                prefetch = in(reg) line.prefetch.wrapping_add(12),
+                sixteen = in(reg) 16usize,
+                x = inout(reg) 0usize => _,
+                at = out(reg) _,
+            );
+        }
     }
 }

@@ -1,15 +1,12 @@
 //! What an instruction set supplies for the GEMM of one element type.
 
-use core::ops::Range;
-
 use super::element::GemmElement;
 use super::pack::Planes;
-use super::tile::{Panel, Tiles, Width};
+use super::tile::{Panel, Stored, Tiles, Width};
 use crate::cpu::Isa;
 use crate::cpu::blocking::gemm::{Packing, TileShape};
-use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::numeric::element::{Plain, Real};
+use crate::numeric::element::Plain;
 
 /// The greatest `MR` that buffers on the stack have room for.
 pub(crate) const MAX_MR: usize = 8;
@@ -86,14 +83,7 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
 
     /// Applies what [`compute`](Self::compute) leaves of the epilogue, to outputs that it has just stored.
     #[inline(always)]
-    fn finish_epilogue(
-        self,
-        _epilogue: &T::Epilogue<'_>,
-        _outputs: &mut MatrixMut<'_, T>,
-        _rows: Range<usize>,
-        _pixels: Range<usize>,
-    ) {
-    }
+    fn after_tiles(self, _stored: Stored<'_, '_, T>) {}
 
     /// Adds the taps of one pixel, with vectors along the channels. `weights` has one to [`GEMV_PANELS`]
     /// panels. There are accumulators for all [`GEMV_PANELS`], and those past the weights get anything.
@@ -159,20 +149,4 @@ pub(crate) fn check_gemv<C: Copy, A>(
     assert!(weights.rows() > 0 && weights.columns() / mr >= column.len());
     let panel = |index: usize| weights.row_ptr(index.min(weights.rows() - 1));
     [panel(0), panel(1), panel(2), panel(3)]
-}
-
-/// [`Microkernel::finish_epilogue`] for float tiles that have stored their bare accumulators.
-#[cfg_attr(not(feature = "f16"), allow(dead_code))]
-pub(crate) fn apply_to_stored<T: Real>(
-    isa: impl EpilogueKernel<T>,
-    epilogue: &Epilogue<'_, T>,
-    outputs: &mut MatrixMut<'_, T>,
-    rows: Range<usize>,
-    pixels: Range<usize>,
-) {
-    for row in rows.clone().filter(|_| !epilogue.is_idle()) {
-        let own = &epilogue.block(row..row + 1, pixels.clone());
-        isa.apply_epilogue(&mut outputs.row(row)[pixels.clone()], own);
-    }
-    epilogue.second_pass_over(isa, outputs, rows, pixels);
 }

@@ -18,9 +18,8 @@ mod tile;
 pub(crate) use element::{GemmElement, Requantize};
 #[allow(unused_imports, reason = "only armv7 names an entry")]
 pub(crate) use indirection::{Entry, Indirection};
-#[allow(unused_imports, reason = "only f16 applies its epilogue late")]
-pub(crate) use microkernel::{GEMV_PANELS, MAX_MR, Microkernel, apply_to_stored, check_gemv};
+pub(crate) use microkernel::{GEMV_PANELS, MAX_MR, Microkernel, check_gemv};
 pub(crate) use operands::{Gemm, Partials, Source};
 #[allow(unused_imports, reason = "some targets copy no tiles")]
 pub(crate) use pack::{Planes, copy_tiles};
-pub(crate) use tile::{EpilogueArgs, Panel, Tile, Tiles, Width};
+pub(crate) use tile::{EpilogueArgs, Panel, Stored, Tile, Tiles, Width};

@@ -5,7 +5,8 @@ use core::ops::Range;
 use super::element::GemmElement;
 use super::indirection::Indirection;
 use crate::cpu::Core;
-use crate::kernel::api::epilogue::{Constants, Epilogue};
+use crate::kernel::api::epilogue::{Constants, Epilogue, EpilogueKernel};
+use crate::kernel::matrix::MatrixMut;
 use crate::numeric::element::Real;
 
 /// How many pixels a tile has.
@@ -129,4 +130,30 @@ pub(crate) trait Tiles<T: GemmElement, C> {
 
     /// Calls `compute` on each. Panics unless the panel's width takes `VECTORS`.
     fn for_each<const VECTORS: usize>(self, compute: impl FnMut(Tile<T, C, VECTORS>));
+}
+
+/// Some pixels of some rows of a GEMM's outputs, which its last pass has just stored.
+pub(crate) struct Stored<'a, 'e, T: GemmElement> {
+    pub epilogue: &'a T::Epilogue<'e>,
+    pub outputs: &'a mut MatrixMut<'e, T>,
+    pub rows: Range<usize>,
+    pub pixels: Range<usize>,
+}
+
+impl<'e, T: Real + GemmElement<Epilogue<'e> = Epilogue<'e, T>>> Stored<'_, 'e, T> {
+    /// Applies the activations that tiles leave out.
+    #[inline(always)]
+    pub fn second_pass(self, isa: impl EpilogueKernel<T>) {
+        self.epilogue.second_pass_over(isa, self.outputs, self.rows, self.pixels);
+    }
+
+    /// Applies the whole epilogue, after tiles that have stored their bare accumulators.
+    #[cfg(feature = "f16")]
+    pub fn whole_epilogue(self, isa: impl EpilogueKernel<T>) {
+        for row in self.rows.clone().filter(|_| !self.epilogue.is_idle()) {
+            let own = &self.epilogue.block(row..row + 1, self.pixels.clone());
+            isa.apply_epilogue(&mut self.outputs.row(row)[self.pixels.clone()], own);
+        }
+        self.second_pass(isa);
+    }
 }

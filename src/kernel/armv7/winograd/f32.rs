@@ -70,201 +70,177 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 // SAFETY: each loop takes whole vectors, as the defaults promise.
 unsafe impl WinogradKernels for Neon {
+    /// Four columns an iteration; the last step is shorter, or zero to end.
     #[inline(always)]
     unsafe fn inputs_down(
         self,
         from: [*const f32; 6],
         _: usize,
         to: *mut f32,
-        to_pitch: usize,
+        pitch: usize,
         len: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_down(from, to, to_pitch, len) }
+        // SAFETY: each vector starts at or before the rows' last four floats.
+        unsafe {
+            neon_asm!(
+                "vmov.f32 q15, #4.0",
+                "2:",
+                "cmp {left}, #16",
+                "ite lo",
+                "movlo {step}, {left}",
+                "movhs {step}, #16",
+                "sub {left}, {left}, {step}",
+                "vld1.32 {{q2}}, [{row2}], {step}",
+                "vld1.32 {{q4}}, [{row4}], {step}",
+                "vld1.32 {{q1}}, [{row1}], {step}",
+                "vld1.32 {{q3}}, [{row3}], {step}",
+                "vld1.32 {{q0}}, [{row0}], {step}",
+                "vld1.32 {{q5}}, [{row5}], {step}",
+                "mov {at}, {to}",
+                "add {to}, {to}, {step}",
+                "cmp {step}, #0",
+                winograd_points!(),
+                "bne 2b",
+                row0 = inout(reg) from[0] => _,
+                row1 = inout(reg) from[1] => _,
+                row2 = inout(reg) from[2] => _,
+                row3 = inout(reg) from[3] => _,
+                row4 = inout(reg) from[4] => _,
+                row5 = inout(reg) from[5] => _,
+                to = inout(reg) to => _,
+                pitch = in(reg) pitch,
+                left = inout(reg) (len - 4) * 4 => _,
+                step = out(reg) _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_along(from, to, to_pitch, tiles) }
+    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
+        // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
+        unsafe {
+            neon_asm!(
+                "vmov.f32 q15, #4.0",
+                "2:",
+                "vld4.32 {{d0, d2, d4, d6}}, [{from}]!",
+                "vld4.32 {{d1, d3, d5, d7}}, [{from}]!",
+                "vld2.32 {{d8[], d10[]}}, [{from}]",
+                "mov {at}, {to}",
+                "add {to}, {to}, #16",
+                "subs {tiles}, {tiles}, #4",
+                "vext.32 q4, q0, q4, #1",
+                "vext.32 q5, q1, q5, #1",
+                winograd_points!(),
+                "bne 2b",
+                from = inout(reg) from => _,
+                to = inout(reg) to => _,
+                pitch = in(reg) pitch,
+                tiles = inout(reg) tiles => _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four tiles an iteration.
     #[inline(always)]
     unsafe fn outputs_along(
         self,
         from: *const f32,
-        from_pitch: usize,
+        pitch: usize,
         _: usize,
         to: *mut f32,
         tiles: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_along(from, from_pitch, to, tiles) }
+        // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
+        unsafe {
+            neon_asm!(
+                "vld1.32 {{q7}}, [{factors}]",
+                "2:",
+                "mov {at}, {from}",
+                "add {from}, {from}, #16",
+                load_products!(),
+                "subs {tiles}, {tiles}, #4",
+                winograd_outputs!(),
+                "vst4.32 {{d16, d18, d20, d22}}, [{to}]!",
+                "vst4.32 {{d17, d19, d21, d23}}, [{to}]!",
+                "bne 2b",
+                factors = in(reg) FACTORS.as_ptr(),
+                from = inout(reg) from => _,
+                to = inout(reg) to => _,
+                pitch = in(reg) pitch,
+                tiles = inout(reg) tiles => _,
+                at = out(reg) _,
+            );
+        }
     }
 
+    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
+    /// scale and shift. The residual's addresses stay in `line`, for want of registers.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_down(line, epilogue) }
-    }
-}
-
-/// Four columns an iteration; the last step is shorter, or zero to end.
-#[inline(always)]
-unsafe fn inputs_down(from: [*const f32; 6], to: *mut f32, pitch: usize, len: usize) {
-    // SAFETY: each vector starts at or before the rows' last four floats.
-    unsafe {
-        neon_asm!(
-            "vmov.f32 q15, #4.0",
-            "2:",
-            "cmp {left}, #16",
-            "ite lo",
-            "movlo {step}, {left}",
-            "movhs {step}, #16",
-            "sub {left}, {left}, {step}",
-            "vld1.32 {{q2}}, [{row2}], {step}",
-            "vld1.32 {{q4}}, [{row4}], {step}",
-            "vld1.32 {{q1}}, [{row1}], {step}",
-            "vld1.32 {{q3}}, [{row3}], {step}",
-            "vld1.32 {{q0}}, [{row0}], {step}",
-            "vld1.32 {{q5}}, [{row5}], {step}",
-            "mov {at}, {to}",
-            "add {to}, {to}, {step}",
-            "cmp {step}, #0",
-            winograd_points!(),
-            "bne 2b",
-            row0 = inout(reg) from[0] => _,
-            row1 = inout(reg) from[1] => _,
-            row2 = inout(reg) from[2] => _,
-            row3 = inout(reg) from[3] => _,
-            row4 = inout(reg) from[4] => _,
-            row5 = inout(reg) from[5] => _,
-            to = inout(reg) to => _,
-            pitch = in(reg) pitch,
-            left = inout(reg) (len - 4) * 4 => _,
-            step = out(reg) _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
-#[inline(always)]
-unsafe fn inputs_along(from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
-    // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
-    unsafe {
-        neon_asm!(
-            "vmov.f32 q15, #4.0",
-            "2:",
-            "vld4.32 {{d0, d2, d4, d6}}, [{from}]!",
-            "vld4.32 {{d1, d3, d5, d7}}, [{from}]!",
-            "vld2.32 {{d8[], d10[]}}, [{from}]",
-            "mov {at}, {to}",
-            "add {to}, {to}, #16",
-            "subs {tiles}, {tiles}, #4",
-            "vext.32 q4, q0, q4, #1",
-            "vext.32 q5, q1, q5, #1",
-            winograd_points!(),
-            "bne 2b",
-            from = inout(reg) from => _,
-            to = inout(reg) to => _,
-            pitch = in(reg) pitch,
-            tiles = inout(reg) tiles => _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four tiles an iteration.
-#[inline(always)]
-unsafe fn outputs_along(from: *const f32, pitch: usize, to: *mut f32, tiles: usize) {
-    // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
-    unsafe {
-        neon_asm!(
-            "vld1.32 {{q7}}, [{factors}]",
-            "2:",
-            "mov {at}, {from}",
-            "add {from}, {from}, #16",
-            load_products!(),
-            "subs {tiles}, {tiles}, #4",
-            winograd_outputs!(),
-            "vst4.32 {{d16, d18, d20, d22}}, [{to}]!",
-            "vst4.32 {{d17, d19, d21, d23}}, [{to}]!",
-            "bne 2b",
-            factors = in(reg) FACTORS.as_ptr(),
-            from = inout(reg) from => _,
-            to = inout(reg) to => _,
-            pitch = in(reg) pitch,
-            tiles = inout(reg) tiles => _,
-            at = out(reg) _,
-        );
-    }
-}
-
-/// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
-/// scale and shift. The residual's addresses stay in `line`, for want of registers.
-#[inline(always)]
-unsafe fn outputs_down(line: &OutputLine, epilogue: &Epilogue<'_>) {
-    // SAFETY: each vector starts at or before the rows' last four floats.
-    unsafe {
-        epilogue_asm!(
-            "vld1.32 {{q7}}, [{at}]",
-            "add {at}, {line}, #{values}",
-            "vld3.32 {{d26[], d28[], d30[]}}, [{at}]",
-            "vld3.32 {{d27[], d29[], d31[]}}, [{at}]",
-            "2:",
-            "add {at}, {from}, {x}",
-            load_products!(),
-            "vadd.f32 q0, q0, q13",
-            winograd_outputs!(),
-            epilogue!(
-                scale: [
-                    each!("vmul", [8, 9, 10, 11], "q14"),
-                    each!("vadd", [8, 9, 10, 11], "q15"),
-                ],
-                residual: [
-                    "ldr {at}, [{line}, #{residual}+0]",
-                    "add {at}, {at}, {x}",
-                    "vld1.32 {{q0}}, [{at}]",
-                    "ldr {at}, [{line}, #{residual}+4]",
-                    "add {at}, {at}, {x}",
-                    "vld1.32 {{q1}}, [{at}]",
-                    "ldr {at}, [{line}, #{residual}+8]",
-                    "add {at}, {at}, {x}",
-                    "vld1.32 {{q2}}, [{at}]",
-                    "ldr {at}, [{line}, #{residual}+12]",
-                    "add {at}, {at}, {x}",
-                    "vld1.32 {{q3}}, [{at}]",
-                    each!("vadd", [8: 0, 9: 1, 10: 2, 11: 3]),
-                ],
-                sums: [8: 4, 9: 5, 10: 6, 11: 12],
-            ),
-            "ldr {at}, [{line}, #{last}]",
-            "sub {at}, {at}, {x}",
-            "cmp {at}, #16",
-            "it hs",
-            "movhs {at}, #16",
-            "add {x}, {x}, {at}",
-            "cmp {at}, #0",
-            "vst1.32 {{q11}}, [{to3}], {at}",
-            "vst1.32 {{q10}}, [{to2}], {at}",
-            "vst1.32 {{q9}}, [{to1}], {at}",
-            "vst1.32 {{q8}}, [{to0}], {at}",
-            "bne 2b",
-            last = const offset_of!(OutputLine, last),
-            residual = const offset_of!(OutputLine, residual),
-            values = const offset_of!(OutputLine, values),
-            line = in(reg) line,
-            at = inout(reg) FACTORS.as_ptr() => _,
-            from = in(reg) line.from,
-            pitch = in(reg) line.from_pitch,
-            constants = in(reg) epilogue.constants(),
-            flags = in(reg) epilogue.flags(),
-            to0 = inout(reg) line.to[0] => _,
-            to1 = inout(reg) line.to[1] => _,
-            to2 = inout(reg) line.to[2] => _,
-            to3 = inout(reg) line.to[3] => _,
-            x = inout(reg) 0usize => _,
-        );
+        // SAFETY: each vector starts at or before the rows' last four floats.
+        unsafe {
+            epilogue_asm!(
+                "vld1.32 {{q7}}, [{at}]",
+                "add {at}, {line}, #{values}",
+                "vld3.32 {{d26[], d28[], d30[]}}, [{at}]",
+                "vld3.32 {{d27[], d29[], d31[]}}, [{at}]",
+                "2:",
+                "add {at}, {from}, {x}",
+                load_products!(),
+                "vadd.f32 q0, q0, q13",
+                winograd_outputs!(),
+                epilogue!(
+                    scale: [
+                        each!("vmul", [8, 9, 10, 11], "q14"),
+                        each!("vadd", [8, 9, 10, 11], "q15"),
+                    ],
+                    residual: [
+                        "ldr {at}, [{line}, #{residual}+0]",
+                        "add {at}, {at}, {x}",
+                        "vld1.32 {{q0}}, [{at}]",
+                        "ldr {at}, [{line}, #{residual}+4]",
+                        "add {at}, {at}, {x}",
+                        "vld1.32 {{q1}}, [{at}]",
+                        "ldr {at}, [{line}, #{residual}+8]",
+                        "add {at}, {at}, {x}",
+                        "vld1.32 {{q2}}, [{at}]",
+                        "ldr {at}, [{line}, #{residual}+12]",
+                        "add {at}, {at}, {x}",
+                        "vld1.32 {{q3}}, [{at}]",
+                        each!("vadd", [8: 0, 9: 1, 10: 2, 11: 3]),
+                    ],
+                    sums: [8: 4, 9: 5, 10: 6, 11: 12],
+                ),
+                "ldr {at}, [{line}, #{last}]",
+                "sub {at}, {at}, {x}",
+                "cmp {at}, #16",
+                "it hs",
+                "movhs {at}, #16",
+                "add {x}, {x}, {at}",
+                "cmp {at}, #0",
+                "vst1.32 {{q11}}, [{to3}], {at}",
+                "vst1.32 {{q10}}, [{to2}], {at}",
+                "vst1.32 {{q9}}, [{to1}], {at}",
+                "vst1.32 {{q8}}, [{to0}], {at}",
+                "bne 2b",
+                last = const offset_of!(OutputLine, last),
+                residual = const offset_of!(OutputLine, residual),
+                values = const offset_of!(OutputLine, values),
+                line = in(reg) line,
+                at = inout(reg) FACTORS.as_ptr() => _,
+                from = in(reg) line.from,
+                pitch = in(reg) line.from_pitch,
+                constants = in(reg) epilogue.constants(),
+                flags = in(reg) epilogue.flags(),
+                to0 = inout(reg) line.to[0] => _,
+                to1 = inout(reg) line.to[1] => _,
+                to2 = inout(reg) line.to[2] => _,
+                to3 = inout(reg) line.to[3] => _,
+                x = inout(reg) 0usize => _,
+            );
+        }
     }
 }

@@ -1,14 +1,11 @@
 //! The microkernel with the bits of f16: 8 channels by 8 pixels, in loops over f64 that compilers
 //! vectorise. Its tiles store bare accumulators.
 
-use core::ops::Range;
-
 use half::f16;
 
 use crate::cpu::Portable;
-use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::{
-    GemmElement, Microkernel, Panel, Planes, Tile, Tiles, apply_to_stored, check_gemv,
+    GemmElement, Microkernel, Panel, Planes, Stored, Tile, Tiles, check_gemv,
 };
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::arith::half::{round, widen};
@@ -31,14 +28,8 @@ unsafe impl Microkernel<f16> for Portable {
         );
     }
 
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_, f16>,
-        outputs: &mut MatrixMut<'_, f16>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        apply_to_stored(self, epilogue, outputs, rows, pixels);
+    fn after_tiles(self, stored: Stored<'_, '_, f16>) {
+        stored.whole_epilogue(self);
     }
 
     #[inline(always)]

@@ -1,10 +1,9 @@
 //! The microkernel of f32: one row of 4 pixels for each channel.
 
-use core::ops::Range;
-
 use crate::cpu::Portable;
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::gemm::{EpilogueArgs, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
+use crate::kernel::api::gemm::{
+    EpilogueArgs, Microkernel, Panel, Planes, Stored, Tile, Tiles, check_gemv,
+};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::arith;
 
@@ -25,14 +24,8 @@ unsafe impl Microkernel<f32> for Portable {
         tiles.for_each(|tile| unsafe { tile_8x4(panel, tile) });
     }
 
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_>,
-        outputs: &mut MatrixMut<'_>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        epilogue.second_pass_over(self, outputs, rows, pixels);
+    fn after_tiles(self, stored: Stored<'_, '_, f32>) {
+        stored.second_pass(self);
     }
 
     fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {

@@ -1,12 +1,9 @@
 //! The microkernel with the bits of f16: the portable loops, compiled for wider vectors.
 
-use core::ops::Range;
-
 use half::f16;
 
 use crate::cpu::{Avx2, Portable};
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tiles, apply_to_stored};
+use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Stored, Tiles};
 use crate::kernel::{Matrix, MatrixMut};
 
 // SAFETY: the constants and the tile are those of the portable microkernel.
@@ -25,14 +22,8 @@ unsafe impl Microkernel<f16> for Avx2 {
         );
     }
 
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_, f16>,
-        outputs: &mut MatrixMut<'_, f16>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        apply_to_stored(self, epilogue, outputs, rows, pixels);
+    fn after_tiles(self, stored: Stored<'_, '_, f16>) {
+        stored.whole_epilogue(self);
     }
 
     fn gemv(self, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {

@@ -2,13 +2,11 @@
 
 use core::arch::asm;
 use core::arch::x86_64::*;
-use core::ops::Range;
 
 use crate::cpu::Avx2;
 use crate::cpu::blocking::gemm::Packing;
-use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::{
-    EpilogueArgs, Microkernel, Panel, Planes, Tile, Tiles, Width, check_gemv, copy_tiles,
+    EpilogueArgs, Microkernel, Panel, Planes, Stored, Tile, Tiles, Width, check_gemv, copy_tiles,
 };
 use crate::kernel::x86_64::epilogue::finish;
 use crate::kernel::{Matrix, MatrixMut};
@@ -60,14 +58,8 @@ unsafe impl Microkernel<f32> for Avx2 {
     }
 
     #[inline(always)]
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_>,
-        outputs: &mut MatrixMut<'_>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        epilogue.second_pass_over(self, outputs, rows, pixels);
+    fn after_tiles(self, stored: Stored<'_, '_, f32>) {
+        stored.second_pass(self);
     }
 
     fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {

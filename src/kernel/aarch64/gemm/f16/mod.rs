@@ -7,18 +7,13 @@ mod gemv;
 mod pack;
 mod tiles;
 
-use core::ops::Range;
-
 use half::f16;
 
 use self::tiles::*;
 use super::{TWO_PASSES, pass_bits};
 use crate::cpu::blocking::gemm::Packing;
 use crate::cpu::{NeonF16, Schedule};
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::gemm::{
-    EpilogueArgs, Microkernel, Panel, Planes, Tiles, Width, apply_to_stored,
-};
+use crate::kernel::api::gemm::{EpilogueArgs, Microkernel, Panel, Planes, Stored, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
 
 // SAFETY: `compute` picks the tile of the panel's width.
@@ -74,16 +69,10 @@ unsafe impl Microkernel<f16> for NeonF16 {
     }
 
     #[inline(always)]
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_, f16>,
-        outputs: &mut MatrixMut<'_, f16>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        match rows.len() {
-            8 => epilogue.second_pass_over(self, outputs, rows, pixels),
-            _ => apply_to_stored(self, epilogue, outputs, rows, pixels),
+    fn after_tiles(self, stored: Stored<'_, '_, f16>) {
+        match stored.rows.len() {
+            8 => stored.second_pass(self),
+            _ => stored.whole_epilogue(self),
         }
     }
 

@@ -4,15 +4,13 @@
 mod tall;
 mod tiles;
 
-use core::ops::Range;
 use core::ptr::null;
 
 use self::tiles::*;
 use crate::cpu::blocking::gemm::Packing;
 use crate::cpu::{Neon, Schedule};
-use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::{
-    EpilogueArgs, Microkernel, Panel, Planes, Tiles, Width, copy_tiles,
+    EpilogueArgs, Microkernel, Panel, Planes, Stored, Tiles, Width, copy_tiles,
 };
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -84,14 +82,8 @@ unsafe impl Microkernel<f32> for Neon {
     }
 
     #[inline(always)]
-    fn finish_epilogue(
-        self,
-        epilogue: &Epilogue<'_>,
-        outputs: &mut MatrixMut<'_>,
-        rows: Range<usize>,
-        pixels: Range<usize>,
-    ) {
-        epilogue.second_pass_over(self, outputs, rows, pixels);
+    fn after_tiles(self, stored: Stored<'_, '_, f32>) {
+        stored.second_pass(self);
     }
 
     #[inline]

@@ -100,6 +100,7 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
         strips::multiply(self, &edge);
     }
 
+    /// `x` counts bytes up to `last`, where the final vector starts.
     #[inline(always)]
     unsafe fn inputs_down(
         self,
@@ -109,16 +110,107 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
         pitch: usize,
         len: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_down(self, from, prefetch, to, pitch, len) }
+        macro_rules! inputs_down_asm {
+            ($register:literal, $lanes:literal, $bytes:literal) => {
+                neon_asm!(
+                    arch_extension!(f16),
+                    "ldr q15, [{factors}]",
+                    "2:",
+                    concat!("ldr ", $register, "4, [{row4}, {x}]"),
+                    concat!("ldr ", $register, "3, [{row3}, {x}]"),
+                    concat!("ldr ", $register, "5, [{row5}, {x}]"),
+                    concat!("ldr ", $register, "1, [{row1}, {x}]"),
+                    concat!("ldr ", $register, "2, [{row2}, {x}]"),
+                    "add {t0}, {x}, {prefetch}",
+                    concat!("ldr ", $register, "0, [{row0}, {x}]"),
+                    "add {at}, {to}, {x}",
+                    f16_winograd_points!(".8h" $lanes, beside: [
+                        "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
+                        "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
+                        "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
+                        "add {t0}, {x}, #{STEP}", "cmp {t0}, {last}", "csel {t0}, {t0}, {last}, lo",
+                        "cmp {x}, {last}", "mov {x}, {t0}",
+                    ]),
+                    "b.ne 2b",
+                    STEP = const $bytes,
+                    factors = in(reg) FACTORS.as_ptr(),
+                    last = in(reg) 2 * len - $bytes,
+                    prefetch = in(reg) prefetch.wrapping_add($bytes - 2),
+                    row0 = in(reg) from[0], row1 = in(reg) from[1], row2 = in(reg) from[2],
+                    row3 = in(reg) from[3], row4 = in(reg) from[4], row5 = in(reg) from[5],
+                    to = in(reg) to,
+                    pitch = in(reg) pitch,
+                    x = inout(reg) 0usize => _,
+                    t0 = out(reg) _,
+                    at = out(reg) _,
+                )
+            };
+        }
+        // SAFETY: each vector ends at or before the rows' end.
+        unsafe { by_row_width!(len, inputs_down_asm) }
     }
 
+    /// Eight tiles an iteration, or just four or two. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
     unsafe fn inputs_along(self, from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
-        // SAFETY: the caller's contract.
-        unsafe { inputs_along(self, from, to, pitch, tiles) }
+        macro_rules! inputs_along_asm {
+            ($v:literal $lanes:literal, [$($load:literal),+ $(,)?] $(, $again:literal)?) => {
+                neon_asm!(
+                    arch_extension!(f16),
+                    "ldr q15, [{factors}]",
+                    "2:",
+                    "add {t0}, {at}, #128",
+                    $($load,)+
+                    "subs {tiles}, {tiles}, #8",
+                    f16_winograd_points!($v $lanes, beside: [
+                        "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                        "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                        "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                        "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                        "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                        "prfm pstl1keep, [{t0}]",
+                    ]),
+                    $($again,)?
+                    factors = in(reg) FACTORS.as_ptr(),
+                    pitch = in(reg) pitch,
+                    from = inout(reg) from => _,
+                    at = inout(reg) to => _,
+                    tiles = inout(reg) tiles => _,
+                    t0 = out(reg) _,
+                )
+            };
+        }
+        // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
+        unsafe {
+            match tiles {
+                8.. => inputs_along_asm!(".8h" ".8h}}", [
+                    "ld4 {{v0.8h-v3.8h}}, [{from}], #64",
+                    "ldr h4, [{from}]",
+                    "ldr h5, [{from}, #2]",
+                    "ext v4.16b, v0.16b, v4.16b, #2",
+                    "ext v5.16b, v1.16b, v5.16b, #2",
+                ], "add {at}, {at}, #16\nb.ne 2b"),
+                4.. => inputs_along_asm!(".4h" ".4h}}", [
+                    "ld4 {{v0.4h-v3.4h}}, [{from}], #32",
+                    "ldr h4, [{from}]",
+                    "ldr h5, [{from}, #2]",
+                    "ext v4.8b, v0.8b, v4.8b, #2",
+                    "ext v5.8b, v1.8b, v5.8b, #2",
+                ]),
+                _ => inputs_along_asm!(".4h" ".s}}[0]", [
+                    "ld1 {{v16.4h-v18.4h}}, [{from}]",
+                    "zip1 v0.4h, v16.4h, v17.4h",
+                    "zip2 v2.4h, v16.4h, v17.4h",
+                    "zip1 v4.4h, v17.4h, v18.4h",
+                    "dup v1.2s, v0.s[1]",
+                    "dup v3.2s, v2.s[1]",
+                    "dup v5.2s, v4.s[1]",
+                ]),
+            }
+        }
     }
 
+    /// Eight tiles an iteration.
     #[inline(always)]
     unsafe fn outputs_along(
         self,
@@ -128,234 +220,104 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
         to: *mut f16,
         tiles: usize,
     ) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_along(self, from, pitch, prefetch, to, tiles) }
-    }
-
-    #[inline(always)]
-    unsafe fn outputs_down(self, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
-        // SAFETY: the caller's contract.
-        unsafe { outputs_down(self, line, epilogue) }
-    }
-}
-
-/// `x` counts bytes up to `last`, where the final vector starts.
-#[inline(always)]
-unsafe fn inputs_down(
-    _: NeonF16,
-    from: [*const f16; 6],
-    prefetch: usize,
-    to: *mut f16,
-    pitch: usize,
-    len: usize,
-) {
-    macro_rules! inputs_down_asm {
-        ($register:literal, $lanes:literal, $bytes:literal) => {
+        // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
+        unsafe {
             neon_asm!(
                 arch_extension!(f16),
                 "ldr q15, [{factors}]",
                 "2:",
-                concat!("ldr ", $register, "4, [{row4}, {x}]"),
-                concat!("ldr ", $register, "3, [{row3}, {x}]"),
-                concat!("ldr ", $register, "5, [{row5}, {x}]"),
-                concat!("ldr ", $register, "1, [{row1}, {x}]"),
-                concat!("ldr ", $register, "2, [{row2}, {x}]"),
-                "add {t0}, {x}, {prefetch}",
-                concat!("ldr ", $register, "0, [{row0}, {x}]"),
-                "add {at}, {to}, {x}",
-                f16_winograd_points!(".8h" $lanes, beside: [
-                    "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
-                    "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
-                    "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
-                    "add {t0}, {x}, #{STEP}", "cmp {t0}, {last}", "csel {t0}, {t0}, {last}, lo",
-                    "cmp {x}, {last}", "mov {x}, {t0}",
+                "mov {at}, {from}",
+                "add {t0}, {from}, {prefetch}",
+                f16_winograd_outputs!(".8h}}", beside: [
+                    "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
+                    "prfm pldl1keep, [{t0}]",
                 ]),
-                "b.ne 2b",
-                STEP = const $bytes,
-                factors = in(reg) FACTORS.as_ptr(),
-                last = in(reg) 2 * len - $bytes,
-                prefetch = in(reg) prefetch.wrapping_add($bytes - 2),
-                row0 = in(reg) from[0], row1 = in(reg) from[1], row2 = in(reg) from[2],
-                row3 = in(reg) from[3], row4 = in(reg) from[4], row5 = in(reg) from[5],
-                to = in(reg) to,
-                pitch = in(reg) pitch,
-                x = inout(reg) 0usize => _,
-                t0 = out(reg) _,
-                at = out(reg) _,
-            )
-        };
-    }
-    // SAFETY: each vector ends at or before the rows' end.
-    unsafe { by_row_width!(len, inputs_down_asm) }
-}
-
-/// Eight tiles an iteration, or just four or two. A tile's fifth and sixth inputs are the next tile's first two.
-#[inline(always)]
-unsafe fn inputs_along(_: NeonF16, from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
-    macro_rules! inputs_along_asm {
-        ($v:literal $lanes:literal, [$($load:literal),+ $(,)?] $(, $again:literal)?) => {
-            neon_asm!(
-                arch_extension!(f16),
-                "ldr q15, [{factors}]",
-                "2:",
-                "add {t0}, {at}, #128",
-                $($load,)+
+                "prfm pstl1keep, [{to}, #192]",
+                "add {from}, {from}, #16",
                 "subs {tiles}, {tiles}, #8",
-                f16_winograd_points!($v $lanes, beside: [
-                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                    "prfm pstl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                    "prfm pstl1keep, [{t0}]",
-                ]),
-                $($again,)?
+                "st4 {{v16.8h-v19.8h}}, [{to}], #64",
+                "b.ne 2b",
                 factors = in(reg) FACTORS.as_ptr(),
+                prefetch = in(reg) prefetch,
                 pitch = in(reg) pitch,
                 from = inout(reg) from => _,
-                at = inout(reg) to => _,
+                to = inout(reg) to => _,
                 tiles = inout(reg) tiles => _,
                 t0 = out(reg) _,
-            )
-        };
-    }
-    // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
-    unsafe {
-        match tiles {
-            8.. => inputs_along_asm!(".8h" ".8h}}", [
-                "ld4 {{v0.8h-v3.8h}}, [{from}], #64",
-                "ldr h4, [{from}]",
-                "ldr h5, [{from}, #2]",
-                "ext v4.16b, v0.16b, v4.16b, #2",
-                "ext v5.16b, v1.16b, v5.16b, #2",
-            ], "add {at}, {at}, #16\nb.ne 2b"),
-            4.. => inputs_along_asm!(".4h" ".4h}}", [
-                "ld4 {{v0.4h-v3.4h}}, [{from}], #32",
-                "ldr h4, [{from}]",
-                "ldr h5, [{from}, #2]",
-                "ext v4.8b, v0.8b, v4.8b, #2",
-                "ext v5.8b, v1.8b, v5.8b, #2",
-            ]),
-            _ => inputs_along_asm!(".4h" ".s}}[0]", [
-                "ld1 {{v16.4h-v18.4h}}, [{from}]",
-                "zip1 v0.4h, v16.4h, v17.4h",
-                "zip2 v2.4h, v16.4h, v17.4h",
-                "zip1 v4.4h, v17.4h, v18.4h",
-                "dup v1.2s, v0.s[1]",
-                "dup v3.2s, v2.s[1]",
-                "dup v5.2s, v4.s[1]",
-            ]),
+                at = out(reg) _,
+            );
         }
     }
-}
 
-/// Eight tiles an iteration.
-#[inline(always)]
-unsafe fn outputs_along(
-    _: NeonF16,
-    from: *const f16,
-    pitch: usize,
-    prefetch: usize,
-    to: *mut f16,
-    tiles: usize,
-) {
-    // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
-    unsafe {
-        neon_asm!(
-            arch_extension!(f16),
-            "ldr q15, [{factors}]",
-            "2:",
-            "mov {at}, {from}",
-            "add {t0}, {from}, {prefetch}",
-            f16_winograd_outputs!(".8h}}", beside: [
-                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                "prfm pldl1keep, [{t0}]", "add {t0}, {t0}, {pitch}",
-                "prfm pldl1keep, [{t0}]",
-            ]),
-            "prfm pstl1keep, [{to}, #192]",
-            "add {from}, {from}, #16",
-            "subs {tiles}, {tiles}, #8",
-            "st4 {{v16.8h-v19.8h}}, [{to}], #64",
-            "b.ne 2b",
-            factors = in(reg) FACTORS.as_ptr(),
-            prefetch = in(reg) prefetch,
-            pitch = in(reg) pitch,
-            from = inout(reg) from => _,
-            to = inout(reg) to => _,
-            tiles = inout(reg) tiles => _,
-            t0 = out(reg) _,
-            at = out(reg) _,
-        );
+    /// The last `step` is shorter, or zero to end. v28-v30 bias, scale and shift.
+    #[inline(always)]
+    unsafe fn outputs_down(self, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
+        let [to0, to1, to2, to3] = line.to;
+        macro_rules! outputs_down_asm {
+            ($register:literal, $lanes:literal, $bytes:literal) => {
+                epilogue_asm!(
+                    arch_extension!(f16),
+                    "ldr q15, [{factors}]",
+                    "ld3r {{v28.8h-v30.8h}}, [{values}]",
+                    "2:",
+                    "add {at}, {from}, {x}",
+                    f16_winograd_outputs!($lanes, beside: [
+                        "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
+                        "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]",
+                        "sub {step}, {last}, {x}", "cmp {step}, {whole}", "csel {step}, {step}, {whole}, lo",
+                        "", "", "", "",
+                    ]),
+                    each!(f16, "fadd", [19, 18, 17, 16], "v28.8h"),
+                    epilogue!(
+                        f16,
+                        scale: [
+                            each!(f16, "fmul", [16, 17, 18, 19], "v29.8h"),
+                            each!(f16, "fadd", [16, 17, 18, 19], "v30.8h"),
+                        ],
+                        residual: [
+                            concat!("ldr ", $register, "4, [{residual0}, {x}]"),
+                            concat!("ldr ", $register, "5, [{residual1}, {x}]"),
+                            concat!("ldr ", $register, "6, [{residual2}, {x}]"),
+                            concat!("ldr ", $register, "7, [{residual3}, {x}]"),
+                            "add {at}, {x}, {prefetch}",
+                            "prfm pldl1keep, [{residual0}, {at}]",
+                            "prfm pldl1keep, [{residual1}, {at}]",
+                            "prfm pldl1keep, [{residual2}, {at}]",
+                            "prfm pldl1keep, [{residual3}, {at}]",
+                            each!(f16, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
+                        ],
+                        sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                    ),
+                    "add {x}, {x}, {step}",
+                    concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),
+                    concat!("st1 {{v18", $lanes, ", [{to2}], {step}"),
+                    concat!("st1 {{v17", $lanes, ", [{to1}], {step}"),
+                    concat!("st1 {{v16", $lanes, ", [{to0}], {step}"),
+                    "cbnz {step}, 2b",
+                    whole = in(reg) $bytes as usize,
+                    last = in(reg) 2 * line.len - $bytes,
+                    prefetch = in(reg) line.prefetch.wrapping_add($bytes - 2),
+                    factors = in(reg) FACTORS.as_ptr(),
+                    values = in(reg) line.values.as_ptr(),
+                    from = in(reg) line.from,
+                    pitch = in(reg) line.from_pitch,
+                    to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
+                    to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
+                    residual0 = in(reg) line.residual[0], residual1 = in(reg) line.residual[1],
+                    residual2 = in(reg) line.residual[2], residual3 = in(reg) line.residual[3],
+                    constants = in(reg) epilogue.constants(),
+                    flags = in(reg) epilogue.flags(),
+                    x = inout(reg) 0usize => _,
+                    at = out(reg) _,
+                    step = out(reg) _,
+                )
+            };
+        }
+        // SAFETY: each vector ends at or before the rows' end.
+        unsafe { by_row_width!(line.len, outputs_down_asm) }
     }
-}
-
-/// The last `step` is shorter, or zero to end. v28-v30 bias, scale and shift.
-#[inline(always)]
-unsafe fn outputs_down(_: NeonF16, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
-    let [to0, to1, to2, to3] = line.to;
-    macro_rules! outputs_down_asm {
-        ($register:literal, $lanes:literal, $bytes:literal) => {
-            epilogue_asm!(
-                arch_extension!(f16),
-                "ldr q15, [{factors}]",
-                "ld3r {{v28.8h-v30.8h}}, [{values}]",
-                "2:",
-                "add {at}, {from}, {x}",
-                f16_winograd_outputs!($lanes, beside: [
-                    "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
-                    "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]",
-                    "sub {step}, {last}, {x}", "cmp {step}, {whole}", "csel {step}, {step}, {whole}, lo",
-                    "", "", "", "",
-                ]),
-                each!(f16, "fadd", [19, 18, 17, 16], "v28.8h"),
-                epilogue!(
-                    f16,
-                    scale: [
-                        each!(f16, "fmul", [16, 17, 18, 19], "v29.8h"),
-                        each!(f16, "fadd", [16, 17, 18, 19], "v30.8h"),
-                    ],
-                    residual: [
-                        concat!("ldr ", $register, "4, [{residual0}, {x}]"),
-                        concat!("ldr ", $register, "5, [{residual1}, {x}]"),
-                        concat!("ldr ", $register, "6, [{residual2}, {x}]"),
-                        concat!("ldr ", $register, "7, [{residual3}, {x}]"),
-                        "add {at}, {x}, {prefetch}",
-                        "prfm pldl1keep, [{residual0}, {at}]",
-                        "prfm pldl1keep, [{residual1}, {at}]",
-                        "prfm pldl1keep, [{residual2}, {at}]",
-                        "prfm pldl1keep, [{residual3}, {at}]",
-                        each!(f16, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
-                    ],
-                    sums: [16: 4, 17: 5, 18: 6, 19: 7],
-                ),
-                "add {x}, {x}, {step}",
-                concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),
-                concat!("st1 {{v18", $lanes, ", [{to2}], {step}"),
-                concat!("st1 {{v17", $lanes, ", [{to1}], {step}"),
-                concat!("st1 {{v16", $lanes, ", [{to0}], {step}"),
-                "cbnz {step}, 2b",
-                whole = in(reg) $bytes as usize,
-                last = in(reg) 2 * line.len - $bytes,
-                prefetch = in(reg) line.prefetch.wrapping_add($bytes - 2),
-                factors = in(reg) FACTORS.as_ptr(),
-                values = in(reg) line.values.as_ptr(),
-                from = in(reg) line.from,
-                pitch = in(reg) line.from_pitch,
-                to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
-                to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
-                residual0 = in(reg) line.residual[0], residual1 = in(reg) line.residual[1],
-                residual2 = in(reg) line.residual[2], residual3 = in(reg) line.residual[3],
-                constants = in(reg) epilogue.constants(),
-                flags = in(reg) epilogue.flags(),
-                x = inout(reg) 0usize => _,
-                at = out(reg) _,
-                step = out(reg) _,
-            )
-        };
-    }
-    // SAFETY: each vector ends at or before the rows' end.
-    unsafe { by_row_width!(line.len, outputs_down_asm) }
 }

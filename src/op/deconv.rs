@@ -43,7 +43,7 @@ pub(super) fn oihw<W: Copy + Default>(
 /// An element type that has deconvolutions.
 pub(super) trait DeconvElement: Accumulate {
     /// Plans an ordinary convolution in the standard order.
-    const FORWARD: fn(ConvLayer<Self>, Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
+    fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
 
     fn driver(
         layer: &ConvLayer<Self>,
@@ -64,8 +64,9 @@ pub(super) trait DeconvElement: Accumulate {
 macro_rules! float_deconv {
     ($float:ty, $forward:path, $with_isa:ident) => {
         impl DeconvElement for $float {
-            const FORWARD: fn(ConvLayer<Self>, Cpu) -> Result<Plan<ConvLayer<Self>, Self>> =
-                $forward;
+            fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>> {
+                $forward(layer, cpu)
+            }
 
             fn driver(
                 layer: &ConvLayer<Self>,
@@ -93,7 +94,9 @@ float_deconv!(f32, select::standard_conv, with_isa);
 float_deconv!(half::f16, select::f16_conv, with_f16_isa);
 
 impl DeconvElement for u8 {
-    const FORWARD: fn(ConvLayer<u8>, Cpu) -> Result<Plan<ConvLayer<u8>, u8>> = select::int8_conv;
+    fn forward(layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
+        select::int8_conv(layer, cpu)
+    }
 
     fn driver(layer: &ConvLayer<u8>, drivers: Drivers<u8>, cpu: Cpu) -> Built<ConvLayer<u8>, u8> {
         let gemv = select::with_int8_gemm!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
@@ -141,7 +144,7 @@ pub(super) fn plan<T: DeconvElement>(
     let mut drivers = buffer::reserve("phases", count)?;
     for groups in pieces(0..groups, slab) {
         for sets in window.subconvs() {
-            let plan = T::FORWARD(subconv(&layer, groups.clone(), &window, sets)?, cpu)?;
+            let plan = T::forward(subconv(&layer, groups.clone(), &window, sets)?, cpu)?;
             subconvs.push(plan.layer);
             drivers.push(plan.driver);
         }

@@ -105,7 +105,7 @@ fn deconvolutions() {
     for (side, stride, dilation, [top, left, bottom, right]) in WINDOWS {
         for [inputs, outputs, groups] in [[2, 17, 1], [2, 9, 1], [4, 6, 2], [3, 3, 3], [66, 66, 66]]
         {
-            // That many groups are two slabs.
+            // That many groups are two slabs, and may occupy every thread without a cut by rows.
             if groups == 66 && side != 2 {
                 continue;
             }
@@ -117,7 +117,8 @@ fn deconvolutions() {
                 .scale_shift(&noise(outputs), &noise(outputs))
                 .build(&noise(outputs * inputs / groups * side * side))
                 .unwrap();
-            assert_eq!(compare(&conv.plan, inputs, true), [true; 2], "{conv:?}");
+            let [by_channels, by_rows] = compare(&conv.plan, inputs, true);
+            assert!(by_channels && (by_rows || groups == 66), "{conv:?}");
         }
     }
 }

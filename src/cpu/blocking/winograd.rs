@@ -6,8 +6,11 @@ use crate::cpu::cores::Core;
 /// The fewest tiles that a block aims for, to repay reading the weights.
 pub(crate) const MIN_TILES: usize = 24;
 
-/// The fewest output channels of a block.
-const MIN_CHANNELS: usize = 64;
+/// The fewest bytes of one tile's products that a block has: 32 output channels of f32.
+const MIN_CHANNEL_BYTES: usize = 128;
+
+/// The most output channels that count towards the size of a block's products.
+const PRODUCT_CHANNELS: usize = 64;
 
 /// The items of one point that a block aims for. The transformed inputs and the products each take 7/16
 /// of L2, and the weights stream past.
@@ -22,14 +25,14 @@ pub(crate) fn tiles(core: &Core, shape: &TileShape, [inputs, outputs]: [usize; 2
     // With few input channels it is the products that fill a block. Only tiles that prefetch their
     // inputs repay the extra calls of a smaller one.
     let products =
-        if shape.packing == Packing::InFirstPanel { outputs.min(MIN_CHANNELS) } else { 0 };
+        if shape.packing == Packing::InFirstPanel { outputs.min(PRODUCT_CHANNELS) } else { 0 };
     (point_items(core, shape) / inputs.max(products)).max(MIN_TILES)
 }
 
 /// The most output channels of a block that has room for so many `tiles`.
 #[inline]
 pub(crate) fn channels(core: &Core, shape: &TileShape, tiles: usize, inputs: usize) -> usize {
-    (point_items(core, shape) / tiles).max(MIN_CHANNELS).max(inputs)
+    (point_items(core, shape) / tiles).max(MIN_CHANNEL_BYTES / shape.item_bytes).max(inputs)
 }
 
 /// The items between the two passes of a transform, which stay in L1. An in-order core needs more slack.

@@ -4,8 +4,8 @@
 //! them. So the loops run over spans, then panels, then tiles. Each tile is told what to prefetch for
 //! those that follow it.
 
-use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 use core::ptr::null_mut;
 
 use crate::cpu::blocking::CACHE_LINE;
@@ -19,16 +19,6 @@ const SPAN_ROW_BYTES: usize = MAX_SPAN_BYTES + 2 * CACHE_LINE;
 
 /// Room for the vectors of a span.
 const MAX_SPAN_VECTORS: usize = SPAN_ROW_BYTES / 4;
-
-/// The tiles of one width in a span.
-struct Run<'a, C> {
-    width: Width,
-    /// The first tap of each vector.
-    inputs: &'a [*const C],
-    pixel: usize,
-    /// The channels that it has computed.
-    done: usize,
-}
 
 /// One panel of a span's outputs.
 type Buffer = MaybeUninit<[[u32; SPAN_ROW_BYTES / 4]; MAX_MR]>;
@@ -80,87 +70,51 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
         }
         // SAFETY: the loop wrote each one.
         let inputs = unsafe { inputs.assume_init_ref() };
-        let (full, whole) = ((end - start) / K::NR * (K::NR / K::LANES), (end - start) / K::LANES);
-        let run = |width, from: usize, to: usize| Run {
-            width,
-            inputs: &inputs[from..to],
-            pixel: start + from * K::LANES,
-            done: if from < to { 0 } else { channels },
-        };
-        let mut runs = [
-            run(Width::Full, 0, full),
-            run(Width::Vector, full, whole),
-            run(Width::HalfVector, whole, inputs.len()),
-        ];
-        let widths = if K::HALF_VECTOR { 3 } else { 1 + usize::from(K::NR > K::LANES) };
-        let runs = &mut runs[..if full == inputs.len() { 1 } else { widths }];
+        let (inputs, half) = inputs.split_at((end - start) / K::LANES);
+        let (full, vectors) = inputs.split_at((end - start) / K::NR * (K::NR / K::LANES));
 
-        let mut channel = 0;
+        // Tiles of one vector may take several panels at once, and so get ahead of the others.
+        let (mut channel, mut vectors_done) = (0, 0);
         while channel < channels {
-            let (index, lane) = ((gemm.lane + channel) / K::MR, (gemm.lane + channel) % K::MR);
-            let rows = channel..channel + K::tile_rows(Width::Full, lane, channels - channel);
+            let (lane, left) = ((gemm.lane + channel) % K::MR, channels - channel);
+            let rows = channel..channel + K::tile_rows(Width::Full, lane, left);
             let buffer = (K::WHOLE_PANELS && rows.len() < K::MR).then(|| {
                 buffer.as_mut().expect("a short panel has a buffer").as_mut_ptr().cast::<T>()
             });
-            for run in runs.iter_mut().filter(|run| run.done <= channel) {
-                run.done = channel + K::tile_rows(run.width, lane, channels - channel);
-                let panel = Panel {
-                    width: run.width,
-                    rows: channel..run.done,
-                    lane,
-                    weights: gemm.weights.row_ptr(index),
-                    weights_pitch: gemm.weights.pitch_bytes(),
-                    table: gemm.table,
-                    output_pitch: if buffer.is_some() {
-                        SPAN_ROW_BYTES
-                    } else {
-                        gemm.outputs.pitch_bytes()
-                    },
-                    bias: gemm.bias.map(|bias| &bias[channel..run.done]),
-                    last: gemm.last,
-                    two_passes: gemm.partials.as_ref().is_some_and(|all| all.two_passes),
-                    epilogue: &gemm.epilogue,
-                    origin: gemm.outputs.row_ptr(0),
-                    core: gemm.core,
-                };
-                let partials =
-                    gemm.partials.as_ref().map_or(null_mut(), |all| all.sums.row_ptr(index));
-                let tiles = TileLoop::<T, K> {
-                    inputs: run.inputs,
-                    vectors: if run.width == Width::Full { K::NR / K::LANES } else { 1 },
-                    outputs: match buffer {
-                        Some(buffer) => buffer.wrapping_add(run.pixel - start),
-                        None => gemm.outputs.row_ptr(channel).wrapping_add(run.pixel),
-                    },
-                    partials: partials.wrapping_add(run.pixel * K::MR),
-                    packed: match packed.is_null() || run.width != Width::Full {
-                        true => null_mut(),
-                        false => packed.wrapping_add(start * gemm.table.kc()),
-                    },
-                    next_panel: match run.done < channels {
-                        true => gemm.outputs.row_ptr(run.done).wrapping_add(run.pixel),
-                        false => gemm.outputs.row_ptr(0).wrapping_add(end),
-                    },
-                    // Later spans find the weights in L2. A tile has loaded a line before it prefetches.
-                    next_weights: match run.pixel {
-                        0 => (panel.rows.len().div_ceil(K::MR) * panel.weights_pitch)
-                            .wrapping_sub(CACHE_LINE),
-                        _ => 0,
-                    },
-                    cold: cold && channel == 0,
-                    kc: gemm.table.kc(),
-                    kernel: PhantomData,
-                };
-                // SAFETY: the rows and the vectors lie within the checked GEMM, and the buffer holds a
-                // panel of a span. A GEMM that packs has one panel, so it takes each pixel once.
-                unsafe { isa.compute(&panel, tiles) };
+            let span = Span { isa, gemm, start, end, cold: cold && channel == 0, buffer };
+            // SAFETY: the rows and the vectors lie within the checked GEMM, and the buffer holds a panel
+            // of a span. A GEMM that packs has one panel, so it takes each pixel once.
+            unsafe {
+                if !full.is_empty() {
+                    span.compute(Width::Full, rows.clone(), start, full, packed);
+                }
+                if K::NR > K::LANES && !vectors.is_empty() && vectors_done <= channel {
+                    vectors_done = channel + K::tile_rows(Width::Vector, lane, left);
+                    span.compute(
+                        Width::Vector,
+                        channel..vectors_done,
+                        start + full.len() * K::LANES,
+                        vectors,
+                        null_mut(),
+                    );
+                }
+                if K::HALF_VECTOR && !half.is_empty() {
+                    span.compute(
+                        Width::HalfVector,
+                        rows.clone(),
+                        end - K::LANES / 2,
+                        half,
+                        null_mut(),
+                    );
+                }
             }
             if let Some(buffer) = buffer.filter(|_| gemm.last) {
                 for (place, row) in (lane..).zip(rows.clone()) {
-                    let to = &mut gemm.outputs.row(row)[start..end];
-                    let from = buffer.wrapping_byte_add(place * SPAN_ROW_BYTES);
+                    let (to, from) =
+                        (gemm.outputs.row(row), buffer.wrapping_byte_add(place * SPAN_ROW_BYTES));
                     // SAFETY: the last pass has written each of the span's pixels in every row.
-                    to.copy_from_slice(unsafe { core::slice::from_raw_parts(from, end - start) });
+                    to[start..end]
+                        .copy_from_slice(unsafe { core::slice::from_raw_parts(from, end - start) });
                 }
             }
             channel = rows.end;
@@ -169,6 +123,87 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
                 isa.after_tiles(Stored { epilogue, outputs, rows, pixels: start..end });
             }
         }
+    }
+}
+
+/// The pixels from `start` to `end` of a checked GEMM, as one panel passes over them.
+struct Span<'a, 'e, T: GemmElement, K: Microkernel<T>> {
+    isa: K,
+    gemm: &'a Gemm<'e, T, K::Cell>,
+    start: usize,
+    end: usize,
+    /// Whether the inputs are not in the cache yet.
+    cold: bool,
+    /// Where the panel stores, in place of the outputs.
+    buffer: Option<*mut T>,
+}
+
+impl<T: GemmElement, K: Microkernel<T>> Span<'_, '_, T, K> {
+    /// Computes some `rows` of the tiles that start at `pixel`, whose vectors' first taps are `inputs`.
+    ///
+    /// # Safety
+    ///
+    /// Those are whole tiles of the span, and the rows are the microkernel's choice. `packed` is null, or
+    /// the slice of [`Source::PackingInto`].
+    #[inline(always)]
+    unsafe fn compute(
+        &self,
+        width: Width,
+        rows: Range<usize>,
+        pixel: usize,
+        inputs: &[*const K::Cell],
+        packed: *mut K::Cell,
+    ) {
+        let (Self { gemm, buffer, .. }, place) = (self, self.gemm.lane + rows.start);
+        let (partials, weights_pitch) = (gemm.partials.as_ref(), gemm.weights.pitch_bytes());
+        let tiles = TileLoop::<T, K> {
+            inputs,
+            vectors: if width == Width::Full { K::NR / K::LANES } else { 1 },
+            outputs: match buffer {
+                Some(buffer) => buffer.wrapping_add(pixel - self.start),
+                None => gemm.outputs.row_ptr(rows.start).wrapping_add(pixel),
+            },
+            partials: partials
+                .map_or(null_mut(), |all| all.sums.row_ptr(place / K::MR))
+                .wrapping_add(pixel * K::MR),
+            packed: if packed.is_null() {
+                packed
+            } else {
+                packed.wrapping_add(pixel * gemm.table.kc())
+            },
+            next_panel: match rows.end < gemm.outputs.rows() {
+                true => gemm.outputs.row_ptr(rows.end).wrapping_add(pixel),
+                false => gemm.outputs.row_ptr(0).wrapping_add(self.end),
+            },
+            // Later spans find the weights in L2. A tile has loaded a line before it prefetches.
+            next_weights: match pixel {
+                0 => (rows.len().div_ceil(K::MR) * weights_pitch).wrapping_sub(CACHE_LINE),
+                _ => 0,
+            },
+            input_lead: if self.cold { INPUT_PREFETCH_BYTES } else { 0 },
+            kc: gemm.table.kc(),
+        };
+        let panel = Panel {
+            width,
+            lane: place % K::MR,
+            weights: gemm.weights.row_ptr(place / K::MR),
+            weights_pitch,
+            table: gemm.table,
+            output_pitch: if buffer.is_some() {
+                SPAN_ROW_BYTES
+            } else {
+                gemm.outputs.pitch_bytes()
+            },
+            bias: gemm.bias.map(|bias| &bias[rows.clone()]),
+            rows,
+            last: gemm.last,
+            two_passes: partials.is_some_and(|all| all.two_passes),
+            epilogue: &gemm.epilogue,
+            origin: gemm.outputs.row_ptr(0),
+            core: gemm.core,
+        };
+        // SAFETY: the caller's contract.
+        unsafe { self.isa.compute(&panel, tiles) };
     }
 }
 
@@ -184,10 +219,9 @@ struct TileLoop<'a, T: GemmElement, K: Microkernel<T>> {
     /// What the last tile prefetches: the next panel's outputs, and the distance to its weights.
     next_panel: *const T,
     next_weights: usize,
-    /// Whether the inputs are not in the cache yet.
-    cold: bool,
+    /// The bytes from a tile's inputs to those that it prefetches.
+    input_lead: usize,
     kc: usize,
-    kernel: PhantomData<K>,
 }
 
 impl<T: GemmElement, K: Microkernel<T>> Tiles<T, K::Cell> for TileLoop<'_, T, K> {
@@ -201,7 +235,6 @@ impl<T: GemmElement, K: Microkernel<T>> Tiles<T, K::Cell> for TileLoop<'_, T, K>
         assert!(VECTORS == self.vectors);
         let Self { mut outputs, mut partials, mut packed, .. } = self;
         let (pixels, mut rest) = (VECTORS * K::LANES, self.inputs);
-        let input_lead = if self.cold { INPUT_PREFETCH_BYTES } else { 0 };
         while let Some((&inputs, later)) = rest.split_first_chunk::<VECTORS>() {
             rest = later;
             let (next, l2_weights) = match rest.is_empty() {
@@ -215,7 +248,7 @@ impl<T: GemmElement, K: Microkernel<T>> Tiles<T, K::Cell> for TileLoop<'_, T, K>
                 packed,
                 next_outputs: next.wrapping_add(pixels - 1),
                 l2_weights,
-                l2_input: inputs[0].wrapping_byte_add(input_lead),
+                l2_input: inputs[0].wrapping_byte_add(self.input_lead),
             });
             outputs = outputs.wrapping_add(pixels);
             partials = partials.wrapping_add(pixels * K::MR);

@@ -67,7 +67,7 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
     };
 
     /// The channels of the next tile of this width, when `left` remain from place `lane` of a panel.
-    /// It is at least one, and no fewer for a narrower tile. Only a narrower tile may go on into
+    /// It is at least one, and the same for every width, except that [`Width::Vector`] may go on into
     /// further whole panels.
     #[inline(always)]
     fn tile_rows(_width: Width, lane: usize, left: usize) -> usize {

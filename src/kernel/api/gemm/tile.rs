@@ -144,7 +144,9 @@ impl<'e, T: Real + GemmElement<Epilogue<'e> = Epilogue<'e, T>>> Stored<'_, 'e, T
     /// Applies the activations that tiles leave out.
     #[inline(always)]
     pub fn second_pass(self, isa: impl EpilogueKernel<T>) {
-        self.epilogue.second_pass_over(isa, self.outputs, self.rows, self.pixels);
+        if self.epilogue.has_second_pass() {
+            self.epilogue.second_pass_over(isa, self.outputs, self.rows, self.pixels);
+        }
     }
 
     /// Applies the whole epilogue, after tiles that have stored their bare accumulators.

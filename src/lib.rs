@@ -127,7 +127,7 @@ mod port;
 mod quant;
 mod reference;
 
-pub use base::error::{Error, ErrorKind, Result};
+pub use base::{Error, ErrorKind, Result};
 pub use context::Context;
 #[cfg(feature = "f16")]
 pub use cpu::f16_is_fast;
@@ -136,10 +136,10 @@ pub use half::f16;
 #[cfg(feature = "__trace")]
 #[doc(hidden)]
 pub use kernel::trace::take as __take_trace;
-pub use layer::padding::{AutoPad, Padding};
-pub use layer::shape::Shape;
-pub use numeric::activation::Activation;
-pub use numeric::element::Element;
+pub use layer::Shape;
+pub use layer::{AutoPad, Padding};
+pub use numeric::Activation;
+pub use numeric::Element;
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{
@@ -147,4 +147,4 @@ pub use op::{
     Resize2d, Table, elementwise, layout,
 };
 pub use quant::Int8;
-pub use quant::quantization::Quantization;
+pub use quant::Quantization;

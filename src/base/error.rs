@@ -66,7 +66,7 @@ impl core::error::Error for Error {}
 /// An [`Error`] of the given kind with a formatted message.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::base::error::Error::new($crate::base::error::ErrorKind::$kind, format_args!($($message)+))
+        $crate::base::Error::new($crate::base::ErrorKind::$kind, format_args!($($message)+))
     };
 }
 
@@ -75,7 +75,7 @@ macro_rules! ensure {
     ($condition:expr, $($error:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::base::error::error!($($error)+));
+            return Err($crate::base::error!($($error)+));
         }
     };
 }

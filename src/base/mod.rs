@@ -1,4 +1,7 @@
 //! What every other module needs: errors, and allocation that can fail.
 
 pub(crate) mod buffer;
-pub(crate) mod error;
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
+pub(crate) use error::{ensure, error};

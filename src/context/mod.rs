@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use self::scratch::Scratch;
 #[cfg(feature = "threads")]
 use self::threads::Threads;
-use crate::base::error::{Result, ensure, error};
+use crate::base::{Result, ensure, error};
 
 /// The scratch memory and the threads that operators run with.
 ///

@@ -2,8 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::base::buffer;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, buffer, ensure};
 use crate::cpu::blocking::CACHE_LINE;
 
 const MAX_BYTES: usize = isize::MAX as usize;

@@ -22,8 +22,8 @@ pub(crate) struct Core {
     pub schedule: Schedule,
     /// The bytes of the first and of the second level of cache that blocks are sized for. A
     /// cluster shares its L2, so one core counts on no more than 512 KiB.
-    pub l1: usize,
-    pub l2: usize,
+    pub(super) l1: usize,
+    pub(super) l2: usize,
 }
 
 impl Core {

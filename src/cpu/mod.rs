@@ -58,7 +58,11 @@ by_target! {
     other: {}
 }
 
-pub(crate) use cores::{Core, Schedule};
+pub(crate) use cores::Core;
+/// Only the aarch64 kernels ask for this, to choose their order of instructions.
+#[cfg(target_arch = "aarch64")]
+#[allow(unused_imports, reason = "an aarch64 target may lack NEON")]
+pub(crate) use cores::Schedule;
 pub(crate) use detect::Cpu;
 #[cfg(feature = "f16")]
 pub use detect::f16_is_fast;

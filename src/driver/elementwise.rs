@@ -1,16 +1,14 @@
 //! Elementwise operations. Broadcasting reduces every pair of shapes to a loop over matrices, whose operand
 //! is either one row or a scalar for each row.
 
-use super::Piece;
-use super::cuts::pieces;
+use super::{Piece, pieces};
 use crate::cpu::blocking::streaming::BROADCAST_BYTES;
 use crate::kernel::api::elementwise::{
     BinaryOp, ElementwiseKernels, Int8BinaryOp, Int8ElementwiseKernels, Operand,
 };
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::activation::Activation;
-use crate::numeric::element::{Item, Real};
+use crate::numeric::{Activation, Item, Real};
 
 /// Applies an activation to the one row of `data`, with the kernels that a convolution uses for it.
 #[inline]

@@ -1,10 +1,10 @@
 //! Changing the layout in blocks that stay in L1.
 
-use super::cuts::pieces;
+use super::pieces;
 use crate::cpu::blocking::streaming::{CACHED_OUTPUTS, NORMALIZE_PIXELS, TRANSPOSE_SIDE};
 use crate::kernel::api::layout::{Channel, LayoutKernels};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// Copies each channel of the channels-last `pixels` to its row of `planes`.
 pub(crate) fn to_planes<T: Real>(

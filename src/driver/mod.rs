@@ -3,7 +3,6 @@
 //! A driver is written once, generic over its family's kernel trait. It runs on one thread:
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
-pub(crate) mod cuts;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;
@@ -19,13 +18,14 @@ mod split;
 pub(crate) mod winograd;
 
 use alloc::boxed::Box;
+use core::ops::Range;
 use core::panic::RefUnwindSafe;
 
 pub(crate) use part::Part;
 pub(crate) use split::{Grain, Piece, Split};
 
-use crate::base::error::Result;
-use crate::layer::geometry::Geometry;
+use crate::base::Result;
+use crate::layer::Geometry;
 
 /// A driver, or why it could not be built.
 pub(crate) type Built<L, T = f32> = Result<Box<dyn Driver<L, T>>>;
@@ -53,4 +53,15 @@ pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
 
     /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
     fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_, T>, scratch: &mut [u8]);
+}
+
+/// `range` in consecutive pieces of at most `len`.
+#[inline]
+pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = range.start;
+    core::iter::from_fn(move || {
+        let piece = start..range.end.min(start + len);
+        start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
 }

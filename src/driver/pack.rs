@@ -2,7 +2,7 @@
 
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 
 /// Cells of a padded plane: `origin` is the first, and `step` leads to the next. Both are `[y, x]`.
 #[derive(Clone, Copy)]
@@ -77,6 +77,6 @@ impl Patch {
         }
         let from =
             Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
-        isa.gather_before(self.target(packed, pitch), from, self.step, plane.len());
+        isa.gather_prefetching(self.target(packed, pitch), from, self.step, plane.len());
     }
 }

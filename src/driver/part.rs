@@ -3,13 +3,10 @@
 use core::ops::Range;
 
 use crate::cpu::Core;
-use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::epilogue::EpilogueKernel;
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::{Activation, Real};
 
 /// Some rows of some output channels of one image.
 pub(crate) struct Part<'a, T = f32> {
@@ -64,7 +61,7 @@ impl<'a, T: Real> Part<'a, T> {
 
     /// Applies the epilogue in place to `pixels` of the part's plane number `index`. The ports' loops have
     /// none or only some of it, and a deconvolution may interleave its phases first.
-    pub fn finish(
+    pub fn apply_epilogue(
         &mut self,
         isa: impl EpilogueKernel<T>,
         layer: &ConvLayer<T>,

@@ -3,7 +3,7 @@
 //! A phase holds every `stride`-th cell, so the inputs of one tap for neighbouring outputs are
 //! neighbours. Taps that fall on the same phase share it at a shift.
 
-use crate::layer::geometry::{Axis, common_divisor, divide};
+use crate::layer::{Axis, common_divisor, divide};
 
 /// The phases of one axis. Tap `t` reads phase `t % count`, `t / count * shift` cells further on.
 #[derive(Clone, Copy)]

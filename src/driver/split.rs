@@ -5,8 +5,8 @@ use core::ops::Range;
 use super::Part;
 use crate::cpu::Core;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::Item;
+use crate::layer::Geometry;
+use crate::numeric::Item;
 
 /// The multiply-adds that repay waking a thread: some tens of microseconds.
 const WORK_PER_PART: usize = 1 << 19;
@@ -164,7 +164,7 @@ impl Split {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layer::geometry::Window;
+    use crate::layer::Window;
 
     fn split(out_channels: usize, size: usize, cost: usize, threads: usize) -> Split {
         let [y, x] = Window::new([1, 1]).over([size; 2], false).unwrap();

@@ -12,8 +12,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::base::buffer;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, buffer, ensure};
 use crate::layer::geometry::{Axis, Window, common_divisor};
 use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::shape::MAX_LEN;

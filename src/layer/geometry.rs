@@ -6,7 +6,7 @@
 use core::fmt;
 use core::ops::Range;
 
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::shape::MAX_LEN;
 

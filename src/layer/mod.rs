@@ -1,20 +1,23 @@
 //! The checked settings of an operator, as the drivers and the references read them.
 
 pub(crate) mod deconv;
-pub(crate) mod geometry;
-pub(crate) mod padding;
+mod geometry;
+mod padding;
 pub(crate) mod pool;
-pub(crate) mod shape;
-pub(crate) mod weights;
+mod shape;
+mod weights;
+
+pub(crate) use geometry::{Axis, Geometry, Window, common_divisor, divide};
+pub use padding::{AutoPad, Padding};
+pub use shape::Shape;
+pub(crate) use shape::{MAX_LEN, checked_len};
+pub(crate) use weights::{SPARE_TAPS, Weights};
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use crate::layer::deconv::DeconvWindow;
-use crate::layer::geometry::Window;
-use crate::layer::weights::Weights;
-use crate::numeric::activation::Activation;
-use crate::numeric::element::{Item, Real};
+use crate::numeric::{Activation, Item, Real};
 
 /// A convolution.
 pub(crate) struct ConvLayer<T: Item = f32> {
@@ -27,7 +30,7 @@ pub(crate) struct ConvLayer<T: Item = f32> {
     /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
     pub weights: Weights<T::Weight>,
     /// One for each output channel; +0 where the caller gave none.
-    pub bias: Vec<T::Bias>,
+    pub bias: Vec<T::Accumulator>,
     pub quant: T::Quant,
     /// Only floats have the steps from here on. A scale and a shift for each output channel.
     pub scale_shift: Option<Vec<[T; 2]>>,

@@ -3,10 +3,8 @@
 use core::fmt;
 
 use crate::layer::geometry::Window;
-use crate::numeric::arith;
-use crate::numeric::element::Item;
-use crate::quant::params::round;
-use crate::quant::rescaling::{Rescale, Rescaling};
+use crate::numeric::{Item, arith};
+use crate::quant::{Rescale, Rescaling, round};
 
 /// What pooling makes of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 
 /// The most floats that one slice can hold. Lengths up to this can be added without overflow.
 pub(crate) const MAX_LEN: usize = isize::MAX as usize / size_of::<f32>();

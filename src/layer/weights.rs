@@ -2,8 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 
 /// The taps after the last panel, which kernels may load early.
 pub(crate) const SPARE_TAPS: usize = 2;

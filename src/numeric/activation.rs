@@ -1,6 +1,6 @@
 //! The activations, and their scalar definitions.
 
-use crate::base::error::{Result, ensure, error};
+use crate::base::{Result, ensure, error};
 use crate::numeric::element::{Real, Stored};
 use crate::numeric::smooth::{self, Fused};
 

@@ -42,7 +42,8 @@ pub(crate) trait Stored: Plain {
 /// What drivers are generic over: a float, or `u8` for the bytes of both 8-bit types.
 pub(crate) trait Item: Plain {
     type Weight: Plain;
-    type Bias: Plain;
+    /// What products are added in. A bias is the value that one starts from.
+    type Accumulator: Plain;
     /// The quantisation of a convolution. Floats have none.
     type Quant: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe;
     /// The same for a pooling.
@@ -50,7 +51,9 @@ pub(crate) trait Item: Plain {
 }
 
 /// A float, with the scalar operations that match one vector lane. Each is rounded to the type.
-pub(crate) trait Real: Item<Weight = Self, Bias = Self, Quant = (), Rescaling = ()> {
+pub(crate) trait Real:
+    Item<Weight = Self, Accumulator = Self, Quant = (), Rescaling = ()>
+{
     /// The most taps that are summed in this type, before the sum joins a total in f32.
     const RUN: usize = usize::MAX;
     /// The same at a point of Winograd, if there is a limit.
@@ -117,7 +120,7 @@ impl Stored for f32 {
 
 impl Item for f32 {
     type Weight = Self;
-    type Bias = Self;
+    type Accumulator = Self;
     type Quant = ();
     type Rescaling = ();
 }
@@ -156,14 +159,14 @@ mod half_floats {
 
     impl Item for f16 {
         type Weight = Self;
-        type Bias = Self;
+        type Accumulator = Self;
         type Quant = ();
         type Rescaling = ();
     }
 
     impl Real for f16 {
-        const RUN: usize = arith::half::RUN;
-        const POINT_RUN: Option<usize> = Some(arith::half::POINT_RUN);
+        const RUN: usize = arith::float16::RUN;
+        const POINT_RUN: Option<usize> = Some(arith::float16::POINT_RUN);
 
         type Smooth = crate::numeric::smooth::Fused;
 
@@ -185,7 +188,7 @@ mod half_floats {
 
         #[inline]
         fn mla(self, a: Self, b: Self) -> Self {
-            Self::from_f32(arith::half::mla(self.to_f32(), a.to_f32(), b.to_f32()))
+            Self::from_f32(arith::float16::mla(self.to_f32(), a.to_f32(), b.to_f32()))
         }
     }
 }

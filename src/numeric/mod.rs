@@ -1,6 +1,10 @@
 //! Element types, their scalar arithmetic, and the activations. These define every result's bits.
 
-pub(crate) mod activation;
+mod activation;
 pub(crate) mod arith;
-pub(crate) mod element;
+mod element;
 pub(crate) mod smooth;
+
+pub use activation::Activation;
+pub use element::Element;
+pub(crate) use element::{Item, Plain, Real, Stored};

@@ -2,9 +2,9 @@
 
 use super::float::Float;
 use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::context::Context;
-use crate::numeric::activation::Activation;
+use crate::numeric::Activation;
 
 impl Activation {
     /// Applies the activation to each of `data`, in place, with the bits that it has in a

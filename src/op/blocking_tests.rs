@@ -7,12 +7,9 @@ use crate::context::Context;
 use crate::cpu::Core;
 use crate::driver::{Part, Split, gemm};
 use crate::kernel::EightByteCells;
-use crate::layer::ConvLayer;
-use crate::layer::padding::Padding;
-use crate::layer::shape::Shape;
-use crate::layer::weights::Weights;
-use crate::numeric::element::Item;
-use crate::quant::quantization::Quantization;
+use crate::layer::{ConvLayer, Padding, Shape, Weights};
+use crate::numeric::Item;
+use crate::quant::Quantization;
 
 /// The input's dimensions, then the output channels, the groups, the kernel's side and the stride.
 const LAYERS: [([usize; 4], [usize; 4]); 11] = [

@@ -7,12 +7,10 @@ use core::fmt;
 use super::ConvAlgorithm;
 use super::float::Float;
 use super::plan::{Layer, Plan};
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::layer::shape::Shape;
-use crate::numeric::element::{Element, Item};
+use crate::layer::{ConvLayer, Geometry, Shape};
+use crate::numeric::{Element, Item};
 
 /// A dense, grouped or depthwise 2-D convolution, forward or transposed, with its weights packed.
 ///

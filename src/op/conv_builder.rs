@@ -6,15 +6,10 @@ use alloc::vec::Vec;
 use super::plan::check_len;
 use super::select::{self, Planner};
 use super::{Conv2d, ConvAlgorithm, deconv};
-use crate::base::buffer;
-use crate::base::error::{Result, ensure, error};
+use crate::base::{Result, buffer, ensure, error};
 use crate::cpu::Cpu;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Window;
-use crate::layer::padding::{AutoPad, Padding};
-use crate::layer::shape::{MAX_LEN, checked_len};
-use crate::layer::weights::Weights;
-use crate::numeric::activation::Activation;
+use crate::layer::{AutoPad, ConvLayer, MAX_LEN, Padding, Weights, Window, checked_len};
+use crate::numeric::Activation;
 
 /// The caller's values for each output channel, or the failure to copy them.
 #[derive(Clone, Debug)]

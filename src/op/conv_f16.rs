@@ -6,11 +6,9 @@ use alloc::vec::Vec;
 use half::f16;
 
 use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, deconv, select};
-use crate::base::buffer;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, buffer, ensure};
 use crate::cpu::Cpu;
-use crate::layer::ConvLayer;
-use crate::layer::weights::Weights;
+use crate::layer::{ConvLayer, Weights};
 
 impl Conv2dBuilder {
     /// As [`build`](Self::build), for inputs and outputs of f16. The weights and every other number

@@ -5,14 +5,11 @@ use alloc::vec::Vec;
 
 use super::plan::check_len;
 use super::{Conv2d, Conv2dBuilder, deconv, select};
-use crate::base::buffer;
-use crate::base::error::{Result, ensure, error};
+use crate::base::{Result, buffer, ensure, error};
 use crate::cpu::Cpu;
 use crate::layer::ConvLayer;
-use crate::numeric::activation::Activation;
-use crate::quant::Int8;
-use crate::quant::quantization::{Quantization, check_scale};
-use crate::quant::requantizer::{Filter, Requantizer};
+use crate::numeric::Activation;
+use crate::quant::{Filter, Int8, Quantization, Requantizer, check_scale};
 
 /// The weights of an int8 convolution, whose zero point is 0, with their scales and their bias.
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,7 @@
 use half::f16;
 
 use super::parallel_for::parallel_convert;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::kernel::api::convert::ConvertKernels;

@@ -3,13 +3,12 @@
 
 use super::plan::{Layer, Plan};
 use super::{Conv2d, ConvAlgorithm, Pool2d, PoolAlgorithm, Resize2d};
-use crate::base::error::{ErrorKind, Result};
+use crate::base::{ErrorKind, Result};
 use crate::context::Context;
 use crate::cpu::Core;
 use crate::driver::{Part, Split};
-use crate::layer::padding::Padding;
-use crate::layer::shape::Shape;
-use crate::numeric::activation::Activation;
+use crate::layer::{Padding, Shape};
+use crate::numeric::Activation;
 
 /// The kernel's side, the stride, the dilation, and the padding: top, left, bottom, right.
 const WINDOWS: [(usize, usize, usize, [usize; 4]); 12] = [

@@ -6,18 +6,14 @@ use core::ops::Range;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, select};
-use crate::base::buffer;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, buffer, ensure};
 use crate::cpu::Cpu;
 use crate::cpu::blocking::deconv as blocking;
-use crate::driver::Built;
-use crate::driver::cuts::pieces;
 use crate::driver::deconv::Drivers;
+use crate::driver::{Built, pieces};
 use crate::layer::deconv::{DeconvWindow, PhaseSet};
-use crate::layer::geometry::Window;
-use crate::layer::weights::Weights;
-use crate::layer::{ConvLayer, Deconv};
-use crate::quant::requantizer::{Filter, Requantizer};
+use crate::layer::{ConvLayer, Deconv, Weights, Window};
+use crate::quant::{Filter, Requantizer};
 use crate::reference::conv::Accumulate;
 use crate::{driver, reference};
 

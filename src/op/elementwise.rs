@@ -20,16 +20,15 @@
 use super::float::Float;
 use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
 use super::plan::check_len;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::driver::Piece;
 use crate::driver::elementwise::Broadcast;
 use crate::kernel::api::elementwise::{BinaryOp, Int8BinaryOp};
-use crate::layer::shape::Shape;
-use crate::numeric::element::Item;
-use crate::quant::Int8;
-use crate::quant::quantization::Quantization;
+use crate::layer::Shape;
+use crate::numeric::Item;
+use crate::quant::{Int8, Quantization};
 
 /// Adds `operand` to `data`, of `shape`. After a convolution, [`run_add`](crate::Conv2d::run_add)
 /// does it on the way.

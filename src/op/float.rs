@@ -8,8 +8,7 @@ use crate::kernel::api::elementwise::BinaryOp;
 use crate::kernel::api::layout::Channel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ResizeLayer;
-use crate::numeric::activation::Activation;
-use crate::numeric::element::{Element, Real, Stored};
+use crate::numeric::{Activation, Element, Real, Stored};
 
 /// `f32` or `f16`.
 #[allow(private_bounds, reason = "it is sealed")]

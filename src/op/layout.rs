@@ -15,12 +15,12 @@
 use super::float::Float;
 use super::parallel_for::{MEMORY_COST, parallel_for};
 use super::plan::check_len;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::driver::Grain;
 use crate::kernel::Matrix;
 use crate::kernel::api::layout::Channel;
-use crate::layer::shape::Shape;
+use crate::layer::Shape;
 
 /// Threads take pixels with all their channels.
 const BY_PIXELS: Grain = Grain { channels: usize::MAX, rows: 16, rows_first: true };

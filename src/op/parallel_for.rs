@@ -1,11 +1,11 @@
 //! Threads for the operators that are plain functions, and so have no plan.
 
 use super::plan::check_len;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::context::Context;
 use crate::driver::{Grain, Piece, Split};
 use crate::kernel::MatrixMut;
-use crate::numeric::element::Item;
+use crate::numeric::Item;
 
 /// Roughly the multiply-adds that take as long as loading and storing one element.
 pub(super) const MEMORY_COST: usize = 8;

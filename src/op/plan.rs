@@ -4,13 +4,12 @@ use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
 
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::driver::{Driver, Part, Split};
-use crate::layer::geometry::Geometry;
-use crate::layer::shape::Shape;
-use crate::numeric::element::Item;
+use crate::layer::{Geometry, Shape};
+use crate::numeric::Item;
 use crate::reference::Reference;
 
 /// A layer that can say what it does with a shape.

@@ -7,17 +7,13 @@ use core::fmt;
 use super::PoolAlgorithm;
 use super::plan::{Layer, Plan};
 use super::select::{self, Planner};
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::layer::geometry::{Axis, Geometry, Window};
-use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
-use crate::layer::shape::{MAX_LEN, Shape, checked_len};
-use crate::numeric::element::{Element, Item};
-use crate::quant::Int8;
-use crate::quant::quantization::Quantization;
-use crate::quant::rescaling::Rescaling;
+use crate::layer::{AutoPad, Axis, Geometry, MAX_LEN, Padding, Shape, Window, checked_len};
+use crate::numeric::{Element, Item};
+use crate::quant::{Int8, Quantization, Rescaling};
 
 type PoolPlan<T> = Plan<PoolLayer<<T as Item>::Rescaling>, T>;
 

@@ -1,12 +1,11 @@
 //! Converting between f32 and int8.
 
 use super::parallel_for::parallel_convert;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::kernel::api::elementwise::Int8ElementwiseKernels;
-use crate::quant::Int8;
-use crate::quant::quantization::Quantization;
+use crate::quant::{Int8, Quantization};
 
 impl<T: Int8> Quantization<T> {
     /// ONNX's `QuantizeLinear`, exactly: divides by the scale, rounds to the nearest integer with ties

@@ -8,12 +8,10 @@ use super::float::{Float, ResizePlans};
 use super::parallel_for::MEMORY_COST;
 use super::plan::Layer;
 use super::select;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::shape::{MAX_LEN, Shape, checked_len};
-use crate::layer::{ResizeLayer, Sampling};
+use crate::layer::{Axis, Geometry, MAX_LEN, ResizeLayer, Sampling, Shape, checked_len};
 
 /// Resizes each plane of f32 or f16 to a fixed size, up or down, without antialiasing.
 ///

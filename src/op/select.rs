@@ -5,14 +5,14 @@ use half::f16;
 
 use super::plan::Plan;
 use super::{ConvAlgorithm, PoolAlgorithm};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::cpu::Cpu;
 use crate::cpu::blocking::gemm::MIN_GROUP_OUTPUTS;
 use crate::driver::{depthwise, gemm, pool, resize, winograd};
 use crate::layer::pool::PoolLayer;
 use crate::layer::{ConvLayer, ResizeLayer};
-use crate::numeric::element::Item;
-use crate::quant::rescaling::Rescaling;
+use crate::numeric::Item;
+use crate::quant::Rescaling;
 use crate::{port, reference};
 
 /// Plans a layer under one algorithm. A builder holds this pointer, so that a program links only the

@@ -4,13 +4,12 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::kernel::api::elementwise::Int8ElementwiseKernels;
-use crate::numeric::activation::Activation;
-use crate::quant::Int8;
-use crate::quant::quantization::Quantization;
+use crate::numeric::Activation;
+use crate::quant::{Int8, Quantization};
 
 /// A function of one `u8` or `i8`, as a table of its 256 results.
 ///

@@ -10,13 +10,11 @@ mod reference;
 
 use alloc::boxed::Box;
 
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 use crate::cpu::Cpu;
 use crate::driver::Driver;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Window;
-use crate::layer::padding::{AutoPad, Padding};
 use crate::layer::pool::{PoolLayer, Windows};
+use crate::layer::{AutoPad, ConvLayer, Padding, Window};
 use crate::reference::Reference;
 
 type Ported<L> = Result<(Box<dyn Driver<L>>, Reference<L>)>;

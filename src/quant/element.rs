@@ -2,7 +2,7 @@
 
 use super::requantizer::Requantizer;
 use super::rescaling::Rescaling;
-use crate::numeric::element::{Element, Item, Plain, Stored};
+use crate::numeric::{Element, Item, Plain, Stored};
 
 /// `u8` or `i8`, whose meaning a [`Quantization`](crate::Quantization) gives.
 #[allow(private_bounds, reason = "it is sealed")]
@@ -35,7 +35,7 @@ int8!(i8, flip: 0);
 
 impl Item for u8 {
     type Weight = i8;
-    type Bias = i32;
+    type Accumulator = i32;
     type Quant = Requantizer;
     type Rescaling = Rescaling;
 }

@@ -7,8 +7,7 @@
 
 use core::ops::RangeInclusive;
 
-use crate::quant::params::ROUNDER;
-use crate::quant::params::round;
+use crate::quant::params::{ROUNDER, round};
 
 /// `(ROUNDER + lift + sum) * multiplier + addend`, rounded once, is `ROUNDER` plus the scaled sum,
 /// or is beyond the same bound as that.

@@ -4,10 +4,16 @@
 //! its zero point down by 128, so one set of kernels serves both 8-bit types.
 
 mod element;
-pub(crate) mod fused;
-pub(crate) mod params;
-pub(crate) mod quantization;
-pub(crate) mod requantizer;
-pub(crate) mod rescaling;
+mod fused;
+mod params;
+mod quantization;
+mod requantizer;
+mod rescaling;
 
 pub use element::Int8;
+pub(crate) use fused::Fused;
+pub(crate) use params::{QuantParams, ROUNDER, round};
+pub use quantization::Quantization;
+pub(crate) use quantization::check_scale;
+pub(crate) use requantizer::{Filter, Requantizer};
+pub(crate) use rescaling::{Rescale, Rescaling};

@@ -2,7 +2,7 @@
 
 use super::element::Int8;
 use super::params::QuantParams;
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 
 /// A value `q` of `u8` or `i8` stands for `(q - zero_point) * scale`, as in ONNX.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::params::{QuantParams, round};
-use crate::base::error::{Result, ensure};
+use crate::base::{Result, ensure};
 
 /// The quantisation of a convolution.
 pub(crate) struct Requantizer {

@@ -1,9 +1,8 @@
 //! The standard order of accumulation in a convolution, and what the other orders share with it.
 
 use super::{cell, fill};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::{Item, Real};
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::{Item, Real};
 
 /// The bias, then input channels ascending, then taps row by row.
 pub(crate) fn standard<T: Accumulate>(
@@ -41,19 +40,19 @@ pub(crate) fn epilogue<T: Real>(layer: &ConvLayer<T>, channel: usize, acc: T) ->
 
 /// How an element type accumulates the taps of one output.
 pub(crate) trait Accumulate: Item {
-    type Accumulator;
+    type State;
 
-    /// The accumulator of an output that has `area` taps in each input channel.
-    fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Self::Accumulator;
+    /// The state of an output that has `area` taps in each input channel.
+    fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Self::State;
 
     /// Adds one tap. `input` is `None` in the padding.
-    fn add(acc: &mut Self::Accumulator, input: Option<Self>, weight: Self::Weight);
+    fn add(acc: &mut Self::State, input: Option<Self>, weight: Self::Weight);
 
-    fn end(layer: &ConvLayer<Self>, channel: usize, acc: Self::Accumulator) -> Self;
+    fn end(layer: &ConvLayer<Self>, channel: usize, acc: Self::State) -> Self;
 }
 
 impl Accumulate for f32 {
-    type Accumulator = Self;
+    type State = Self;
 
     fn start(layer: &ConvLayer, channel: usize, _: usize) -> Self {
         layer.bias[channel]
@@ -76,7 +75,7 @@ pub(crate) struct Int8Accumulator {
 }
 
 impl Accumulate for u8 {
-    type Accumulator = Int8Accumulator;
+    type State = Int8Accumulator;
 
     fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> Int8Accumulator {
         let (flip, zero) = (layer.quant.input.flip, layer.quant.input.zero.into());
@@ -100,7 +99,7 @@ mod f16_runs {
     use half::f16;
 
     use super::*;
-    use crate::numeric::arith::half::{RUN, run_channels};
+    use crate::numeric::arith::float16::{RUN, run_channels};
 
     /// f16 accumulates runs of at most [`RUN`] taps, and adds the runs in f32.
     pub(crate) struct Runs {
@@ -113,7 +112,7 @@ mod f16_runs {
     }
 
     impl Accumulate for f16 {
-        type Accumulator = Runs;
+        type State = Runs;
 
         fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Runs {
             let period = run_channels(area.max(1)) * area;

@@ -2,8 +2,7 @@
 
 use super::conv::Accumulate;
 use super::fill;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, ConvLayer, Geometry};
 
 /// The taps that land on `output` from any whole position, last first, and the input there. A
 /// position outside the input holds zero.

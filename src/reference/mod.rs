@@ -7,7 +7,7 @@ pub(crate) mod pool;
 pub(crate) mod resize;
 pub(crate) mod winograd;
 
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 
 /// Computes one output plane: the layer, its geometry, an input image, the output channel and the
 /// plane to fill.

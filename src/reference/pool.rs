@@ -3,11 +3,10 @@
 use core::ops::Range;
 
 use super::fill;
-use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::pool::{LARGE_WINDOW, LINE_BLOCK, PoolLayer, Pooled, Reduction, Windows};
-use crate::numeric::arith;
-use crate::numeric::element::Real;
-use crate::quant::rescaling::{Rescale, Rescaling};
+use crate::layer::{Axis, Geometry};
+use crate::numeric::{Real, arith};
+use crate::quant::{Rescale, Rescaling};
 
 /// The inputs under one output along one axis, and what they count for in a divisor.
 pub(super) fn span<R>(

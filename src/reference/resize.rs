@@ -1,9 +1,8 @@
 //! A resize: along the rows first, and then between them.
 
 use super::fill;
-use crate::layer::geometry::{Axis, Geometry};
-use crate::layer::{ResizeLayer, Sampling};
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Geometry, ResizeLayer, Sampling};
+use crate::numeric::Real;
 
 pub(crate) fn plane<T: Real>(
     layer: &ResizeLayer,

@@ -7,10 +7,9 @@ use core::array::from_fn;
 
 use super::cell;
 use super::conv::epilogue;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Real;
 use crate::numeric::arith::{add, mla};
-use crate::numeric::element::Real;
 
 /// The arithmetic of an element type.
 pub(crate) trait Points: Real {

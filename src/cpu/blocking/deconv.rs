@@ -2,7 +2,7 @@
 //!
 //! The sizes are the same on every core. Each subconvolution blocks its own work for the caches.
 
-use crate::layer::geometry::common_divisor;
+use crate::layer::common_divisor;
 
 /// The items that a block aims for, of packed inputs and of phase planes. In f32 each is a quarter of a
 /// 512 KiB L2 cache.

@@ -1,8 +1,8 @@
 //! Block sizes of depthwise convolutions, and the choices between their paths and tiles.
 
 use super::CACHE_LINE;
-use crate::cpu::{Core, Schedule};
-use crate::layer::geometry::{Axis, Geometry};
+use crate::cpu::cores::{Core, Schedule};
+use crate::layer::{Axis, Geometry};
 
 /// The rows of the usual direct tile. Threads and bands get multiples of it.
 pub(crate) const TILE_ROWS: usize = 4;

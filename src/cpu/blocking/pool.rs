@@ -1,6 +1,6 @@
 //! Block sizes of pooling. They count cells, which the scratch holds as f32, unless they say bytes.
 
-use crate::cpu::{Core, Schedule};
+use crate::cpu::cores::{Core, Schedule};
 use crate::numeric::arith::ARMV7;
 
 /// How many bytes ahead global pooling of f32 prefetches, in planes that lie `pitch` bytes apart.

@@ -3,11 +3,9 @@
 
 use core::ops::Range;
 
-use crate::cpu::blocking::deconv as blocking;
-use crate::driver::cuts::even_share;
-use crate::layer::Slab;
+use crate::cpu::blocking::{deconv as blocking, even_share};
 use crate::layer::deconv::{DeconvWindow, Phase, PhaseSet};
-use crate::layer::geometry::Geometry;
+use crate::layer::{Geometry, Slab};
 
 /// How the output of an image is cut into blocks.
 pub(super) struct Layout {
@@ -162,8 +160,8 @@ impl Block<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layer::geometry::Window;
-    use crate::layer::padding::Padding;
+    use crate::layer::Padding;
+    use crate::layer::Window;
 
     /// Of a layer that doubles the width with 12 taps, and crops `crop` outputs at each end.
     fn layout([groups, depth]: [usize; 2], width: usize, crop: usize) -> Layout {

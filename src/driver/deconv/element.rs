@@ -9,9 +9,9 @@ use crate::kernel::api::gemm::GemmElement;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::numeric::arith::ARMV7;
-use crate::numeric::element::{Item, Real};
+use crate::numeric::{Item, Real};
 
-/// The type of [`Part::finish`].
+/// The type of [`Part::apply_epilogue`].
 type LateEpilogue<T, K> = fn(&mut Part<'_, T>, K, &ConvLayer<T>, usize, Range<usize>);
 
 /// The kernels of an instruction set, as a deconvolution of `T` uses them.
@@ -24,14 +24,14 @@ pub(crate) trait DeconvKernels<T: Item>: InterleaveKernels<T> {
     fn padding(layer: &ConvLayer<T>) -> T;
 
     /// What to store for an accumulator, ahead of the late epilogue if there is one.
-    fn stored(layer: &ConvLayer<T>, channel: usize, accumulator: T::Bias) -> T;
+    fn stored(layer: &ConvLayer<T>, channel: usize, accumulator: T::Accumulator) -> T;
 
     fn copy(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>);
 }
 
 impl<T: Real, K: InterleaveKernels<T> + EpilogueKernel<T>> DeconvKernels<T> for K {
     const LATE_EPILOGUE: Option<LateEpilogue<T, K>> =
-        Some(|part, isa, layer, index, pixels| part.finish(isa, layer, index, pixels));
+        Some(|part, isa, layer, index, pixels| part.apply_epilogue(isa, layer, index, pixels));
 
     fn padding(_: &ConvLayer<T>) -> T {
         T::default()
@@ -75,11 +75,11 @@ pub(crate) trait GemvElement: GemmElement {
 
     /// The accumulators before the first tap. `padding` is the GEMV of a column of padding.
     fn starts<const N: usize>(
-        biases: [Self::Bias; N],
-        padding: impl FnOnce() -> [Self::Bias; N],
-    ) -> [Self::Bias; N];
+        biases: [Self::Accumulator; N],
+        padding: impl FnOnce() -> [Self::Accumulator; N],
+    ) -> [Self::Accumulator; N];
 
-    fn any_negative_zero(accumulators: &[Self::Bias]) -> bool;
+    fn any_negative_zero(accumulators: &[Self::Accumulator]) -> bool;
 }
 
 macro_rules! float_gemv {

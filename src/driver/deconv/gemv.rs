@@ -13,13 +13,11 @@ use core::ops::Range;
 
 use super::element::{DeconvKernels, GemvElement};
 use super::taps::Taps;
-use crate::cpu::blocking::deconv as blocking;
-use crate::driver::cuts::{even_share, pieces};
-use crate::driver::{Driver, Grain, Part, scratch};
+use crate::cpu::blocking::{deconv as blocking, even_share};
+use crate::driver::{Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gemm::{GEMV_PANELS, MAX_MR, Microkernel};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, ConvLayer, Geometry};
 
 /// The output channels of a panel of weights, and those of one GEMV.
 const MR: usize = MAX_MR;
@@ -159,7 +157,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
         &self,
         column: &[K::Cell],
         weights: Matrix<'_, K::Cell>,
-        accumulators: &mut [T::Bias; GEMV_CHANNELS],
+        accumulators: &mut [T::Accumulator; GEMV_CHANNELS],
         partials: &mut [T::Partial],
     ) {
         let [height, width] = self.subconv.window.kernel;

@@ -5,12 +5,11 @@ use core::ops::Range;
 use super::block::{Block, PhasePlanes};
 use super::element::DeconvKernels;
 use crate::cpu::blocking::deconv::INTERLEAVED_PHASES;
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
+use crate::driver::{Part, pieces};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::layer::deconv::Phase;
-use crate::numeric::element::Item;
+use crate::numeric::Item;
 
 /// Writes the outputs of a block from its `phases`. `gap` is room for one row of a phase, and stands in
 /// for the columns that no tap reaches.

@@ -21,13 +21,11 @@ use alloc::vec::Vec;
 
 use self::block::{Block, Layout};
 use self::element::DeconvKernels;
-use super::cuts::pieces;
-use super::{Built, Driver, Grain, Part, scratch};
+use super::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::cpu::blocking::CACHE_LINE;
 use crate::kernel::MatrixMut;
-use crate::layer::geometry::{Geometry, common_divisor};
-use crate::layer::{ConvLayer, Deconv};
-use crate::numeric::element::Item;
+use crate::layer::{ConvLayer, Deconv, Geometry, common_divisor};
+use crate::numeric::Item;
 
 /// One for each of the layer's [subconvolutions](crate::layer::Deconv::subconvs).
 pub(crate) type Drivers<T> = Vec<Box<dyn Driver<ConvLayer<T>, T>>>;

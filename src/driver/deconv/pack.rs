@@ -5,10 +5,9 @@ use core::ops::Range;
 use super::block::Block;
 use super::element::DeconvKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
 use crate::layer::deconv::PhaseSet;
-use crate::layer::geometry::{Axis, Geometry};
-use crate::numeric::element::Item;
+use crate::layer::{Axis, ConvLayer, Geometry};
+use crate::numeric::Item;
 
 /// The geometry of a packed image from which `subconv` computes `size` outputs. Taps that lie further
 /// apart than that have their inputs packed side by side, without the unread ones between.

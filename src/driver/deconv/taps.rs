@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::cpu::blocking::deconv::Work;
 use crate::layer::deconv::{DeconvWindow, PhaseSet};
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, Geometry};
 
 /// A subconvolution over one image.
 pub(super) struct Taps<'a> {

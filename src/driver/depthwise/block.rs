@@ -5,11 +5,11 @@
 //! the scratch stays under 2 MiB at any width for filters of up to 200,000 taps.
 
 use crate::cpu::blocking::depthwise::PackedBudget;
-use crate::driver::cuts::even_share;
+use crate::cpu::blocking::even_share;
 use crate::driver::pack::{Lattice, Patch};
 use crate::driver::phases::Phases;
 use crate::kernel::api::depthwise::PACKED_TILE;
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 
 /// One channel of a block is packed as `[y phase][x phase][row][column]`.
 pub(super) struct Block {

@@ -5,17 +5,16 @@ use super::Job;
 use crate::cpu::blocking::depthwise::{
     SIGNAL_PIXELS, max_channels_last_pixels, suits_channels_last,
 };
-use crate::driver::cuts::{even_share, pieces};
-use crate::driver::{Part, scratch};
+use crate::cpu::blocking::even_share;
+use crate::driver::{Part, pieces, scratch};
 use crate::kernel::api::depthwise::{
     CHANNEL_TILE, ChannelsLast, DepthwiseKernels, Indirection, PACKED_TILE, PIXEL_TILE,
 };
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gather::tiles;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::{Axis, Geometry};
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Geometry};
+use crate::numeric::{Activation, Real};
 
 /// The padded inputs under so many neighbouring outputs.
 fn span(axis: &Axis, outputs: usize) -> usize {
@@ -166,7 +165,9 @@ fn partial_tile<T: Real>(
     kernel(tile, &Epilogue::only(Activation::None));
     for (channel, sums) in sums.iter().enumerate() {
         for (pixel, to) in output.row(channel).iter_mut().enumerate() {
-            *to = epilogue.activation().apply(epilogue.adjust_at([channel, pixel], sums[pixel]));
+            *to = epilogue
+                .activation()
+                .apply(epilogue.scale_and_add_at([channel, pixel], sums[pixel]));
         }
     }
 }

@@ -7,11 +7,10 @@ use core::ops::Range;
 
 use super::{Job, packed};
 use crate::cpu::blocking::depthwise::{TILE_ROWS, second_pass_rows};
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
+use crate::driver::{Part, pieces};
 use crate::kernel::api::depthwise::{DepthwiseKernels, Direct, TILE_COLUMNS};
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::Real;
+use crate::layer::Geometry;
+use crate::numeric::Real;
 
 pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
     job: &Job<'_, K, T>,

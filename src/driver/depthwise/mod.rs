@@ -21,9 +21,8 @@ use super::{Built, Driver, Grain, Part};
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
 use crate::kernel::api::depthwise::{CHANNEL_TILE, DepthwiseKernels, has_direct_kernel};
 use crate::kernel::api::epilogue::Epilogue;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::Real;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Real;
 
 struct Depthwise<K, T> {
     isa: K,

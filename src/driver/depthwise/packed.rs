@@ -6,13 +6,12 @@ use core::ops::Range;
 use super::Job;
 use super::block::{Block, addressable};
 use crate::cpu::blocking::depthwise::FLOAT_BLOCK;
-use crate::driver::cuts::pieces;
 use crate::driver::phases::Phases;
-use crate::driver::{Part, scratch};
+use crate::driver::{Part, pieces, scratch};
 use crate::kernel::api::depthwise::{DepthwiseKernels, Indirection, PACKED_TILE, Packed};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::Real;
+use crate::layer::Geometry;
+use crate::numeric::Real;
 
 /// The block for up to `max_rows` rows. Fewer rows never need more scratch.
 fn block(geometry: &Geometry, max_rows: usize) -> Block {
@@ -104,7 +103,7 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
 #[cfg(all(test, target_pointer_width = "64"))]
 mod tests {
     use super::*;
-    use crate::layer::geometry::Window;
+    use crate::layer::Window;
 
     #[test]
     fn a_block_beyond_its_offsets_asks_for_more_than_a_context_gives() {

@@ -6,12 +6,10 @@ use super::filters::Filters;
 use super::panels::panels;
 use super::partials::PartialRoom;
 use crate::cpu::blocking::gemm::{self as blocking, BATCH_CHANNELS, BATCH_IMAGES, MAX_KC};
-use crate::driver::cuts::pieces;
-use crate::driver::{Driver, Grain, Part, scratch};
+use crate::driver::{Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gemm::{Gemm, GemmElement, Indirection, Partials, Source};
 use crate::kernel::{Matrix, MatrixMut, tiling};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, ConvLayer, Geometry};
 
 /// Runs the geometry of [`Batch::geometry`].
 pub(super) struct Batch<T: GemmElement, K: ConvKernel<T>>(pub Filters<T, K>);

@@ -4,18 +4,15 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use core::panic::RefUnwindSafe;
 
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 use crate::cpu::blocking::gemm::COLUMN_PANELS;
 use crate::driver::part::epilogue;
-use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, Step};
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, EpilogueOp};
 use crate::kernel::api::gemm::{GemmElement, MAX_MR, Microkernel, Requantize};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
-use crate::layer::weights::Weights;
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
-use crate::quant::fused::Fused;
+use crate::layer::{ConvLayer, Weights};
+use crate::numeric::{Activation, Real};
+use crate::quant::Fused;
 
 /// A microkernel with what the driver needs of its element. There is one impl for floats and one for int8.
 pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
@@ -26,7 +23,7 @@ pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
     fn prepare(layer: &ConvLayer<T>, packed: &Weights<T::Weight>) -> Result<Self::Prepared>;
 
     /// What the accumulators start from.
-    fn bias<'a>(layer: &'a ConvLayer<T>, prepared: &'a Self::Prepared) -> &'a [T::Bias];
+    fn bias<'a>(layer: &'a ConvLayer<T>, prepared: &'a Self::Prepared) -> &'a [T::Accumulator];
 
     /// The cell that stands for zero.
     fn padding(layer: &ConvLayer<T>) -> Self::Cell;
@@ -52,7 +49,7 @@ pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
     fn store_pixel(
         self,
         epilogue: &T::Epilogue<'_>,
-        accumulators: &mut [T::Bias],
+        accumulators: &mut [T::Accumulator],
         own: Range<usize>,
         to: MatrixMut<'_, T>,
     );
@@ -103,9 +100,9 @@ where
         own: Range<usize>,
         mut to: MatrixMut<'_, T>,
     ) {
-        if epilogue.has(Step::Scale) || epilogue.has(Step::Residual) {
+        if epilogue.has(EpilogueOp::Scale) || epilogue.has(EpilogueOp::Residual) {
             for (row, accumulator) in accumulators[own.clone()].iter_mut().enumerate() {
-                *accumulator = epilogue.adjust_at([row, 0], *accumulator);
+                *accumulator = epilogue.scale_and_add_at([row, 0], *accumulator);
             }
         }
         if epilogue.activation() != Activation::None {

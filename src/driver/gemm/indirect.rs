@@ -14,12 +14,12 @@ use super::passes::{Inputs, Pass, Passes};
 use crate::cpu::Core;
 use crate::cpu::blocking::gemm::{self, TileShape, indirect as blocking};
 use crate::cpu::blocking::{even_share, odd_lines, whole_vector_rows};
-use crate::driver::cuts::pieces;
 use crate::driver::pack::{Lattice, Patch};
 use crate::driver::phases::Phases;
+use crate::driver::pieces;
 use crate::kernel::Matrix;
 use crate::kernel::api::gemm::{GemmElement, Indirection, Planes, Source};
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, Geometry};
 
 /// The layout of a block: `[channel][row phase][column phase][row][column]`. A channel here is the `KR`
 /// input channels that share a cell.

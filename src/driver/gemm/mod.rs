@@ -26,8 +26,7 @@ use crate::cpu::Core;
 use crate::cpu::blocking::gemm::TileShape;
 use crate::cpu::blocking::whole_vector_rows;
 use crate::kernel::api::gemm::GemmElement;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::{Geometry, Window};
+use crate::layer::{ConvLayer, Geometry, Window};
 
 struct GemmDriver<T: GemmElement, K: ConvKernel<T>> {
     /// It holds the filters, and runs them on a batch of single pixels.

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::kernel::Matrix;
 use crate::kernel::api::gemm::{GemmElement, Microkernel};
-use crate::layer::weights::{SPARE_TAPS, Weights};
+use crate::layer::{SPARE_TAPS, Weights};
 
 /// Some taps, and the spare ones, of the panels that hold `channels`.
 #[inline]

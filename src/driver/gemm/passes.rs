@@ -8,8 +8,7 @@ use super::filters::Filters;
 use super::panels::panels;
 use super::partials::PartialRoom;
 use crate::cpu::blocking::gemm::{self as blocking, COLUMN_PANELS, MAX_KC};
-use crate::driver::cuts::pieces;
-use crate::driver::{Part, scratch};
+use crate::driver::{Part, pieces, scratch};
 use crate::kernel::api::gemm::{GEMV_PANELS, Gemm, GemmElement, Indirection, Partials, Source};
 use crate::kernel::{Matrix, tiling};
 use crate::layer::ConvLayer;
@@ -23,7 +22,7 @@ pub(super) struct Passes<'a, T: GemmElement, K: ConvKernel<T>> {
     within: Range<usize>,
     epilogue: T::Epilogue<'a>,
     /// The accumulators and the taps of one pixel.
-    accumulators: &'a mut [T::Bias],
+    accumulators: &'a mut [T::Accumulator],
     column: &'a mut [K::Cell],
     partials: &'a mut [T::Partial],
     room: PartialRoom,
@@ -65,7 +64,7 @@ impl<'a, C: Copy> Inputs<'a, C> {
 impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
     /// The scratch for one pixel.
     pub const COLUMN_BYTES: usize =
-        COLUMN_PANELS * K::MR * size_of::<T::Bias>() + MAX_KC * size_of::<K::Cell>();
+        COLUMN_PANELS * K::MR * size_of::<T::Accumulator>() + MAX_KC * size_of::<K::Cell>();
 
     /// Takes the room and [`COLUMN_BYTES`](Self::COLUMN_BYTES) off the scratch.
     #[inline]

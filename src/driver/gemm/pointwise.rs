@@ -13,10 +13,10 @@ use crate::cpu::blocking::even_share;
 use crate::cpu::blocking::gemm::{
     self as blocking, Packing, PointwiseBlock, PointwiseInput, TileShape,
 };
-use crate::driver::cuts::pieces;
+use crate::driver::pieces;
 use crate::kernel::api::gemm::{GemmElement, Indirection, Planes, Source};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 
 pub(super) struct Pointwise {
     block: PointwiseBlock,

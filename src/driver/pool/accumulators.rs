@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::driver::cuts::pieces;
+use crate::driver::pieces;
 use crate::kernel::Matrix;
 use crate::kernel::api::pool::PoolKernels;
 use crate::layer::pool::Reduction;

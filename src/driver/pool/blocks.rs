@@ -130,8 +130,8 @@ impl<'a> General<'a> {
 
 #[test]
 fn windows_of_any_size_fill_their_vectors() {
-    use crate::layer::geometry::{Axis, Geometry};
     use crate::layer::pool::{PoolLayer, Windows};
+    use crate::layer::{Axis, Geometry};
 
     let axis = |input: usize, kernel| Axis {
         input,

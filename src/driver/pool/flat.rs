@@ -9,13 +9,12 @@ use super::windows::Pooling;
 use crate::cpu::blocking::pool::{
     FLAT_CELLS, FLAT_COLUMNS, FLAT_MAX_CELLS, FLAT_MAX_STRIDE, FLAT_MIN_PLANE, FLAT_MIN_ROW,
 };
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
+use crate::driver::{Part, pieces};
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::api::pool::PoolKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::pool::{Pooled, Reduction};
+use crate::layer::{Axis, Geometry};
 
 #[derive(Clone, Copy)]
 pub(super) struct Flat {

@@ -3,8 +3,7 @@
 use super::io::{Converting, InPlace, PoolIo};
 use super::windows::Pooling;
 use crate::cpu::blocking::pool::{GLOBAL_RESULTS, global_prefetch};
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
+use crate::driver::{Part, pieces};
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{CONVERTED_BLOCK, PLANE_BLOCK, Pooled, Reduction};

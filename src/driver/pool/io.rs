@@ -5,7 +5,7 @@ use crate::cpu::blocking::pool::{GENERAL_DECODED_ROWS, GENERAL_LOAD_ROWS};
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels, Sweep};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{PoolLayer, Pooled, Reduction};
-use crate::quant::rescaling::Rescale;
+use crate::quant::Rescale;
 
 /// The kernels of one ISA, as they apply to tensors of `T`.
 pub(super) trait PoolIo<T: Pooled>: Copy {
@@ -73,7 +73,7 @@ impl<K: PoolKernels> PoolIo<f32> for InPlace<K> {
 
     #[inline]
     fn pack(self, to: MatrixMut<'_>, from: Matrix<'_>, next: usize) {
-        self.0.gather_before(to, from, 1, next);
+        self.0.gather_prefetching(to, from, 1, next);
     }
 
     fn load<'a>(self, from: Matrix<'a>, _: &'a mut [f32]) -> Matrix<'a> {

@@ -31,7 +31,7 @@ use self::windows::Pooling;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::blocking::pool::global_grain;
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 use crate::layer::pool::{PoolLayer, Pooled};
 
 struct PoolDriver<I>(I);

@@ -5,11 +5,10 @@ use core::ops::Range;
 use super::io::PoolIo;
 use super::windows::Pooling;
 use crate::cpu::blocking::pool::SWEEP_COLUMNS;
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
+use crate::driver::{Part, pieces};
 use crate::kernel::Matrix;
 use crate::kernel::api::pool::{Band, SWEEP_TILE, Sweep, SweepWindow};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 use crate::layer::pool::{Pooled, Reduction};
 
 /// The most bands in a call: enough for two rows of padding above and below.

@@ -2,9 +2,9 @@
 
 use core::ops::Range;
 
-use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::pool::{LARGE_WINDOW, PoolLayer, Reduction, Windows};
-use crate::quant::rescaling::Rescale;
+use crate::layer::{Axis, Geometry};
+use crate::quant::Rescale;
 
 /// A layer on an input of one size. It is the same for every element type, so it is compiled once.
 pub(super) struct Pooling<'a> {

@@ -4,9 +4,8 @@ use super::samples::samples;
 use crate::driver::scratch;
 use crate::kernel::api::resize::ResizeKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Sampling;
-use crate::layer::geometry::Axis;
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Sampling};
+use crate::numeric::Real;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Method {

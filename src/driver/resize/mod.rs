@@ -15,9 +15,8 @@ use self::vertical::{Row, Vertical, writes_row_pairs};
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::blocking::streaming::resize_rows;
 use crate::kernel::api::resize::ResizeKernels;
-use crate::layer::geometry::Geometry;
-use crate::layer::{ResizeLayer, Sampling};
-use crate::numeric::element::Real;
+use crate::layer::{Geometry, ResizeLayer, Sampling};
+use crate::numeric::Real;
 
 struct Resize<K>(K);
 

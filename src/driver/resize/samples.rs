@@ -1,8 +1,7 @@
 //! Where in the input each output of an axis lies.
 
-use crate::layer::Sampling;
-use crate::layer::geometry::Axis;
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Sampling};
+use crate::numeric::Real;
 
 /// An output that lies `fraction` of the way from input `first` to the next.
 #[derive(Clone, Copy)]

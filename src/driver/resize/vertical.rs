@@ -7,9 +7,8 @@ use bytemuck::cast_slice;
 use super::horizontal::Method;
 use crate::cpu::blocking::streaming::CACHED_OUTPUTS;
 use crate::kernel::api::resize::ResizeKernels;
-use crate::layer::Sampling;
-use crate::layer::geometry::Geometry;
-use crate::numeric::element::Real;
+use crate::layer::{Geometry, Sampling};
+use crate::numeric::Real;
 
 /// An output row's first and last input row, and then their two weights, packed from the start
 /// of the other two words.

@@ -7,18 +7,15 @@ use super::layout::{Buffers, Layout};
 use super::weights::first_filter;
 use crate::cpu::Core;
 use crate::cpu::blocking::{self, even_share};
-use crate::driver::Part;
-use crate::driver::cuts::pieces;
 use crate::driver::gemm::panels::panels;
+use crate::driver::{Part, pieces};
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::{Gemm, Indirection, Partials, Source};
 use crate::kernel::api::winograd::{Edge, Transform, WinogradKernels};
 use crate::kernel::tiling::winograd::{self as transform, Lines, Outputs};
 use crate::kernel::{Matrix, MatrixMut, tiling};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::layer::weights::{SPARE_TAPS, Weights};
-use crate::numeric::activation::Activation;
+use crate::layer::{ConvLayer, Geometry, SPARE_TAPS, Weights};
+use crate::numeric::Activation;
 
 /// Some rows and columns of the output, which start on a tile.
 pub(super) struct TileBlock<'a, T, K> {

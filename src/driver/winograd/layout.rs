@@ -4,8 +4,7 @@ use crate::cpu::Core;
 use crate::cpu::blocking::{even_share, odd_lines, whole_vector_rows, winograd as blocking};
 use crate::kernel::api::gemm::GemmElement;
 use crate::kernel::api::winograd::{Transform, WinogradKernels};
-use crate::layer::geometry::Geometry;
-use crate::layer::weights::SPARE_TAPS;
+use crate::layer::{Geometry, SPARE_TAPS};
 
 pub(super) struct Layout {
     /// Tiles in a row of a block, its tile rows, and its output channels.

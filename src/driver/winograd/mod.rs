@@ -14,15 +14,12 @@ use core::marker::PhantomData;
 
 use self::block::TileBlock;
 use self::layout::{Buffers, Layout};
-use super::cuts::pieces;
-use super::{Built, Driver, Grain, Part, scratch};
+use super::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::cpu::Core;
 use crate::cpu::blocking::winograd::MIN_TILES;
 use crate::kernel::api::gemm::Indirection;
 use crate::kernel::api::winograd::{Transform, WinogradKernels};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::layer::weights::Weights;
+use crate::layer::{ConvLayer, Geometry, Weights};
 
 struct Winograd<T, K> {
     isa: K,

@@ -1,12 +1,10 @@
 //! The weights at the 36 points. They are computed in f64, so that each is rounded only at the end.
 
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 use crate::cpu::blocking::even_share;
 use crate::cpu::blocking::gemm::MAX_KC;
 use crate::kernel::api::winograd::Transform;
-use crate::layer::ConvLayer;
-use crate::layer::weights::Weights;
+use crate::layer::{ConvLayer, Weights};
 
 fn at_point<T: Transform>(point: usize, taps: [f64; 3]) -> f64 {
     let [near, far] = T::POINTS;

@@ -6,15 +6,15 @@ use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 /// `neon_asm!` for a block that contains `epilogue!`. It adds the flags' bit numbers as `const` operands.
 macro_rules! epilogue_asm {
     ($($block:tt)*) => {{
-        use $crate::kernel::api::epilogue::Step;
+        use $crate::kernel::api::epilogue::EpilogueOp;
         neon_asm!(
             $($block)*
-            SCALE = const Step::Scale as u32,
-            RESIDUAL = const Step::Residual as u32,
-            LOWER = const Step::Lower as u32,
-            UPPER = const Step::Upper as u32,
-            GATE = const Step::Gate as u32,
-            ADJUST = const Step::Scale.mask() | Step::Residual.mask(),
+            SCALE = const EpilogueOp::Scale as u32,
+            RESIDUAL = const EpilogueOp::Residual as u32,
+            LOWER = const EpilogueOp::Lower as u32,
+            UPPER = const EpilogueOp::Upper as u32,
+            GATE = const EpilogueOp::Gate as u32,
+            ADJUST = const EpilogueOp::Scale.mask() | EpilogueOp::Residual.mask(),
         )
     }};
 }
@@ -30,7 +30,7 @@ macro_rules! epilogue {
         $T:ident,
         scale: [$($scale:expr),+ $(,)?],
         residual: [$($residual:expr),+ $(,)?],
-        sums: $([$($acc:literal: $spare:literal),+])+ $(,)?
+        accumulators: $([$($acc:literal: $spare:literal),+])+ $(,)?
     ) => {
         concat!(
             "tst {flags:w}, #{ADJUST}\n",
@@ -92,7 +92,7 @@ macro_rules! epilogue_kernel {
                 return 0;
             }
             assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == outputs.len()));
-            let scale_shift = epilogue.pair(0).unwrap_or_default();
+            let scale_shift = epilogue.scale_shift(0).unwrap_or_default();
             // SAFETY: the outputs hold `tiles` tiles, and so does the residual when its flag is set.
             unsafe {
                 epilogue_asm!(
@@ -110,7 +110,7 @@ macro_rules! epilogue_kernel {
                             "ld1 {{v4.4s-v7.4s}}, [{residual}], #64",
                             each!($T, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
                         ],
-                        sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                        accumulators: [16: 4, 17: 5, 18: 6, 19: 7],
                     ),
                     "st1 {{v16.4s-v19.4s}}, [{outputs}], #64",
                     "subs {tiles}, {tiles}, #1",

@@ -4,8 +4,7 @@ use core::ops::Range;
 
 use crate::cpu::Isa;
 use crate::kernel::MatrixMut;
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
+use crate::numeric::{Activation, Real};
 
 /// An activation of that kind, for a matrix of outputs.
 #[derive(Clone, Copy)]

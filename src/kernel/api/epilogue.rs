@@ -10,8 +10,7 @@ use super::activation::{ActivationKernels, UnaryOp};
 use super::elementwise::{BinaryOp, ElementwiseKernels, Operand};
 use super::gather::GatherKernel;
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
+use crate::numeric::{Activation, Real};
 
 pub(crate) trait EpilogueKernel<T = f32>: GatherKernel<T> + ElementwiseKernels<T> {
     /// Applies the epilogue, without its second pass, in place to one row that is already stored.
@@ -42,7 +41,7 @@ pub(crate) struct Constants {
 
 /// A stage of the epilogue, as the number of its bit in [`Epilogue::flags`].
 #[derive(Clone, Copy)]
-pub(crate) enum Step {
+pub(crate) enum EpilogueOp {
     Scale,
     Residual,
     /// Applies the lower bound.
@@ -53,7 +52,7 @@ pub(crate) enum Step {
     Gate,
 }
 
-impl Step {
+impl EpilogueOp {
     pub const fn mask(self) -> u32 {
         1 << self as u32
     }
@@ -70,16 +69,18 @@ impl<'a, T: Real> Epilogue<'a, T> {
         let unary = UnaryOp::of(activation);
         let activation = if unary.is_some() { Activation::None } else { activation };
         let (flags, lower, upper) = match activation {
-            Activation::Relu => (Step::Lower.mask(), 0.0, 0.0),
-            Activation::Clamp { min, max } => (Step::Lower.mask() | Step::Upper.mask(), min, max),
-            Activation::HardSwish => (Step::Gate.mask(), 0.0, 1.0),
+            Activation::Relu => (EpilogueOp::Lower.mask(), 0.0, 0.0),
+            Activation::Clamp { min, max } => {
+                (EpilogueOp::Lower.mask() | EpilogueOp::Upper.mask(), min, max)
+            }
+            Activation::HardSwish => (EpilogueOp::Gate.mask(), 0.0, 1.0),
             _ => (0, 0.0, 0.0),
         };
         let [lower, upper, slope, offset] =
             [lower, upper, 1.0 / 6.0, 0.5].map(|value| T::narrow(value).splat());
         let flags = flags
-            | scale_shift.map_or(0, |_| Step::Scale.mask())
-            | residual.map_or(0, |_| Step::Residual.mask());
+            | scale_shift.map_or(0, |_| EpilogueOp::Scale.mask())
+            | residual.map_or(0, |_| EpilogueOp::Residual.mask());
         let constants = Constants { lower, upper, slope, offset };
         Self { constants, flags, activation, unary, scale_shift, residual }
     }
@@ -179,7 +180,7 @@ impl<'a, T: Real> Epilogue<'a, T> {
     }
 
     #[inline]
-    pub fn has(&self, step: Step) -> bool {
+    pub fn has(&self, step: EpilogueOp) -> bool {
         self.flags & step.mask() != 0
     }
 
@@ -195,13 +196,13 @@ impl<'a, T: Real> Epilogue<'a, T> {
         self.activation
     }
 
-    /// A row's scale, and then its shift. It is valid for a checked row with [`Step::Scale`].
+    /// A row's scale, and then its shift. It is valid for a checked row with [`EpilogueOp::Scale`].
     #[inline]
-    pub(in crate::kernel) fn pair_ptr(&self, row: usize) -> *const [T; 2] {
+    pub(in crate::kernel) fn scale_shift_ptr(&self, row: usize) -> *const [T; 2] {
         self.scale_shift.map_or(core::ptr::null(), |pairs| pairs.row_ptr(row).cast())
     }
 
-    /// A row's residual. It is valid for a checked row with [`Step::Residual`].
+    /// A row's residual. It is valid for a checked row with [`EpilogueOp::Residual`].
     #[inline]
     pub(in crate::kernel) fn residual_ptr(&self, row: usize) -> *const T {
         self.residual.map_or(core::ptr::null(), |residual| residual.row_ptr(row))
@@ -209,7 +210,7 @@ impl<'a, T: Real> Epilogue<'a, T> {
 
     /// The scale and the shift of a row.
     #[inline]
-    pub fn pair(&self, row: usize) -> Option<[T; 2]> {
+    pub fn scale_shift(&self, row: usize) -> Option<[T; 2]> {
         self.scale_shift.and_then(|pairs| pairs.row(row).first_chunk().copied())
     }
 
@@ -220,30 +221,30 @@ impl<'a, T: Real> Epilogue<'a, T> {
 
     /// The scalar definition of the scale, shift and residual. A closure is called only if its stage is on.
     #[inline(always)]
-    pub fn adjust(
+    pub fn scale_and_add(
         &self,
         mut acc: T,
         pair: impl FnOnce() -> [T; 2],
         residual: impl FnOnce() -> T,
     ) -> T {
-        if self.has(Step::Scale) {
+        if self.has(EpilogueOp::Scale) {
             let [scale, shift] = pair();
             acc = acc.times(scale).plus(shift);
         }
-        if self.has(Step::Residual) { acc.plus(residual()) } else { acc }
+        if self.has(EpilogueOp::Residual) { acc.plus(residual()) } else { acc }
     }
 
-    /// [`adjust`](Self::adjust) for the accumulator at `[row, column]`.
+    /// [`scale_and_add`](Self::scale_and_add) for the accumulator at `[row, column]`.
     #[inline]
-    pub fn adjust_at(&self, [row, column]: [usize; 2], acc: T) -> T {
+    pub fn scale_and_add_at(&self, [row, column]: [usize; 2], acc: T) -> T {
         let residual = || self.residual(row).unwrap_or_default()[column];
-        self.adjust(acc, || self.pair(row).unwrap_or_default(), residual)
+        self.scale_and_add(acc, || self.scale_shift(row).unwrap_or_default(), residual)
     }
 }
 
 #[allow(dead_code, reason = "only asm reads them")]
 impl<T> Epilogue<'_, T> {
-    /// The bits of the [`Step`]s.
+    /// The bits of the [`EpilogueOp`]s.
     #[inline]
     pub(in crate::kernel) fn flags(&self) -> u32 {
         self.flags

@@ -11,7 +11,13 @@ pub(crate) trait GatherKernel<T = f32>: Isa {
     /// [`gather`](Self::gather) with a hint for prefetching: the caller's next gather will read the same
     /// rows and columns, `next` elements further on.
     #[inline]
-    fn gather_before(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>, step: usize, _next: usize) {
+    fn gather_prefetching(
+        self,
+        to: MatrixMut<'_, T>,
+        from: Matrix<'_, T>,
+        step: usize,
+        _next: usize,
+    ) {
         self.gather(to, from, step);
     }
 }

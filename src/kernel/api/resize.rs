@@ -2,7 +2,7 @@
 
 use super::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     fn copy(self, to: &mut [T], from: &[T]);

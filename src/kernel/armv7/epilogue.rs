@@ -6,15 +6,15 @@ use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 /// `neon_asm!` for a block that contains `epilogue!`. It adds the flags' masks as `const` operands.
 macro_rules! epilogue_asm {
     ($($block:tt)*) => {{
-        use $crate::kernel::api::epilogue::Step;
+        use $crate::kernel::api::epilogue::EpilogueOp;
         neon_asm!(
             $($block)*
-            SCALE = const Step::Scale.mask(),
-            RESIDUAL = const Step::Residual.mask(),
-            LOWER = const Step::Lower.mask(),
-            UPPER = const Step::Upper.mask(),
-            GATE = const Step::Gate.mask(),
-            ADJUST = const Step::Scale.mask() | Step::Residual.mask(),
+            SCALE = const EpilogueOp::Scale.mask(),
+            RESIDUAL = const EpilogueOp::Residual.mask(),
+            LOWER = const EpilogueOp::Lower.mask(),
+            UPPER = const EpilogueOp::Upper.mask(),
+            GATE = const EpilogueOp::Gate.mask(),
+            ADJUST = const EpilogueOp::Scale.mask() | EpilogueOp::Residual.mask(),
         )
     }};
 }
@@ -29,7 +29,7 @@ macro_rules! epilogue {
     (
         scale: [$($scale:expr),+ $(,)?],
         residual: [$($residual:expr),+ $(,)?],
-        sums: $([$($acc:literal: $spare:literal),+])+ $(,)?
+        accumulators: $([$($acc:literal: $spare:literal),+])+ $(,)?
     ) => {
         concat!(
             "tst {flags}, #{ADJUST}\n",
@@ -93,7 +93,7 @@ fn epilogue_4_vectors(_: Neon, outputs: &mut [f32], epilogue: &Epilogue<'_>) -> 
         return 0;
     }
     assert!(epilogue.residual(0).is_none_or(|residual| residual.len() == outputs.len()));
-    let scale_shift = epilogue.pair(0).unwrap_or_default();
+    let scale_shift = epilogue.scale_shift(0).unwrap_or_default();
     // SAFETY: the outputs hold `tiles` tiles, and so does the residual when its flag is set.
     unsafe {
         epilogue_asm!(
@@ -110,7 +110,7 @@ fn epilogue_4_vectors(_: Neon, outputs: &mut [f32], epilogue: &Epilogue<'_>) -> 
                     "vldm {residual}!, {{d8-d15}}",
                     each!("vadd", [8: 4, 9: 5, 10: 6, 11: 7]),
                 ],
-                sums: [8: 4, 9: 5, 10: 6, 11: 7],
+                accumulators: [8: 4, 9: 5, 10: 6, 11: 7],
             ),
             "vstm {outputs}!, {{d16-d23}}",
             "subs {tiles}, {tiles}, #1",

@@ -10,7 +10,7 @@ use super::tile_run::{TileRun, tile_runs};
 use crate::cpu::Neon;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 use crate::numeric::smooth::{B, GELU, GELU_RANGE, ROUNDER, SIGMOID_RANGE, TANH_LIMIT};
 
 /// The registers `c0` to `c7` of a smooth activation.

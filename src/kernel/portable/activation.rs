@@ -3,7 +3,7 @@
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 impl<T: Real> ActivationKernels<T> for Portable {
     const MIN_COLUMNS: usize = 1;

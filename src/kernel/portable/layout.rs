@@ -3,8 +3,7 @@
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::layout::{Channel, LayoutKernels, check_deinterleave};
-use crate::numeric::arith;
-use crate::numeric::element::Real;
+use crate::numeric::{Real, arith};
 
 impl<T: Real> LayoutKernels<T> for Portable {
     // Always inlined, so that it is vectorised for the caller's instruction set.

@@ -5,7 +5,7 @@ use crate::kernel::api::resize::{
     ResizeKernels, blend, check_gather_columns, check_same_len, x2_weights,
 };
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 impl<T: Real> ResizeKernels<T> for Portable {
     fn copy(self, to: &mut [T], from: &[T]) {

@@ -1,6 +1,6 @@
 //! The loops over the lines of Winograd's transforms, with their checks.
 
-use crate::kernel::api::epilogue::{Epilogue, Step};
+use crate::kernel::api::epilogue::{Epilogue, EpilogueOp};
 use crate::kernel::api::winograd::{OutputLine, Transform, WinogradKernels, scalar};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -147,7 +147,7 @@ pub(crate) fn outputs_down<T: Transform, K: WinogradKernels<T>>(isa: K, outputs:
         #[inline(always)]
         || {
             for (channel, &bias) in bias.iter().enumerate() {
-                let [scale, shift] = epilogue.pair(channel).unwrap_or_default();
+                let [scale, shift] = epilogue.scale_shift(channel).unwrap_or_default();
                 let (first, residual) = (to.row_ptr(channel), epilogue.residual_ptr(channel));
                 let mut line = OutputLine {
                     to: [first; 4],
@@ -162,7 +162,7 @@ pub(crate) fn outputs_down<T: Transform, K: WinogradKernels<T>>(isa: K, outputs:
                 for top in 0..rows.div_ceil(4) {
                     let starts = [0, 1, 2, 3].map(|row| (rows - 1).min(4 * top + row) * width);
                     line.to = starts.map(|start| first.wrapping_add(start));
-                    if epilogue.has(Step::Residual) {
+                    if epilogue.has(EpilogueOp::Residual) {
                         line.residual = starts.map(|start| residual.wrapping_add(start));
                     }
                     // SAFETY: by the checks, every row has `len` floats.

@@ -2,8 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use crate::cpu::Avx2;
-use crate::cpu::Portable;
+use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::deconv::{InterleaveKernels, check_interleave};
 use crate::kernel::tiling::deconv::interleave_scalar;
 use crate::kernel::x86_64::lane::load_each;

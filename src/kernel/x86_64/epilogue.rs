@@ -4,10 +4,10 @@ use core::arch::x86_64::*;
 
 use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::elementwise::ElementwiseKernels;
-use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, Step};
+use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, EpilogueOp};
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::x86_64::lane::{Lane, narrow, round, splat, widen};
-use crate::numeric::activation::Activation;
+use crate::numeric::Activation;
 
 impl<T: Lane> EpilogueKernel<T> for Avx2
 where
@@ -22,7 +22,7 @@ where
 /// `x * factor + term`, with each step rounded to `T`.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
-pub(super) fn line<T: Lane>(x: __m256, factor: __m256, term: __m256) -> __m256 {
+pub(super) fn mul_then_add<T: Lane>(x: __m256, factor: __m256, term: __m256) -> __m256 {
     round::<T>(_mm256_add_ps(round::<T>(_mm256_mul_ps(x, factor)), term))
 }
 
@@ -51,8 +51,11 @@ pub(super) fn activate<T: Lane>(vectors: &mut [__m256], activation: Activation) 
         }
         Activation::HardSwish => {
             for x in vectors {
-                let gate =
-                    line::<T>(*x, round::<T>(_mm256_set1_ps(1.0 / 6.0)), _mm256_set1_ps(0.5));
+                let gate = mul_then_add::<T>(
+                    *x,
+                    round::<T>(_mm256_set1_ps(1.0 / 6.0)),
+                    _mm256_set1_ps(0.5),
+                );
                 *x = _mm256_mul_ps(*x, clamp(gate, 0.0, 1.0));
             }
         }
@@ -64,19 +67,19 @@ pub(super) fn activate<T: Lane>(vectors: &mut [__m256], activation: Activation) 
 /// and are called only if the epilogue has that stage.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
-pub(super) fn finish<T: Lane>(
+pub(super) fn epilogue_in_registers<T: Lane>(
     accumulators: &mut [__m256],
     epilogue: &Epilogue<'_, T>,
     pair: impl Fn(usize) -> [T; 2],
     residual: impl Fn(usize) -> __m256,
 ) {
-    if epilogue.has(Step::Scale) {
+    if epilogue.has(EpilogueOp::Scale) {
         for (index, acc) in accumulators.iter_mut().enumerate() {
             let [scale, shift] = pair(index);
-            *acc = line::<T>(*acc, splat(scale), splat(shift));
+            *acc = mul_then_add::<T>(*acc, splat(scale), splat(shift));
         }
     }
-    if epilogue.has(Step::Residual) {
+    if epilogue.has(EpilogueOp::Residual) {
         for (index, acc) in accumulators.iter_mut().enumerate() {
             *acc = round::<T>(_mm256_add_ps(*acc, residual(index)));
         }
@@ -87,11 +90,11 @@ pub(super) fn finish<T: Lane>(
 #[target_feature(enable = "avx2,fma,f16c")]
 fn apply_to_row<T: Lane>(outputs: &mut [T], epilogue: &Epilogue<'_, T>) {
     let (len, (vectors, rest)) = (outputs.len(), outputs.as_chunks_mut());
-    let pair = epilogue.pair(0).unwrap_or_default();
+    let pair = epilogue.scale_shift(0).unwrap_or_default();
     let (residual, _) = epilogue.residual(0).unwrap_or_default().as_chunks();
     for (index, outputs) in vectors.iter_mut().enumerate() {
         let mut acc = [widen(outputs)];
-        finish(&mut acc, epilogue, |_| pair, |_| widen(&residual[index]));
+        epilogue_in_registers(&mut acc, epilogue, |_| pair, |_| widen(&residual[index]));
         *outputs = narrow(acc[0]);
     }
     Portable.apply_epilogue(rest, &epilogue.block(0..1, len - rest.len()..len));

@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// A float that AVX2 computes as f32. That gives the bits of f16 arithmetic, because a sum or a product of
 /// f16 that is rounded to f32 and then to f16 equals one that is rounded once.

@@ -2,8 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 
 /// The `len` values of each of `channels` as `[channel / lanes][value][lanes]`, with zeros for the
 /// channels that the last group lacks.

@@ -9,12 +9,10 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::lanes;
-use crate::driver::cuts::pieces;
 use crate::driver::pack::{Lattice, Patch};
-use crate::driver::{Built, Driver, Grain, Part, scratch};
+use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::Matrix;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::packed::{AHEAD, PackedKernels, Pair};
 
 /// The floats in the L2 cache that a block of rows is sized for.
@@ -211,7 +209,7 @@ impl<K: PackedKernels> Driver<ConvLayer> for Packed<K> {
                         .transpose(part.output.block(index..index + 4, first..first + width), row);
                 }
                 (index..index + 4)
-                    .for_each(|index| part.finish(self.isa, layer, index, pixels.clone()));
+                    .for_each(|index| part.apply_epilogue(self.isa, layer, index, pixels.clone()));
             }
             for index in quads..part.channels.len() {
                 self.single(layer, &block, part.channels.start + index, pairs, staged, sums);
@@ -219,7 +217,7 @@ impl<K: PackedKernels> Driver<ConvLayer> for Packed<K> {
                 lines
                     .zip(sums.chunks(block.columns))
                     .for_each(|(line, row)| line.copy_from_slice(&row[..width]));
-                part.finish(self.isa, layer, index, pixels.clone());
+                part.apply_epilogue(self.isa, layer, index, pixels.clone());
             }
         }
     }

@@ -1,9 +1,8 @@
 //! The orders of `conv_3x3s1_depthwise_fp32` and of the three `DepthwiseConv` functions.
 
 use super::taps::Taps;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::activation::Activation;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Activation;
 use crate::numeric::arith::{ARMV7, add, mul};
 use crate::reference::conv::epilogue;
 use crate::reference::fill;

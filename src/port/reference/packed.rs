@@ -1,8 +1,7 @@
 //! The orders of `SlidingwindowConv3x3s1Faster` and `SlidingwindowConv3x3s2Faster`.
 
 use super::taps::Taps;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::arith::ARMV7;
 use crate::reference::conv::epilogue;
 use crate::reference::fill;

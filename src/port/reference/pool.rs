@@ -3,8 +3,8 @@
 //! Vector code is written with `arith`, and scalar code with plain operators, which keep subnormals
 //! on armv7. `c0`, `c1` and `c2` are column sums, and `r0`, `r1` and `r2` row sums.
 
-use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
+use crate::layer::{Axis, Geometry};
 use crate::numeric::arith::{self, ARMV7, add, mul};
 use crate::reference::fill;
 

@@ -1,9 +1,7 @@
 //! The orders of `SlidingwindowConv3x3s1` and `SlidingwindowConv3x3s2`. Sums start as the bias.
 
 use super::taps::Taps;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::layer::padding::Padding;
+use crate::layer::{ConvLayer, Geometry, Padding};
 use crate::numeric::arith::{self, ARMV7, add};
 use crate::reference::conv::epilogue;
 use crate::reference::fill;

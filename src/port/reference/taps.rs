@@ -1,7 +1,6 @@
 //! What the orders of the 3x3 convolutions are written in.
 
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::arith;
 use crate::reference::cell;
 

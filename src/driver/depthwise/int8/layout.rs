@@ -1,12 +1,12 @@
 //! How an int8 layer is cut into blocks, and where the outputs of a block's tiles go.
 
 use crate::cpu::blocking::depthwise::{INT8_BLOCK, int8_row_pitch};
-use crate::driver::cuts::even_share;
+use crate::cpu::blocking::even_share;
 use crate::driver::depthwise::block::{Block, addressable};
 use crate::driver::phases::Phases;
 use crate::kernel::api::depthwise::int8::{OVER_READ, STORE, STRIP, Steps};
 use crate::kernel::api::depthwise::{Indirection, PACKED_TILE};
-use crate::layer::geometry::{Axis, Geometry};
+use crate::layer::{Axis, Geometry};
 
 pub(super) struct Layout {
     pub block: Block,

@@ -13,14 +13,12 @@ use core::ops::Range;
 use self::layout::Layout;
 use crate::cpu::Core;
 use crate::cpu::blocking::depthwise::{TILE_ROWS, int8_aligned_column};
-use crate::driver::cuts::pieces;
-use crate::driver::{Built, Driver, Grain, Part, scratch};
+use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::depthwise::Indirection;
 use crate::kernel::api::depthwise::int8::{
     Filters, Int8DepthwiseKernels, PackedPlanes, Packing, RowCopy, STORE, STRIP,
 };
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 
 struct Int8Depthwise<K: Int8DepthwiseKernels> {
     isa: K,

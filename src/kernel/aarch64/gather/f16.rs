@@ -10,11 +10,11 @@ use crate::kernel::{Matrix, MatrixMut};
 impl GatherKernel<f16> for NeonF16 {
     #[inline]
     fn gather(self, to: MatrixMut<'_, f16>, from: Matrix<'_, f16>, step: usize) {
-        self.gather_before(to, from, step, 0);
+        self.gather_prefetching(to, from, step, 0);
     }
 
     #[inline]
-    fn gather_before(
+    fn gather_prefetching(
         self,
         to: MatrixMut<'_, f16>,
         from: Matrix<'_, f16>,

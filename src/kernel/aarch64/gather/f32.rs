@@ -1,19 +1,18 @@
 //! Strided copies of f32.
 
-use crate::cpu::Neon;
-use crate::cpu::Portable;
 use crate::cpu::blocking::streaming::gather_prefetch_bytes;
+use crate::cpu::{Neon, Portable};
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
 
 impl GatherKernel for Neon {
     #[inline]
     fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
-        self.gather_before(to, from, step, 0);
+        self.gather_prefetching(to, from, step, 0);
     }
 
     #[inline]
-    fn gather_before(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize, next: usize) {
+    fn gather_prefetching(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize, next: usize) {
         let prefetch =
             gather_prefetch_bytes::<f32>(from.rows(), from.columns(), from.pitch_bytes(), next);
         match (step, to.columns()) {

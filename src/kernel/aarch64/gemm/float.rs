@@ -47,7 +47,7 @@ macro_rules! store_float_tile {
                         each!($T, "fadd", [$first: $spare $(, $others: $spares)*])
                     ),+
                 ],
-                sums: $([$first: $spare $(, $others: $spares)*])+,
+                accumulators: $([$first: $spare $(, $others: $spares)*])+,
             ),
             "6:",
             $(concat!("st1 {{v", $first, $stored, $(", v", $others, $stored,)* "}}, [{outputs}], {pitch}"),)+

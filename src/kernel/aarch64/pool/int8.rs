@@ -8,7 +8,7 @@ use crate::kernel::neon::pool::{neon_pool_int8_kernels, pool_conversion};
 use crate::kernel::tiling::pool::{BytePlanes, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
-use crate::quant::rescaling::Rescaling;
+use crate::quant::Rescaling;
 
 neon_pool_int8_kernels!();
 

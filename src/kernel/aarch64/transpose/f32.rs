@@ -1,7 +1,6 @@
 //! Transposing f32.
 
-use crate::cpu::Neon;
-use crate::cpu::Portable;
+use crate::cpu::{Neon, Portable};
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::transpose::{TransposeKernel, check_transpose};
 use crate::kernel::{Matrix, MatrixMut};

@@ -234,7 +234,7 @@ unsafe impl WinogradKernels for Neon {
                         "prfm pldl1keep, [{residual3}, {at}]",
                         each!(f32, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
                     ],
-                    sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                    accumulators: [16: 4, 17: 5, 18: 6, 19: 7],
                 ),
                 "sub {at}, {last}, {x}",
                 "cmp {at}, #16",

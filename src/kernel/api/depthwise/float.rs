@@ -8,8 +8,8 @@ use crate::cpu::blocking::depthwise::{TILE_ROWS, suits_tall_tiles};
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::{Axis, Geometry};
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Geometry};
+use crate::numeric::Real;
 
 /// The output columns of a [`Direct`] tile.
 pub(crate) const TILE_COLUMNS: usize = 8;

@@ -2,8 +2,7 @@
 
 use crate::kernel::api::activation::ActivationKernels;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::activation::Activation;
-use crate::numeric::element::Real;
+use crate::numeric::{Activation, Real};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum BinaryOp {

@@ -1,7 +1,7 @@
 //! Elementwise operations on int8, which give the same bytes on every target.
 
 use crate::cpu::Isa;
-use crate::quant::params::{QuantParams, round};
+use crate::quant::{QuantParams, round};
 
 /// Each kernel panics unless its slices are as long as each other.
 pub(crate) trait Int8ElementwiseKernels: Isa {

@@ -4,11 +4,10 @@ use core::ops::Range;
 
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::matrix::MatrixMut;
-use crate::numeric::element::{Item, Plain};
-use crate::quant::fused::Fused;
-use crate::quant::requantizer::Requantizer;
+use crate::numeric::{Item, Plain};
+use crate::quant::{Fused, Requantizer};
 
-/// An element whose products are added in its [`Accumulator`](Item::Bias). These choices define the
+/// An element whose products are added in its [`Accumulator`](Item::Accumulator). These choices define the
 /// bits of a result, so every microkernel of the element shares them.
 ///
 /// # Safety
@@ -36,17 +35,20 @@ pub(crate) unsafe trait GemmElement: Item {
 
     /// Starts the accumulators of one column of `outputs` for a pass after the first.
     #[inline]
-    fn resume(accumulators: &mut [Self::Bias], _outputs: &MatrixMut<'_, Self>) {
+    fn resume(accumulators: &mut [Self::Accumulator], _outputs: &MatrixMut<'_, Self>) {
         accumulators.fill(Default::default());
     }
 
     /// Keeps what [`resume`](Self::resume) needs of them, after a pass before the last.
     #[inline]
-    fn suspend(_accumulators: &[Self::Bias], _outputs: &mut MatrixMut<'_, Self>) {}
+    fn suspend(_accumulators: &[Self::Accumulator], _outputs: &mut MatrixMut<'_, Self>) {}
 
     /// Adds a pass to the partial sum of those before it, if any. Returns the new partial sum, and
     /// that as an accumulator.
-    fn join(partial: Option<Self::Partial>, pass: Self::Bias) -> (Self::Partial, Self::Bias);
+    fn join(
+        partial: Option<Self::Partial>,
+        pass: Self::Accumulator,
+    ) -> (Self::Partial, Self::Accumulator);
 }
 
 /// The items of [`GemmElement`] that both floats share.
@@ -97,7 +99,7 @@ unsafe impl GemmElement for f32 {
 #[cfg(feature = "f16")]
 unsafe impl GemmElement for half::f16 {
     type Partial = f32;
-    const FIXED_KC: Option<usize> = Some(crate::numeric::arith::half::RUN);
+    const FIXED_KC: Option<usize> = Some(crate::numeric::arith::float16::RUN);
     float_epilogue!();
 
     #[inline]

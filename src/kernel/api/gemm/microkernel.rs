@@ -6,7 +6,7 @@ use super::tile::{Panel, Stored, Tiles, Width};
 use crate::cpu::Isa;
 use crate::cpu::blocking::gemm::{Packing, TileShape};
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::numeric::element::Plain;
+use crate::numeric::Plain;
 
 /// The greatest `MR` that buffers on the stack have room for.
 pub(crate) const MAX_MR: usize = 8;
@@ -91,14 +91,14 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
         self,
         column: &[Self::Cell],
         weights: Matrix<'_, Self::Cell>,
-        accumulators: &mut [T::Bias],
+        accumulators: &mut [T::Accumulator],
     );
 
     /// [Joins](GemmElement::join) each panel of `accumulators` to its row of `partials`, after a GEMV.
     #[inline]
     fn join(
         self,
-        accumulators: &mut [T::Bias],
+        accumulators: &mut [T::Accumulator],
         mut partials: MatrixMut<'_, T::Partial>,
         first: bool,
     ) {

@@ -5,7 +5,7 @@ use super::indirection::Indirection;
 use crate::cpu::Core;
 use crate::cpu::blocking::gemm::TileShape;
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::layer::weights::SPARE_TAPS;
+use crate::layer::SPARE_TAPS;
 
 /// One pass: it adds `kc` taps to some pixels of some output channels.
 pub(crate) struct Gemm<'a, T: GemmElement, C> {
@@ -22,7 +22,7 @@ pub(crate) struct Gemm<'a, T: GemmElement, C> {
     /// One row for each channel. The columns are those that tiles [cover](TileShape::covered).
     pub outputs: MatrixMut<'a, T>,
     /// What each channel's accumulators start from. Only the first pass has it.
-    pub bias: Option<&'a [T::Bias]>,
+    pub bias: Option<&'a [T::Accumulator]>,
     /// Whether this pass applies the epilogue and stores the results.
     pub last: bool,
     /// Several passes need this, unless the element has [`PARTIALS_IN_OUTPUT`](GemmElement).

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::kernel::api::gather::GatherKernel;
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::numeric::element::Item;
+use crate::numeric::Item;
 
 /// The same pixels of some consecutive input channels.
 pub(crate) struct Planes<'a, T: Item> {
@@ -64,7 +64,7 @@ impl<'a, T: Item> Planes<'a, T> {
     #[inline(always)]
     pub fn gather(self, isa: impl GatherKernel<T>, to: MatrixMut<'_, T>) {
         let [from] = self.channels(to.rows(), to.columns());
-        isa.gather_before(to, from, self.step, self.plane);
+        isa.gather_prefetching(to, from, self.step, self.plane);
     }
 }
 

@@ -7,7 +7,7 @@ use super::indirection::Indirection;
 use crate::cpu::Core;
 use crate::kernel::api::epilogue::{Constants, Epilogue, EpilogueKernel};
 use crate::kernel::matrix::MatrixMut;
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// How many pixels a tile has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(crate) struct Panel<'a, 'e, T: GemmElement, C> {
     pub table: &'a Indirection<C>,
     pub output_pitch: usize,
     /// One for each of `rows`, in the first pass.
-    pub bias: Option<&'a [T::Bias]>,
+    pub bias: Option<&'a [T::Accumulator]>,
     pub last: bool,
     /// As in [`Partials`](super::Partials).
     pub two_passes: bool,
@@ -56,7 +56,7 @@ impl<T: GemmElement, C> Panel<'_, '_, T, C> {
 
     /// The bias of a whole panel, or zeros after the first pass.
     #[inline(always)]
-    pub fn padded_bias<const MR: usize>(&self) -> [T::Bias; MR] {
+    pub fn padded_bias<const MR: usize>(&self) -> [T::Accumulator; MR] {
         self.bias.map_or([Default::default(); MR], |bias| self.padded(bias))
     }
 }
@@ -91,7 +91,7 @@ impl<T> EpilogueArgs<T> {
         Self {
             flags: if panel.last { epilogue.flags() } else { 0 },
             constants: epilogue.constants(),
-            scale_shift: epilogue.pair_ptr(panel.rows.start),
+            scale_shift: epilogue.scale_shift_ptr(panel.rows.start),
             to_residual: residual.expose_provenance().wrapping_sub(panel.origin.addr()),
         }
     }

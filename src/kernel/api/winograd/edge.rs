@@ -4,7 +4,7 @@ use crate::cpu::Core;
 use crate::cpu::blocking::gemm::MAX_KC;
 use crate::kernel::api::gemm::{GEMV_PANELS, GemmElement, MAX_MR, Microkernel, Partials};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::weights::SPARE_TAPS;
+use crate::layer::SPARE_TAPS;
 
 /// One pass over those tiles, which starts from +0.
 #[allow(dead_code, reason = "only strips read it all")]
@@ -24,7 +24,7 @@ pub(crate) struct Edge<'a, T: GemmElement> {
     pub core: &'a Core,
 }
 
-impl<T: GemmElement<Bias = T>> Edge<'_, T> {
+impl<T: GemmElement<Accumulator = T>> Edge<'_, T> {
     /// Computes each tile by GEMVs.
     pub fn by_gemv<K: Microkernel<T, Cell = T>>(mut self, isa: K) {
         let (column, accumulators) =

@@ -68,8 +68,11 @@ pub unsafe fn outputs_down<T: Transform>(line: &OutputLine<T>, epilogue: &Epilog
         unsafe {
             let outputs = T::biased_outputs(load_six(line.from.add(x), line.from_pitch), bias);
             for (row, output) in outputs.into_iter().enumerate().rev() {
-                let output =
-                    epilogue.adjust(output, || [scale, shift], || *line.residual[row].add(x));
+                let output = epilogue.scale_and_add(
+                    output,
+                    || [scale, shift],
+                    || *line.residual[row].add(x),
+                );
                 *line.to[row].add(x) = epilogue.activation().apply(output);
             }
         }

@@ -2,8 +2,8 @@
 
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::GemmElement;
+use crate::numeric::Real;
 use crate::numeric::arith::{add, mla};
-use crate::numeric::element::Real;
 
 /// The transforms of an element type, at the points 0, ±`near`, ±`far` and infinity.
 pub(crate) trait Transform:

@@ -1,7 +1,6 @@
 //! Strided copies of f32.
 
-use crate::cpu::Neon;
-use crate::cpu::Portable;
+use crate::cpu::{Neon, Portable};
 use crate::kernel::api::gather::{GatherKernel, check_gather};
 use crate::kernel::{Matrix, MatrixMut};
 

@@ -6,7 +6,7 @@ use crate::kernel::neon::pool::{if_average, neon_pool_int8_kernels, pool_convers
 use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
-use crate::quant::rescaling::Rescaling;
+use crate::quant::Rescaling;
 
 neon_pool_int8_kernels!();
 

@@ -212,7 +212,7 @@ unsafe impl WinogradKernels for Neon {
                         "vld1.32 {{q3}}, [{at}]",
                         each!("vadd", [8: 0, 9: 1, 10: 2, 11: 3]),
                     ],
-                    sums: [8: 4, 9: 5, 10: 6, 11: 12],
+                    accumulators: [8: 4, 9: 5, 10: 6, 11: 12],
                 ),
                 "ldr {at}, [{line}, #{last}]",
                 "sub {at}, {at}, {x}",

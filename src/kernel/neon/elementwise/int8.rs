@@ -6,7 +6,7 @@
 use crate::cpu::{Neon, Portable};
 use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::kernel::api::gather::whole_tiles;
-use crate::quant::params::{QuantParams, ROUNDER};
+use crate::quant::{QuantParams, ROUNDER};
 
 /// The binary kernels narrow to i16 without saturating, so larger results go to the portable kernel.
 const MAX_MAGNITUDE: f32 = 32000.0;

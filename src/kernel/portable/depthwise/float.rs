@@ -8,7 +8,7 @@ use crate::kernel::api::depthwise::{
 };
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::tiling::depthwise::{channels_last, direct, packed};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 impl<T: Real> DepthwiseKernels<T> for Portable {
     fn direct(self, problem: Direct<'_, T>) {
@@ -24,7 +24,7 @@ impl<T: Real> DepthwiseKernels<T> for Portable {
 
     fn packed(self, problem: Packed<'_, T>) {
         let Packed { taps, filter, bias, epilogue, .. } = problem;
-        let pair = || epilogue.pair(0).unwrap_or_default();
+        let pair = || epilogue.scale_shift(0).unwrap_or_default();
         packed::for_each_tile(problem, |input, output, residual| {
             let mut accs = [bytemuck::cast_slice::<_, T>(bias)[0]; PACKED_TILE];
             let mut partial_sums = [-0.0; PACKED_TILE];
@@ -77,7 +77,7 @@ fn apply_epilogue<T: Real, const N: usize>(
     residual: impl Fn(usize) -> T,
 ) -> [T; N] {
     core::array::from_fn(|x| {
-        epilogue.activation().apply(epilogue.adjust(accs[x], &pair, || residual(x)))
+        epilogue.activation().apply(epilogue.scale_and_add(accs[x], &pair, || residual(x)))
     })
 }
 

@@ -8,7 +8,7 @@ use crate::kernel::api::depthwise::int8::{
     Filters, Int8DepthwiseKernels, PackedPlanes, Pairs, RowCopy, STORE,
 };
 use crate::kernel::tiling::depthwise::int8::for_each_tile;
-use crate::quant::params::round;
+use crate::quant::round;
 
 impl Int8DepthwiseKernels for Portable {
     type Packing = Pairs;

@@ -3,7 +3,7 @@
 use crate::cpu::Portable;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::elementwise::{BinaryOp, ElementwiseKernels, Operand};
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 impl<T: Real> ElementwiseKernels<T> for Portable {
     fn binary(self, op: BinaryOp, mut data: MatrixMut<'_, T>, operand: Operand<'_, T>) {

@@ -2,7 +2,7 @@
 
 use crate::cpu::Portable;
 use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
-use crate::quant::params::QuantParams;
+use crate::quant::QuantParams;
 
 impl Int8ElementwiseKernels for Portable {
     fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {

@@ -8,7 +8,7 @@ use crate::kernel::api::gemm::{
     GemmElement, Microkernel, Panel, Planes, Stored, Tile, Tiles, check_gemv,
 };
 use crate::kernel::{Matrix, MatrixMut};
-use crate::numeric::arith::half::{round, widen};
+use crate::numeric::arith::float16::{round, widen};
 
 // SAFETY: there is one tile, of this size.
 unsafe impl Microkernel<f16> for Portable {

@@ -68,7 +68,7 @@ unsafe fn tile_8x4(panel: &Panel<'_, '_, f32, f32>, tile: Tile<f32, f32, 1>) {
             for (pixel, mut value) in accumulators.iter().copied().enumerate() {
                 let to = row_of(row).add(pixel);
                 if panel.last {
-                    value = panel.epilogue.adjust(
+                    value = panel.epilogue.scale_and_add(
                         value,
                         || *args.scale_shift.add(row),
                         || *args.residual_of(to),

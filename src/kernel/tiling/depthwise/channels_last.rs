@@ -1,9 +1,9 @@
 //! The tiles of channels-last input.
 
 use crate::kernel::api::depthwise::{CHANNEL_TILE, ChannelsLast, PIXEL_TILE};
-use crate::kernel::api::epilogue::{Constants, Step};
+use crate::kernel::api::epilogue::{Constants, EpilogueOp};
 use crate::kernel::api::gather::tiles;
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// `PIXEL_TILE` outputs of `CHANNEL_TILE` channels.
 #[allow(dead_code, reason = "only asm reads every field")]
@@ -36,8 +36,9 @@ pub(crate) fn for_each_tile<T: Real>(
     problem.check();
     let ChannelsLast { input, pixels, taps, weights, bias, output, epilogue } = problem;
     let mut scale_shift = [[T::default(); 2]; CHANNEL_TILE];
-    if epilogue.has(Step::Scale) {
-        scale_shift = core::array::from_fn(|channel| epilogue.pair(channel).unwrap_or_default());
+    if epilogue.has(EpilogueOp::Scale) {
+        scale_shift =
+            core::array::from_fn(|channel| epilogue.scale_shift(channel).unwrap_or_default());
     }
     let (first, residual) = (output.row_ptr(0), epilogue.residual_ptr(0));
     let mut tile = Tile {

@@ -8,8 +8,8 @@ use core::mem::offset_of;
 use crate::cpu::blocking::depthwise::PREFETCH_LEAD;
 use crate::kernel::api::depthwise::{Direct, TILE_COLUMNS};
 use crate::kernel::api::epilogue::{Constants, Epilogue};
-use crate::layer::geometry::{Axis, Geometry};
-use crate::numeric::element::Real;
+use crate::layer::{Axis, Geometry};
+use crate::numeric::Real;
 
 /// The bit of [`Tile::flags`] that marks the first input row as padding. Later rows have the higher
 /// bits.
@@ -152,10 +152,10 @@ pub(crate) fn for_each_tile<
     let mut filter = problem.filters.as_ptr().wrapping_add(channels.start * SIZE * SIZE);
     let mut channel = Channel {
         bias: [0; 4],
-        scale_shift: epilogue.pair_ptr(0),
+        scale_shift: epilogue.scale_shift_ptr(0),
         residual: epilogue.residual_ptr(0).wrapping_byte_sub(problem.output.row_ptr(0).addr()),
     };
-    let scale_pitch = epilogue.pair_ptr(1).addr().wrapping_sub(channel.scale_shift.addr());
+    let scale_pitch = epilogue.scale_shift_ptr(1).addr().wrapping_sub(channel.scale_shift.addr());
     let (pitch, out_pitch) = (size_of::<T>() * x.input, size_of::<T>() * x.output);
     let lead = PREFETCH_LEAD / size_of::<T>();
     let leads = [((ROWS - 1) * STRIDE_Y + SIZE) * x.input + lead, ROWS * x.output + lead / 2];

@@ -2,7 +2,7 @@
 
 use crate::kernel::api::depthwise::{PACKED_TILE, Packed};
 use crate::kernel::api::gather::tiles;
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// Calls `microkernel` on the input, the output and the residual of each tile. The input holds a whole
 /// tile at each tap's offset. A missing residual is zeros.

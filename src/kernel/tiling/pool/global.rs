@@ -2,7 +2,7 @@
 
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{CONVERTED_BLOCK, Reduction};
-use crate::quant::params::QuantParams;
+use crate::quant::QuantParams;
 
 /// Fills the column `to` from four rows of `from` at a time. The last row repeats to make up four.
 #[inline(always)]

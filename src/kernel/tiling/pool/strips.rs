@@ -9,7 +9,7 @@ use crate::cpu::blocking::pool::{STRIP_BYTES, STRIP_PREFETCH, STRIP_ROWS};
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::pool::{Band, Sweep, SweepWindow};
 use crate::layer::pool::Reduction;
-use crate::numeric::element::Plain;
+use crate::numeric::Plain;
 
 /// Some rows of one strip. Distances are in bytes.
 #[derive(Clone, Copy)]

@@ -4,11 +4,10 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::cpu::Avx2;
-use crate::cpu::Portable;
+use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::kernel::api::gather::whole_tiles;
-use crate::quant::params::QuantParams;
+use crate::quant::QuantParams;
 
 impl Int8ElementwiseKernels for Avx2 {
     fn quantize(self, to: &mut [u8], from: &[f32], params: QuantParams) {

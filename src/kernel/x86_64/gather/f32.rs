@@ -2,8 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use crate::cpu::Avx2;
-use crate::cpu::Portable;
+use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::gather::{GatherKernel, check_gather};
 use crate::kernel::{Matrix, MatrixMut};
 

@@ -8,7 +8,7 @@ use crate::cpu::blocking::gemm::Packing;
 use crate::kernel::api::gemm::{
     EpilogueArgs, Microkernel, Panel, Planes, Stored, Tile, Tiles, Width, check_gemv, copy_tiles,
 };
-use crate::kernel::x86_64::epilogue::finish;
+use crate::kernel::x86_64::epilogue::epilogue_in_registers;
 use crate::kernel::{Matrix, MatrixMut};
 
 const MR: usize = 8;
@@ -135,7 +135,7 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(
         for (row, mut accumulators) in accumulators.into_iter().enumerate() {
             if panel.last {
                 let residual = |vector| _mm256_loadu_ps(args.residual_of(place(row, vector)));
-                finish(
+                epilogue_in_registers(
                     &mut accumulators,
                     panel.epilogue,
                     |_| *args.scale_shift.add(first + row),

@@ -9,7 +9,7 @@ use crate::cpu::blocking::gemm::MAX_KC;
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width, check_gemv};
 use crate::kernel::portable::gemm::int8::pack;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::quant::requantizer::Requantizer;
+use crate::quant::Requantizer;
 
 /// The signed values of two input channels.
 type Pair = [i8; 2];

@@ -8,8 +8,7 @@ use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
-use crate::quant::params::QuantParams;
-use crate::quant::rescaling::Rescaling;
+use crate::quant::{QuantParams, Rescaling};
 
 impl ConvertingKernels<u8> for Avx2 {
     type F32 = Self;

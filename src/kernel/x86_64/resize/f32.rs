@@ -2,8 +2,7 @@
 
 use core::arch::x86_64::*;
 
-use crate::cpu::Avx2;
-use crate::cpu::Portable;
+use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::resize::{
     ResizeKernels, check_gather_columns, check_same_len, source_vector,

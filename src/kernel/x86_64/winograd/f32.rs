@@ -6,7 +6,7 @@ use crate::cpu::Avx2;
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gather;
 use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
-use crate::kernel::x86_64::epilogue::finish;
+use crate::kernel::x86_64::epilogue::epilogue_in_registers;
 use crate::kernel::x86_64::lane::load_each;
 
 #[inline]
@@ -150,7 +150,7 @@ unsafe impl WinogradKernels for Avx2 {
                 products[1] = _mm256_add_ps(products[1], _mm256_set1_ps(bias));
                 let mut results = outputs(products);
                 let residual = |row: usize| _mm256_loadu_ps(line.residual[row].add(x));
-                finish(&mut results, epilogue, |_| [scale, shift], residual);
+                epilogue_in_registers(&mut results, epilogue, |_| [scale, shift], residual);
                 for row in (0..4).rev() {
                     _mm256_storeu_ps(line.to[row].add(x), results[row]);
                 }

@@ -8,12 +8,10 @@ use alloc::vec::Vec;
 use core::array;
 use core::ops::Range;
 
-use crate::driver::cuts::pieces;
-use crate::driver::{Built, Driver, Grain, Part, scratch};
+use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::activation::Activation;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Activation;
 use crate::port::driver::lanes;
 use crate::port::kernel::contract::depthwise::{DepthwiseLoops, TILE_INPUTS};
 
@@ -151,8 +149,9 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for C4<K> {
                 let to = part.output.block(index..index + count, pixels.clone());
                 self.block(geometry, to, &Quad { weights, bias, relu }, staged, spare);
                 if !relu {
-                    (index..index + count)
-                        .for_each(|index| part.finish(self.isa, layer, index, pixels.clone()));
+                    (index..index + count).for_each(|index| {
+                        part.apply_epilogue(self.isa, layer, index, pixels.clone())
+                    });
                 }
             }
         }

@@ -8,7 +8,7 @@ pub(crate) use c4::driver as c4;
 pub(crate) use rows::driver as rows;
 pub(crate) use window::driver as window;
 
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 
 /// The nine inputs under output `[y, x]`, row by row, with `None` in the padding.
 #[inline]

@@ -10,9 +10,8 @@ use super::cells;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
-use crate::numeric::activation::Activation;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Activation;
 use crate::port::kernel::contract::depthwise::{AfterBias, Band, DepthwiseLoops, RowFilter};
 
 struct Rows<K>(K);

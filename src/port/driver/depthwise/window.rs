@@ -9,8 +9,7 @@ use core::array;
 use super::cells;
 use crate::driver::{Built, Driver, Grain, Part};
 use crate::kernel::Matrix;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::depthwise::{DepthwiseLoops, WindowFilter};
 
 struct Windows<K>(K);
@@ -75,7 +74,7 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Windows<K> {
                     self.row(&mut output[body], input.skip_columns(left), x.stride, &filter);
                 }
             }
-            part.finish(self.0, layer, index, 0..part.output.columns());
+            part.apply_epilogue(self.0, layer, index, 0..part.output.columns());
         }
     }
 }

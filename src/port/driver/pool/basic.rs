@@ -4,8 +4,8 @@ use super::GRAIN;
 use super::span::{Span, Spans};
 use crate::driver::{Driver, Grain, Part};
 use crate::kernel::Matrix;
-use crate::layer::geometry::{Axis, Geometry};
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
+use crate::layer::{Axis, Geometry};
 
 pub(super) struct Basic {
     pub isa: &'static str,

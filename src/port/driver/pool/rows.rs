@@ -5,7 +5,7 @@ use super::basic::{each_plane, max_from, sum_from};
 use super::edge::{ByColumns, ByRows, RowMajor, UpperFirst};
 use super::strip::{self, Strip};
 use crate::driver::{Driver, Grain, Part, scratch};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
 use crate::numeric::arith::ARMV7;
 use crate::port::kernel::contract::pool::Loops;

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::layer::geometry::Axis;
+use crate::layer::Axis;
 use crate::layer::pool::PoolLayer;
 
 /// The inputs under one output. There is at least one.

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::span::{Span, Spans};
 use crate::driver::Part;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 use crate::layer::pool::{PoolLayer, Reduction};
 use crate::port::kernel::contract::pool::{Band, Kernel, SPAN};
 

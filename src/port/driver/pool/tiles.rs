@@ -5,7 +5,7 @@ use super::edge::Corner;
 use super::strip::{self, Strip};
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::kernel::Matrix;
-use crate::layer::geometry::Geometry;
+use crate::layer::Geometry;
 use crate::layer::pool::PoolLayer;
 use crate::port::kernel::contract::pool::{Band, Kernel, Loops, tall_rows};
 

@@ -5,8 +5,7 @@ use core::ops::Range;
 use super::Sliding;
 use crate::driver::Part;
 use crate::kernel::Matrix;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::sliding::{AHEAD, SlidingKernels, Strip};
 
 /// Where the originals run their asm. It is not every whole window, and it decides the bits.

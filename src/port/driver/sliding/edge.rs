@@ -5,8 +5,7 @@
 
 use super::{Body, Sliding};
 use crate::driver::Part;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::sliding::SlidingKernels;
 
 /// Copies the window of output `at` from every input channel.

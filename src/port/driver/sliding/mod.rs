@@ -14,8 +14,7 @@ use self::body::Body;
 use super::lanes;
 use crate::base::buffer;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Geometry;
+use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::sliding::{AHEAD, SlidingKernels};
 
 struct Sliding<K> {
@@ -66,7 +65,7 @@ impl<K: SlidingKernels> Driver<ConvLayer> for Sliding<K> {
         self.sum_body(layer, geometry, &body, &mut part, scratch);
         self.sum_edges(layer, geometry, &body, &mut part, scratch);
         for index in 0..part.channels.len() {
-            part.finish(self.isa, layer, index, 0..part.output.columns());
+            part.apply_epilogue(self.isa, layer, index, 0..part.output.columns());
         }
     }
 }

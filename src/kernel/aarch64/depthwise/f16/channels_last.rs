@@ -61,7 +61,7 @@ pub(super) fn convolve(_: NeonF16, problem: ChannelsLast<'_, f16>) {
                      .endr",
                     each!(f16, "fadd", [20: 4, 21: 5, 22: 6, 23: 7]),
                 ],
-                sums: [20: 4, 21: 5, 22: 6, 23: 7],
+                accumulators: [20: 4, 21: 5, 22: 6, 23: 7],
             ),
             ".irp acc, v20, v21, v22, v23",
             "st1 {{\\acc\\().1d}}, [{output}], {out_pitch}",

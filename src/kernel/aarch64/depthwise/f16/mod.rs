@@ -15,7 +15,7 @@ macro_rules! dw_f16_store {
                     concat!($("ld1 {{v", $spare, ".8h}}, [{residual}], ", $step, "\n",)+),
                     each!(f16, "fadd", [$($acc: $spare),+])
                 ),+],
-                sums: $([$($acc: $spare),+])+,
+                accumulators: $([$($acc: $spare),+])+,
             ),
             $($("\nst1 {{v", $acc, ".8h}}, [{output}], ", $step,)+)+
         )

@@ -8,7 +8,7 @@ use half::f16;
 use crate::cpu::NeonF16;
 use crate::kernel::api::depthwise::Packed;
 use crate::kernel::tiling::depthwise::packed::for_each_tile;
-use crate::numeric::element::Real;
+use crate::numeric::Real;
 
 /// Adds each accumulator to its two vectors of f32, and clears it.
 #[rustfmt::skip]
@@ -32,7 +32,7 @@ macro_rules! dw_f16_narrow {
 
 pub(super) fn convolve(_: NeonF16, problem: Packed<'_, f16>) {
     let Packed { taps, filter, bias, epilogue, .. } = problem;
-    let (scale_shift, first) = (epilogue.pair_ptr(0), taps.count().min(f16::RUN));
+    let (scale_shift, first) = (epilogue.scale_shift_ptr(0), taps.count().min(f16::RUN));
     // SAFETY: `for_each_tile` checks the epilogue, and that each offset has a weight and a tile of
     // input. The last iteration loads the table's spare entry.
     for_each_tile(problem, |input, output, residual| unsafe {

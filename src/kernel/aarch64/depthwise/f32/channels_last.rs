@@ -37,7 +37,7 @@ macro_rules! dw_f32_store_channels {
                     $(concat!("ld1 {{v", $spare, ".4s}}, [{residual}], {out_pitch}"),)+
                     each!(f32, "fadd", [$($acc: $spare),+]),
                 ],
-                sums: [$($acc: $spare),+],
+                accumulators: [$($acc: $spare),+],
             ),
             $("\nst1 {{v", $acc, ".4s}}, [{output}], {out_pitch}",)+
         )

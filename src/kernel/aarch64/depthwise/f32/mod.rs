@@ -16,7 +16,7 @@ macro_rules! dw_f32_epilogue {
                 $(concat!("ld1 {{v", $c, ".4s, v", $d, ".4s}}, [{residual}], ", $step),)+
                 each!(f32, "fadd", [$($a: $c, $b: $d),+]),
             ],
-            sums: [$($a: $c, $b: $d),+],
+            accumulators: [$($a: $c, $b: $d),+],
         )
     };
 }

@@ -1,7 +1,6 @@
 //! The asm that turns accumulators into bytes, one operation at a time over lists of registers.
 
-use crate::quant::params::ROUNDER;
-use crate::quant::requantizer::Requantizer;
+use crate::quant::{ROUNDER, Requantizer};
 
 /// The bit of `pass` that is set if [`Bounds::offset`] is not zero.
 pub(super) const ADDS_OFFSET: u32 = 2;

@@ -10,7 +10,7 @@ use crate::cpu::{NeonDot, Schedule};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::quant::params::ROUNDER;
+use crate::quant::ROUNDER;
 
 /// The bits of `pass` that choose among the ways of `sdot_epilogue.rs`.
 const BY_ADDITION: u32 = 3;

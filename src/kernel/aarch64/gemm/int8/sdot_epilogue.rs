@@ -6,7 +6,7 @@
 //!
 //! | Way | Operations | Takes |
 //! |---|---|---|
-//! | Fused | One multiply-add | A panel whose channels are all [`Fused`](crate::quant::fused::Fused) |
+//! | Fused | One multiply-add | A panel whose channels are all [`Fused`](crate::quant::Fused) |
 //! | By addition | Three, on either pipe of a large core | A layer whose accumulators are all small |
 //! | By conversion | Three on one pipe, and a saturation | Any other |
 

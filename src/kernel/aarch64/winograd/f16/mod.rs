@@ -290,7 +290,7 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
                             "prfm pldl1keep, [{residual3}, {at}]",
                             each!(f16, "fadd", [16: 4, 17: 5, 18: 6, 19: 7]),
                         ],
-                        sums: [16: 4, 17: 5, 18: 6, 19: 7],
+                        accumulators: [16: 4, 17: 5, 18: 6, 19: 7],
                     ),
                     "add {x}, {x}, {step}",
                     concat!("st1 {{v19", $lanes, ", [{to3}], {step}"),

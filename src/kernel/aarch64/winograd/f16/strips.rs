@@ -11,7 +11,7 @@ use crate::cpu::{NeonF16, Schedule};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, TWO_PASSES};
 use crate::kernel::api::gemm::Microkernel;
 use crate::kernel::api::winograd::Edge;
-use crate::layer::weights::SPARE_TAPS;
+use crate::layer::SPARE_TAPS;
 
 const MR: usize = <NeonF16 as Microkernel<f16>>::MR;
 const NR: usize = <NeonF16 as Microkernel<f16>>::NR;

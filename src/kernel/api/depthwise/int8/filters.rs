@@ -3,12 +3,9 @@
 use alloc::vec::Vec;
 
 use super::packing::{Packing, Steps};
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 use crate::layer::ConvLayer;
-use crate::quant::fused::Fused;
-use crate::quant::params::ROUNDER;
-use crate::quant::requantizer::Requantizer;
+use crate::quant::{Fused, ROUNDER, Requantizer};
 
 /// A faster method that is exact for a channel, as the number of its bit in [`Channel::shortcuts`].
 /// They are kept by channel because layers often have a few nearly dead channels with huge biases.

@@ -5,11 +5,9 @@
 
 use alloc::vec::Vec;
 
-use crate::base::buffer;
-use crate::base::error::Result;
+use crate::base::{Result, buffer};
 use crate::kernel::api::depthwise::indirection::PACKED_TILE;
-use crate::layer::ConvLayer;
-use crate::layer::geometry::Window;
+use crate::layer::{ConvLayer, Window};
 
 /// The layouts that an instruction set has kernels for.
 pub(crate) trait Packing: Copy + Send + Sync + core::panic::RefUnwindSafe + 'static {

@@ -45,7 +45,7 @@ macro_rules! dw_store_channels {
                         each!("vadd", [$acc: $spare]),
                     )+)+
                 ],
-                sums: $([$($acc: $spare),+])+,
+                accumulators: $([$($acc: $spare),+])+,
             ),
             $($("\nvst1.32 {{q", $acc, "}}, [{a}], {b}",)+)+
         )

@@ -19,7 +19,7 @@ macro_rules! dw_epilogue {
                     each!("vadd", [$a: $c, $b: $d])
                 ),+,
             ],
-            sums: $([$a: $c, $b: $d])+,
+            accumulators: $([$a: $c, $b: $d])+,
         )
     };
 }

@@ -7,7 +7,7 @@ use crate::kernel::tiling::depthwise::packed::for_each_tile;
 
 pub(super) fn convolve(problem: Packed<'_>) {
     let Packed { taps, filter, bias, epilogue, .. } = problem;
-    let scale_shift = epilogue.pair_ptr(0);
+    let scale_shift = epilogue.scale_shift_ptr(0);
     // SAFETY: `for_each_tile` checks the epilogue, and that each offset has a weight and a tile of
     // input. The last iteration loads the table's spare entry.
     for_each_tile(problem, |input, output, residual| unsafe {

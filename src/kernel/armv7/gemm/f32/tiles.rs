@@ -70,7 +70,7 @@ macro_rules! f32_tile {
                                 each!("vadd", [$q: $spare])
                             ),+
                         ],
-                        sums: $([$q: $spare])+,
+                        accumulators: $([$q: $spare])+,
                     ),
                     "8:",
                     // One tile in each cache line prefetches the line after the next.

@@ -12,7 +12,7 @@ use self::pack::{Pair, pack};
 use crate::cpu::Neon;
 use crate::kernel::api::gemm::{Entry, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::quant::params::ROUNDER;
+use crate::quant::ROUNDER;
 
 // SAFETY: there is one tile, of this size.
 unsafe impl Microkernel<u8> for Neon {

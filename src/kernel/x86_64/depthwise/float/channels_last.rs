@@ -3,9 +3,9 @@
 use core::arch::x86_64::*;
 
 use crate::kernel::api::depthwise::{ChannelsLast, PIXEL_TILE};
-use crate::kernel::api::epilogue::Step;
+use crate::kernel::api::epilogue::EpilogueOp;
 use crate::kernel::tiling::depthwise::channels_last::for_each_tile;
-use crate::kernel::x86_64::epilogue::{activate, line};
+use crate::kernel::x86_64::epilogue::{activate, mul_then_add};
 use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, widen};
 
 /// A tile has one accumulator for each of four pixels. Once transposed, an accumulator holds one
@@ -22,10 +22,10 @@ pub(super) fn convolve<T: Lane>(problem: ChannelsLast<'_, T>) {
                 *acc = mla::<T>(*acc, pixel, widen(weights));
             }
         }
-        if epilogue.has(Step::Scale) {
+        if epilogue.has(EpilogueOp::Scale) {
             let [scale, shift] =
                 [0, 1].map(|index| widen(&tile.scale_shift.map(|pair| pair[index])));
-            accs = accs.map(|acc| line::<T>(acc, scale, shift));
+            accs = accs.map(|acc| mul_then_add::<T>(acc, scale, shift));
         }
         let [a, b, c, d] = accs;
         let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
@@ -36,7 +36,7 @@ pub(super) fn convolve<T: Lane>(problem: ChannelsLast<'_, T>) {
             _mm256_shuffle_ps::<0b01_00_01_00>(high[0], high[1]),
             _mm256_shuffle_ps::<0b11_10_11_10>(high[0], high[1]),
         ];
-        if epilogue.has(Step::Residual) {
+        if epilogue.has(EpilogueOp::Residual) {
             let row = |channel: usize| *tile.residual.byte_add(channel * tile.out_pitch).cast();
             for (channel, acc) in accs.iter_mut().enumerate() {
                 let rows: [[T; PIXEL_TILE]; 2] = [row(channel), row(channel + 4)];

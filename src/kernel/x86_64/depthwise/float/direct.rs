@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use crate::kernel::api::depthwise::Direct;
 use crate::kernel::tiling::depthwise::direct::{PADDING_ROW, for_each_tile};
-use crate::kernel::x86_64::epilogue::finish;
+use crate::kernel::x86_64::epilogue::epilogue_in_registers;
 use crate::kernel::x86_64::lane::{Lane, mla, narrow, splat, widen};
 
 /// Swaps the middle two pairs of lanes. Picking every second float within the 128-bit lanes of two
@@ -106,7 +106,7 @@ pub(super) fn convolve<
             let pair = |_| *tile.channel.scale_shift;
             let residual =
                 |y: usize| widen::<T>(&*tile.residual().byte_add(y * tile.out_pitch).cast());
-            finish(&mut accs, &epilogue, pair, residual);
+            epilogue_in_registers(&mut accs, &epilogue, pair, residual);
             for (y, acc) in accs.into_iter().enumerate() {
                 *tile.output.byte_add(y * tile.out_pitch).cast() = narrow::<T>(acc);
             }

@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use crate::kernel::api::depthwise::Packed;
 use crate::kernel::tiling::depthwise::packed::for_each_tile;
-use crate::kernel::x86_64::epilogue::finish;
+use crate::kernel::x86_64::epilogue::epilogue_in_registers;
 use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, splat, widen};
 
 /// A tile is four vectors along a row.
@@ -12,8 +12,10 @@ use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, splat, widen};
 pub(super) fn convolve<T: Lane>(problem: Packed<'_, T>) {
     let (offsets, filter, epilogue) =
         (&problem.taps.table()[..problem.taps.count()], problem.filter, problem.epilogue);
-    let (bias, pair) =
-        (bytemuck::cast_slice::<_, T>(problem.bias)[0], epilogue.pair(0).unwrap_or_default());
+    let (bias, pair) = (
+        bytemuck::cast_slice::<_, T>(problem.bias)[0],
+        epilogue.scale_shift(0).unwrap_or_default(),
+    );
     for_each_tile(problem, |input, output, residual| {
         let partial_sums = |start, first: usize| {
             let mut accs = [start; 4];
@@ -36,7 +38,12 @@ pub(super) fn convolve<T: Lane>(problem: Packed<'_, T>) {
         for acc in &mut accs {
             *acc = round::<T>(*acc);
         }
-        finish(&mut accs, epilogue, |_| pair, |index| widen(&residual.as_chunks().0[index]));
+        epilogue_in_registers(
+            &mut accs,
+            epilogue,
+            |_| pair,
+            |index| widen(&residual.as_chunks().0[index]),
+        );
         for (output, acc) in output.as_chunks_mut().0.iter_mut().zip(accs) {
             *output = narrow(acc);
         }

@@ -100,15 +100,15 @@ fn copies_of_the_callers_values() {
 fn copies_in_f16_and_int8() {
     let (builder, ones) = (Conv2d::builder(1, 1200, [1, 1]), [1.0; 1200]);
     let full = builder.clone().bias(&ones).scale_shift(&ones, &ones).prelu(&ones);
-    let halves = failures(|| full.build_f16(&ones).map(drop));
+    let in_f16 = failures(|| full.build_f16(&ones).map(drop));
     let (weights, unit) =
         (Int8Weights::new(&[1; 1200], &ones), Quantization::new(1.0, 0u8).unwrap());
     let bytes = failures(|| builder.build_int8(weights.bias(&[1; 1200]), unit, unit).map(drop));
     for (messages, size, what) in [
-        (&halves, 2400, "weight"),
-        (&halves, 2400, "bias"),
-        (&halves, 2400, "slope"),
-        (&halves, 4800, "scale and shift"),
+        (&in_f16, 2400, "weight"),
+        (&in_f16, 2400, "bias"),
+        (&in_f16, 2400, "slope"),
+        (&in_f16, 4800, "scale and shift"),
         (&bytes, 1200, "weights"),
         (&bytes, 4800, "bias"),
         (&bytes, 4800, "multipliers"),

@@ -293,5 +293,5 @@ fn batch_norm_follows_the_output_channel() {
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../digests/transposed.txt"), 40);
+    assert_digests(include_str!("../digests/deconv.txt"), 40);
 }

@@ -339,6 +339,6 @@ fn wild_steps_on_a_tiny_plane() {
 
 #[test]
 fn digests() {
-    assert_digests(include_str!("../digests/dense.txt"), 48);
-    assert_digests(include_str!("../digests/dense_narrow.txt"), 24);
+    assert_digests(include_str!("../digests/gemm.txt"), 48);
+    assert_digests(include_str!("../digests/gemm_f16_int8.txt"), 24);
 }

@@ -116,7 +116,7 @@ fn the_error_is_within_its_bound() {
 
 /// The same for f16. Under emulation it takes fewer outputs and depths.
 #[test]
-fn the_error_of_halves_is_within_its_bound() {
+fn the_error_of_f16_is_within_its_bound() {
     let (depths, size): (&[_], _) = match cfg!(target_arch = "x86_64") {
         true => (&[8, 32, 64, 128, 512, 2048], "18,18 out=16"),
         false => (&[128], "6,10 out=8"),

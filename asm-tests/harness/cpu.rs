@@ -2,7 +2,7 @@
 
 use problem::Element;
 
-/// Whether this is an aarch64 CPU with `dot`, the dot product, or `f16`, arithmetic on halves.
+/// Whether this is an aarch64 CPU with `dot`, the dot product, or `f16`, arithmetic in f16.
 ///
 /// Panics if `NEONCONV_TEST_FEATURES` is set and says otherwise, so that a run cannot pass on
 /// another CPU than it was meant for.

@@ -189,11 +189,11 @@ fn convolve(
     if problem.element.is_int8() {
         return int8::convolve(problem, data, o, pairs);
     }
-    let (precision, halves) = (Precision::of(problem.element), problem.element == Element::F16);
+    let (precision, is_f16) = (Precision::of(problem.element), problem.element == Element::F16);
     let bias = problem.bias.then(|| f64::from(data.bias[o]));
     let products = pairs.clone().map(|(x, weight)| x * weight);
     let mut truth = SINGLE.sum(products.clone().chain(bias));
-    if halves {
+    if is_f16 {
         let (products, depth): (Vec<_>, _) =
             (products.collect(), problem.input[1] / problem.groups);
         truth.slack += error_of_runs(&products, products.len() / depth, bias.unwrap_or(0.0));
@@ -201,7 +201,7 @@ fn convolve(
     }
     if problem.op == Op::Conv(ConvAlgorithm::FastMath) && !problem.transposed {
         // Winograd's error follows the whole tile, not the window.
-        let (peak, bound) = (0.7, if halves { WINOGRAD_BOUND_F16 } else { WINOGRAD_BOUND });
+        let (peak, bound) = (0.7, if is_f16 { WINOGRAD_BOUND_F16 } else { WINOGRAD_BOUND });
         truth.slack += bound * peak * pairs.map(|(_, weight)| weight.abs()).sum::<f64>();
     }
     let mut step = |factor: f32, term: f32| {

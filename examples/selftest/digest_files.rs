@@ -8,13 +8,13 @@ macro_rules! digest_files {
 
 /// The name and the text of each file.
 pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
-    "dense.txt",
-    "dense_narrow.txt",
+    "gemm.txt",
+    "gemm_f16_int8.txt",
     "depthwise.txt",
     "pool.txt",
     "pool_converting.txt",
     "steps.txt",
-    "transposed.txt",
+    "deconv.txt",
     "winograd.txt",
     "winograd_f16.txt",
     "originals/2x2s2_avg.txt",

@@ -179,9 +179,15 @@ impl<'a, T: Real> Epilogue<'a, T> {
         }));
     }
 
+    /// Whether each row's scale and shift follow those of the row before, which a [`plane`](Self::plane) repeats.
+    #[inline(always)]
+    pub fn has_consecutive_pairs(&self) -> bool {
+        self.scale_shift.is_none_or(|pairs| pairs.pitch_bytes() == size_of::<[T; 2]>())
+    }
+
     #[inline]
-    pub fn has(&self, step: EpilogueOp) -> bool {
-        self.flags & step.mask() != 0
+    pub fn has(&self, op: EpilogueOp) -> bool {
+        self.flags & op.mask() != 0
     }
 
     /// Whether a microkernel has nothing to apply.

@@ -13,7 +13,7 @@ use crate::quant::{Fused, Requantizer};
 /// # Safety
 ///
 /// If `PARTIALS_IN_OUTPUT` is set, no microkernel of this element touches [`Tile::partials`](super::Tile).
-/// `check_epilogue` panics unless the epilogue covers the outputs.
+/// `check_epilogue` panics unless the epilogue covers the outputs, in the layout that tiles step through.
 pub(crate) unsafe trait GemmElement: Item {
     /// A partial sum: what is kept of an accumulator between passes.
     type Partial: Plain;
@@ -68,11 +68,12 @@ macro_rules! float_epilogue {
         #[inline]
         fn check_epilogue(epilogue: &Self::Epilogue<'_>, outputs: &MatrixMut<'_, Self>) {
             epilogue.check(outputs);
+            assert!(epilogue.has_consecutive_pairs());
         }
     };
 }
 
-// SAFETY: the f32 tiles load and store their outputs between passes.
+// SAFETY: the f32 tiles load and store their outputs between passes, and `float_epilogue!` has the check.
 unsafe impl GemmElement for f32 {
     type Partial = Self;
     const PARTIALS_IN_OUTPUT: bool = true;
@@ -95,7 +96,7 @@ unsafe impl GemmElement for f32 {
     }
 }
 
-// SAFETY: `Epilogue::check` is that check.
+// SAFETY: `float_epilogue!` has the check.
 #[cfg(feature = "f16")]
 unsafe impl GemmElement for half::f16 {
     type Partial = f32;

@@ -53,6 +53,8 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
         assert!(size_of::<Self::Cell>() == Self::KR * size_of::<T>());
         assert!(Self::NR.is_multiple_of(Self::LANES) && Self::LANES.is_power_of_two());
         assert!(Self::KR.is_power_of_two() && Self::MR <= MAX_MR);
+        // The buffer of a short panel keeps nothing between passes.
+        assert!(!(Self::WHOLE_PANELS && T::PARTIALS_IN_OUTPUT));
         TileShape {
             mr: Self::MR,
             nr: Self::NR,

@@ -1,8 +1,7 @@
 //! A fully connected layer over a batch. The images take the place of pixels, so that a block of them
 //! reads the weights once.
 
-use super::element::ConvKernel;
-use super::filters::Filters;
+use super::element::{ConvKernel, Filters};
 use super::panels::panels;
 use super::partials::PartialRoom;
 use crate::cpu::blocking::gemm::{self as blocking, BATCH_CHANNELS, BATCH_IMAGES, MAX_KC};
@@ -46,11 +45,8 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
-        Grain {
-            channels: K::NR,
-            rows: K::MR,
-            rows_first: geometry.y.output > geometry.out_channels,
-        }
+        let rows_first = geometry.y.output > geometry.out_channels;
+        Grain { channels: K::NR, rows: K::MR, rows_first }
     }
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
@@ -86,20 +82,15 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
                 let channels = part.rows.start + columns.start..part.rows.start + columns.end;
                 let rows = channels.len();
                 if let Some(all) = part.residual {
-                    transpose(
-                        MatrixMut::new(residual, rows, count, pitch),
-                        all.block(images.clone(), columns.clone()),
-                    );
+                    let from = all.block(images.clone(), columns.clone());
+                    transpose(MatrixMut::new(residual, rows, count, pitch), from);
                 }
                 let residual = part.residual.map(|_| Matrix::new(residual, rows, pitch, pitch));
                 let epilogue = K::epilogue(layer, prepared, channels.clone(), residual, false);
                 for pass in pieces(0..*taps, kc) {
                     for (index, image) in batch.chunks(depth).enumerate() {
-                        let column = K::pack_pixel(
-                            layer,
-                            &image[pass.start * K::KR..depth.min(pass.end * K::KR)],
-                            spare,
-                        );
+                        let items = &image[pass.start * K::KR..depth.min(pass.end * K::KR)];
+                        let column = K::pack_pixel(layer, items, spare);
                         MatrixMut::new(&mut cells[index..], pass.len(), 1, pitch)
                             .set_column(column);
                     }
@@ -123,10 +114,8 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
                     };
                     tiling::gemm::run(*isa, gemm);
                 }
-                transpose(
-                    part.output.block(images.clone(), columns),
-                    Matrix::new(outputs, rows, count, pitch),
-                );
+                let from = Matrix::new(outputs, rows, count, pitch);
+                transpose(part.output.block(images.clone(), columns), from);
             }
         }
     }

@@ -14,6 +14,16 @@ use crate::layer::{ConvLayer, Weights};
 use crate::numeric::{Activation, Real};
 use crate::quant::Fused;
 
+/// A microkernel, and what it derived from a layer when that was built.
+pub(super) struct Filters<T: GemmElement, K: ConvKernel<T>> {
+    pub isa: K,
+    pub prepared: K::Prepared,
+    /// The output channels of each group: M.
+    pub outputs: usize,
+    /// The cells of a filter: K.
+    pub taps: usize,
+}
+
 /// A microkernel with what the driver needs of its element. There is one impl for floats and one for int8.
 pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
     /// What is derived from a layer when it is built, beside its packed weights.
@@ -120,35 +130,28 @@ pub(crate) struct PreparedInt8 {
     pairs_fit: bool,
 }
 
-impl PreparedInt8 {
-    /// A longer filter spends too little on its epilogue to repay the search for [`Fused`] constants.
-    const MAX_FUSED_TAPS: usize = 256;
+/// A longer filter spends too little on its epilogue to repay the search for [`Fused`] constants.
+const MAX_FUSED_TAPS: usize = 256;
 
-    /// Neighbouring taps of a filter lie `tap_pitch` apart in `packed`.
-    fn new(layer: &ConvLayer<u8>, packed: &[i8], tap_pitch: usize, fuses: bool) -> Result<Self> {
+impl<K: Microkernel<u8>> ConvKernel<u8> for K {
+    type Prepared = PreparedInt8;
+
+    fn prepare(layer: &ConvLayer<u8>, packed: &Weights<i8>) -> Result<PreparedInt8> {
         let (quant, mut bias) = (&layer.quant, buffer::copied("bias", &layer.bias)?);
         for (channel, bias) in bias.iter_mut().enumerate() {
             *bias = quant.fold_zero_point(*bias, layer.filter(channel));
         }
         let mut fused = Vec::new();
-        if fuses && quant.small && layer.weights.taps() <= Self::MAX_FUSED_TAPS {
+        if K::FUSES && quant.small && layer.weights.taps() <= MAX_FUSED_TAPS {
             let [lower, upper] = [quant.lower, quant.upper]
                 .map(|bound| i32::from(bound) - i32::from(quant.output.zero));
             let find = |&multiplier| Fused::find(multiplier, lower..=upper, quant.largest_sum);
             fused = buffer::reserve("multipliers", quant.multipliers.len())?;
             fused.extend(quant.multipliers.iter().map(find));
         }
-        let pairs_fit =
-            !packed.iter().zip(&packed[tap_pitch..]).any(|pair| pair == (&i8::MIN, &i8::MIN));
-        Ok(Self { bias, fused, pairs_fit })
-    }
-}
-
-impl<K: Microkernel<u8>> ConvKernel<u8> for K {
-    type Prepared = PreparedInt8;
-
-    fn prepare(layer: &ConvLayer<u8>, packed: &Weights<i8>) -> Result<PreparedInt8> {
-        PreparedInt8::new(layer, packed.all(), K::MR * K::KR, K::FUSES)
+        let mut neighbours = packed.all().iter().zip(&packed.all()[K::MR * K::KR..]);
+        let pairs_fit = !neighbours.any(|pair| pair == (&i8::MIN, &i8::MIN));
+        Ok(PreparedInt8 { bias, fused, pairs_fit })
     }
 
     #[inline]

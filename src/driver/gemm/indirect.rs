@@ -45,9 +45,8 @@ impl Indirect {
         let of_width = |columns: usize| Self::of_width(core, shape, geometry, filters, columns);
         let (mut block, cut) = (of_width(geometry.x.output), blocking::cut_cells(core, shape));
         if block.room.bytes > 0 && block.columns > blocking::MAX_PARTIAL_COLUMNS {
-            block = of_width(
-                even_share(block.columns, blocking::MAX_PARTIAL_COLUMNS).next_multiple_of(shape.nr),
-            );
+            let columns = even_share(block.columns, blocking::MAX_PARTIAL_COLUMNS);
+            block = of_width(columns.next_multiple_of(shape.nr));
         }
         while block.packed_cells() > 2 * cut && block.columns > 2 * shape.nr {
             let parts = (block.packed_cells() / cut).min(block.columns / shape.nr);
@@ -82,13 +81,9 @@ impl Indirect {
         let passes = all_channels.div_ceil(channels) * (channels * area).div_ceil(kc);
 
         // Between passes, a row's partial sums must stay in the cache as well as its inputs.
-        let partial_cells =
-            outputs.saturating_mul(columns).saturating_mul(size_of::<f32>()) / shape.cell_bytes();
-        let row_cells = (channels * phases).saturating_mul(row_pitch).max(if passes > 1 {
-            partial_cells
-        } else {
-            0
-        });
+        let partials = if passes > 1 { outputs.saturating_mul(columns) } else { 0 };
+        let partial_cells = partials.saturating_mul(size_of::<f32>()) / shape.cell_bytes();
+        let row_cells = (channels * phases).saturating_mul(row_pitch).max(partial_cells);
         let fitting = (blocking::target_cells(core, shape, phases, y.halo(0)) / row_cells)
             .saturating_sub(y.halo(0));
         let wanted = fitting.max(blocking::MIN_PIXELS.div_ceil(columns)).max(2);
@@ -127,19 +122,20 @@ impl Indirect {
         let (Geometry { y, x, .. }, layer, image) = (geometry, passes.layer, passes.part.input);
         let (plane, depth, area) = (geometry.in_plane(), layer.depth(), y.kernel * x.kernel);
         let (packed, all_rows) = (&mut packed[..self.packed_cells()], passes.part.rows.clone());
+        // Whether the first and the last of some outputs read padding.
         let padded = |axis: &Axis, outputs: &Range<usize>| {
-            [
-                axis.position(outputs.start, 0).is_none(),
-                axis.position(outputs.end - 1, axis.kernel - 1).is_none(),
-            ]
+            let first = axis.position(outputs.start, 0);
+            [first.is_none(), axis.position(outputs.end - 1, axis.kernel - 1).is_none()]
         };
         let taps_per_phase = (area / (self.y.count * self.x.count)).max(1);
+        // `tabled` holds the taps that the table was last set for.
         let (mut table, mut tabled) = (Indirection::new(), 0..0);
         for columns in pieces(0..x.output, self.columns) {
             for rows in pieces(all_rows.clone(), self.rows) {
                 // Packing leaves the padding's cells alone. Down a strip of blocks, only the bottom's
                 // padding moves onto old data.
                 let ([top, bottom], sides) = (padded(y, &rows), padded(x, &columns));
+                let block = [&rows, &columns];
                 if bottom || rows.start == all_rows.start && (top || sides.contains(&true)) {
                     packed.fill(K::padding(layer));
                 }
@@ -148,22 +144,13 @@ impl Indirect {
                         let items = &image[(group * depth + channels.start) * plane..]
                             [..channels.len() * plane];
                         let planes = Planes::flat(items, channels.len(), plane, &layer.quant);
-                        self.pack::<T, K>(
-                            passes.filters.isa,
-                            geometry,
-                            planes,
-                            [&rows, &columns],
-                            packed,
-                        );
+                        self.pack::<T, K>(passes.filters.isa, geometry, planes, block, packed);
                         let (first, cells) =
                             (channels.start / K::KR * area, channels.len().div_ceil(K::KR));
                         for taps in pieces(0..cells * area, self.kc) {
                             if taps != tabled {
-                                table.set(
-                                    self.offsets(taps.start..taps.end.min(area)),
-                                    cells,
-                                    [self.channel_pitch, K::NR],
-                                );
+                                let offsets = self.offsets(taps.start..taps.end.min(area));
+                                table.set(offsets, cells, [self.channel_pitch, K::NR]);
                                 tabled = taps.clone();
                             }
                             let pass = Pass {
@@ -173,7 +160,7 @@ impl Indirect {
                                 distinct: taps.len().div_ceil(taps_per_phase),
                                 two_passes: self.two_passes,
                             };
-                            self.add::<T, K>(passes, &pass, x.output, [&rows, &columns], packed);
+                            self.add::<T, K>(passes, &pass, x.output, block, packed);
                         }
                     }
                 }
@@ -206,10 +193,8 @@ impl Indirect {
                     let to = patch
                         .target(&mut packed[index * self.channel_pitch + phase..], self.row_pitch);
                     let items = &planes.items[first * planes.plane + offset..];
-                    isa.pack(
-                        to,
-                        Planes { items, count: planes.count - first, pitch, step, ..planes },
-                    );
+                    let count = planes.count - first;
+                    isa.pack(to, Planes { items, count, pitch, step, ..planes });
                 }
             }
         }

@@ -5,7 +5,6 @@
 
 mod batch;
 mod element;
-mod filters;
 mod indirect;
 pub(super) mod panels;
 mod partials;
@@ -15,15 +14,13 @@ mod pointwise;
 use alloc::boxed::Box;
 
 use self::batch::Batch;
-use self::element::ConvKernel;
-use self::filters::Filters;
+use self::element::{ConvKernel, Filters};
 use self::indirect::Indirect;
 use self::partials::PartialRoom;
 use self::passes::Passes;
 use self::pointwise::Pointwise;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
-use crate::cpu::blocking::gemm::TileShape;
 use crate::cpu::blocking::whole_vector_rows;
 use crate::kernel::api::gemm::GemmElement;
 use crate::layer::{ConvLayer, Geometry, Window};
@@ -47,10 +44,8 @@ pub(crate) fn driver<T: GemmElement, K: ConvKernel<T>>(
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };
     let (outputs, taps) = (layer.group_outputs(), layer.depth().div_ceil(K::KR) * area);
-    Ok(Box::new(GemmDriver::<T, K> {
-        batch: Batch::<T, K>(Filters::<T, K> { isa, prepared, outputs, taps }),
-        pointwise,
-    }))
+    let filters = Filters::<T, K> { isa, prepared, outputs, taps };
+    Ok(Box::new(GemmDriver::<T, K> { batch: Batch::<T, K>(filters), pointwise }))
 }
 
 /// How the inputs get to the microkernel, in blocks for one kind of core.
@@ -62,25 +57,6 @@ enum Route {
 }
 
 impl Route {
-    /// For filters of `taps` cells, and `outputs` channels in a group.
-    #[inline]
-    fn new(
-        core: &Core,
-        shape: &TileShape,
-        geometry: &Geometry,
-        pointwise: bool,
-        filters @ [taps, _]: [usize; 2],
-    ) -> Self {
-        match (pointwise, geometry.in_plane()) {
-            (true, 1) => {
-                let several = shape.fixed_kc.is_some_and(|kc| taps > kc);
-                Self::Pixel(PartialRoom::new(shape, geometry.out_channels, 1, several))
-            }
-            (true, _) => Self::Pointwise(Pointwise::new(core, shape, geometry, filters)),
-            (false, _) => Self::Indirect(Indirect::new(core, shape, geometry, filters)),
-        }
-    }
-
     #[inline]
     fn room(&self) -> PartialRoom {
         match self {
@@ -94,8 +70,16 @@ impl Route {
 impl<T: GemmElement, K: ConvKernel<T>> GemmDriver<T, K> {
     #[inline(always)]
     fn route(&self, geometry: &Geometry, core: &Core) -> Route {
-        let Filters { taps, outputs, .. } = self.batch.0;
-        Route::new(core, &K::SHAPE, geometry, self.pointwise, [taps, outputs])
+        let (Filters { taps, outputs, .. }, shape) = (&self.batch.0, &K::SHAPE);
+        let filters = [*taps, *outputs];
+        match (self.pointwise, geometry.in_plane()) {
+            (true, 1) => {
+                let several = T::FIXED_KC.is_some_and(|kc| *taps > kc);
+                Route::Pixel(PartialRoom::new(shape, geometry.out_channels, 1, several))
+            }
+            (true, _) => Route::Pointwise(Pointwise::new(core, shape, geometry, filters)),
+            (false, _) => Route::Indirect(Indirect::new(core, shape, geometry, filters)),
+        }
     }
 }
 
@@ -129,13 +113,9 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for GemmDriver<T,
         let most = Core::most(|core| {
             let route = self.route(geometry, core);
             let cells = match &route {
-                Route::Pixel(_) => {
-                    if K::KR > 1 {
-                        self.batch.0.taps
-                    } else {
-                        0
-                    }
-                }
+                // Where a cell is one item, the image is its own column.
+                Route::Pixel(_) if K::KR == 1 => 0,
+                Route::Pixel(_) => self.batch.0.taps,
                 Route::Pointwise(block) => block.packed_cells(),
                 Route::Indirect(block) => block.packed_cells(),
             };

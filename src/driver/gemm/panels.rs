@@ -15,10 +15,6 @@ pub(in crate::driver) fn panels<'a, T: GemmElement, K: Microkernel<T>>(
 ) -> Matrix<'a, K::Cell> {
     let (first, pitch) = (channels.start / K::MR, weights.pitch() / K::KR);
     let cells = &bytemuck::cast_slice(weights.all())[first * pitch + taps.start * K::MR..];
-    Matrix::new(
-        cells,
-        channels.end.div_ceil(K::MR) - first,
-        (taps.len() + SPARE_TAPS) * K::MR,
-        pitch,
-    )
+    let count = channels.end.div_ceil(K::MR) - first;
+    Matrix::new(cells, count, (taps.len() + SPARE_TAPS) * K::MR, pitch)
 }

@@ -26,14 +26,11 @@ impl PartialRoom {
         let channels = shape.partial_channels(pixels).min(outputs);
         // The channels may start within a panel.
         let pixel_bytes = (channels.div_ceil(shape.mr) + 1) * shape.mr * shape.partial_bytes;
-        Self {
-            channels,
-            pixels,
-            bytes: pixel_bytes.saturating_mul(pixels).next_multiple_of(CACHE_LINE),
-        }
+        let bytes = pixel_bytes.saturating_mul(pixels).next_multiple_of(CACHE_LINE);
+        Self { channels, pixels, bytes }
     }
 
-    /// The sums of some `panels` at some `places` of a block, unless there is no room.
+    /// The partial sums of some `panels` at some pixels of a block, if they are kept in the scratch.
     #[inline]
     pub fn block<'a, P: Copy>(
         &self,

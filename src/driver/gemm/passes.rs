@@ -3,8 +3,7 @@
 
 use core::ops::Range;
 
-use super::element::ConvKernel;
-use super::filters::Filters;
+use super::element::{ConvKernel, Filters};
 use super::panels::panels;
 use super::partials::PartialRoom;
 use crate::cpu::blocking::gemm::{self as blocking, COLUMN_PANELS, MAX_KC};
@@ -13,7 +12,7 @@ use crate::kernel::api::gemm::{GEMV_PANELS, Gemm, GemmElement, Indirection, Part
 use crate::kernel::{Matrix, tiling};
 use crate::layer::ConvLayer;
 
-/// A part under way.
+/// A part, with the scratch and the epilogue that its passes share.
 pub(super) struct Passes<'a, T: GemmElement, K: ConvKernel<T>> {
     pub filters: &'a Filters<T, K>,
     pub layer: &'a ConvLayer<T>,
@@ -41,11 +40,11 @@ pub(super) struct Pass<'a, C> {
 
 /// The inputs of some pixels.
 pub(super) struct Inputs<'a, C> {
-    /// Those of the tiles, as in [`Gemm`].
+    /// The `inputs`, `row_pixels` and `source` of a [`Gemm`], for the pixels that tiles take.
     pub vectors: Matrix<'a, C>,
     pub row_pixels: usize,
     pub source: Source<'a, C>,
-    /// Starts with those of the other pixels.
+    /// Starts with the first taps of the remaining pixels, which GEMVs take.
     pub tail: &'a [C],
     /// The pixels of the block before these.
     pub earlier: usize,
@@ -75,17 +74,12 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
         room: PartialRoom,
         scratch: &mut &'s mut [u8],
     ) -> Self {
+        let (prepared, channels) = (&filters.prepared, part.channels.clone());
         Self {
             filters,
             layer,
-            within: part.channels.start..part.channels.start,
-            epilogue: K::epilogue(
-                layer,
-                &filters.prepared,
-                part.channels.clone(),
-                part.residual,
-                part.bare,
-            ),
+            within: channels.start..channels.start,
+            epilogue: K::epilogue(layer, prepared, channels, part.residual, part.bare),
             partials: scratch::all(scratch::take(scratch, room.bytes)),
             accumulators: scratch::take(scratch, COLUMN_PANELS * K::MR),
             column: scratch::take(scratch, MAX_KC),
@@ -112,7 +106,7 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
         }
     }
 
-    /// Those channels of a group.
+    /// The channels of a group that are worked on now.
     #[inline]
     pub fn channels(&self, group: usize) -> Range<usize> {
         let (outputs, channels) = (self.filters.outputs, &self.within);
@@ -145,12 +139,8 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             let channels = channels.start.max(whole.start)..whole.end;
             if !tiled.is_empty() {
                 let [rows, own] = self.locate(&channels);
-                let partials = self.room.block(
-                    self.partials,
-                    K::MR,
-                    own,
-                    inputs.earlier..inputs.earlier + tiled.len(),
-                );
+                let places = inputs.earlier..inputs.earlier + tiled.len();
+                let partials = self.room.block(self.partials, K::MR, own, places);
                 let gemm = &mut Gemm {
                     inputs: inputs.vectors,
                     row_pixels: inputs.row_pixels,
@@ -172,12 +162,8 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             for (index, pixel) in (tiled.end..pixels.end).enumerate() {
                 let room = core::mem::take(&mut self.column);
                 let column = pass.table.collect(&inputs.tail[index..], room);
-                self.add_pixel(
-                    &pass.taps,
-                    channels.clone(),
-                    column,
-                    [pixel, inputs.earlier + tiled.len() + index],
-                );
+                let place = inputs.earlier + tiled.len() + index;
+                self.add_pixel(&pass.taps, channels.clone(), column, [pixel, place]);
                 self.column = room;
             }
         }
@@ -219,11 +205,10 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             let mut output = self.part.output.block(rows.clone(), pixel..pixel + 1);
             let accumulators =
                 &mut self.accumulators[..whole.len().next_multiple_of(GEMV_PANELS * K::MR)];
-            match first {
-                true => {
-                    accumulators[own.clone()].copy_from_slice(&K::bias(layer, prepared)[channels])
-                }
-                false => T::resume(&mut accumulators[own.clone()], &output),
+            if first {
+                accumulators[own.clone()].copy_from_slice(&K::bias(layer, prepared)[channels]);
+            } else {
+                T::resume(&mut accumulators[own.clone()], &output);
             }
             let weights = panels::<T, K>(&layer.weights, &whole, taps);
             let gemvs = pieces(0..weights.rows(), GEMV_PANELS)
@@ -231,19 +216,15 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             for (panels, accumulators) in gemvs {
                 isa.gemv(column, weights.block(panels, 0..weights.columns()), accumulators);
             }
-            if let Some(partials) =
-                self.room.block(self.partials, K::MR, own_panels, place..place + 1)
-            {
+            let partials = self.room.block(self.partials, K::MR, own_panels, place..place + 1);
+            if let Some(partials) = partials {
                 isa.join(accumulators, partials, first);
             }
-            match last {
-                true => isa.store_pixel(
-                    &T::epilogue_block(&self.epilogue, rows, pixel..pixel + 1),
-                    accumulators,
-                    own,
-                    output,
-                ),
-                false => T::suspend(&accumulators[own], &mut output),
+            if last {
+                let epilogue = T::epilogue_block(&self.epilogue, rows, pixel..pixel + 1);
+                isa.store_pixel(&epilogue, accumulators, own, output);
+            } else {
+                T::suspend(&accumulators[own], &mut output);
             }
         }
     }

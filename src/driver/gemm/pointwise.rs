@@ -39,10 +39,8 @@ impl Pointwise {
     ) -> Self {
         let block = blocking::pointwise(core, shape, [taps, outputs, geometry.in_plane()]);
         let pixels = (block.tiles + 1) * shape.nr;
-        Self {
-            block,
-            room: PartialRoom::new(shape, geometry.out_channels, pixels, block.kc < taps),
-        }
+        let room = PartialRoom::new(shape, geometry.out_channels, pixels, block.kc < taps);
+        Self { block, room }
     }
 
     pub fn packed_cells(&self) -> usize {
@@ -55,17 +53,17 @@ impl Pointwise {
         geometry: &Geometry,
         packed: &mut [K::Cell],
     ) {
-        let (layer, plane, total) =
+        let (layer, plane, all_pixels) =
             (passes.layer, geometry.in_plane(), passes.part.output.columns());
         let (depth, image) =
             (layer.weights.taps(), &passes.part.input[passes.part.rows.start * geometry.x.input..]);
-        let block = even_share((total / K::NR).max(1), self.block.tiles) * K::NR;
+        let block = even_share((all_pixels / K::NR).max(1), self.block.tiles) * K::NR;
         let tables = &mut Tables { planes: None, packed: Indirection::new() };
         for group in passes.groups() {
             let mut pixels = 0..0;
-            while pixels.end < total {
-                let last = total - pixels.end < block + K::NR;
-                pixels = pixels.end..if last { total } else { pixels.end + block };
+            while pixels.end < all_pixels {
+                let last = all_pixels - pixels.end < block + K::NR;
+                pixels = pixels.end..if last { all_pixels } else { pixels.end + block };
                 for taps in pieces(0..passes.filters.taps, self.block.kc) {
                     let channels = taps.start * K::KR..depth.min(taps.end * K::KR);
                     let items = &image[(group * depth + channels.start) * plane + pixels.start..];
@@ -94,12 +92,8 @@ impl Pointwise {
         if K::PACKING == Packing::Rows {
             isa.pack_rows(MatrixMut::new(packed, kc, pixels.len(), self.block.pitch), planes);
             tables.packed.set_strided(kc, [self.block.pitch, K::NR]);
-            return passes.add(
-                &pass(&tables.packed),
-                channels,
-                pixels,
-                Inputs::one_row(packed, covered, K::LANES, Source::Packed),
-            );
+            let inputs = Inputs::one_row(packed, covered, K::LANES, Source::Packed);
+            return passes.add(&pass(&tables.packed), channels, pixels, inputs);
         }
 
         let whole_panel = channels.start.is_multiple_of(K::MR) && channels.len() >= K::MR;

@@ -51,11 +51,8 @@ pub(super) fn activate<T: Lane>(vectors: &mut [__m256], activation: Activation) 
         }
         Activation::HardSwish => {
             for x in vectors {
-                let gate = mul_then_add::<T>(
-                    *x,
-                    round::<T>(_mm256_set1_ps(1.0 / 6.0)),
-                    _mm256_set1_ps(0.5),
-                );
+                let slope = round::<T>(_mm256_set1_ps(1.0 / 6.0));
+                let gate = mul_then_add::<T>(*x, slope, _mm256_set1_ps(0.5));
                 *x = _mm256_mul_ps(*x, clamp(gate, 0.0, 1.0));
             }
         }
@@ -64,7 +61,7 @@ pub(super) fn activate<T: Lane>(vectors: &mut [__m256], activation: Activation) 
 }
 
 /// Applies the epilogue to accumulators. `pair` and `residual` give an accumulator's operands by its index,
-/// and are called only if the epilogue has that stage.
+/// and are called only if the epilogue has that operation.
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
 pub(super) fn epilogue_in_registers<T: Lane>(

@@ -135,12 +135,8 @@ unsafe fn rows<const ROWS: usize, const VECTORS: usize>(
         for (row, mut accumulators) in accumulators.into_iter().enumerate() {
             if panel.last {
                 let residual = |vector| _mm256_loadu_ps(args.residual_of(place(row, vector)));
-                epilogue_in_registers(
-                    &mut accumulators,
-                    panel.epilogue,
-                    |_| *args.scale_shift.add(first + row),
-                    residual,
-                );
+                let pair = |_| *args.scale_shift.add(first + row);
+                epilogue_in_registers(&mut accumulators, panel.epilogue, pair, residual);
             }
             for (vector, accumulator) in accumulators.into_iter().enumerate() {
                 _mm256_storeu_ps(place(row, vector), accumulator);

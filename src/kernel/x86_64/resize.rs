@@ -39,11 +39,8 @@ impl ResizeKernels for Avx2 {
             let (a, b) =
                 (_mm256_loadu_ps(from.as_ptr().add(x)), _mm256_loadu_ps(from.as_ptr().add(x + 1)));
             let (near, far) = (_mm256_set1_ps(0.75), _mm256_set1_ps(0.25));
-            store_zipped(
-                to.as_mut_ptr().add(2 * x),
-                blend(a, near, b, far),
-                blend(a, far, b, near),
-            );
+            let (even, odd) = (blend(a, near, b, far), blend(a, far, b, near));
+            store_zipped(to.as_mut_ptr().add(2 * x), even, odd);
         });
     }
 
@@ -57,10 +54,8 @@ impl ResizeKernels for Avx2 {
         // SAFETY: the token proves AVX2 and FMA, and each vector lies within all three rows.
         self.cover(to.len(), move |x| unsafe {
             let (a, b) = (_mm256_loadu_ps(a.as_ptr().add(x)), _mm256_loadu_ps(b.as_ptr().add(x)));
-            _mm256_storeu_ps(
-                to.as_mut_ptr().add(x),
-                blend(a, _mm256_set1_ps(of_a), b, _mm256_set1_ps(of_b)),
-            );
+            let blended = blend(a, _mm256_set1_ps(of_a), b, _mm256_set1_ps(of_b));
+            _mm256_storeu_ps(to.as_mut_ptr().add(x), blended);
         });
     }
 
@@ -77,10 +72,8 @@ impl ResizeKernels for Avx2 {
             let (b, of_b) =
                 (_mm256_loadu_ps(b.as_ptr().add(x)), _mm256_loadu_ps(of_b.as_ptr().add(x)));
             let on_a = _mm256_cmp_ps::<_CMP_EQ_OQ>(of_b, _mm256_setzero_ps());
-            _mm256_storeu_ps(
-                to.as_mut_ptr().add(x),
-                _mm256_blendv_ps(blend(a, of_a, b, of_b), a, on_a),
-            );
+            let blended = _mm256_blendv_ps(blend(a, of_a, b, of_b), a, on_a);
+            _mm256_storeu_ps(to.as_mut_ptr().add(x), blended);
         });
     }
 
@@ -135,5 +128,17 @@ fn gather_columns(mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
                 _mm256_storeu_ps(to.row_ptr(row).add(x), _mm256_permutevar8x32_ps(floats, lanes));
             }
         }
+    }
+}
+
+#[cfg(feature = "f16")]
+impl ResizeKernels<half::f16> for Avx2 {
+    portable! {
+        copy(to: &mut [half::f16], from: &[half::f16]);
+        nearest_x2(to: &mut [half::f16], from: &[half::f16]);
+        bilinear_x2(to: &mut [half::f16], from: &[half::f16]);
+        blend_rows(to: &mut [half::f16], from: [&[half::f16]; 2], weights: &[half::f16; 2]);
+        blend_columns(to: &mut [half::f16], from: [&[half::f16]; 2], weights: [&[half::f16]; 2]);
+        gather_columns(to: MatrixMut<'_, half::f16>, from: Matrix<'_, half::f16>, columns: &[u32]);
     }
 }

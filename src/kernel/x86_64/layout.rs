@@ -28,10 +28,16 @@ impl LayoutKernels for Avx2 {
             let indices = _mm256_broadcastsi128_si256(_mm_loadu_si128(indices.as_ptr().cast()));
             let floats = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, indices));
             let scaled = _mm256_mul_ps(floats, _mm256_set1_ps(scale));
-            _mm256_storeu_ps(
-                vectors.as_mut_ptr().add(x),
-                _mm256_add_ps(scaled, _mm256_set1_ps(shift)),
-            );
+            let shifted = _mm256_add_ps(scaled, _mm256_set1_ps(shift));
+            _mm256_storeu_ps(vectors.as_mut_ptr().add(x), shifted);
         });
+    }
+}
+
+#[cfg(feature = "f16")]
+impl LayoutKernels<half::f16> for Avx2 {
+    portable! {
+        deinterleave(planes: MatrixMut<'_, half::f16>, pixels: &[half::f16]);
+        normalize(plane: &mut [half::f16], pixels: &[u8], channel: Channel);
     }
 }

@@ -35,3 +35,10 @@ fn transpose(to: MatrixMut<'_>, from: Matrix<'_>) {
         }
     }
 }
+
+#[cfg(feature = "f16")]
+impl TransposeKernel<half::f16> for Avx2 {
+    portable! {
+        transpose(to: MatrixMut<'_, half::f16>, from: Matrix<'_, half::f16>);
+    }
+}

@@ -1,4 +1,4 @@
-//! Strided copies of f32.
+//! Strided copies.
 
 use core::arch::x86_64::*;
 
@@ -25,22 +25,14 @@ fn gather(to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
             }
             (1, 4..) => chunks::<4, 1>(to, from, |to, from| _mm_storeu_ps(to, _mm_loadu_ps(from))),
             (2, 8..) => chunks::<8, 2>(to, from, |to, from| {
-                let pairs = _mm256_shuffle_ps::<0b11_01_10_00>(
-                    _mm256_loadu_ps(from),
-                    _mm256_loadu_ps(from.add(7)),
-                );
-                _mm256_storeu_ps(
-                    to,
-                    _mm256_castpd_ps(_mm256_permute4x64_pd::<0b11_01_10_00>(_mm256_castps_pd(
-                        pairs,
-                    ))),
-                );
+                let (low, high) = (_mm256_loadu_ps(from), _mm256_loadu_ps(from.add(7)));
+                let pairs = _mm256_castps_pd(_mm256_shuffle_ps::<0b11_01_10_00>(low, high));
+                let evens = _mm256_permute4x64_pd::<0b11_01_10_00>(pairs);
+                _mm256_storeu_ps(to, _mm256_castpd_ps(evens));
             }),
             (2, 4..) => chunks::<4, 2>(to, from, |to, from| {
-                _mm_storeu_ps(
-                    to,
-                    _mm_shuffle_ps::<0b11_01_10_00>(_mm_loadu_ps(from), _mm_loadu_ps(from.add(3))),
-                );
+                let (low, high) = (_mm_loadu_ps(from), _mm_loadu_ps(from.add(3)));
+                _mm_storeu_ps(to, _mm_shuffle_ps::<0b11_01_10_00>(low, high));
             }),
             _ => Portable.gather(to, from, step),
         }
@@ -67,5 +59,12 @@ fn chunks<const WIDTH: usize, const STEP: usize>(
             x += WIDTH;
         }
         at(last);
+    }
+}
+
+#[cfg(feature = "f16")]
+impl GatherKernel<half::f16> for Avx2 {
+    portable! {
+        gather(to: MatrixMut<'_, half::f16>, from: Matrix<'_, half::f16>, step: usize);
     }
 }

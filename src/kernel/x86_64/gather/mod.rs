@@ -1,5 +1,0 @@
-//! Strided copies.
-
-#[cfg(feature = "f16")]
-mod f16;
-mod f32;

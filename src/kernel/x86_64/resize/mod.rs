@@ -1,5 +1,0 @@
-//! The kernels of a resize.
-
-#[cfg(feature = "f16")]
-mod f16;
-mod f32;

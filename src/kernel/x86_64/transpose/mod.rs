@@ -1,5 +1,0 @@
-//! Transposing.
-
-#[cfg(feature = "f16")]
-mod f16;
-mod f32;

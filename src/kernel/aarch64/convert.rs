@@ -22,7 +22,7 @@ impl ConvertKernels for NeonF16 {
 
 /// Defines a kernel that repeats the lines for each tile of 16.
 macro_rules! convert_kernel {
-    ($name:ident, $to:ty, $from:ty, [$($line:literal,)+]) => {
+    ($name:ident: $from:ty => $to:ty, [$($line:literal,)+]) => {
         fn $name(to: &mut [[$to; 16]], from: &[[$from; 16]]) {
             let count = to.len().min(from.len());
             if count > 0 {
@@ -43,29 +43,19 @@ macro_rules! convert_kernel {
     };
 }
 
-convert_kernel!(
-    narrow,
-    f16,
-    f32,
-    [
-        "ld1 {{v0.4s-v3.4s}}, [{from}], #64",
-        "fcvtn v0.4h, v0.4s",
-        "fcvtn v1.4h, v1.4s",
-        "fcvtn v2.4h, v2.4s",
-        "fcvtn v3.4h, v3.4s",
-        "st1 {{v0.4h-v3.4h}}, [{to}], #32",
-    ]
-);
-convert_kernel!(
-    widen,
-    f32,
-    f16,
-    [
-        "ld1 {{v4.8h, v5.8h}}, [{from}], #32",
-        "fcvtl v0.4s, v4.4h",
-        "fcvtl2 v1.4s, v4.8h",
-        "fcvtl v2.4s, v5.4h",
-        "fcvtl2 v3.4s, v5.8h",
-        "st1 {{v0.4s-v3.4s}}, [{to}], #64",
-    ]
-);
+convert_kernel!(narrow: f32 => f16, [
+    "ld1 {{v0.4s-v3.4s}}, [{from}], #64",
+    "fcvtn v0.4h, v0.4s",
+    "fcvtn v1.4h, v1.4s",
+    "fcvtn v2.4h, v2.4s",
+    "fcvtn v3.4h, v3.4s",
+    "st1 {{v0.4h-v3.4h}}, [{to}], #32",
+]);
+convert_kernel!(widen: f16 => f32, [
+    "ld1 {{v4.8h, v5.8h}}, [{from}], #32",
+    "fcvtl v0.4s, v4.4h",
+    "fcvtl2 v1.4s, v4.8h",
+    "fcvtl v2.4s, v5.4h",
+    "fcvtl2 v3.4s, v5.8h",
+    "st1 {{v0.4s-v3.4s}}, [{to}], #64",
+]);

@@ -20,65 +20,31 @@ macro_rules! shuffle_indices {
     };
 }
 
+/// Implements each method by the kernel of its name if the condition holds, and else by the portable one.
+macro_rules! kernel_or_portable {
+    ($(#[$inline:meta] $name:ident($($argument:ident: $kind:ty),+) if $fits:expr;)+) => {$(
+        #[$inline]
+        fn $name(self, $($argument: $kind),+) {
+            if $fits { $name(self, $($argument),+) } else { Portable.$name($($argument),+) }
+        }
+    )+};
+}
+
 #[rustfmt::skip]
 macro_rules! resize_kernels {
     ($Token:ty, $T:ident) => {
         const LANES: usize = lanes::<$T>();
 
         impl ResizeKernels<$T> for $Token {
-            #[inline(always)]
-            fn copy(self, to: &mut [$T], from: &[$T]) {
-                if to.len() < LANES { Portable.copy(to, from) } else { copy(self, to, from) }
-            }
-
-            #[inline(always)]
-            fn nearest_x2(self, to: &mut [$T], from: &[$T]) {
-                if from.len() < LANES { Portable.nearest_x2(to, from) } else { nearest_x2(self, to, from) }
-            }
-
-            #[inline]
-            fn nearest_2x2(self, to: &mut [$T], from: &[$T], width: usize) {
-                match width {
-                    ..LANES => Portable.nearest_2x2(to, from, width),
-                    _ => nearest_2x2(self, to, from, width),
-                }
-            }
-
-            #[inline(always)]
-            fn bilinear_x2(self, to: &mut [$T], from: &[$T]) {
-                if from.len() <= LANES { Portable.bilinear_x2(to, from) } else { bilinear_x2(self, to, from) }
-            }
-
-            #[inline]
-            fn bilinear_y2(self, to: &mut [$T], from: &[$T], width: usize) {
-                match width {
-                    ..LANES => Portable.bilinear_y2(to, from, width),
-                    _ => bilinear_y2(self, to, from, width),
-                }
-            }
-
-            #[inline(always)]
-            fn blend_rows(self, to: &mut [$T], from: [&[$T]; 2], weights: &[$T; 2]) {
-                match to.len() {
-                    ..LANES => Portable.blend_rows(to, from, weights),
-                    _ => blend_rows(self, to, from, weights),
-                }
-            }
-
-            #[inline(always)]
-            fn blend_columns(self, to: &mut [$T], from: [&[$T]; 2], weights: [&[$T]; 2]) {
-                match to.len() {
-                    ..LANES => Portable.blend_columns(to, from, weights),
-                    _ => blend_columns(self, to, from, weights),
-                }
-            }
-
-            #[inline]
-            fn gather_columns(self, to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, columns: &[u32]) {
-                match columns.len() {
-                    ..LANES => Portable.gather_columns(to, from, columns),
-                    _ => gather_columns(self, to, from, columns),
-                }
+            kernel_or_portable! {
+                #[inline(always)] copy(to: &mut [$T], from: &[$T]) if to.len() >= LANES;
+                #[inline(always)] nearest_x2(to: &mut [$T], from: &[$T]) if from.len() >= LANES;
+                #[inline] nearest_2x2(to: &mut [$T], from: &[$T], width: usize) if width >= LANES;
+                #[inline(always)] bilinear_x2(to: &mut [$T], from: &[$T]) if from.len() > LANES;
+                #[inline] bilinear_y2(to: &mut [$T], from: &[$T], width: usize) if width >= LANES;
+                #[inline(always)] blend_rows(to: &mut [$T], from: [&[$T]; 2], weights: &[$T; 2]) if to.len() >= LANES;
+                #[inline(always)] blend_columns(to: &mut [$T], from: [&[$T]; 2], weights: [&[$T]; 2]) if to.len() >= LANES;
+                #[inline] gather_columns(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, columns: &[u32]) if columns.len() >= LANES;
             }
 
             #[cfg(target_arch = "aarch64")]

@@ -1,13 +1,31 @@
 //! The loop of a gather, for any element. A kernel is named after its stride and the columns of its chunk.
 
-/// Defines a gather of `$width` columns at a time, from every `step`-th element. `$chunk` moves one chunk
-/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
-macro_rules! gather {
-    ($name:ident, $T:ty, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
-        #[inline]
+/// Implements the gather by the first kernel that suits its step and its columns. A kernel takes `$width`
+/// columns at a time: `$chunk` moves them from `source` to `target` and advances both. The last chunk of a
+/// row overlaps the one before.
+macro_rules! gather_kernels {
+    ($Token:ty, $T:ty, $($name:ident(step: $step:pat, width: $width:literal): [$($chunk:literal,)+],)+) => {
+        impl GatherKernel<$T> for $Token {
+            #[inline]
+            fn gather(self, to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize) {
+                self.gather_prefetching(to, from, step, 0);
+            }
+
+            #[inline]
+            fn gather_prefetching(self, to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize, next: usize) {
+                use $crate::cpu::blocking::streaming::gather_prefetch_bytes;
+                let prefetch = gather_prefetch_bytes::<$T>(from.rows(), from.columns(), from.pitch_bytes(), next);
+                match (step, to.columns()) {
+                    $(($step, $width..) => $name(to, from, step, prefetch),)+
+                    _ => Portable.gather(to, from, step),
+                }
+            }
+        }
+
+        $(#[inline]
         fn $name(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>, step: usize, prefetch: usize) {
             $crate::kernel::api::gather::check_gather(&to, &from, step);
-            assert!(to.columns() >= $width && matches!(step, $steps));
+            assert!(to.columns() >= $width && matches!(step, $step));
             // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
             // sources lie within their rows.
             unsafe {
@@ -47,7 +65,7 @@ macro_rules! gather {
                     CHUNK = const $width * size_of::<$T>(),
                 );
             }
-        }
+        })+
     };
 }
 

@@ -44,103 +44,41 @@ impl TransposeKernel<f16> for NeonF16 {
                     );
                 }
             }
-            self.transpose(
-                to.block(0..columns, top..top + 8),
-                from.block(top..top + 8, 0..columns),
-            );
+            let strip = from.block(top..top + 8, 0..columns);
+            self.transpose(to.block(0..columns, top..top + 8), strip);
         }
     }
 }
 
-/// Defines a transpose in square tiles of `$side`. Its stages alternate between v0-v7 and v16-v23.
-macro_rules! transpose_kernel {
-    ($name:ident, $side:literal, [$($line:literal,)+]) => {
-        #[inline]
-        fn $name(to: MatrixMut<'_, f16>, from: Matrix<'_, f16>) {
-            check_transpose(&to, &from, $side);
-            for row in tiles(from.rows(), $side) {
-                for column in tiles(from.columns(), $side) {
-                    // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-                    unsafe {
-                        neon_asm!(
-                            $($line,)+
-                            from = inout(reg) from.row_ptr(row).add(column) => _,
-                            to = inout(reg) to.row_ptr(column).add(row) => _,
-                            from_pitch = in(reg) from.pitch_bytes(),
-                            to_pitch = in(reg) to.pitch_bytes(),
-                        );
-                    }
-                }
-            }
-        }
+/// Loads or stores each register as the next row at `$at`.
+#[rustfmt::skip]
+macro_rules! move_tile_rows {
+    ($op:literal $lanes:literal, $at:literal: $($v:literal)+) => {
+        concat!($($op, " {{v", $v, $lanes, "}}, [{", $at, "}], {", $at, "_pitch}\n",)+)
     };
 }
 
-transpose_kernel!(
-    transpose_8x8,
-    8,
-    [
-        "ld1 {{v0.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v1.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v2.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v3.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v4.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v5.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v6.8h}}, [{from}], {from_pitch}",
-        "ld1 {{v7.8h}}, [{from}], {from_pitch}",
-        "trn1 v16.8h, v0.8h, v1.8h",
-        "trn2 v17.8h, v0.8h, v1.8h",
-        "trn1 v18.8h, v2.8h, v3.8h",
-        "trn2 v19.8h, v2.8h, v3.8h",
-        "trn1 v20.8h, v4.8h, v5.8h",
-        "trn2 v21.8h, v4.8h, v5.8h",
-        "trn1 v22.8h, v6.8h, v7.8h",
-        "trn2 v23.8h, v6.8h, v7.8h",
-        "trn1 v0.4s, v16.4s, v18.4s",
-        "trn2 v2.4s, v16.4s, v18.4s",
-        "trn1 v1.4s, v17.4s, v19.4s",
-        "trn2 v3.4s, v17.4s, v19.4s",
-        "trn1 v4.4s, v20.4s, v22.4s",
-        "trn2 v6.4s, v20.4s, v22.4s",
-        "trn1 v5.4s, v21.4s, v23.4s",
-        "trn2 v7.4s, v21.4s, v23.4s",
-        "trn1 v16.2d, v0.2d, v4.2d",
-        "trn2 v20.2d, v0.2d, v4.2d",
-        "trn1 v17.2d, v1.2d, v5.2d",
-        "trn2 v21.2d, v1.2d, v5.2d",
-        "trn1 v18.2d, v2.2d, v6.2d",
-        "trn2 v22.2d, v2.2d, v6.2d",
-        "trn1 v19.2d, v3.2d, v7.2d",
-        "trn2 v23.2d, v3.2d, v7.2d",
-        "st1 {{v16.8h}}, [{to}], {to_pitch}",
-        "st1 {{v17.8h}}, [{to}], {to_pitch}",
-        "st1 {{v18.8h}}, [{to}], {to_pitch}",
-        "st1 {{v19.8h}}, [{to}], {to_pitch}",
-        "st1 {{v20.8h}}, [{to}], {to_pitch}",
-        "st1 {{v21.8h}}, [{to}], {to_pitch}",
-        "st1 {{v22.8h}}, [{to}], {to_pitch}",
-        "st1 {{v23.8h}}, [{to}], {to_pitch}",
-    ]
-);
-transpose_kernel!(
-    transpose_4x4,
-    4,
-    [
-        "ld1 {{v0.4h}}, [{from}], {from_pitch}",
-        "ld1 {{v1.4h}}, [{from}], {from_pitch}",
-        "ld1 {{v2.4h}}, [{from}], {from_pitch}",
-        "ld1 {{v3.4h}}, [{from}], {from_pitch}",
-        "trn1 v16.4h, v0.4h, v1.4h",
-        "trn2 v17.4h, v0.4h, v1.4h",
-        "trn1 v18.4h, v2.4h, v3.4h",
-        "trn2 v19.4h, v2.4h, v3.4h",
-        "trn1 v0.2s, v16.2s, v18.2s",
-        "trn2 v2.2s, v16.2s, v18.2s",
-        "trn1 v1.2s, v17.2s, v19.2s",
-        "trn2 v3.2s, v17.2s, v19.2s",
-        "st1 {{v0.4h}}, [{to}], {to_pitch}",
-        "st1 {{v1.4h}}, [{to}], {to_pitch}",
-        "st1 {{v2.4h}}, [{to}], {to_pitch}",
-        "st1 {{v3.4h}}, [{to}], {to_pitch}",
-    ]
-);
+/// Transposes each 2x2 block of `$lanes` of two registers into two others, for each bracket.
+#[rustfmt::skip]
+macro_rules! transpose_2x2 {
+    ($lanes:literal $([$even:literal $odd:literal = $a:literal $b:literal])+) => {
+        concat!($(
+            "trn1 v", $even, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+            "trn2 v", $odd, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+        )+)
+    };
+}
+
+transpose_kernel!(transpose_8x8: f16, 8, [
+    move_tile_rows!("ld1" ".8h", "from": 0 1 2 3 4 5 6 7),
+    transpose_2x2!(".8h" [16 17 = 0 1] [18 19 = 2 3] [20 21 = 4 5] [22 23 = 6 7]),
+    transpose_2x2!(".4s" [0 2 = 16 18] [1 3 = 17 19] [4 6 = 20 22] [5 7 = 21 23]),
+    transpose_2x2!(".2d" [16 20 = 0 4] [17 21 = 1 5] [18 22 = 2 6] [19 23 = 3 7]),
+    move_tile_rows!("st1" ".8h", "to": 16 17 18 19 20 21 22 23),
+]);
+transpose_kernel!(transpose_4x4: f16, 4, [
+    move_tile_rows!("ld1" ".4h", "from": 0 1 2 3),
+    transpose_2x2!(".4h" [16 17 = 0 1] [18 19 = 2 3]),
+    transpose_2x2!(".2s" [0 2 = 16 18] [1 3 = 17 19]),
+    move_tile_rows!("st1" ".4h", "to": 0 1 2 3),
+]);

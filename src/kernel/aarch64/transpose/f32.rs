@@ -100,37 +100,22 @@ fn transpose_16x4(to: MatrixMut<'_>, from: Matrix<'_>, next: Matrix<'_>, prefetc
     }
 }
 
-/// Transposes in tiles of 4x4. v0-v3 hold the rows and then the columns, and v4-v7 are temporaries.
-#[inline]
-fn transpose_4x4(to: MatrixMut<'_>, from: Matrix<'_>) {
-    check_transpose(&to, &from, 4);
-    for row in tiles(from.rows(), 4) {
-        for column in tiles(from.columns(), 4) {
-            // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-            unsafe {
-                neon_asm!(
-                    "ld1 {{v0.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v1.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v2.4s}}, [{from}], {from_pitch}",
-                    "ld1 {{v3.4s}}, [{from}]",
-                    "trn1 v4.4s, v0.4s, v1.4s",
-                    "trn2 v5.4s, v0.4s, v1.4s",
-                    "trn1 v6.4s, v2.4s, v3.4s",
-                    "trn2 v7.4s, v2.4s, v3.4s",
-                    "trn1 v0.2d, v4.2d, v6.2d",
-                    "trn1 v1.2d, v5.2d, v7.2d",
-                    "trn2 v2.2d, v4.2d, v6.2d",
-                    "trn2 v3.2d, v5.2d, v7.2d",
-                    "st1 {{v0.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v1.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v2.4s}}, [{to}], {to_pitch}",
-                    "st1 {{v3.4s}}, [{to}]",
-                    from = inout(reg) from.row_ptr(row).add(column) => _,
-                    to = inout(reg) to.row_ptr(column).add(row) => _,
-                    from_pitch = in(reg) from.pitch_bytes(),
-                    to_pitch = in(reg) to.pitch_bytes(),
-                );
-            }
-        }
-    }
-}
+// v0-v3 hold the rows and then the columns, and v4-v7 are temporaries.
+transpose_kernel!(transpose_4x4: f32, 4, [
+    "ld1 {{v0.4s}}, [{from}], {from_pitch}",
+    "ld1 {{v1.4s}}, [{from}], {from_pitch}",
+    "ld1 {{v2.4s}}, [{from}], {from_pitch}",
+    "ld1 {{v3.4s}}, [{from}]",
+    "trn1 v4.4s, v0.4s, v1.4s",
+    "trn2 v5.4s, v0.4s, v1.4s",
+    "trn1 v6.4s, v2.4s, v3.4s",
+    "trn2 v7.4s, v2.4s, v3.4s",
+    "trn1 v0.2d, v4.2d, v6.2d",
+    "trn1 v1.2d, v5.2d, v7.2d",
+    "trn2 v2.2d, v4.2d, v6.2d",
+    "trn2 v3.2d, v5.2d, v7.2d",
+    "st1 {{v0.4s}}, [{to}], {to_pitch}",
+    "st1 {{v1.4s}}, [{to}], {to_pitch}",
+    "st1 {{v2.4s}}, [{to}], {to_pitch}",
+    "st1 {{v3.4s}}, [{to}]",
+]);

@@ -72,6 +72,25 @@ unsafe impl Microkernel<f32> for Neon {
     }
 }
 
+/// Loads the next tap of the four panels, and adds its products with a lane of d0.
+#[rustfmt::skip]
+macro_rules! f32_gemv_tap {
+    ($lane:literal) => { concat!(
+        "vld1.32 {{d4-d7}}, [{panel0}]!\n",
+        "vld1.32 {{d8-d11}}, [{panel1}]!\n",
+        "vld1.32 {{d12-d15}}, [{panel2}]!\n",
+        "vmla.f32 q8, q2, d0[", $lane, "]\n",
+        "vmla.f32 q9, q3, d0[", $lane, "]\n",
+        "vld1.32 {{d4-d7}}, [{panel3}]!\n",
+        "vmla.f32 q10, q4, d0[", $lane, "]\n",
+        "vmla.f32 q11, q5, d0[", $lane, "]\n",
+        "vmla.f32 q12, q6, d0[", $lane, "]\n",
+        "vmla.f32 q13, q7, d0[", $lane, "]\n",
+        "vmla.f32 q14, q2, d0[", $lane, "]\n",
+        "vmla.f32 q15, q3, d0[", $lane, "]\n",
+    ) };
+}
+
 /// One pixel of 32 channels, two taps an iteration. d0 holds the taps, q2-q7 their weights, and q8-q15
 /// the accumulators.
 #[inline]
@@ -89,48 +108,15 @@ fn gemv(column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
             "pld [{panel1}, #256]",
             "pld [{panel2}, #256]",
             "pld [{panel3}, #256]",
-            "vld1.32 {{d4-d7}}, [{panel0}]!",
-            "vld1.32 {{d8-d11}}, [{panel1}]!",
-            "vld1.32 {{d12-d15}}, [{panel2}]!",
-            "vmla.f32 q8, q2, d0[0]",
-            "vmla.f32 q9, q3, d0[0]",
-            "vld1.32 {{d4-d7}}, [{panel3}]!",
-            "vmla.f32 q10, q4, d0[0]",
-            "vmla.f32 q11, q5, d0[0]",
-            "vmla.f32 q12, q6, d0[0]",
-            "vmla.f32 q13, q7, d0[0]",
-            "vmla.f32 q14, q2, d0[0]",
-            "vmla.f32 q15, q3, d0[0]",
+            f32_gemv_tap!(0),
             "subs {kc}, {kc}, #2",
-            "vld1.32 {{d4-d7}}, [{panel0}]!",
-            "vld1.32 {{d8-d11}}, [{panel1}]!",
-            "vld1.32 {{d12-d15}}, [{panel2}]!",
-            "vmla.f32 q8, q2, d0[1]",
-            "vmla.f32 q9, q3, d0[1]",
-            "vld1.32 {{d4-d7}}, [{panel3}]!",
-            "vmla.f32 q10, q4, d0[1]",
-            "vmla.f32 q11, q5, d0[1]",
-            "vmla.f32 q12, q6, d0[1]",
-            "vmla.f32 q13, q7, d0[1]",
-            "vmla.f32 q14, q2, d0[1]",
-            "vmla.f32 q15, q3, d0[1]",
+            f32_gemv_tap!(1),
             "bhs 2b",
             "3:",
             "tst {kc}, #1",
             "beq 4f",
             "vld1.32 {{d0[0]}}, [{column}]",
-            "vld1.32 {{d4-d7}}, [{panel0}]!",
-            "vld1.32 {{d8-d11}}, [{panel1}]!",
-            "vld1.32 {{d12-d15}}, [{panel2}]!",
-            "vmla.f32 q8, q2, d0[0]",
-            "vmla.f32 q9, q3, d0[0]",
-            "vld1.32 {{d4-d7}}, [{panel3}]!",
-            "vmla.f32 q10, q4, d0[0]",
-            "vmla.f32 q11, q5, d0[0]",
-            "vmla.f32 q12, q6, d0[0]",
-            "vmla.f32 q13, q7, d0[0]",
-            "vmla.f32 q14, q2, d0[0]",
-            "vmla.f32 q15, q3, d0[0]",
+            f32_gemv_tap!(0),
             "4:",
             "vstm {accumulators}, {{d16-d31}}",
             accumulators = in(reg) accumulators.as_mut_ptr(),

@@ -95,14 +95,10 @@ impl Broadcast {
             let count = (rows - row).min(all.len() - done);
             let first =
                 index / middle * strides[0] + index % middle * strides[1] + row * strides[2];
+            let values = &operand[first..];
             let operand = match strides[3] {
-                0 => Operand::Scalars(&operand[first..][..count]),
-                _ => Operand::Rows(Matrix::new(
-                    &operand[first + columns.start..],
-                    count,
-                    columns.len(),
-                    0,
-                )),
+                0 => Operand::Scalars(&values[..count]),
+                _ => Operand::Rows(Matrix::new(&values[columns.start..], count, columns.len(), 0)),
             };
             apply(output.block(done..done + count, 0..columns.len()), operand);
             (index, row, done) = (index + 1, 0, done + count);

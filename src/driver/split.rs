@@ -89,13 +89,8 @@ impl Split {
         let affordable = (work / WORK_PER_PART).max(1);
         let threads = threads.min(affordable);
         let wanted = match threads {
-            1 | 2 => {
-                if images.is_multiple_of(threads) {
-                    1
-                } else {
-                    threads
-                }
-            }
+            1 | 2 if images.is_multiple_of(threads) => 1,
+            1 | 2 => threads,
             _ => (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images),
         };
         let channels = |wanted| Cut::new(planes, grain.channels, wanted);

@@ -64,16 +64,11 @@ pub fn nhwc_to_nchw<T: Float>(
     output: &mut [T],
 ) -> Result<()> {
     let [images, channels, plane] = check(shape, input, output)?;
-    parallel_for(
-        context,
-        ([images, channels, plane, 1], output),
-        BY_PIXELS,
-        MEMORY_COST,
-        &|piece| {
-            let first = (piece.image * plane + piece.rows.start) * channels;
-            T::run_to_planes(piece.output, &input[first..][..piece.rows.len() * channels]);
-        },
-    )
+    let output = ([images, channels, plane, 1], output);
+    parallel_for(context, output, BY_PIXELS, MEMORY_COST, &|piece| {
+        let first = (piece.image * plane + piece.rows.start) * channels;
+        T::run_to_planes(piece.output, &input[first..][..piece.rows.len() * channels]);
+    })
 }
 
 /// Copies `input`, in NCHW order, to `output`, in NHWC order.

@@ -114,12 +114,8 @@ impl<L: Layer, T: Item> Plan<L, T> {
         let work = cost.saturating_mul(output.len());
         let split =
             Split::new(geometry, images, driver.grain(layer, geometry), work, context.threads());
-        context.for_each(
-            split.workers,
-            scratch,
-            split.parts(geometry, input, residual, output),
-            run,
-        )
+        let parts = split.parts(geometry, input, residual, output);
+        context.for_each(split.workers, scratch, parts, run)
     }
 
     pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {

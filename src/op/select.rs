@@ -29,9 +29,9 @@ macro_rules! tuned {
 
 /// The same for a convolution in the standard order.
 macro_rules! standard {
-    ($with_isa:ident, $layer:ident, $cpu:ident, $depthwise:path) => {
+    ($with_isa:ident, $layer:ident, $cpu:ident) => {
         if is_depthwise(&$layer) {
-            tuned!($with_isa, $layer, $cpu, $depthwise, reference::conv::standard)
+            tuned!($with_isa, $layer, $cpu, depthwise::driver, reference::conv::standard)
         } else {
             let driver = $with_isa!($cpu, |isa| gemm::driver(isa, &mut $layer))?;
             Ok(Plan { layer: $layer, driver, reference: reference::conv::standard, cpu: $cpu })
@@ -81,7 +81,7 @@ pub(super) fn pool(algorithm: PoolAlgorithm) -> Planner<PoolLayer> {
 }
 
 pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
-    standard!(with_isa, layer, cpu, depthwise::driver)
+    standard!(with_isa, layer, cpu)
 }
 
 pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
@@ -94,7 +94,7 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
 
 #[cfg(feature = "f16")]
 pub(super) fn f16_conv(mut layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvLayer<f16>, f16>> {
-    standard!(with_f16_isa, layer, cpu, depthwise::driver)
+    standard!(with_f16_isa, layer, cpu)
 }
 
 fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {

@@ -69,7 +69,7 @@ impl Accumulate for f32 {
 }
 
 pub(crate) struct Int8Accumulator {
-    total: i32,
+    value: i32,
     flip: u8,
     zero: i32,
 }
@@ -79,18 +79,18 @@ impl Accumulate for u8 {
 
     fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> Int8Accumulator {
         let (flip, zero) = (layer.quant.input.flip, layer.quant.input.zero.into());
-        Int8Accumulator { total: layer.bias[channel], flip, zero }
+        Int8Accumulator { value: layer.bias[channel], flip, zero }
     }
 
     #[inline]
     fn add(acc: &mut Int8Accumulator, input: Option<Self>, weight: i8) {
         if let Some(byte) = input {
-            acc.total += (i32::from((byte ^ acc.flip) as i8) - acc.zero) * i32::from(weight);
+            acc.value += (i32::from((byte ^ acc.flip) as i8) - acc.zero) * i32::from(weight);
         }
     }
 
     fn end(layer: &ConvLayer<Self>, channel: usize, acc: Int8Accumulator) -> Self {
-        layer.quant.apply(channel, acc.total)
+        layer.quant.apply(channel, acc.value)
     }
 }
 
@@ -104,7 +104,7 @@ mod f16_runs {
     /// f16 accumulates runs of at most [`RUN`] taps, and adds the runs in f32.
     pub(crate) struct Runs {
         /// The partial sum of the runs before this one.
-        total: f32,
+        partial: f32,
         run: f16,
         /// The taps of the whole channels that make a run, and how many of them are done.
         period: usize,
@@ -116,13 +116,13 @@ mod f16_runs {
 
         fn start(layer: &ConvLayer<Self>, channel: usize, area: usize) -> Runs {
             let period = run_channels(area.max(1)) * area;
-            Runs { total: -0.0, run: layer.bias[channel], period, done: 0 }
+            Runs { partial: -0.0, run: layer.bias[channel], period, done: 0 }
         }
 
         #[inline]
         fn add(acc: &mut Runs, input: Option<Self>, weight: Self) {
             if acc.done == acc.period || acc.done > 0 && acc.done.is_multiple_of(RUN) {
-                (acc.total, acc.run) = (acc.total + acc.run.widen(), Self::ZERO);
+                (acc.partial, acc.run) = (acc.partial + acc.run.widen(), Self::ZERO);
                 acc.done %= acc.period;
             }
             acc.run = acc.run.mla(input.unwrap_or_default(), weight);
@@ -130,7 +130,7 @@ mod f16_runs {
         }
 
         fn end(layer: &ConvLayer<Self>, channel: usize, acc: Runs) -> Self {
-            epilogue(layer, channel, Self::narrow(acc.total + acc.run.widen()))
+            epilogue(layer, channel, Self::narrow(acc.partial + acc.run.widen()))
         }
     }
 }

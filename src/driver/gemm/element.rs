@@ -118,7 +118,7 @@ where
         if epilogue.activation() != Activation::None {
             self.apply_epilogue(accumulators, &Epilogue::only(epilogue.activation()));
         }
-        epilogue.second_pass_down(self, 0..own.len(), &mut accumulators[own.clone()]);
+        epilogue.second_pass_down(self, &mut accumulators[own.clone()]);
         to.set_column(&accumulators[own]);
     }
 }

@@ -93,11 +93,10 @@ impl<'a> Vertical<'a> {
             match (first == last, self.repeats) {
                 (_, true) => isa.nearest_x2(to, a),
                 (true, _) => isa.copy(to, a),
-                _ => isa.blend_rows(
-                    to,
-                    [a, &rest[..in_width]],
-                    cast_slice(weights).first_chunk().expect("two weights"),
-                ),
+                _ => {
+                    let weights = cast_slice(weights).first_chunk().expect("two weights");
+                    isa.blend_rows(to, [a, &rest[..in_width]], weights);
+                }
             }
         }
     }

@@ -39,7 +39,7 @@ pub(crate) struct Constants {
     offset: [u32; 4],
 }
 
-/// A stage of the epilogue, as the number of its bit in [`Epilogue::flags`].
+/// An operation of the epilogue, as the number of its bit in [`Epilogue::flags`].
 #[derive(Clone, Copy)]
 pub(crate) enum EpilogueOp {
     Scale,
@@ -119,18 +119,13 @@ impl<'a, T: Real> Epilogue<'a, T> {
         }
     }
 
-    /// [`second_pass`](Self::second_pass) over a contiguous `column`, which has one output of each of `rows`.
+    /// [`second_pass`](Self::second_pass) over a contiguous `column`, which has one output of each row.
     #[inline]
-    pub fn second_pass_down(
-        &self,
-        isa: impl ElementwiseKernels<T>,
-        rows: Range<usize>,
-        column: &mut [T],
-    ) {
+    pub fn second_pass_down(&self, isa: impl ElementwiseKernels<T>, column: &mut [T]) {
         let Some(unary) = self.unary else { return };
         let len = column.len();
         let outputs = MatrixMut::new(column, 1, len, len);
-        match unary.rows(rows) {
+        match unary {
             UnaryOp::Prelu(slopes) => {
                 isa.binary(BinaryOp::Prelu, outputs, Operand::Rows(Matrix::new(slopes, 1, len, 0)));
             }
@@ -225,7 +220,7 @@ impl<'a, T: Real> Epilogue<'a, T> {
         self.residual.map(|residual| residual.row(row))
     }
 
-    /// The scalar definition of the scale, shift and residual. A closure is called only if its stage is on.
+    /// The scalar definition of the scale, shift and residual. Only those that it has call their closure.
     #[inline(always)]
     pub fn scale_and_add(
         &self,

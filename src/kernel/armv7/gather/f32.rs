@@ -4,29 +4,25 @@ use crate::cpu::{Neon, Portable};
 use crate::kernel::api::gather::{GatherKernel, check_gather};
 use crate::kernel::{Matrix, MatrixMut};
 
-impl GatherKernel for Neon {
-    #[inline]
-    fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
-        match (step, to.columns()) {
-            (1, 16..) => copy_16(to, from, step),
-            (1, 8..) => copy_8(to, from, step),
-            (1, 4..) => copy_4(to, from, step),
-            (2, 8..) => evens_8(to, from, step),
-            (2, 4..) => evens_4(to, from, step),
-            (3.., 4..) => strided_4(to, from, step),
-            _ => Portable.gather(to, from, step),
+/// Implements the gather by the first kernel that suits its step and its columns. A kernel takes `$width`
+/// columns at a time: `$chunk` moves them from `source` to `target` and advances both. The last chunk of a
+/// row overlaps the one before.
+macro_rules! gather_kernels {
+    ($($name:ident(step: $step:pat, width: $width:literal): [$($chunk:literal,)+],)+) => {
+        impl GatherKernel for Neon {
+            #[inline]
+            fn gather(self, to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
+                match (step, to.columns()) {
+                    $(($step, $width..) => $name(to, from, step),)+
+                    _ => Portable.gather(to, from, step),
+                }
+            }
         }
-    }
-}
 
-/// Defines a gather of `$width` columns at a time, from every `step`-th element. `$chunk` moves one chunk
-/// from `source` to `target` and advances both. The last chunk of a row overlaps the one before.
-macro_rules! gather {
-    ($name:ident, width: $width:literal, steps: $steps:pat, chunk: [$($chunk:literal,)+]) => {
-        #[inline]
+        $(#[inline]
         fn $name(to: MatrixMut<'_>, from: Matrix<'_>, step: usize) {
             check_gather(&to, &from, step);
-            assert!(to.columns() >= $width && matches!(step, $steps));
+            assert!(to.columns() >= $width && matches!(step, $step));
             // SAFETY: each chunk starts at or before column `last`, so by the checks it and its
             // sources lie within their rows.
             unsafe {
@@ -61,44 +57,46 @@ macro_rules! gather {
                     left = out(reg) _,
                 );
             }
-        }
+        })+
     };
 }
 
-gather!(copy_16, width: 16, steps: 1, chunk: [
-    "vldm {source}!, {{d0-d7}}",
-    "vstm {target}!, {{d0-d7}}",
-]);
-gather!(copy_8, width: 8, steps: 1, chunk: [
-    "vld1.32 {{d0-d3}}, [{source}]!",
-    "vst1.32 {{d0-d3}}, [{target}]!",
-]);
-gather!(copy_4, width: 4, steps: 1, chunk: [
-    "vld1.32 {{d0-d1}}, [{source}]!",
-    "vst1.32 {{d0-d1}}, [{target}]!",
-]);
-// The float after a chunk's last may lie outside the row, so its second load starts one float
-// early and keeps the odd floats.
-gather!(evens_8, width: 8, steps: 2, chunk: [
-    "vld2.32 {{d0-d3}}, [{source}]",
-    "add {source}, {source}, #28",
-    "vld2.32 {{d4-d7}}, [{source}]",
-    "add {source}, {source}, #36",
-    "vst1.32 {{d0-d1}}, [{target}]!",
-    "vst1.32 {{d6-d7}}, [{target}]!",
-]);
-gather!(evens_4, width: 4, steps: 2, chunk: [
-    "vld2.32 {{d0, d2}}, [{source}]",
-    "add {source}, {source}, #12",
-    "vld2.32 {{d3, d4}}, [{source}]",
-    "add {source}, {source}, #20",
-    "vmov d1, d4",
-    "vst1.32 {{d0-d1}}, [{target}]!",
-]);
-gather!(strided_4, width: 4, steps: 3.., chunk: [
-    "vld1.32 {{d0[0]}}, [{source}], {stride}",
-    "vld1.32 {{d0[1]}}, [{source}], {stride}",
-    "vld1.32 {{d1[0]}}, [{source}], {stride}",
-    "vld1.32 {{d1[1]}}, [{source}], {stride}",
-    "vst1.32 {{d0-d1}}, [{target}]!",
-]);
+gather_kernels!(
+    copy_16(step: 1, width: 16): [
+        "vldm {source}!, {{d0-d7}}",
+        "vstm {target}!, {{d0-d7}}",
+    ],
+    copy_8(step: 1, width: 8): [
+        "vld1.32 {{d0-d3}}, [{source}]!",
+        "vst1.32 {{d0-d3}}, [{target}]!",
+    ],
+    copy_4(step: 1, width: 4): [
+        "vld1.32 {{d0-d1}}, [{source}]!",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+    ],
+    // The float after a chunk's last may lie outside the row, so its second load starts one float
+    // early and keeps the odd floats.
+    evens_8(step: 2, width: 8): [
+        "vld2.32 {{d0-d3}}, [{source}]",
+        "add {source}, {source}, #28",
+        "vld2.32 {{d4-d7}}, [{source}]",
+        "add {source}, {source}, #36",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+        "vst1.32 {{d6-d7}}, [{target}]!",
+    ],
+    evens_4(step: 2, width: 4): [
+        "vld2.32 {{d0, d2}}, [{source}]",
+        "add {source}, {source}, #12",
+        "vld2.32 {{d3, d4}}, [{source}]",
+        "add {source}, {source}, #20",
+        "vmov d1, d4",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+    ],
+    strided_4(step: 3.., width: 4): [
+        "vld1.32 {{d0[0]}}, [{source}], {stride}",
+        "vld1.32 {{d0[1]}}, [{source}], {stride}",
+        "vld1.32 {{d1[0]}}, [{source}], {stride}",
+        "vld1.32 {{d1[1]}}, [{source}], {stride}",
+        "vst1.32 {{d0-d1}}, [{target}]!",
+    ],
+);

@@ -47,7 +47,7 @@ impl Draw {
         if self.one_in(2) { [self.int(0..=most); 4] } else { self.ints(0..=most) }
     }
 
-    /// A dense unpadded 3x3 convolution on a small batch, with any steps after the sum.
+    /// A dense unpadded 3x3 convolution on a small batch, with any epilogue.
     pub fn conv(
         &mut self,
         algorithm: ConvAlgorithm,

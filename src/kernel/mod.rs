@@ -2,7 +2,8 @@
 //!
 //! `api` has one trait per family of kernels, and `tiling` the loops over tiles that instruction sets
 //! share. Each ISA's folder implements those traits for its tokens, in the same tree: a module for
-//! each family, and in it one for each element type. `neon` holds what aarch64 and armv7 share.
+//! each family, and in it one for each element type that has kernels of its own.
+//! `neon` holds what aarch64 and armv7 share.
 //!
 //! A kernel is a safe function: it checks its slices once, in release builds too, and never allocates.
 

@@ -27,12 +27,12 @@ pub(crate) struct ConvLayer<T: Item = f32> {
     /// Set for a deconvolution, whose subconvolutions hold the weights.
     pub deconv: Option<Box<Deconv<T>>>,
     pub window: Window,
-    /// Each filter has [`depth`](Self::depth) input channels. Only the dense family packs them.
+    /// Each filter has [`depth`](Self::depth) input channels. Only the GEMM packs them.
     pub weights: Weights<T::Weight>,
     /// One for each output channel; +0 where the caller gave none.
     pub bias: Vec<T::Accumulator>,
     pub quant: T::Quant,
-    /// Only floats have the steps from here on. A scale and a shift for each output channel.
+    /// A scale and a shift for each output channel. Only floats have this and the rest of the epilogue.
     pub scale_shift: Option<Vec<[T; 2]>>,
     pub activation: Activation,
     /// PReLU's slope for each output channel, in place of an activation.

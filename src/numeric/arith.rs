@@ -131,8 +131,8 @@ pub(crate) fn min(a: f32, b: f32) -> f32 {
 /// The arithmetic of f16, on values that are held as f32.
 #[cfg(feature = "f16")]
 pub(crate) mod float16 {
-    /// The length of a run: the most taps that an f16 accumulator sums before it is added to a total
-    /// in f32. This bounds the rounding error of a deep layer.
+    /// The length of a run: the most taps that an f16 accumulator sums before it is added to a partial
+    /// sum in f32. This bounds the rounding error of a deep layer.
     pub(crate) const RUN: usize = 192;
 
     /// The length of a run in Winograd's GEMMs, in input channels. It is shorter, because the output

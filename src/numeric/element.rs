@@ -54,7 +54,7 @@ pub(crate) trait Item: Plain {
 pub(crate) trait Real:
     Item<Weight = Self, Accumulator = Self, Quant = (), Rescaling = ()>
 {
-    /// The most taps that are summed in this type, before the sum joins a total in f32.
+    /// The most taps that are summed in this type, before the sum joins a partial sum in f32.
     const RUN: usize = usize::MAX;
     /// The same at a point of Winograd, if there is a limit.
     const POINT_RUN: Option<usize> = None;

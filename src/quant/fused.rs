@@ -19,7 +19,7 @@ pub(crate) struct Fused {
 }
 
 impl Fused {
-    /// For sums within `furthest` of zero, which are held within `bounds` once scaled.
+    /// For accumulators within `furthest` of zero, which are held within `bounds` once scaled.
     pub fn find(multiplier: f32, bounds: RangeInclusive<i32>, furthest: i64) -> Option<Self> {
         // Below this, rounding the product can move a step by more than one sum.
         if !(1.0 / 16384.0..1.0).contains(&multiplier) {

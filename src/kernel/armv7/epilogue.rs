@@ -22,7 +22,7 @@ macro_rules! epilogue_asm {
 /// The instructions of the epilogue that the operands `flags` and `constants` describe.
 ///
 /// The kernel supplies `scale` and `residual`, since only it knows where their operands are. Each bracket
-/// of `sums` pairs the number of each accumulator with that of a spare register, and the instructions for
+/// of `accumulators` pairs the number of each with that of a spare register, and the instructions for
 /// one bracket are interleaved. It overwrites q0 to q3, the spares and the condition flags, and uses the
 /// labels 71 to 74.
 macro_rules! epilogue {

@@ -221,7 +221,7 @@ macro_rules! pack_inputs {
     };
 }
 
-/// The one prefetch into L2 that an in-order tile has room for: of the planes while it packs them.
+/// The one prefetch into L2 that an in-order tile has room for: the next weights, or later inputs while it packs.
 #[rustfmt::skip]
 macro_rules! prefetch_l2 {
     (plain) => { "prfm pldl2keep, [{weights}, {l2_weights}]" };

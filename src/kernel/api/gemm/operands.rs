@@ -37,8 +37,8 @@ pub(crate) struct Gemm<'a, T: GemmElement, C> {
 pub(crate) struct Partials<'a, T: GemmElement> {
     /// A row for each panel, with `MR` sums for each pixel. A tile keeps its own in any order.
     pub sums: MatrixMut<'a, T::Partial>,
-    /// Set in both passes or in neither, if there are just two. The sum of two f16 rounds the same with
-    /// or without f32 between, so the first pass need not widen its result.
+    /// May be set if there are just two passes, and then in both. The sum of two f16 rounds the same
+    /// with or without f32 between, so the first pass need not widen its result.
     pub two_passes: bool,
 }
 

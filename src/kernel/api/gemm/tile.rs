@@ -37,7 +37,7 @@ pub(crate) struct Panel<'a, 'e, T: GemmElement, C> {
     pub last: bool,
     /// As in [`Partials`](super::Partials).
     pub two_passes: bool,
-    /// That of the whole GEMM, whose first output is at `origin`.
+    /// The epilogue of the whole GEMM, whose first output is at `origin`.
     pub epilogue: &'a T::Epilogue<'e>,
     pub origin: *const T,
     pub core: &'a Core,

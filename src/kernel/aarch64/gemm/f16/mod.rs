@@ -29,7 +29,7 @@ unsafe impl Microkernel<f16> for NeonF16 {
     #[inline(always)]
     unsafe fn compute(self, panel: &Panel<'_, '_, f16, f16>, tiles: impl Tiles<f16, f16>) {
         let mut epilogue = EpilogueArgs::of(panel);
-        // The epilogue has nothing for the channels that a short panel lacks, so it waits.
+        // The epilogue has no operands for the channels that a short panel lacks, so `after_tiles` applies it.
         if panel.rows.len() < 8 {
             epilogue.flags = 0;
         }

@@ -4,7 +4,7 @@ use half::f16;
 
 use crate::kernel::MatrixMut;
 
-/// Joins each bracket of four accumulators to its sums at `partials`, by way of v0-v7. The bits
+/// Joins each bracket of four accumulators to its partial sums at `partials`, by way of v0-v7. The bits
 /// `FIRST_PASS`, `LAST_PASS` and `TWO_PASSES` of `pass` say how. The last pass gets the whole sums in
 /// its accumulators, and any other leaves for label 9. It takes the labels 51 to 59.
 #[rustfmt::skip]
@@ -73,7 +73,7 @@ macro_rules! narrow_two {
     ) };
 }
 
-/// The same after a GEMV, a panel at a time. These conversions need no extension.
+/// `join_partials!` after a GEMV, a panel at a time. These conversions need no extension.
 #[inline]
 pub(super) fn join(accumulators: &mut [f16], partials: MatrixMut<'_, f32>, first: bool) {
     assert!(

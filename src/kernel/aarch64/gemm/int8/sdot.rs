@@ -12,7 +12,7 @@ use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::ROUNDER;
 
-/// The bits of `pass` that choose among the ways of `sdot_epilogue.rs`.
+/// The bits of `pass` that choose among the methods of `sdot_epilogue.rs`.
 const BY_ADDITION: u32 = 3;
 const FUSED: u32 = 4;
 
@@ -91,7 +91,7 @@ impl<const COPIES: usize> Constants<COPIES> {
         Self::new(panel, false)
     }
 
-    /// For the cheapest way that the panel allows.
+    /// For the cheapest method that the panel allows.
     #[inline(always)]
     fn full(panel: &Panel<'_, '_, u8, Quad>) -> Self {
         let quant = panel.epilogue.quant;

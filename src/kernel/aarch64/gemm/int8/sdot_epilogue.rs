@@ -1,16 +1,16 @@
 //! How the full tile of `sdot` requantises. v6 and v7 hold the multipliers.
 //!
-//! There are three ways to scale the accumulators, which give the same bytes. Each leaves two channels
+//! There are three methods to scale the accumulators, which give the same bytes. Each leaves two channels
 //! in three registers of i16: the first eight pixels of each, and the last four of both. Meanwhile it
 //! prefetches the next line of each row of outputs.
 //!
-//! | Way | Operations | Takes |
+//! | Method | Operations | Takes |
 //! |---|---|---|
 //! | Fused | One multiply-add | A panel whose channels are all [`Fused`](crate::quant::Fused) |
 //! | By addition | Three, on either pipe of a large core | A layer whose accumulators are all small |
 //! | By conversion | Three on one pipe, and a saturation | Any other |
 
-/// Requantises and stores. `$addends` loads the addends of the fused way.
+/// Requantises and stores. `$addends` loads the addends of the fused method.
 #[rustfmt::skip]
 macro_rules! requantize_8x12 {
     ($addends:ident) => { lines!(

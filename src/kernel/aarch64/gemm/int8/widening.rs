@@ -125,7 +125,7 @@ macro_rules! start_diagonals {
 #[inline(always)]
 #[rustfmt::skip]
 unsafe fn tile_8x8(panel: &Panel<'_, '_, u8, Pair>, constants: &Constants, pass: u32, pairs: usize, tile: Tile<u8, Pair, 1>) {
-    // SAFETY: `Gemm::check` covers the tile's taps, outputs and partial accumulators. The loads after the last
+    // SAFETY: `Gemm::check` covers the tile's taps, outputs and partial sums. The loads after the last
     // iteration take the weights' spare taps. A prefetch cannot fault.
     unsafe {
         neon_asm!(

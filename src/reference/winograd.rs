@@ -62,18 +62,18 @@ impl Points for f32 {
 }
 
 #[cfg(feature = "f16")]
-mod half_floats {
+mod in_f16 {
     use half::f16;
 
     use super::{Points, Real};
 
     /// Each of the pairs to the powers 1 to 3.
     const POWERS: [[f16; 2]; 3] = {
-        const fn halves(near: f64, far: f64) -> [f16; 2] {
+        const fn pair(near: f64, far: f64) -> [f16; 2] {
             [f16::from_f64_const(near), f16::from_f64_const(far)]
         }
         let [a, b] = f16::PAIRS;
-        [halves(a, b), halves(a * a, b * b), halves(a * a * a, b * b * b)]
+        [pair(a, b), pair(a * a, b * b), pair(a * a * a, b * b * b)]
     };
 
     impl Points for f16 {
@@ -129,24 +129,24 @@ fn products<T: Points>(
     channel: usize,
     origin: [usize; 2],
 ) -> [[T; 6]; 6] {
-    let (mut sums, mut totals) = ([[T::default(); 6]; 6], [[-0.0f32; 6]; 6]);
+    let (mut accs, mut partial_sums) = ([[T::default(); 6]; 6], [[-0.0f32; 6]; 6]);
     for (index, taps) in layer.filter(channel).chunks(9).enumerate() {
         if index > 0 && T::POINT_RUN.is_some_and(|run| index % run == 0) {
-            totals = from_fn(|y| from_fn(|x| totals[y][x] + sums[y][x].widen()));
-            sums = Default::default();
+            partial_sums = from_fn(|y| from_fn(|x| partial_sums[y][x] + accs[y][x].widen()));
+            accs = Default::default();
         }
         let input =
             |y, x| cell(geometry, geometry.plane(image, index), origin, [y, x]).unwrap_or_default();
         let input_columns: [_; 6] = from_fn(|x| T::input_points(from_fn(|y| input(y, x))));
         let weight_columns: [_; 3] =
             from_fn(|x| weight_points::<T>(from_fn(|y| taps[3 * y + x].widen().into())));
-        for (y, sums) in sums.iter_mut().enumerate() {
+        for (y, accs) in accs.iter_mut().enumerate() {
             let inputs = T::input_points(input_columns.map(|column| column[y]));
             let weights = weight_points::<T>(weight_columns.map(|column| column[y]));
-            *sums = from_fn(|x| sums[x].mla(inputs[x], T::narrow(weights[x] as f32)));
+            *accs = from_fn(|x| accs[x].mla(inputs[x], T::narrow(weights[x] as f32)));
         }
     }
-    from_fn(|y| from_fn(|x| T::narrow(totals[y][x] + sums[y][x].widen())))
+    from_fn(|y| from_fn(|x| T::narrow(partial_sums[y][x] + accs[y][x].widen())))
 }
 
 pub(crate) fn plane<T: Points>(

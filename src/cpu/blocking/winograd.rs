@@ -1,10 +1,14 @@
 //! Block sizes of Winograd. A tile is 4x4 outputs, and has one value at each of 36 points.
 
+use super::even_share;
 use super::gemm::{self, MAX_KC, Packing, TileShape};
 use crate::cpu::cores::Core;
 
 /// The fewest tiles that a block aims for, to repay reading the weights.
-pub(crate) const MIN_TILES: usize = 24;
+const MIN_TILES: usize = 24;
+
+/// Threads split a plane by rows before channels if it has the outputs of four such blocks.
+pub(crate) const ROWS_FIRST_OUTPUTS: usize = 4 * MIN_TILES * 16;
 
 /// The fewest bytes of one tile's products that a block has: 32 output channels of f32.
 const MIN_CHANNEL_BYTES: usize = 128;
@@ -29,6 +33,12 @@ pub(crate) fn tiles(core: &Core, shape: &TileShape, [inputs, outputs]: [usize; 2
     (point_items(core, shape) / inputs.max(products)).max(MIN_TILES)
 }
 
+/// The tiles in a row of a block that aims for so many `tiles`. Whole rows may exceed that by half.
+#[inline]
+pub(crate) fn tiles_across(shape: &TileShape, row: usize, tiles: usize) -> usize {
+    if row <= tiles * 3 / 2 { row } else { even_share(row, tiles).next_multiple_of(shape.nr) }
+}
+
 /// The most output channels of a block that has room for so many `tiles`.
 #[inline]
 pub(crate) fn channels(core: &Core, shape: &TileShape, tiles: usize, inputs: usize) -> usize {
@@ -41,13 +51,14 @@ pub(crate) fn transform_items(core: &Core, shape: &TileShape) -> usize {
     (if core.in_order() { 8 << 10 } else { 16 << 10 }) / shape.item_bytes
 }
 
-/// The most taps of a pass over so many `tiles`. Under a full tile of them leave L1 room for more taps.
+/// The most taps of a pass over so many `tiles`. Fewer than `NR` of them leave room in L1 for more taps.
 #[inline]
 pub(crate) fn kc(core: &Core, shape: &TileShape, tiles: usize) -> usize {
     if tiles < shape.nr { MAX_KC } else { gemm::kc(core) }
 }
 
-/// How many channels on the input transform prefetches. A short line is over before memory can answer.
+/// The channels by which the input transform's prefetches lead. A short line is over before memory
+/// can answer.
 #[inline]
 pub(crate) fn prefetch_channels(columns: usize) -> usize {
     if columns < 32 { 3 } else { 1 }

@@ -2,12 +2,11 @@
 
 use crate::cpu::Core;
 use crate::cpu::blocking::{even_share, odd_lines, whole_vector_rows, winograd as blocking};
-use crate::kernel::api::gemm::GemmElement;
 use crate::kernel::api::winograd::{Transform, WinogradKernels};
 use crate::layer::{Geometry, SPARE_TAPS};
 
 pub(super) struct Layout {
-    /// Tiles in a row of a block, its tile rows, and its output channels.
+    /// A block's tiles in a row, its rows of tiles, and its output channels.
     pub across: usize,
     pub rows: usize,
     pub channels: usize,
@@ -26,20 +25,8 @@ pub(super) struct Layout {
     pub stack: usize,
     /// The output channels that go through a pass together.
     pub batch: usize,
-    /// The partial sums of one point that wait in the scratch.
+    /// The partial sums of one point, if the scratch holds them.
     pub partials: usize,
-}
-
-/// The scratch of a part.
-pub(super) struct Buffers<'a, T: GemmElement> {
-    /// The products and the transformed inputs.
-    pub points: &'a mut [T],
-    /// Between the passes of the input transform. Its padding stays zero, which is its own transform.
-    pub lines: &'a mut [T],
-    /// Between the passes of the output transform.
-    pub spare: &'a mut [T],
-    pub zeros: &'a [T],
-    pub partials: &'a mut [T::Partial],
 }
 
 impl Layout {
@@ -47,10 +34,7 @@ impl Layout {
         let (Geometry { in_channels, out_channels, y, x }, shape) = (*geometry, &K::SHAPE);
         let (wide, down) = (x.output.div_ceil(4), y.output.div_ceil(4));
         let tiles = blocking::tiles(core, shape, [in_channels, out_channels]);
-        let across = match wide <= tiles * 3 / 2 {
-            true => wide,
-            false => even_share(wide, tiles).next_multiple_of(K::NR),
-        };
+        let across = blocking::tiles_across(shape, wide, tiles);
         let padded = K::padded_tiles(across);
         // Filling the last vector is worth a few more rows only while the rows are short.
         let grain = if across < 4 * K::LANES { whole_vector_rows(across, K::LANES) } else { 1 };
@@ -95,11 +79,11 @@ impl Layout {
     }
 
     /// The same for the outputs.
-    pub fn pass_pitch(&self) -> usize {
+    pub fn output_lines_pitch(&self) -> usize {
         4 * self.pitch * self.batch
     }
 
-    /// The lengths of the [`Buffers`], in their order.
+    /// The lengths of the points, the lines of the inputs and of the outputs, and the zeros.
     pub fn lens(&self) -> [usize; 4] {
         [
             self.input_pitch
@@ -107,7 +91,7 @@ impl Layout {
                 .saturating_add(self.inputs)
                 .saturating_add(SPARE_TAPS * self.pitch),
             6 * self.lines_pitch(),
-            6 * self.pass_pitch(),
+            6 * self.output_lines_pitch(),
             self.line.max(self.channels),
         ]
     }

@@ -10,13 +10,12 @@ mod layout;
 mod weights;
 
 use alloc::boxed::Box;
-use core::marker::PhantomData;
 
 use self::block::TileBlock;
-use self::layout::{Buffers, Layout};
+use self::layout::Layout;
 use super::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::cpu::Core;
-use crate::cpu::blocking::winograd::MIN_TILES;
+use crate::cpu::blocking::winograd::ROWS_FIRST_OUTPUTS;
 use crate::kernel::api::gemm::Indirection;
 use crate::kernel::api::winograd::{Transform, WinogradKernels};
 use crate::layer::{ConvLayer, Geometry, Weights};
@@ -39,7 +38,7 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
-        Grain { channels: K::MR, rows: 4, rows_first: geometry.out_plane() >= 16 * 4 * MIN_TILES }
+        Grain { channels: K::MR, rows: 4, rows_first: geometry.out_plane() >= ROWS_FIRST_OUTPUTS }
     }
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
@@ -60,26 +59,32 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
     ) {
         let layout = &Layout::new::<T, K>(geometry, &part.core);
         let partials = scratch::take(&mut scratch, layout.partials);
-        let [points, lines, spare, zeros] =
+        let [points, lines, output_lines, zeros] =
             layout.lens().map(|len| scratch::take(&mut scratch, len));
         zeros.fill(T::default());
-        let buffers = &mut Buffers { points, lines, spare, zeros, partials };
+        let mut block = TileBlock {
+            isa: self.isa,
+            core: part.core,
+            layer,
+            geometry,
+            layout,
+            rows: 0..0,
+            columns: 0..0,
+            points,
+            lines,
+            output_lines,
+            zeros,
+            partials,
+        };
         let mut table = Indirection::new();
         for columns in pieces(0..geometry.x.output, 4 * layout.across) {
-            buffers.lines.fill(T::default());
+            block.lines.fill(T::default());
             for rows in pieces(part.rows.clone(), 4 * layout.rows) {
-                let block = TileBlock {
-                    isa: self.isa,
-                    core: part.core,
-                    layout,
-                    rows,
-                    columns: columns.clone(),
-                    element: PhantomData,
-                };
-                block.transform_inputs(geometry, part.input, buffers);
+                (block.rows, block.columns) = (rows, columns.clone());
+                block.transform_inputs(part.input);
                 for channels in pieces(part.channels.clone(), layout.channels) {
-                    block.multiply(layer, &self.weights, &channels, &mut table, buffers);
-                    block.transform_outputs(layer, geometry, &mut part, channels, buffers);
+                    block.gemm(&self.weights, &channels, &mut table);
+                    block.transform_outputs(&mut part, channels);
                 }
             }
         }

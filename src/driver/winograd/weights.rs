@@ -33,8 +33,8 @@ pub(super) fn first_filter<T: Transform>(
 
 pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>, mr: usize) -> Result<Weights<T>> {
     let channels = layer.in_channels;
-    let depth = T::POINT_RUN.map_or(even_share(channels, MAX_KC), |run| run.min(channels));
-    let mut weights = Weights::panels(first_filter(layer, 36, 0, mr), depth, [mr, 1, 1])?;
+    let slab_taps = T::POINT_RUN.map_or(even_share(channels, MAX_KC), |run| run.min(channels));
+    let mut weights = Weights::panels(first_filter(layer, 36, 0, mr), slab_taps, [mr, 1, 1])?;
     let mut points = buffer::filled("transformed filter", &[channels, 36], T::default())?;
     for channel in 0..layer.out_channels {
         for (points, taps) in points.chunks_mut(36).zip(layer.filter(channel).chunks(9)) {
@@ -48,7 +48,7 @@ pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>, mr: usize) -> Result<Weig
             }
         }
         for point in 0..36 {
-            for (slab, points) in points.chunks(36 * depth).enumerate() {
+            for (slab, points) in points.chunks(36 * slab_taps).enumerate() {
                 let values = points[point..].iter().step_by(36).copied();
                 weights.set(first_filter(layer, point, slab, mr) + channel, values);
             }

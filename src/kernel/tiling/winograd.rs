@@ -1,7 +1,7 @@
 //! The loops over the lines of Winograd's transforms, with their checks.
 
 use crate::kernel::api::epilogue::{Epilogue, EpilogueOp};
-use crate::kernel::api::winograd::{OutputLine, Transform, WinogradKernels, scalar};
+use crate::kernel::api::winograd::{OutputLine, Rows, Transform, WinogradKernels, scalar};
 use crate::kernel::{Matrix, MatrixMut};
 
 /// Where one line per channel lies in each row of a matrix.
@@ -15,18 +15,21 @@ impl Lines {
     /// Panics unless every line has `len` floats within `columns`.
     #[inline(always)]
     fn check(self, len: usize, columns: usize) {
-        assert!(
-            len > 0
-                && self.count > 0
-                && (self.count - 1).saturating_mul(self.pitch).saturating_add(len) <= columns
-        );
+        assert!(len > 0 && self.count > 0);
+        assert!((self.count - 1).saturating_mul(self.pitch).saturating_add(len) <= columns);
+    }
+
+    /// One of the lines in the six rows that start at `first`, `pitch` bytes apart.
+    #[inline(always)]
+    fn rows<T>(self, line: usize, first: *const T, pitch: usize) -> Rows<T> {
+        Rows { first: first.wrapping_add(line * self.pitch).cast_mut(), pitch }
     }
 }
 
 /// A block of the outputs of some channels, from six rows of products.
 pub(crate) struct Outputs<'a, T> {
-    /// Six rows, with `line` floats for each channel. Each four rows of the block take their columns, in
-    /// whole tiles, one after another.
+    /// Six rows, with `line` floats for each channel. Those hold the block's rows of tiles, one after
+    /// another, with four floats for each tile.
     pub from: Matrix<'a, T>,
     pub line: usize,
     /// A row for each channel, from the block's first output to its last.
@@ -49,10 +52,8 @@ pub(crate) fn inputs_down<T: Transform, K: WinogradKernels<T>>(
     lines: Lines,
 ) {
     let len = from[0].columns();
-    assert!(
-        to.rows() == 6
-            && from.iter().all(|rows| rows.rows() == lines.count && rows.columns() == len)
-    );
+    assert!(to.rows() == 6);
+    assert!(from.iter().all(|rows| rows.rows() == lines.count && rows.columns() == len));
     lines.check(len, to.columns());
     let prefetch = prefetch.wrapping_mul(size_of::<T>());
     isa.with_features(
@@ -61,13 +62,12 @@ pub(crate) fn inputs_down<T: Transform, K: WinogradKernels<T>>(
             for line in 0..lines.count {
                 let at = |row: usize| from[row].row_ptr(line);
                 let from = [at(0), at(1), at(2), at(3), at(4), at(5)];
-                let (to, pitch) =
-                    (to.row_ptr(0).wrapping_add(line * lines.pitch), to.pitch_bytes());
+                let to = lines.rows(line, to.row_ptr(0), to.pitch_bytes());
                 // SAFETY: by the checks, all twelve rows have `len` floats.
                 unsafe {
                     match len < K::MIN_LINE {
-                        true => scalar::inputs_down(from, to, pitch, len),
-                        false => isa.inputs_down(from, prefetch, to, pitch, len),
+                        true => scalar::inputs_down(from, to, len),
+                        false => isa.inputs_down(from, prefetch, to, len),
                     }
                 }
             }
@@ -92,9 +92,9 @@ pub(crate) fn inputs_along<T: Transform, K: WinogradKernels<T>>(
         #[inline(always)]
         || {
             for line in 0..lines.count {
-                let first = to.row_ptr(0).wrapping_add(line * lines.pitch);
+                let to = lines.rows(line, to.row_ptr(0), to.pitch_bytes());
                 // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
-                unsafe { isa.inputs_along(from.row_ptr(line), first, to.pitch_bytes(), tiles) };
+                unsafe { isa.inputs_along(from.row_ptr(line), to, tiles) };
             }
         },
     );
@@ -114,21 +114,14 @@ pub(crate) fn outputs_along<T: Transform, K: WinogradKernels<T>>(
     assert!(from.rows() == 6 && to.rows() == lines.count);
     assert!(tiles.is_multiple_of(K::LANES) && to.columns() / 4 >= tiles);
     lines.check(tiles, from.columns());
+    let prefetch = next.wrapping_mul(size_of::<T>());
     isa.with_features(
         #[inline(always)]
         || {
             for line in 0..lines.count {
-                let first = from.row_ptr(0).wrapping_add(line * lines.pitch);
+                let from = lines.rows(line, from.row_ptr(0), from.pitch_bytes());
                 // SAFETY: by the checks, the six rows have the tiles, and `to` four floats for each.
-                unsafe {
-                    isa.outputs_along(
-                        first,
-                        from.pitch_bytes(),
-                        next.wrapping_mul(size_of::<T>()),
-                        to.row_ptr(line),
-                        tiles,
-                    )
-                };
+                unsafe { isa.outputs_along(from, prefetch, to.row_ptr(line), tiles) };
             }
         },
     );
@@ -153,8 +146,7 @@ pub(crate) fn outputs_down<T: Transform, K: WinogradKernels<T>>(isa: K, outputs:
                     to: [first; 4],
                     residual: [residual; 4],
                     values: [bias, scale, shift, T::default()],
-                    from: from.row_ptr(0).wrapping_add(channel * pitch),
-                    from_pitch: from.pitch_bytes(),
+                    from: channels.rows(channel, from.row_ptr(0), from.pitch_bytes()),
                     len,
                     prefetch: to.pitch_bytes(),
                     last: len.saturating_sub(K::LANES) * size_of::<T>(),
@@ -172,7 +164,7 @@ pub(crate) fn outputs_down<T: Transform, K: WinogradKernels<T>>(isa: K, outputs:
                             false => isa.outputs_down(&line, &epilogue),
                         }
                     }
-                    line.from = line.from.wrapping_add(padded);
+                    line.from.first = line.from.first.wrapping_add(padded);
                 }
             }
         },

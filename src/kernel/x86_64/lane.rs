@@ -135,3 +135,17 @@ pub(super) unsafe fn load_each<const N: usize>(pointers: [*const f32; N]) -> [__
     }
     vectors
 }
+
+/// Transposes the 4x4 floats in the low 128 bits, and those in the high 128 bits.
+#[inline]
+#[target_feature(enable = "avx2,fma,f16c")]
+pub(super) fn transpose_4x4s([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
+    let (ab0, ab1) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+    let (cd0, cd1) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+    [
+        _mm256_shuffle_ps::<0x44>(ab0, cd0),
+        _mm256_shuffle_ps::<0xee>(ab0, cd0),
+        _mm256_shuffle_ps::<0x44>(ab1, cd1),
+        _mm256_shuffle_ps::<0xee>(ab1, cd1),
+    ]
+}

@@ -2,10 +2,10 @@
 
 use crate::cpu::Neon;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
+use crate::kernel::api::winograd::{OutputLine, Rows, WinogradKernels};
 
-/// The text that turns the inputs v0-v5 into six points and stores them from `at`, `pitch` apart.
-/// v31 holds 4. The arguments issue beside its first six steps.
+/// Transforms the inputs v0-v5 into six points, and stores them from `at`, `pitch` apart.
+/// v31 holds 4. The arguments issue beside its first six instructions.
 #[rustfmt::skip]
 macro_rules! winograd_points {
     ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
@@ -33,26 +33,20 @@ macro_rules! winograd_points {
     };
 }
 
-/// The text that loads six products from `at`, `pitch` apart, into v16, v4-v7 and v19.
-macro_rules! load_products {
-    () => {
+/// Loads six products from `at`, `pitch` apart, into v16, v4-v7 and v19, runs the lines `between`, and
+/// transforms the products into the outputs v16-v19. v31 holds [`FACTORS`]. The other arguments issue
+/// beside the transform's first six instructions.
+#[rustfmt::skip]
+macro_rules! winograd_outputs {
+    (between: [$($between:literal),+], $a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
             "ld1 {{v16.4s}}, [{at}], {pitch}\n",
             "ld1 {{v4.4s}}, [{at}], {pitch}\n",
             "ld1 {{v5.4s}}, [{at}], {pitch}\n",
             "ld1 {{v6.4s}}, [{at}], {pitch}\n",
             "ld1 {{v7.4s}}, [{at}], {pitch}\n",
-            "ld1 {{v19.4s}}, [{at}]",
-        )
-    };
-}
-
-/// The text that turns those products into the outputs v16-v19. v31 holds [`FACTORS`]. The arguments
-/// issue beside its first six steps.
-#[rustfmt::skip]
-macro_rules! winograd_outputs {
-    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
-        concat!(
+            "ld1 {{v19.4s}}, [{at}]\n",
+            $($between, "\n",)+
             "fadd v18.4s, v4.4s, v5.4s\n", $a, "\n",
             "fsub v17.4s, v4.4s, v5.4s\n", $b, "\n",
             "fadd v20.4s, v6.4s, v7.4s\n", $c, "\n",
@@ -67,7 +61,7 @@ macro_rules! winograd_outputs {
     };
 }
 
-/// The text that prefetches the line at `t0`, and steps to the next point.
+/// Prefetches the line at `t0`, and advances to the next point.
 macro_rules! prefetch_point {
     ($kind:literal) => {
         concat!("prfm ", $kind, ", [{t0}]\n", "add {t0}, {t0}, {pitch}")
@@ -80,14 +74,7 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 unsafe impl WinogradKernels for Neon {
     /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts.
     #[inline(always)]
-    unsafe fn inputs_down(
-        self,
-        from: [*const f32; 6],
-        prefetch: usize,
-        to: *mut f32,
-        pitch: usize,
-        len: usize,
-    ) {
+    unsafe fn inputs_down(self, from: [*const f32; 6], prefetch: usize, to: Rows, len: usize) {
         // SAFETY: each vector starts at or before the rows' last four floats.
         unsafe {
             neon_asm!(
@@ -119,8 +106,8 @@ unsafe impl WinogradKernels for Neon {
                 row3 = in(reg) from[3],
                 row4 = in(reg) from[4],
                 row5 = in(reg) from[5],
-                to = in(reg) to,
-                pitch = in(reg) pitch,
+                to = in(reg) to.first,
+                pitch = in(reg) to.pitch,
                 last = in(reg) (len - 4) * 4,
                 prefetch = in(reg) prefetch.wrapping_sub(4),
                 t0 = out(reg) _,
@@ -132,7 +119,7 @@ unsafe impl WinogradKernels for Neon {
 
     /// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
+    unsafe fn inputs_along(self, from: *const f32, to: Rows, tiles: usize) {
         // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
         unsafe {
             neon_asm!(
@@ -152,8 +139,8 @@ unsafe impl WinogradKernels for Neon {
                 ),
                 "b.ne 2b",
                 from = inout(reg) from => _,
-                to = inout(reg) to => _,
-                pitch = in(reg) pitch,
+                to = inout(reg) to.first => _,
+                pitch = in(reg) to.pitch,
                 tiles = inout(reg) tiles => _,
                 t0 = out(reg) _,
                 at = out(reg) _,
@@ -163,14 +150,7 @@ unsafe impl WinogradKernels for Neon {
 
     /// Four tiles an iteration.
     #[inline(always)]
-    unsafe fn outputs_along(
-        self,
-        from: *const f32,
-        pitch: usize,
-        prefetch: usize,
-        to: *mut f32,
-        tiles: usize,
-    ) {
+    unsafe fn outputs_along(self, from: Rows, prefetch: usize, to: *mut f32, tiles: usize) {
         // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
         unsafe {
             neon_asm!(
@@ -178,10 +158,8 @@ unsafe impl WinogradKernels for Neon {
                 "2:",
                 "mov {at}, {from}",
                 "add {from}, {from}, #16",
-                load_products!(),
-                "subs {tiles}, {tiles}, #4",
-                "add {t0}, {from}, {prefetch}",
                 winograd_outputs!(
+                    between: ["subs {tiles}, {tiles}, #4", "add {t0}, {from}, {prefetch}"],
                     prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
                     prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"), prefetch_point!("pldl1keep"),
                 ),
@@ -189,10 +167,10 @@ unsafe impl WinogradKernels for Neon {
                 "st4 {{v16.4s-v19.4s}}, [{to}], #64",
                 "b.ne 2b",
                 factors = in(reg) FACTORS.as_ptr(),
-                from = inout(reg) from => _,
+                from = inout(reg) from.first => _,
                 prefetch = in(reg) prefetch.wrapping_sub(16),
                 to = inout(reg) to => _,
-                pitch = in(reg) pitch,
+                pitch = in(reg) from.pitch,
                 tiles = inout(reg) tiles => _,
                 t0 = out(reg) _,
                 at = out(reg) _,
@@ -200,7 +178,8 @@ unsafe impl WinogradKernels for Neon {
         }
     }
 
-    /// Four columns an iteration; the last step is shorter, or zero to end. v28-v30 bias, scale and shift.
+    /// Four columns an iteration. The advance is shorter before the last vector, and zero after it.
+    /// v28-v30 hold the bias, the scale and the shift.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         // SAFETY: each vector starts at or before the rows' last four floats.
@@ -210,9 +189,8 @@ unsafe impl WinogradKernels for Neon {
                 "ld3r {{v28.4s-v30.4s}}, [{values}]",
                 "2:",
                 "add {at}, {from}, {x}",
-                load_products!(),
-                "fadd v4.4s, v4.4s, v28.4s",
                 winograd_outputs!(
+                    between: ["fadd v4.4s, v4.4s, v28.4s"],
                     "prfm pstl1keep, [{to0}, {prefetch}]", "prfm pstl1keep, [{to1}, {prefetch}]",
                     "prfm pstl1keep, [{to2}, {prefetch}]", "prfm pstl1keep, [{to3}, {prefetch}]", "", "",
                 ),
@@ -247,8 +225,8 @@ unsafe impl WinogradKernels for Neon {
                 "cbnz {at}, 2b",
                 factors = in(reg) FACTORS.as_ptr(),
                 values = in(reg) line.values.as_ptr(),
-                from = in(reg) line.from,
-                pitch = in(reg) line.from_pitch,
+                from = in(reg) line.from.first,
+                pitch = in(reg) line.from.pitch,
                 to0 = inout(reg) line.to[0] => _,
                 to1 = inout(reg) line.to[1] => _,
                 to2 = inout(reg) line.to[2] => _,

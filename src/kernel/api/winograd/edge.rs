@@ -1,4 +1,5 @@
-//! The tiles of a point that the GEMM's own tiles leave over. On a small plane that may be all of them.
+//! Winograd's tiles at one point that are too few for a tile of the GEMM. On a small plane that may be
+//! all of them.
 
 use crate::cpu::Core;
 use crate::cpu::blocking::gemm::MAX_KC;
@@ -27,12 +28,8 @@ pub(crate) struct Edge<'a, T: GemmElement> {
 impl<T: GemmElement<Accumulator = T>> Edge<'_, T> {
     /// Computes each tile by GEMVs.
     pub fn by_gemv<K: Microkernel<T, Cell = T>>(mut self, isa: K) {
-        let (column, accumulators) =
-            (&mut [T::default(); MAX_KC], &mut [T::default(); GEMV_PANELS * MAX_MR]);
-        let (column, accumulators) = (
-            &mut column[..self.inputs.rows() - SPARE_TAPS],
-            &mut accumulators[..GEMV_PANELS * K::MR],
-        );
+        let column = &mut [T::default(); MAX_KC][..self.inputs.rows() - SPARE_TAPS];
+        let accumulators = &mut [T::default(); GEMV_PANELS * MAX_MR][..GEMV_PANELS * K::MR];
         for tile in 0..self.inputs.columns() {
             self.inputs.block(0..column.len(), tile..tile + 1).get_column(column);
             for first in (0..self.weights.rows()).step_by(GEMV_PANELS) {
@@ -43,17 +40,11 @@ impl<T: GemmElement<Accumulator = T>> Edge<'_, T> {
                     true => accumulators.fill(T::default()),
                     false => T::resume(&mut accumulators[..outputs.rows()], &outputs),
                 }
-                isa.gemv(
-                    column,
-                    self.weights.block(panels.clone(), 0..self.weights.columns()),
-                    accumulators,
-                );
+                let weights = self.weights.block(panels.clone(), 0..self.weights.columns());
+                isa.gemv(column, weights, accumulators);
                 if let Some(Partials { sums, .. }) = &mut self.partials {
-                    isa.join(
-                        accumulators,
-                        sums.block(panels, tile * K::MR..(tile + 1) * K::MR),
-                        self.first,
-                    );
+                    let partials = sums.block(panels, tile * K::MR..(tile + 1) * K::MR);
+                    isa.join(accumulators, partials, self.first);
                 }
                 outputs.set_column(&accumulators[..outputs.rows()]);
             }

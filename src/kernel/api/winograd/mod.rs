@@ -11,14 +11,14 @@ pub(in crate::kernel) mod scalar;
 pub(in crate::kernel) mod transform;
 
 pub(crate) use edge::Edge;
-pub(crate) use line::OutputLine;
+pub(crate) use line::{OutputLine, Rows};
 pub(crate) use transform::Transform;
 
 use super::epilogue::{Epilogue, EpilogueKernel};
 use super::gemm::Microkernel;
 
-/// The transforms of one line, which are scalar unless an ISA has its own. Pitches and distances to
-/// prefetch are in bytes.
+/// The transforms of one line, which are scalar unless an ISA has its own. Distances to prefetch are in
+/// bytes.
 ///
 /// # Safety
 ///
@@ -45,7 +45,7 @@ pub(crate) unsafe trait WinogradKernels<T: Transform = f32>:
     }
 
     /// How many of a block's `tiles` go through the GEMM, and how many after those through
-    /// [`multiply_edge`](Self::multiply_edge). They may go on to the end of a vector.
+    /// [`gemm_edge`](Self::gemm_edge). They may go on to the end of a vector.
     #[inline(always)]
     fn split_tiles(tiles: usize, _in_channels: usize) -> [usize; 2] {
         // One tile is cheaper on its own than in a vector of which the rest is wasted.
@@ -57,38 +57,28 @@ pub(crate) unsafe trait WinogradKernels<T: Transform = f32>:
     }
 
     #[inline]
-    fn multiply_edge(self, edge: Edge<'_, T>) {
+    fn gemm_edge(self, edge: Edge<'_, T>) {
         edge.by_gemv(self);
     }
 
     #[inline(always)]
-    unsafe fn inputs_down(
-        self,
-        from: [*const T; 6],
-        _prefetch: usize,
-        to: *mut T,
-        to_pitch: usize,
-        len: usize,
-    ) {
+    unsafe fn inputs_down(self, from: [*const T; 6], _prefetch: usize, to: Rows<T>, len: usize) {
         // SAFETY: the caller's contract.
-        unsafe { scalar::inputs_down(from, to, to_pitch, len) }
+        unsafe { scalar::inputs_down(from, to, len) }
     }
 
-    unsafe fn inputs_along(self, from: *const T, to: *mut T, to_pitch: usize, tiles: usize) {
-        // SAFETY: the caller's contract.
-        unsafe { scalar::inputs_along(from, to, to_pitch, tiles) }
+    unsafe fn inputs_along(self, from: *const T, to: Rows<T>, tiles: usize) {
+        for tile in 0..tiles {
+            // SAFETY: by the contract, the line has this tile and the next, and each row room for it.
+            unsafe { scalar::store_six(to, tile, T::points(*from.add(4 * tile).cast())) };
+        }
     }
 
-    unsafe fn outputs_along(
-        self,
-        from: *const T,
-        from_pitch: usize,
-        _prefetch: usize,
-        to: *mut T,
-        tiles: usize,
-    ) {
-        // SAFETY: the caller's contract.
-        unsafe { scalar::outputs_along(from, from_pitch, to, tiles) }
+    unsafe fn outputs_along(self, from: Rows<T>, _prefetch: usize, to: *mut T, tiles: usize) {
+        for tile in 0..tiles {
+            // SAFETY: by the contract, each row has this tile, and `to` four floats for it.
+            unsafe { *to.add(4 * tile).cast() = T::outputs(scalar::load_six(from, tile)) };
+        }
     }
 
     #[inline(always)]

@@ -4,9 +4,9 @@ use core::mem::offset_of;
 
 use crate::cpu::Neon;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
+use crate::kernel::api::winograd::{OutputLine, Rows, WinogradKernels};
 
-/// The text that turns the inputs q0-q5 into six points and stores them from `at`, `pitch` apart.
+/// Transforms the inputs q0-q5 into six points, and stores them from `at`, `pitch` apart.
 /// q15 holds 4.
 macro_rules! winograd_points {
     () => {
@@ -34,24 +34,19 @@ macro_rules! winograd_points {
     };
 }
 
-/// The text that loads six products from `at`, `pitch` apart, into q8, q0-q3 and q11.
-macro_rules! load_products {
-    () => {
+/// Loads six products from `at`, `pitch` apart, into q8, q0-q3 and q11, runs the lines `between`, and
+/// transforms the products into the outputs q8-q11. q7 holds [`FACTORS`].
+#[rustfmt::skip]
+macro_rules! winograd_outputs {
+    (between: [$($between:literal),+]) => {
         concat!(
             "vld1.32 {{q8}}, [{at}], {pitch}\n",
             "vld1.32 {{q0}}, [{at}], {pitch}\n",
             "vld1.32 {{q1}}, [{at}], {pitch}\n",
             "vld1.32 {{q2}}, [{at}], {pitch}\n",
             "vld1.32 {{q3}}, [{at}], {pitch}\n",
-            "vld1.32 {{q11}}, [{at}]",
-        )
-    };
-}
-
-/// The text that turns those products into the outputs q8-q11. q7 holds [`FACTORS`].
-macro_rules! winograd_outputs {
-    () => {
-        concat!(
+            "vld1.32 {{q11}}, [{at}]\n",
+            $($between, "\n",)+
             "vadd.f32 q10, q0, q1\n",
             "vsub.f32 q9, q0, q1\n",
             "vadd.f32 q4, q2, q3\n",
@@ -70,16 +65,9 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 // SAFETY: each loop takes whole vectors, as the defaults promise.
 unsafe impl WinogradKernels for Neon {
-    /// Four columns an iteration; the last step is shorter, or zero to end.
+    /// Four columns an iteration. `step` is shorter before the last vector, and zero after it.
     #[inline(always)]
-    unsafe fn inputs_down(
-        self,
-        from: [*const f32; 6],
-        _: usize,
-        to: *mut f32,
-        pitch: usize,
-        len: usize,
-    ) {
+    unsafe fn inputs_down(self, from: [*const f32; 6], _: usize, to: Rows, len: usize) {
         // SAFETY: each vector starts at or before the rows' last four floats.
         unsafe {
             neon_asm!(
@@ -107,8 +95,8 @@ unsafe impl WinogradKernels for Neon {
                 row3 = inout(reg) from[3] => _,
                 row4 = inout(reg) from[4] => _,
                 row5 = inout(reg) from[5] => _,
-                to = inout(reg) to => _,
-                pitch = in(reg) pitch,
+                to = inout(reg) to.first => _,
+                pitch = in(reg) to.pitch,
                 left = inout(reg) (len - 4) * 4 => _,
                 step = out(reg) _,
                 at = out(reg) _,
@@ -118,7 +106,7 @@ unsafe impl WinogradKernels for Neon {
 
     /// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, pitch: usize, tiles: usize) {
+    unsafe fn inputs_along(self, from: *const f32, to: Rows, tiles: usize) {
         // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
         unsafe {
             neon_asm!(
@@ -135,8 +123,8 @@ unsafe impl WinogradKernels for Neon {
                 winograd_points!(),
                 "bne 2b",
                 from = inout(reg) from => _,
-                to = inout(reg) to => _,
-                pitch = in(reg) pitch,
+                to = inout(reg) to.first => _,
+                pitch = in(reg) to.pitch,
                 tiles = inout(reg) tiles => _,
                 at = out(reg) _,
             );
@@ -145,14 +133,7 @@ unsafe impl WinogradKernels for Neon {
 
     /// Four tiles an iteration.
     #[inline(always)]
-    unsafe fn outputs_along(
-        self,
-        from: *const f32,
-        pitch: usize,
-        _: usize,
-        to: *mut f32,
-        tiles: usize,
-    ) {
+    unsafe fn outputs_along(self, from: Rows, _: usize, to: *mut f32, tiles: usize) {
         // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
         unsafe {
             neon_asm!(
@@ -160,24 +141,22 @@ unsafe impl WinogradKernels for Neon {
                 "2:",
                 "mov {at}, {from}",
                 "add {from}, {from}, #16",
-                load_products!(),
-                "subs {tiles}, {tiles}, #4",
-                winograd_outputs!(),
+                winograd_outputs!(between: ["subs {tiles}, {tiles}, #4"]),
                 "vst4.32 {{d16, d18, d20, d22}}, [{to}]!",
                 "vst4.32 {{d17, d19, d21, d23}}, [{to}]!",
                 "bne 2b",
                 factors = in(reg) FACTORS.as_ptr(),
-                from = inout(reg) from => _,
+                from = inout(reg) from.first => _,
                 to = inout(reg) to => _,
-                pitch = in(reg) pitch,
+                pitch = in(reg) from.pitch,
                 tiles = inout(reg) tiles => _,
                 at = out(reg) _,
             );
         }
     }
 
-    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 bias,
-    /// scale and shift. The residual's addresses stay in `line`, for want of registers.
+    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 hold
+    /// the bias, the scale and the shift. The residual's addresses stay in `line`, to spare registers.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         // SAFETY: each vector starts at or before the rows' last four floats.
@@ -189,9 +168,7 @@ unsafe impl WinogradKernels for Neon {
                 "vld3.32 {{d27[], d29[], d31[]}}, [{at}]",
                 "2:",
                 "add {at}, {from}, {x}",
-                load_products!(),
-                "vadd.f32 q0, q0, q13",
-                winograd_outputs!(),
+                winograd_outputs!(between: ["vadd.f32 q0, q0, q13"]),
                 epilogue!(
                     scale: [
                         each!("vmul", [8, 9, 10, 11], "q14"),
@@ -231,8 +208,8 @@ unsafe impl WinogradKernels for Neon {
                 values = const offset_of!(OutputLine, values),
                 line = in(reg) line,
                 at = inout(reg) FACTORS.as_ptr() => _,
-                from = in(reg) line.from,
-                pitch = in(reg) line.from_pitch,
+                from = in(reg) line.from.first,
+                pitch = in(reg) line.from.pitch,
                 constants = in(reg) epilogue.constants(),
                 flags = in(reg) epilogue.flags(),
                 to0 = inout(reg) line.to[0] => _,

@@ -7,9 +7,9 @@ use half::f16;
 use crate::cpu::NeonF16;
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::winograd::transform::in_f16::POWERS;
-use crate::kernel::api::winograd::{Edge, OutputLine, WinogradKernels};
+use crate::kernel::api::winograd::{Edge, OutputLine, Rows, WinogradKernels};
 
-/// Turns the inputs v0-v5, as vectors of `$v`, into six points, and stores their `$lanes` from `at`, `pitch`
+/// Transforms the inputs v0-v5, as vectors of `$v`, into six points, and stores their `$lanes` from `at`, `pitch`
 /// apart. The other arguments issue beside its first instructions, after which it overwrites `t0`.
 #[rustfmt::skip]
 macro_rules! f16_winograd_points {
@@ -40,7 +40,7 @@ macro_rules! f16_winograd_points {
     ) };
 }
 
-/// Loads the `$lanes` of six products from `at`, `pitch` apart, and turns them into the outputs v16-v19.
+/// Loads the `$lanes` of six products from `at`, `pitch` apart, and transforms them into the outputs v16-v19.
 #[rustfmt::skip]
 macro_rules! f16_winograd_outputs {
     ($lanes:literal, beside: [$a:literal, $b:literal, $c:literal, $d:literal, $e:literal, $f:literal, $g:literal, $h:literal, $i:literal, $j:literal, $k:literal,]) => { concat!(
@@ -96,20 +96,13 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
     }
 
     #[inline]
-    fn multiply_edge(self, edge: Edge<'_, f16>) {
-        strips::multiply(self, &edge);
+    fn gemm_edge(self, edge: Edge<'_, f16>) {
+        strips::gemm(self, &edge);
     }
 
     /// `x` counts bytes up to `last`, where the final vector starts.
     #[inline(always)]
-    unsafe fn inputs_down(
-        self,
-        from: [*const f16; 6],
-        prefetch: usize,
-        to: *mut f16,
-        pitch: usize,
-        len: usize,
-    ) {
+    unsafe fn inputs_down(self, from: [*const f16; 6], prefetch: usize, to: Rows<f16>, len: usize) {
         macro_rules! inputs_down_asm {
             ($register:literal, $lanes:literal, $bytes:literal) => {
                 neon_asm!(
@@ -138,8 +131,8 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
                     prefetch = in(reg) prefetch.wrapping_add($bytes - 2),
                     row0 = in(reg) from[0], row1 = in(reg) from[1], row2 = in(reg) from[2],
                     row3 = in(reg) from[3], row4 = in(reg) from[4], row5 = in(reg) from[5],
-                    to = in(reg) to,
-                    pitch = in(reg) pitch,
+                    to = in(reg) to.first,
+                    pitch = in(reg) to.pitch,
                     x = inout(reg) 0usize => _,
                     t0 = out(reg) _,
                     at = out(reg) _,
@@ -152,7 +145,7 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
 
     /// Eight tiles an iteration, or just four or two. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f16, to: *mut f16, pitch: usize, tiles: usize) {
+    unsafe fn inputs_along(self, from: *const f16, to: Rows<f16>, tiles: usize) {
         macro_rules! inputs_along_asm {
             ($v:literal $lanes:literal, [$($load:literal),+ $(,)?] $(, $again:literal)?) => {
                 neon_asm!(
@@ -172,9 +165,9 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
                     ]),
                     $($again,)?
                     factors = in(reg) FACTORS.as_ptr(),
-                    pitch = in(reg) pitch,
+                    pitch = in(reg) to.pitch,
                     from = inout(reg) from => _,
-                    at = inout(reg) to => _,
+                    at = inout(reg) to.first => _,
                     tiles = inout(reg) tiles => _,
                     t0 = out(reg) _,
                 )
@@ -212,14 +205,7 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
 
     /// Eight tiles an iteration.
     #[inline(always)]
-    unsafe fn outputs_along(
-        self,
-        from: *const f16,
-        pitch: usize,
-        prefetch: usize,
-        to: *mut f16,
-        tiles: usize,
-    ) {
+    unsafe fn outputs_along(self, from: Rows<f16>, prefetch: usize, to: *mut f16, tiles: usize) {
         // SAFETY: each row of `from` has the tiles, and `to` four floats for each.
         unsafe {
             neon_asm!(
@@ -243,8 +229,8 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
                 "b.ne 2b",
                 factors = in(reg) FACTORS.as_ptr(),
                 prefetch = in(reg) prefetch,
-                pitch = in(reg) pitch,
-                from = inout(reg) from => _,
+                pitch = in(reg) from.pitch,
+                from = inout(reg) from.first => _,
                 to = inout(reg) to => _,
                 tiles = inout(reg) tiles => _,
                 t0 = out(reg) _,
@@ -253,7 +239,8 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
         }
     }
 
-    /// The last `step` is shorter, or zero to end. v28-v30 bias, scale and shift.
+    /// `step` is shorter before the last vector, and zero after it. v28-v30 hold the bias, the scale and
+    /// the shift.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine<f16>, epilogue: &Epilogue<'_, f16>) {
         let [to0, to1, to2, to3] = line.to;
@@ -303,8 +290,8 @@ unsafe impl WinogradKernels<f16> for NeonF16 {
                     prefetch = in(reg) line.prefetch.wrapping_add($bytes - 2),
                     factors = in(reg) FACTORS.as_ptr(),
                     values = in(reg) line.values.as_ptr(),
-                    from = in(reg) line.from,
-                    pitch = in(reg) line.from_pitch,
+                    from = in(reg) line.from.first,
+                    pitch = in(reg) line.from.pitch,
                     to0 = inout(reg) to0 => _, to1 = inout(reg) to1 => _,
                     to2 = inout(reg) to2 => _, to3 = inout(reg) to3 => _,
                     residual0 = in(reg) line.residual[0], residual1 = in(reg) line.residual[1],

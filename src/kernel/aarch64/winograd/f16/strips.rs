@@ -20,7 +20,8 @@ const NR: usize = <NeonF16 as Microkernel<f16>>::NR;
 const WIDE: usize = 16;
 pub(super) const NARROW: usize = 4;
 
-/// The tiles for the GEMM, which takes only nearly full ones of its own, and those for strips.
+/// How many of Winograd's `tiles` go through the GEMM, and how many through strips. The GEMM gets
+/// only multiples of `NR` that they nearly fill.
 #[inline]
 pub(super) fn split(tiles: usize, in_channels: usize) -> [usize; 2] {
     let full = if in_channels > MAX_STRIP_CHANNELS { (tiles + NARROW - 1) / NR * NR } else { 0 };
@@ -31,7 +32,7 @@ pub(super) fn split(tiles: usize, in_channels: usize) -> [usize; 2] {
 
 /// Panics unless there are whole strips and a tap, and the operands agree.
 #[inline]
-pub(super) fn multiply(isa: NeonF16, edge: &Edge<'_, f16>) {
+pub(super) fn gemm(isa: NeonF16, edge: &Edge<'_, f16>) {
     let (tiles, taps, panels) = (edge.outputs.columns(), edge.inputs.rows(), edge.weights.rows());
     assert!(tiles.is_multiple_of(NARROW) && edge.inputs.columns() == tiles);
     assert!(taps > SPARE_TAPS && edge.weights.columns() / MR >= taps);
@@ -40,7 +41,7 @@ pub(super) fn multiply(isa: NeonF16, edge: &Edge<'_, f16>) {
         partials.sums.rows() == panels && partials.sums.columns() / MR >= tiles
     }));
     let (wide, narrow) = (0..tiles - tiles % WIDE, tiles - tiles % WIDE..tiles);
-    // SAFETY: that was the check, and both ranges are whole strips among the columns.
+    // SAFETY: those assertions check the edge, and both ranges are whole strips among the columns.
     unsafe {
         if edge.core.schedule == Schedule::OutOfOrder {
             strips_8x16(isa, edge, wide);
@@ -59,7 +60,7 @@ macro_rules! winograd_strips {
     ($name:ident, width: $width:expr, accumulators: $([$($v:tt)+])+, k_loop: $k_loop:expr, store: $store:expr $(,)?) => {
         /// # Safety
         ///
-        /// The edge is checked, and has these columns.
+        /// The edge has passed the checks of [`gemm`], and has these columns.
         #[inline(always)]
         unsafe fn $name(_: NeonF16, edge: &Edge<'_, f16>, columns: Range<usize>) {
             let &Edge { inputs, next, weights, ref outputs, first, last, .. } = edge;

@@ -6,7 +6,7 @@ use crate::kernel::api::depthwise::{ChannelsLast, PIXEL_TILE};
 use crate::kernel::api::epilogue::EpilogueOp;
 use crate::kernel::tiling::depthwise::channels_last::for_each_tile;
 use crate::kernel::x86_64::epilogue::{activate, mul_then_add};
-use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, widen};
+use crate::kernel::x86_64::lane::{Lane, mla, narrow, round, transpose_4x4s, widen};
 
 /// A tile has one accumulator for each of four pixels. Once transposed, an accumulator holds one
 /// channel in its low half, and the channel four further on in its high half.
@@ -27,15 +27,7 @@ pub(super) fn convolve<T: Lane>(problem: ChannelsLast<'_, T>) {
                 [0, 1].map(|index| widen(&tile.scale_shift.map(|pair| pair[index])));
             accs = accs.map(|acc| mul_then_add::<T>(acc, scale, shift));
         }
-        let [a, b, c, d] = accs;
-        let low = [_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d)];
-        let high = [_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d)];
-        accs = [
-            _mm256_shuffle_ps::<0b01_00_01_00>(low[0], low[1]),
-            _mm256_shuffle_ps::<0b11_10_11_10>(low[0], low[1]),
-            _mm256_shuffle_ps::<0b01_00_01_00>(high[0], high[1]),
-            _mm256_shuffle_ps::<0b11_10_11_10>(high[0], high[1]),
-        ];
+        accs = transpose_4x4s(accs);
         if epilogue.has(EpilogueOp::Residual) {
             let row = |channel: usize| *tile.residual.byte_add(channel * tile.out_pitch).cast();
             for (channel, acc) in accs.iter_mut().enumerate() {

@@ -1,13 +1,13 @@
-//! Winograd's transforms.
+//! Winograd's transforms. Those of f16 are scalar.
 
 use core::arch::x86_64::*;
 
 use crate::cpu::Avx2;
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gather;
-use crate::kernel::api::winograd::{OutputLine, WinogradKernels};
+use crate::kernel::api::winograd::{OutputLine, Rows, WinogradKernels};
 use crate::kernel::x86_64::epilogue::epilogue_in_registers;
-use crate::kernel::x86_64::lane::load_each;
+use crate::kernel::x86_64::lane::{load_each, transpose_4x4s};
 
 #[inline]
 #[target_feature(enable = "avx2,fma,f16c")]
@@ -39,65 +39,42 @@ fn outputs([m0, m1, m2, m3, m4, m5]: [__m256; 6]) -> [__m256; 4] {
     ]
 }
 
-/// Transposes the 4x4 floats in the low 128 bits, and those in the high 128 bits.
-#[inline]
-#[target_feature(enable = "avx2,fma,f16c")]
-fn transpose([a, b, c, d]: [__m256; 4]) -> [__m256; 4] {
-    let (ab0, ab1) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-    let (cd0, cd1) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-    [
-        _mm256_shuffle_ps::<0x44>(ab0, cd0),
-        _mm256_shuffle_ps::<0xee>(ab0, cd0),
-        _mm256_shuffle_ps::<0x44>(ab1, cd1),
-        _mm256_shuffle_ps::<0xee>(ab1, cd1),
-    ]
-}
-
 /// # Safety
 ///
-/// The CPU has AVX, and six rows `pitch` bytes apart have eight floats from `first`.
+/// The CPU has AVX, and each row has eight floats from column `x`.
 #[inline(always)]
-unsafe fn load_six(first: *const f32, pitch: usize) -> [__m256; 6] {
+unsafe fn load_six(from: Rows, x: usize) -> [__m256; 6] {
     // SAFETY: the caller's contract.
-    unsafe { load_each([0, 1, 2, 3, 4, 5].map(|row| first.wrapping_byte_add(row * pitch))) }
+    unsafe { load_each(from.column(x).map(|from| from.cast_const())) }
 }
 
 /// # Safety
 ///
-/// As [`load_six`].
+/// As [`load_six`], and the rows are writable.
 #[inline(always)]
-unsafe fn store_six(first: *mut f32, pitch: usize, rows: [__m256; 6]) {
-    for (row, vector) in rows.into_iter().enumerate() {
+unsafe fn store_six(to: Rows, x: usize, points: [__m256; 6]) {
+    for (to, vector) in to.column(x).into_iter().zip(points) {
         // SAFETY: the caller's contract.
-        unsafe { _mm256_storeu_ps(first.byte_add(row * pitch), vector) };
+        unsafe { _mm256_storeu_ps(to, vector) };
     }
 }
+
+// SAFETY: it has only the scalar loops.
+#[cfg(feature = "f16")]
+unsafe impl WinogradKernels<half::f16> for Avx2 {}
 
 // SAFETY: each loop takes whole vectors, as the defaults promise.
 unsafe impl WinogradKernels for Avx2 {
     #[inline(always)]
-    unsafe fn inputs_down(
-        self,
-        from: [*const f32; 6],
-        _: usize,
-        to: *mut f32,
-        to_pitch: usize,
-        len: usize,
-    ) {
+    unsafe fn inputs_down(self, from: [*const f32; 6], _: usize, to: Rows, len: usize) {
         for x in gather::tiles(len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
-            unsafe {
-                store_six(
-                    to.add(x),
-                    to_pitch,
-                    points(load_each(from.map(|row| row.wrapping_add(x)))),
-                )
-            };
+            unsafe { store_six(to, x, points(load_each(from.map(|row| row.wrapping_add(x))))) };
         }
     }
 
     #[inline(always)]
-    unsafe fn inputs_along(self, from: *const f32, to: *mut f32, to_pitch: usize, tiles: usize) {
+    unsafe fn inputs_along(self, from: *const f32, to: Rows, tiles: usize) {
         for first in (0..tiles).step_by(8) {
             // SAFETY: the token proves AVX2 and FMA, and the line has these eight tiles and the next.
             unsafe {
@@ -107,34 +84,21 @@ unsafe impl WinogradKernels for Avx2 {
                     *four = _mm256_loadu2_m128(from.add(4 * index + 16), from.add(4 * index));
                 }
                 let [a, b, c, d, e] = fours;
-                let ([d0, d1, d2, d3], [d4, d5, _, _]) =
-                    (transpose([a, b, c, d]), transpose([b, c, d, e]));
-                store_six(to.add(first), to_pitch, points([d0, d1, d2, d3, d4, d5]));
+                let [d0, d1, d2, d3] = transpose_4x4s([a, b, c, d]);
+                let [d4, d5, _, _] = transpose_4x4s([b, c, d, e]);
+                store_six(to, first, points([d0, d1, d2, d3, d4, d5]));
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn outputs_along(
-        self,
-        from: *const f32,
-        from_pitch: usize,
-        _: usize,
-        to: *mut f32,
-        tiles: usize,
-    ) {
+    unsafe fn outputs_along(self, from: Rows, _: usize, to: *mut f32, tiles: usize) {
         for first in (0..tiles).step_by(8) {
             // SAFETY: the token proves AVX2 and FMA, and both sides have these eight tiles.
             unsafe {
-                for (tile, pair) in transpose(outputs(load_six(from.add(first), from_pitch)))
-                    .into_iter()
-                    .enumerate()
-                {
-                    _mm256_storeu2_m128(
-                        to.add(4 * (first + tile + 4)),
-                        to.add(4 * (first + tile)),
-                        pair,
-                    );
+                let pairs = transpose_4x4s(outputs(load_six(from, first)));
+                for (tile, pair) in (first..).zip(pairs) {
+                    _mm256_storeu2_m128(to.add(4 * (tile + 4)), to.add(4 * tile), pair);
                 }
             }
         }
@@ -146,7 +110,7 @@ unsafe impl WinogradKernels for Avx2 {
         for x in gather::tiles(line.len, 8) {
             // SAFETY: the token proves AVX2 and FMA, and by the contract each row has this vector.
             unsafe {
-                let mut products = load_six(line.from.add(x), line.from_pitch);
+                let mut products = load_six(line.from, x);
                 products[1] = _mm256_add_ps(products[1], _mm256_set1_ps(bias));
                 let mut results = outputs(products);
                 let residual = |row: usize| _mm256_loadu_ps(line.residual[row].add(x));

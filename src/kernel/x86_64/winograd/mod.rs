@@ -1,5 +1,0 @@
-//! Winograd's transforms.
-
-#[cfg(feature = "f16")]
-mod f16;
-mod f32;

@@ -21,7 +21,7 @@ pub(crate) struct Strip {
 }
 
 /// Calls `microkernel` on each strip. Scalar code copies the last planes if whole strips would leave
-/// the slices, and all planes if the columns are more than `max_step` apart.
+/// the slices, and all planes unless the columns are from 1 to `max_step` apart.
 #[inline(always)]
 pub(crate) fn for_each_strip(copy: RowCopy<'_>, max_step: usize, microkernel: impl Fn(&Strip)) {
     const MASKS: &[u8] = [[!0; STRIP], [0; STRIP]].as_flattened();
@@ -34,7 +34,7 @@ pub(crate) fn for_each_strip(copy: RowCopy<'_>, max_step: usize, microkernel: im
         let span = (rows - 1).saturating_mul(row).saturating_add(width);
         len.checked_sub(span).map_or(0, |room| room / plane + 1)
     };
-    let planes = if step > max_step {
+    let planes = if step == 0 || step > max_step {
         0
     } else {
         planes

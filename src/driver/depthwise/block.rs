@@ -43,12 +43,9 @@ impl Block {
             even_share(x.output, budget.columns).next_multiple_of(PACKED_TILE).min(x.output);
         let mut block = lay_out(y.output.min(budget.elements / columns), columns);
         while block.len() > budget.elements {
+            let few_outputs = block.rows * block.columns < 2 * PACKED_TILE;
             let (rows, columns) = match (block.rows, block.columns) {
-                (rows, columns)
-                    if rows * columns < 2 * PACKED_TILE && block.len() <= budget.limit =>
-                {
-                    break;
-                }
+                _ if few_outputs && block.len() <= budget.limit => break,
                 (1, 1) => break,
                 (rows @ 2.., columns) => (rows.div_ceil(2), columns),
                 (_, columns @ ..=PACKED_TILE) => (1, columns.div_ceil(2)),

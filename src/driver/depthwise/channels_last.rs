@@ -63,16 +63,16 @@ impl Block {
         scratch: &mut &'a mut [u8],
     ) -> [Indirection<'a>; 2] {
         let width = span(x, self.columns);
-        let grid = |[rows, columns]: [usize; 2], [step_y, step_x]: [usize; 2]| {
+        let offsets = |[rows, columns]: [usize; 2], [step_y, step_x]: [usize; 2]| {
             let row = move |y| {
                 (0..columns).map(move |x| (y * step_y * width + x * step_x) * CHANNEL_TILE)
             };
             (0..rows).flat_map(row)
         };
-        let taps = grid([y.kernel, x.kernel], [y.dilation, x.dilation]);
+        let taps = offsets([y.kernel, x.kernel], [y.dilation, x.dilation]);
         // Fewer outputs than a tile has repeat the first.
         let repeats = core::iter::repeat_n(0, PIXEL_TILE.saturating_sub(rows * self.columns));
-        let outputs = grid([rows, self.columns], [y.stride, x.stride]).chain(repeats);
+        let outputs = offsets([rows, self.columns], [y.stride, x.stride]).chain(repeats);
         [
             Indirection::new(scratch::take(scratch, y.kernel * x.kernel + 1), taps),
             Indirection::new(scratch::take(scratch, self.pixels + 1 + PIXEL_TILE), outputs),
@@ -111,20 +111,14 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
             if size[0] * size[1] > 0 {
                 let top = origin[0] + inside[0].start - y.before;
                 let left = origin[1] + inside[1].start - x.before;
-                let from = &part.input[first * geometry.in_plane() + top * x.input + left..];
+                let (plane, count) = (geometry.in_plane(), size[1]);
+                let from = &part.input[first * plane + top * x.input + left..];
                 let to = &mut input[inside[0].start * pitch + inside[1].start * CHANNEL_TILE..];
                 for row in 0..size[0] {
+                    let from = Matrix::new(&from[row * x.input..], CHANNEL_TILE, count, plane);
                     let to =
-                        MatrixMut::new(&mut to[row * pitch..], size[1], CHANNEL_TILE, CHANNEL_TILE);
-                    isa.transpose(
-                        to,
-                        Matrix::new(
-                            &from[row * x.input..],
-                            CHANNEL_TILE,
-                            size[1],
-                            geometry.in_plane(),
-                        ),
-                    );
+                        MatrixMut::new(&mut to[row * pitch..], count, CHANNEL_TILE, CHANNEL_TILE);
+                    isa.transpose(to, from);
                 }
             }
             let from = Matrix::new(&filters[first * area..], CHANNEL_TILE, area, area);
@@ -135,15 +129,8 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
             let bias = layer.bias[first..].first_chunk().expect("a bias for each channel");
             let (input, weights) = (&*input, &*weights);
             let kernel = |output: MatrixMut<'_, T>, epilogue: &Epilogue<'_, T>| {
-                isa.channels_last(ChannelsLast {
-                    input,
-                    pixels,
-                    taps,
-                    weights,
-                    bias,
-                    output,
-                    epilogue,
-                });
+                let problem = ChannelsLast { input, pixels, taps, weights, bias, output, epilogue };
+                isa.channels_last(problem);
             };
             match outputs.len() {
                 PIXEL_TILE.. => kernel(output, tile_epilogue),
@@ -154,20 +141,19 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
     }
 }
 
-/// Computes fewer pixels than a tile has: `kernel` sums a whole tile, and the epilogue is scalar.
+/// Computes fewer pixels than a tile has: `kernel` accumulates a whole tile, and the epilogue is scalar.
 fn partial_tile<T: Real>(
     mut output: MatrixMut<'_, T>,
     epilogue: &Epilogue<'_, T>,
     kernel: impl FnOnce(MatrixMut<'_, T>, &Epilogue<'_, T>),
 ) {
-    let mut sums = [[T::default(); PIXEL_TILE]; CHANNEL_TILE];
-    let tile = MatrixMut::new(sums.as_flattened_mut(), CHANNEL_TILE, PIXEL_TILE, PIXEL_TILE);
+    let mut accs = [[T::default(); PIXEL_TILE]; CHANNEL_TILE];
+    let tile = MatrixMut::new(accs.as_flattened_mut(), CHANNEL_TILE, PIXEL_TILE, PIXEL_TILE);
     kernel(tile, &Epilogue::only(Activation::None));
-    for (channel, sums) in sums.iter().enumerate() {
+    for (channel, accs) in accs.iter().enumerate() {
         for (pixel, to) in output.row(channel).iter_mut().enumerate() {
-            *to = epilogue
-                .activation()
-                .apply(epilogue.scale_and_add_at([channel, pixel], sums[pixel]));
+            let scaled = epilogue.scale_and_add_at([channel, pixel], accs[pixel]);
+            *to = epilogue.activation().apply(scaled);
         }
     }
 }

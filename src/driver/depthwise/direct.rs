@@ -100,12 +100,8 @@ fn run_bands<K: DepthwiseKernels<T>, T: Real>(
                 prefetch_output: true,
             });
             let written = (rows.start - top) * width..(rows.end - top) * width;
-            epilogue.second_pass_over(
-                isa,
-                &mut part.output,
-                first..first + channels.len(),
-                written,
-            );
+            let planes = first..first + channels.len();
+            epilogue.second_pass_over(isa, &mut part.output, planes, written);
         }
     }
 }

@@ -15,7 +15,6 @@ pub(crate) mod int8;
 mod packed;
 
 use alloc::boxed::Box;
-use core::marker::PhantomData;
 
 use super::{Built, Driver, Grain, Part};
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
@@ -24,17 +23,13 @@ use crate::kernel::api::epilogue::Epilogue;
 use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::Real;
 
-struct Depthwise<K, T> {
-    isa: K,
-    multiplier: usize,
-    element: PhantomData<T>,
-}
+struct Depthwise<K>(K);
 
 pub(crate) fn driver<K: DepthwiseKernels<T>, T: Real>(
     isa: K,
-    layer: &ConvLayer<T>,
+    _: &ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
-    Ok(Box::new(Depthwise { isa, multiplier: layer.group_outputs(), element: PhantomData }))
+    Ok(Box::new(Depthwise(isa)))
 }
 
 /// The paths that a shape can take, besides the packed one.
@@ -45,12 +40,12 @@ struct Paths {
 }
 
 impl Paths {
-    /// A sum of more than `max_taps` taps is split into partial sums, which only the packed path does.
-    fn new(geometry: &Geometry, min_direct_rows: usize, max_taps: usize) -> Self {
+    fn new<K: DepthwiseKernels<T>, T: Real>(geometry: &Geometry) -> Self {
         let Geometry { y, x, .. } = geometry;
-        let direct = has_direct_kernel(geometry) && y.output >= min_direct_rows;
+        let direct = has_direct_kernel(geometry) && y.output >= K::min_direct_rows(y.kernel);
         let fills_tiles = direct && geometry.out_plane() >= MIN_DIRECT_OUTPUTS;
-        let transposes = !fills_tiles && y.kernel * x.kernel <= max_taps;
+        // A longer sum is split into partial sums, which only the packed path does.
+        let transposes = !fills_tiles && y.kernel * x.kernel <= T::RUN;
         let channels_last = if transposes { channels_last::Block::new(geometry) } else { None };
         Self { direct, channels_last }
     }
@@ -79,24 +74,18 @@ struct Job<'a, K, T: Real> {
     epilogue: &'a Epilogue<'a, T>,
 }
 
-impl<K: DepthwiseKernels<T>, T: Real> Depthwise<K, T> {
-    fn paths(geometry: &Geometry) -> Paths {
-        Paths::new(geometry, K::min_direct_rows(geometry.y.kernel), T::RUN)
-    }
-}
-
-impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K, T> {
+impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
     fn name(&self, _: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
-        [K::NAME, Self::paths(geometry).name(geometry)]
+        [K::NAME, Paths::new::<K, T>(geometry).name(geometry)]
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
-        let channels = Self::paths(geometry).channels_last.map_or(1, |_| CHANNEL_TILE);
+        let channels = Paths::new::<K, T>(geometry).channels_last.map_or(1, |_| CHANNEL_TILE);
         Grain { channels, rows: TILE_ROWS, rows_first: false }
     }
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
-        let block = Self::paths(geometry).channels_last;
+        let block = Paths::new::<K, T>(geometry).channels_last;
         packed::scratch::<T>(geometry).max(block.map_or(0, |block| block.scratch::<T>()))
     }
 
@@ -107,8 +96,8 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K, T
         mut part: Part<'_, T>,
         scratch: &mut [u8],
     ) {
-        let (paths, epilogue) = (Self::paths(geometry), &part.epilogue(layer));
-        let job = Job { isa: self.isa, layer, geometry, multiplier: self.multiplier, epilogue };
+        let (paths, epilogue) = (Paths::new::<K, T>(geometry), &part.epilogue(layer));
+        let job = Job { isa: self.0, layer, geometry, multiplier: layer.group_outputs(), epilogue };
         let (channels, rows) = (part.channels.clone(), part.rows.clone());
         match paths.channels_last {
             Some(block) if channels.len() >= CHANNEL_TILE => {

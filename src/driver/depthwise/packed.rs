@@ -68,17 +68,12 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
             packed.fill(T::default());
             for inputs in pieces(inputs.clone(), group) {
                 let planes = &part.input[inputs.start * in_plane..inputs.end * in_plane];
-                let corner = [rows.start, columns.start];
-                block.for_each_phase(
-                    geometry,
-                    corner,
-                    [block.rows, geometry.x.stride],
-                    |at, patch| {
-                        for (index, plane) in planes.chunks(in_plane).enumerate() {
-                            patch.copy(isa, plane, &mut packed[at + index * len..], pitch);
-                        }
-                    },
-                );
+                let (corner, step) = ([rows.start, columns.start], geometry.x.stride);
+                block.for_each_phase(geometry, corner, [block.rows, step], |at, patch| {
+                    for (index, plane) in planes.chunks(in_plane).enumerate() {
+                        patch.copy(isa, plane, &mut packed[at + index * len..], pitch);
+                    }
+                });
                 let first = channels.start.max(inputs.start * multiplier);
                 for channel in first..channels.end.min(inputs.end * multiplier) {
                     let input = &packed[(channel / multiplier - inputs.start) * len..];

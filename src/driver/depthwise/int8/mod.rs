@@ -201,16 +201,12 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
                     let prefetch =
                         if columns.end == x.output { &next[..len.min(next.len())] } else { &[] };
                     let pixel = (rows.start - part.rows.start) * x.output + columns.start;
+                    let size = [rows.len(), columns.len()];
                     for channels in pieces(channels.clone(), slice_planes) {
                         let index = channels.start - part.channels.start;
                         let slice = output.row(index / slice_planes);
                         let output = &mut slice[index % slice_planes * out_pitch + pixel..];
-                        job.compute(
-                            (channels, inputs.start),
-                            [rows.len(), columns.len()],
-                            output,
-                            prefetch,
-                        );
+                        job.compute((channels, inputs.start), size, output, prefetch);
                     }
                 }
             }

@@ -106,11 +106,8 @@ fn direct_tiles<T: Real, const SIZE: usize, const STRIDE_Y: usize, const STRIDE_
                 }
             }
             let residual = |x| *tile.residual().byte_add(y * tile.out_pitch).add(x);
-            let output = tile.output.byte_add(y * tile.out_pitch).cast();
-            core::ptr::write(
-                output,
-                apply_epilogue(accs, || *tile.channel.scale_shift, &epilogue, residual),
-            );
+            let outputs = apply_epilogue(accs, || *tile.channel.scale_shift, &epilogue, residual);
+            core::ptr::write(tile.output.byte_add(y * tile.out_pitch).cast(), outputs);
         }
     });
 }

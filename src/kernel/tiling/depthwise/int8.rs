@@ -10,7 +10,7 @@ pub(crate) struct Tiles<'a> {
     pub count: usize,
     /// At each offset from here, `count * PACKED_TILE * stride + OVER_READ` bytes are readable.
     pub input: *const u8,
-    /// The offsets of the steps, the next tile's first, and a spare entry that leads nowhere.
+    /// The offsets of the steps, the next tile's first, and a spare entry that may hold anything.
     pub offsets: *const u32,
     /// There is at least one step, and each has the weights of its packing.
     pub steps: usize,

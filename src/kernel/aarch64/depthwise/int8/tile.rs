@@ -10,7 +10,7 @@
 //! | v29-v31 | the bounds and the output's zero point |
 
 /// Runs the tiles of each plane. `setup` is the asm before a plane's first tile, and `accumulate` the
-/// asm that sums one tile, which may use labels 3 and 7. The rest goes to `dw_i8_requantize!`.
+/// asm that accumulates one tile, which may use labels 3 and 7. The rest goes to `dw_i8_requantize!`.
 macro_rules! dw_i8_planes {
     (
         $filters:ident, $planes:ident, stride: $stride:literal,
@@ -109,7 +109,7 @@ macro_rules! dw_i8_requantize {
          st1 {{v", $e, ".d}}[1], [{d}]
          b.ne 2b
          b 6f\n",
-        // A channel that is not fused scales and rounds in turn. Small sums are floats already.
+        // A channel that is not fused scales, and then rounds. Small sums are floats already.
         "5:
          subs {tiles}, {tiles}, #1
          tbz {shortcuts:w}, #{SMALL_SUMS}, 8f\n",

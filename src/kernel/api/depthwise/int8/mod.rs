@@ -70,11 +70,10 @@ impl PackedPlanes<'_> {
             last_plane.saturating_mul(pitch).saturating_add(offset).saturating_add(bytes)
         };
         let last_input = (channels.end - 1) / multiplier - channels.start / multiplier;
+        let last_output = channels.len() - 1;
         let read = tiles.saturating_mul(PACKED_TILE * steps.stride()).saturating_add(OVER_READ);
         assert!(end(last_input, self.in_pitch, taps.max_offset(), read) <= input.len());
-        assert!(
-            end(channels.len() - 1, self.out_pitch, stores.max_offset(), STORE) <= output.len()
-        );
+        assert!(end(last_output, self.out_pitch, stores.max_offset(), STORE) <= output.len());
         tiles
     }
 }

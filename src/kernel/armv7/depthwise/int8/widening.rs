@@ -13,7 +13,7 @@ use core::mem::offset_of;
 use crate::kernel::api::depthwise::int8::{Channel, Filters, PackedPlanes, Shortcut, Widening};
 use crate::kernel::tiling::depthwise::int8::for_each_tile;
 
-/// Defines a kernel from the asm that sums one tile, which may use labels 2 and 5.
+/// Defines a kernel from the asm that accumulates one tile, which may use labels 2 and 5.
 macro_rules! dw_i8_kernel {
     ($name:ident, [$($accumulate:expr),+ $(,)?]) => {
         pub(super) fn $name(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {

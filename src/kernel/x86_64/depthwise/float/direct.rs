@@ -82,8 +82,7 @@ pub(super) fn convolve<
                     for tap in 0..SIZE {
                         let mut values = inputs::<T, SIZE, STRIDE_X>(input, tap);
                         if let Some(mask) = tile.mask(SIZE, tap) {
-                            // The NaN of a mask of f16 widens to ones over every bit that such a value
-                            // has.
+                            // In f16 a mask is a NaN. Widened, it keeps every bit that an f16 can set.
                             let mask = widen(mask);
                             values = _mm256_and_ps(values, reorder::<STRIDE_X>(mask));
                         }

@@ -71,8 +71,8 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         if inside.is_empty() {
             return;
         }
-        let (first, plane) =
-            (self.columns.start + inside.start - x.before, self.geometry.in_plane());
+        let first = self.columns.start + inside.start - x.before;
+        let plane = self.geometry.in_plane();
         let mut from = [Matrix::new(self.zeros, count, inside.len(), 0); 6];
         for (tap, from) in from.iter_mut().enumerate() {
             if let Some(y) = y.position(top, tap) {
@@ -95,6 +95,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
     fn inputs_along(&mut self, first: usize, [count, stacked]: [usize; 2]) {
         let (layout, across, pitch) = (self.layout, self.across(), self.layout.input_pitch);
         let mut points = MatrixMut::new(&mut self.points[layout.inputs..], 36, pitch, pitch);
+        // Lines whose tiles lie at even distances in the points can share a call.
         let (calls, lines) = match layout.stack {
             1 => (1, Lines { count, pitch: layout.pitch }),
             _ if stacked * across == layout.pitch => {
@@ -119,12 +120,12 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
         channels: &Range<usize>,
         table: &mut Indirection<T>,
     ) {
-        let (layer, layout, core, count) = (self.layer, self.layout, &self.core, channels.len());
+        let (layer, layout, core, count) = (self.layer, self.layout, self.core, channels.len());
         let [tiled, edge] = K::split_tiles(self.tiles(), layer.in_channels);
-        let most = T::POINT_RUN.unwrap_or(blocking::winograd::kc(core, &K::SHAPE, tiled));
+        let most = T::POINT_RUN.unwrap_or(blocking::winograd::kc(&core, &K::SHAPE, tiled));
         let kc = even_share(weights.taps(), most);
         let (span, two_passes) =
-            (blocking::gemm::span(core, &K::SHAPE, kc), layer.in_channels <= 2 * kc);
+            (blocking::gemm::span(&core, &K::SHAPE, kc), layer.in_channels <= 2 * kc);
         let (whole, room) = (count.div_ceil(K::MR), layout.pitch * K::MR);
         for point in 0..36 {
             let (products, inputs) =
@@ -162,7 +163,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
                             partials: partials(tiled),
                             epilogue: Epilogue::only(Activation::None),
                             span,
-                            core,
+                            core: &core,
                         };
                         tiling::gemm::run(self.isa, gemm);
                     }
@@ -179,7 +180,7 @@ impl<T: Transform, K: WinogradKernels<T>> TileBlock<'_, T, K> {
                             first,
                             last,
                             partials: partials(edge),
-                            core,
+                            core: &core,
                         });
                     }
                 }

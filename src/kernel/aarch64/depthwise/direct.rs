@@ -1,4 +1,4 @@
-//! What the direct kernels of f32 and f16 share: a tile's operands, and the addressing of its input rows.
+//! What the direct kernels of f32 and f16 share: a tile's operands, and how it finds its input rows.
 
 /// Runs a `Direct` problem in tiles of so many `rows`. The lines are the asm of one tile, which may use
 /// the `scratch` registers. The block is compiled with and without `{MASKED}`.

@@ -155,8 +155,8 @@ unsafe impl WinogradKernels for Neon {
         }
     }
 
-    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15 hold
-    /// the bias, the scale and the shift. The residual's addresses stay in `line`, to spare registers.
+    /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts. q13-q15
+    /// hold the bias, the scale and the shift. The residual's addresses stay in `line`, to spare registers.
     #[inline(always)]
     unsafe fn outputs_down(self, line: &OutputLine, epilogue: &Epilogue<'_>) {
         // SAFETY: each vector starts at or before the rows' last four floats.

@@ -9,8 +9,8 @@ use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::winograd::transform::in_f16::POWERS;
 use crate::kernel::api::winograd::{Edge, OutputLine, Rows, WinogradKernels};
 
-/// Transforms the inputs v0-v5, as vectors of `$v`, into six points, and stores their `$lanes` from `at`, `pitch`
-/// apart. The other arguments issue beside its first instructions, after which it overwrites `t0`.
+/// Transforms the inputs v0-v5, in the arrangement `$v`, into six points, and stores their `$lanes` from
+/// `at`, `pitch` apart. The others issue beside its first instructions, after which it overwrites `t0`.
 #[rustfmt::skip]
 macro_rules! f16_winograd_points {
     ($v:literal $lanes:literal, beside: [$a:literal, $b:literal, $c:literal, $d:literal, $e:literal, $f:literal, $g:literal, $h:literal, $i:literal, $j:literal, $k:literal,]) => { concat!(
@@ -40,7 +40,7 @@ macro_rules! f16_winograd_points {
     ) };
 }
 
-/// Loads the `$lanes` of six products from `at`, `pitch` apart, and transforms them into the outputs v16-v19.
+/// Loads the `$lanes` of six products from `at`, `pitch` apart, and transforms them into v16-v19.
 #[rustfmt::skip]
 macro_rules! f16_winograd_outputs {
     ($lanes:literal, beside: [$a:literal, $b:literal, $c:literal, $d:literal, $e:literal, $f:literal, $g:literal, $h:literal, $i:literal, $j:literal, $k:literal,]) => { concat!(

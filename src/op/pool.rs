@@ -305,13 +305,8 @@ impl Pool2dBuilder {
 
     fn layer<R>(&self, rescaling: R) -> Result<PoolLayer<R>> {
         let Self { reduction, ceil_mode, count_include_pad, .. } = *self;
-        Ok(PoolLayer {
-            reduction,
-            windows: self.windows()?,
-            ceil_mode,
-            count_include_pad,
-            rescaling,
-        })
+        let windows = self.windows()?;
+        Ok(PoolLayer { reduction, windows, ceil_mode, count_include_pad, rescaling })
     }
 
     fn windows(&self) -> Result<Windows> {
@@ -365,7 +360,7 @@ impl<R: Sync> Layer for PoolLayer<R> {
     }
 
     fn cost(&self, Geometry { y, x, .. }: &Geometry) -> usize {
-        // Each cell costs a load, which a convolution spreads over several multiply-adds.
+        // Each cell costs a load, which a convolution shares between several multiply-adds.
         2 * y.kernel.min(y.input) * x.kernel.min(x.input) + 8
     }
 }

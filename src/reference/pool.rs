@@ -45,7 +45,7 @@ pub(crate) fn standard<T: Real + Pooled>(
         let columns = columns.map(|column| {
             rows.clone().map(move |row| input[row * geometry.x.input + column].widen())
         });
-        let total = match layer.reduction {
+        let reduced = match layer.reduction {
             Reduction::Max => {
                 return T::narrow(columns.flatten().fold(f32::NEG_INFINITY, arith::max));
             }
@@ -56,7 +56,7 @@ pub(crate) fn standard<T: Real + Pooled>(
             Reduction::Average if large => blocked_sum(columns.map(blocked_sum)),
             Reduction::Average => sum(columns.map(sum)),
         };
-        T::narrow(arith::mul(total, 1.0 / (height as f32 * width as f32)))
+        T::narrow(arith::mul(reduced, 1.0 / (height as f32 * width as f32)))
     });
 }
 
@@ -76,11 +76,11 @@ pub(crate) fn int8(
             rows.flat_map(|row| columns.clone().map(move |x| input[row * geometry.x.input + x]));
         let steps = cells
             .map(|cell| i64::from(rescaling.input.signed(cell)) - i64::from(rescaling.input.zero));
-        let (total, count) = match layer.reduction {
+        let (reduced, count) = match layer.reduction {
             Reduction::Max => (steps.max().map_or(f32::NEG_INFINITY, |most| most as f32), 1.0),
             Reduction::Average => (steps.sum::<i64>() as f32, height as f32 * width as f32),
         };
-        u8::encode(total * rescaling.multiplier(count), rescaling)
+        u8::encode(reduced * rescaling.multiplier(count), rescaling)
     });
 }
 
@@ -90,7 +90,7 @@ fn sum(terms: impl Iterator<Item = f32>) -> f32 {
 
 /// Sums in f64, and rounds once.
 fn f64_sum(terms: impl Iterator<Item = f32>) -> f32 {
-    terms.fold(-0.0, |total, term| total + f64::from(term)) as f32
+    terms.fold(-0.0, |sum, term| sum + f64::from(term)) as f32
 }
 
 fn blocked_sum(mut terms: impl Iterator<Item = f32>) -> f32 {

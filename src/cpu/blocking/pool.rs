@@ -31,19 +31,19 @@ pub(crate) fn global_grain(plane: usize) -> usize {
 /// The planes of f16 or int8 whose global results are encoded at once.
 pub(crate) const GLOBAL_RESULTS: usize = 512;
 
+/// The blocks of large planes whose results are held at once, on the stack.
+pub(crate) const GLOBAL_BLOCKS: usize = 16;
+
 /// The most output columns of a sweep, so that the rows which two windows share stay in L1.
 pub(crate) const SWEEP_COLUMNS: usize = 512;
 
 /// The bytes of input that one strip runs down before the next strip follows, while they are in L1.
-#[allow(dead_code, reason = "some targets have only portable kernels")]
 pub(crate) const STRIP_BYTES: usize = 6144;
 
-/// The fewest rows of a strip, which spread the cost of starting it.
-#[allow(dead_code, reason = "some targets have only portable kernels")]
+/// The fewest rows of a strip, which repay the cost of starting it.
 pub(crate) const STRIP_ROWS: usize = 8;
 
 /// The least distance in bytes at which a strip prefetches in a large plane.
-#[allow(dead_code, reason = "some targets have only portable kernels")]
 pub(crate) const STRIP_PREFETCH: usize = 2048;
 
 /// The cells that a block of the flat path is sized for. Its four buffers then fit L1.

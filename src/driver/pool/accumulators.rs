@@ -15,8 +15,8 @@ pub(super) struct Accumulators<'a> {
     partial: &'a mut [f32],
     /// A copy of `partial` for the kernel to start from.
     previous: &'a mut [f32],
-    /// The bits of each f64, since the scratch is aligned only for f32.
-    totals: &'a mut [[u32; 2]],
+    /// The sum of the finished blocks in f64. It is kept as bits, since the scratch is aligned only for f32.
+    finished: &'a mut [[u32; 2]],
 }
 
 impl<'a> Accumulators<'a> {
@@ -31,12 +31,12 @@ impl<'a> Accumulators<'a> {
     ) -> Self {
         let (partial, scratch) = scratch.split_at_mut(lanes);
         let (previous, scratch) = scratch.split_at_mut(lanes);
-        let totals = bytemuck::cast_slice_mut(&mut scratch[..2 * lanes]);
+        let finished = bytemuck::cast_slice_mut(&mut scratch[..2 * lanes]);
         if block.is_some() {
             partial.fill(-0.0);
-            totals.fill(bytemuck::cast(-0f64));
+            finished.fill(bytemuck::cast(-0f64));
         }
-        Self { reduction, block, partial, previous, totals }
+        Self { reduction, block, partial, previous, finished }
     }
 
     /// Reduces each column of `terms` into a lane, from lane `first` on. They have had `done` terms.
@@ -59,8 +59,8 @@ impl<'a> Accumulators<'a> {
 
     fn end_block(&mut self, lanes: Range<usize>) {
         if self.block.is_some() {
-            for (total, &sum) in self.totals[lanes.clone()].iter_mut().zip(&self.partial[lanes]) {
-                *total = bytemuck::cast(bytemuck::cast::<_, f64>(*total) + f64::from(sum));
+            for (bits, &sum) in self.finished[lanes.clone()].iter_mut().zip(&self.partial[lanes]) {
+                *bits = bytemuck::cast(bytemuck::cast::<_, f64>(*bits) + f64::from(sum));
             }
         }
     }
@@ -69,8 +69,8 @@ impl<'a> Accumulators<'a> {
     pub fn results(mut self) -> &'a [f32] {
         if self.block.is_some() {
             self.end_block(0..self.partial.len());
-            for (sum, &total) in self.partial.iter_mut().zip(&*self.totals) {
-                *sum = bytemuck::cast::<_, f64>(total) as f32;
+            for (sum, &bits) in self.partial.iter_mut().zip(&*self.finished) {
+                *sum = bytemuck::cast::<_, f64>(bits) as f32;
             }
         }
         self.partial

@@ -36,14 +36,14 @@ impl<'a> General<'a> {
         // Blocks advance by a window at least, so that no more than two fold the same column.
         let advance = extent.min(x.input).clamp(GENERAL_ADVANCE, GENERAL_MAX_EXTENT);
         let columns = advance.div_ceil(x.stride).min(x.output);
-        let (spread, is_wide) =
-            ((columns - 1) * x.stride, extent.min(x.input) > GENERAL_MAX_EXTENT);
+        let last_start = (columns - 1) * x.stride;
+        let is_wide = extent.min(x.input) > GENERAL_MAX_EXTENT;
         let pass_taps = is_wide.then(|| GENERAL_MAX_EXTENT.div_ceil(x.dilation));
         let reach = match pass_taps {
-            None => spread + extent,
-            Some(1) => spread + 1,
+            None => last_start + extent,
+            Some(1) => last_start + 1,
             // Beside padding, the first taps inside the input lie up to a dilation apart.
-            Some(taps) => spread.max(x.dilation) + (taps - 1) * x.dilation + 1,
+            Some(taps) => last_start.max(x.dilation) + (taps - 1) * x.dilation + 1,
         };
         let width = reach.min(x.input).max(columns);
         let lines = (GENERAL_CELLS / width / 4 * 4).clamp(4, GENERAL_LINES);

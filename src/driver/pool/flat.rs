@@ -16,8 +16,8 @@ use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{Pooled, Reduction};
 use crate::layer::{Axis, Geometry};
 
-#[derive(Clone, Copy)]
-pub(super) struct Flat {
+pub(super) struct Flat<'a> {
+    pooling: &'a Pooling<'a>,
     /// The output rows and columns of a block.
     size: [usize; 2],
     /// The padded cells under them.
@@ -29,8 +29,8 @@ fn reach(axis: &Axis, outputs: usize) -> usize {
     (outputs - 1) * axis.stride + axis.kernel
 }
 
-impl Flat {
-    pub fn new(pooling: &Pooling<'_>) -> Option<Self> {
+impl<'a> Flat<'a> {
+    pub fn new(pooling: &'a Pooling<'a>) -> Option<Self> {
         let Geometry { y, x, .. } = pooling.geometry;
         let suits = pooling.y.is_plain()
             && pooling.x.is_plain()
@@ -53,7 +53,7 @@ impl Flat {
             outputs(x, (FLAT_CELLS / y.kernel.saturating_mul(2).min(y.input)).max(FLAT_COLUMNS));
         let rows = outputs(y, FLAT_CELLS / reach(x, columns));
         let cells = reach(y, rows).saturating_mul(reach(x, columns));
-        (cells <= FLAT_MAX_CELLS).then_some(Self { size: [rows, columns], cells })
+        (cells <= FLAT_MAX_CELLS).then_some(Self { pooling, size: [rows, columns], cells })
     }
 
     /// Four buffers: the padded cells, the reduced columns, the reduced windows, and the windows' scales.
@@ -61,16 +61,10 @@ impl Flat {
         4 * self.cells
     }
 
-    pub fn run<T: Pooled>(
-        &self,
-        io: impl PoolIo<T>,
-        pooling: &Pooling<'_>,
-        part: &mut Part<'_, T>,
-        scratch: &mut [f32],
-    ) {
+    pub fn run<T: Pooled>(&self, io: impl PoolIo<T>, part: &mut Part<'_, T>, scratch: &mut [f32]) {
         for rows in pieces(part.rows.clone(), self.size[0]) {
-            for columns in pieces(0..pooling.geometry.x.output, self.size[1]) {
-                self.block(io, pooling, part, [rows.clone(), columns], scratch);
+            for columns in pieces(0..self.pooling.geometry.x.output, self.size[1]) {
+                self.block(io, part, [rows.clone(), columns], scratch);
             }
         }
     }
@@ -79,11 +73,11 @@ impl Flat {
     fn block<T: Pooled, I: PoolIo<T>>(
         &self,
         io: I,
-        pooling: &Pooling<'_>,
         part: &mut Part<'_, T>,
         [rows, columns]: [Range<usize>; 2],
         scratch: &mut [f32],
     ) {
+        let (pooling, isa) = (self.pooling, io.f32_kernels());
         let &Pooling { reduction, geometry, .. } = pooling;
         let Geometry { y, x, .. } = geometry;
         let (packed, scratch) = scratch.split_at_mut(self.cells);
@@ -104,6 +98,7 @@ impl Flat {
         let inside = [pooling.y.under(rows.clone()), pooling.x.under(columns.clone())];
         let (size, corner) =
             ([inside[0].len(), inside[1].len()], inside[0].start * x.input + inside[1].start);
+        // Where the first cell of the input lies among the padded cells.
         let margin = y.before.saturating_sub(rows.start * y.stride) * pitch
             + x.before.saturating_sub(columns.start * x.stride);
         let in_place = size == [height, pitch] && (height == 1 || pitch == x.input);
@@ -111,6 +106,7 @@ impl Flat {
             packed[..height * pitch].fill(reduction.identity());
         }
         let first = (rows.start - part.rows.start) * x.output + columns.start;
+        // Whether every window of the run is an output, and they lie as the output does.
         let all_outputs = x.stride == 1 && (count == 1 || pitch == x.output && starts == pitch);
 
         for (index, channel) in part.channels.clone().enumerate() {
@@ -132,7 +128,7 @@ impl Flat {
                 for (row, to) in to.chunks_mut(run).enumerate() {
                     let from = Matrix::new(&cells[row * y.stride * pitch..], y.kernel, run, pitch);
                     let scales = scales.get(row * run..(row + 1) * run).unwrap_or_default();
-                    io.f32_kernels().fold(reduction, to, from, scales);
+                    isa.fold(reduction, to, from, scales);
                 }
             };
             if x.kernel == 1 {
@@ -142,12 +138,7 @@ impl Flat {
                     down(&mut folded[..count * pitch], &[]);
                     cells = folded;
                 }
-                io.f32_kernels().fold(
-                    reduction,
-                    results,
-                    Matrix::new(cells, x.kernel, len, 1),
-                    scales,
-                );
+                isa.fold(reduction, results, Matrix::new(cells, x.kernel, len, 1), scales);
             }
             if is_done {
                 continue;
@@ -156,7 +147,7 @@ impl Flat {
             let results = Matrix::new(windows, count, starts, pitch);
             match x.stride {
                 1 => io.unpack(to, results),
-                _ => io.store(to, folded, |to| io.f32_kernels().gather(to, results, x.stride)),
+                _ => io.store(to, folded, |to| isa.gather(to, results, x.stride)),
             }
         }
     }

@@ -14,7 +14,7 @@ use super::io::PoolIo;
 use super::windows::{Pooling, Span};
 use crate::cpu::blocking::pool::{GENERAL_LINES, GENERAL_LOAD_COLUMNS};
 use crate::driver::{Part, pieces};
-use crate::kernel::api::pool::PoolKernels;
+use crate::kernel::api::pool::{Planes, PoolKernels};
 use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{LINE_BLOCK, Pooled, Reduction};
@@ -112,6 +112,7 @@ impl General<'_> {
         // Folds some of the rows of each line's windows, in the columns `inputs`, into `transposed`.
         let mut fold_lines = |transposed: &mut [f32], rows: Range<usize>, inputs: Range<usize>| {
             let (width, y) = (inputs.len(), &geometry.y);
+            let pitch = y.dilation.min(y.input) * geometry.x.input;
             // One line is its own transpose.
             let to = if count == 1 { &mut *transposed } else { &mut *folded };
             for (line, folded) in lines.iter().zip(to.chunks_exact_mut(width)) {
@@ -121,12 +122,7 @@ impl General<'_> {
                     continue;
                 }
                 let cells = &input[line.plane + rows.first * geometry.x.input + inputs.start..];
-                let cells = Matrix::new(
-                    cells,
-                    rows.taps,
-                    width,
-                    y.dilation.min(y.input) * geometry.x.input,
-                );
+                let cells = Matrix::new(cells, rows.taps, width, pitch);
                 if rows.taps <= I::LOAD_ROWS && width <= GENERAL_LOAD_COLUMNS {
                     isa.fold(reduction, folded, io.load(cells, spare), &[]);
                 } else {
@@ -134,10 +130,8 @@ impl General<'_> {
                 }
             }
             if count > 1 {
-                isa.transpose(
-                    MatrixMut::new(transposed, width, count, count),
-                    Matrix::new(folded, count, width, width),
-                );
+                let to = MatrixMut::new(transposed, width, count, count);
+                isa.transpose(to, Matrix::new(folded, count, width, width));
             }
         };
 
@@ -154,13 +148,8 @@ impl General<'_> {
                 let mut done = 0;
                 while let Some(inputs) = self.pass_inputs(columns.clone(), done) {
                     fold_lines(transposed, top..top + pass_rows, inputs.clone());
-                    self.accumulate(
-                        isa,
-                        &mut accumulators,
-                        columns.clone(),
-                        done,
-                        (transposed, inputs.start, count),
-                    );
+                    let pass = (&*transposed, inputs.start, count);
+                    self.accumulate(isa, &mut accumulators, columns.clone(), done, pass);
                     let Some(taps) = self.pass_taps else { break };
                     done += taps;
                 }
@@ -222,8 +211,9 @@ impl General<'_> {
             }
             let (cells, mut maximum) = (&transposed[(span.first - start) * lines..], [0.0]);
             let terms = if self.scans && next == column + 1 {
-                let taps = Matrix::new(cells, 1, span.taps, span.taps);
-                isa.global(Reduction::Max, MatrixMut::new(&mut maximum, 1, 1, 1), taps, 1.0, None);
+                let to = MatrixMut::new(&mut maximum, 1, 1, 1);
+                let from = Matrix::new(cells, 1, span.taps, span.taps);
+                isa.global(Planes { reduction: Reduction::Max, to, from, scale: 1.0 }, None);
                 Matrix::new(&maximum, 1, 1, 1)
             } else {
                 Matrix::new(cells, span.taps, self.lane(next - column - 1, lines) + lines, pitch)
@@ -254,12 +244,8 @@ fn fold_in_pieces<T: Pooled, I: PoolIo<T>>(
         let mut accumulators =
             Accumulators::new(reduction, large.then_some(LINE_BLOCK), to.len(), lanes);
         for rows in pieces(0..from.rows(), I::LOAD_ROWS) {
-            accumulators.add(
-                isa,
-                0,
-                rows.start,
-                io.load(from.block(rows, columns.clone()), buffer),
-            );
+            let terms = io.load(from.block(rows.clone(), columns.clone()), buffer);
+            accumulators.add(isa, 0, rows.start, terms);
         }
         to.copy_from_slice(accumulators.results());
     }

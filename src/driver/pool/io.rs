@@ -117,7 +117,7 @@ impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
     const BUFFER_ROWS: usize = GENERAL_DECODED_ROWS;
 
     fn f32_kernels(self) -> K::F32 {
-        self.isa.f32_kernels()
+        self.isa.into()
     }
 
     fn can_sweep(self) -> bool {

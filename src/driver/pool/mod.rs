@@ -49,15 +49,15 @@ pub(crate) fn converting_driver<T: Pooled>(
     Ok(Box::new(PoolDriver(Converting::new(isa, layer))))
 }
 
-enum Path {
+enum Path<'a> {
     Global,
-    Sweeps(Sweeps),
-    Flat(Flat),
+    Sweeps(Sweeps<'a>),
+    Flat(Flat<'a>),
     General,
 }
 
-impl Path {
-    fn new(pooling: &Pooling<'_>, can_sweep: bool) -> Self {
+impl<'a> Path<'a> {
+    fn new(pooling: &'a Pooling<'a>, can_sweep: bool) -> Self {
         if pooling.y.is_whole() && pooling.x.is_whole() {
             return Self::Global;
         }
@@ -113,10 +113,10 @@ where
         let swept = match Path::new(&pooling, self.0.can_sweep()) {
             Path::Global => return io.global(&pooling, part, scratch),
             Path::Sweeps(sweeps) => {
-                sweeps.run(io, &pooling, &mut part, scratch);
+                sweeps.run(io, &mut part, scratch);
                 sweeps.columns
             }
-            Path::Flat(flat) => return flat.run(io, &pooling, &mut part, scratch),
+            Path::Flat(flat) => return flat.run(io, &mut part, scratch),
             Path::General => 0..0,
         };
         for columns in [0..swept.start, swept.end..geometry.x.output] {

@@ -14,14 +14,15 @@ use crate::layer::pool::{Pooled, Reduction};
 /// The most bands in a call: enough for two rows of padding above and below.
 const BANDS: usize = 5;
 
-pub(super) struct Sweeps {
+pub(super) struct Sweeps<'a> {
+    pooling: &'a Pooling<'a>,
     window: SweepWindow,
     /// The output columns that the kernels take: they allow only one column of padding.
     pub columns: Range<usize>,
 }
 
-impl Sweeps {
-    pub fn new(pooling: &Pooling<'_>) -> Option<Self> {
+impl<'a> Sweeps<'a> {
+    pub fn new(pooling: &'a Pooling<'a>) -> Option<Self> {
         let Geometry { y, x, .. } = pooling.geometry;
         let (size, stride) = (x.kernel, x.stride);
         let plain = pooling.y.is_plain() && pooling.x.is_plain();
@@ -33,7 +34,7 @@ impl Sweeps {
         let columns = start..end;
         let fits =
             columns.len() >= SWEEP_TILE && pooling.x.under(columns.clone()).len() >= SWEEP_TILE;
-        fits.then_some(Self { window: SweepWindow { size, stride }, columns })
+        fits.then_some(Self { pooling, window: SweepWindow { size, stride }, columns })
     }
 
     pub fn name(&self) -> &'static str {
@@ -46,98 +47,76 @@ impl Sweeps {
         5 * self.columns.len().min(SWEEP_COLUMNS) + 2
     }
 
-    pub fn run<T: Pooled>(
-        &self,
-        io: impl PoolIo<T>,
-        pooling: &Pooling<'_>,
-        part: &mut Part<'_, T>,
-        scratch: &mut [f32],
-    ) {
+    pub fn run<T: Pooled>(&self, io: impl PoolIo<T>, part: &mut Part<'_, T>, scratch: &mut [f32]) {
         for Range { start, end } in pieces(self.columns.clone(), SWEEP_COLUMNS) {
-            let columns = start.min(end - SWEEP_TILE)..end;
-            Block::new(self.window, pooling, columns, scratch).run(io, part);
+            self.block(io, part, start.min(end - SWEEP_TILE)..end, scratch);
         }
     }
-}
 
-/// Some output columns, with what their kernel needs.
-struct Block<'a> {
-    window: SweepWindow,
-    pooling: &'a Pooling<'a>,
-    columns: Range<usize>,
-    inputs: Range<usize>,
-    padded: [bool; 2],
-    /// One row for each height that a divisor can count, from 1.
-    scales: Matrix<'a>,
-    /// Stands in for a row of padding.
-    identities: &'a [f32],
-}
-
-impl<'a> Block<'a> {
-    fn new(
-        window: SweepWindow,
-        pooling: &'a Pooling<'a>,
+    /// Writes some output columns of `part`.
+    fn block<T: Pooled>(
+        &self,
+        io: impl PoolIo<T>,
+        part: &mut Part<'_, T>,
         columns: Range<usize>,
-        scratch: &'a mut [f32],
-    ) -> Self {
+        scratch: &mut [f32],
+    ) {
+        let Self { pooling, window, .. } = *self;
+        let &Pooling { reduction, geometry, .. } = pooling;
         let (inputs, width) = (pooling.x.under(columns.clone()), columns.len());
         let ends = [pooling.x.at(columns.start), pooling.x.at(columns.end - 1)];
         let (scales, identities) = scratch.split_at_mut(3 * width);
         let identities = &mut identities[..inputs.len()];
-        identities.fill(pooling.reduction.identity());
-        if pooling.reduction == Reduction::Average {
+        identities.fill(reduction.identity());
+        if reduction == Reduction::Average {
             for (scales, height) in scales.chunks_exact_mut(width).zip([1.0, 2.0, 3.0]) {
                 scales.fill(pooling.scale(height, window.size as f32));
                 [scales[0], scales[width - 1]] = ends.map(|end| pooling.scale(height, end.counted));
             }
         }
-        let (padded, scales) =
-            (ends.map(|end| end.taps < window.size), Matrix::new(scales, 3, width, width));
-        Self { window, pooling, columns, inputs, padded, scales, identities }
-    }
+        let scales = Matrix::new(scales, 3, width, width);
 
-    fn run<T: Pooled>(&self, io: impl PoolIo<T>, part: &mut Part<'_, T>) {
-        let &Pooling { reduction, geometry, .. } = self.pooling;
         let (Geometry { y, x, .. }, planes) = (geometry, part.channels.len());
         let plane = geometry.in_plane();
         let from = Matrix::new(&part.input[part.channels.start * plane..], planes, plane, plane);
         let mut rows = part.rows.clone();
         while !rows.is_empty() {
-            let first = (rows.start - part.rows.start) * x.output + self.columns.start;
+            let first = (rows.start - part.rows.start) * x.output + columns.start;
             let (mut bands, mut count) = ([Band::default(); BANDS], 0);
             while count < BANDS && !rows.is_empty() {
-                bands[count] = self.band(rows.clone());
+                bands[count] = self.band(rows.clone(), inputs.start, scales);
                 rows.start += bands[count].rows;
                 count += 1;
             }
             let sweep = Sweep {
-                window: self.window,
+                window,
                 from,
-                inputs: self.inputs.len(),
+                inputs: inputs.len(),
                 pitch: y.stride.min(y.input) * x.input,
-                padded: self.padded,
-                identities: self.identities,
+                padded: ends.map(|end| end.taps < window.size),
+                identities,
                 bands: &bands[..count],
                 to: part.output.block(0..planes, first..part.rows.len() * x.output),
-                outputs: self.columns.len(),
+                outputs: width,
                 to_pitch: x.output,
             };
             io.sweep(reduction, sweep);
         }
     }
 
-    /// The band that starts the output `rows`.
-    fn band(&self, rows: Range<usize>) -> Band<'a> {
+    /// The band that starts the output `rows`, from input column `left`. `scales` has a row for each
+    /// height that a divisor can count, from 1.
+    fn band<'s>(&self, rows: Range<usize>, left: usize, scales: Matrix<'s>) -> Band<'s> {
         let (Geometry { y, x, .. }, size) = (self.pooling.geometry, self.window.size);
         let span = self.pooling.y.at(rows.start);
-        let start = |tap| (span.first + tap) * x.input + self.inputs.start;
+        let start = |tap| (span.first + tap) * x.input + left;
         let row = |tap| (tap < span.taps).then(|| start(tap));
         let more = if span.taps == size { (y.input - size - span.first) / y.stride } else { 0 };
         Band {
             rows: rows.len().min(1 + more),
             // An identity changes nothing wherever it stands, so padding can always come last.
             starts: [row(0), row(1), row(size - 1)],
-            scales: self.scales.row(span.counted as usize - 1),
+            scales: scales.row(span.counted as usize - 1),
         }
     }
 }

@@ -7,9 +7,9 @@ use crate::layer::pool::Reduction;
 macro_rules! neon_pool_kernels {
     () => {
         use $crate::cpu::Portable;
-        use $crate::kernel::api::pool::{PoolKernels, Sweep};
+        use $crate::kernel::Matrix;
+        use $crate::kernel::api::pool::{Planes, PoolKernels, Sweep};
         use $crate::kernel::tiling::pool::in_fours;
-        use $crate::kernel::{Matrix, MatrixMut};
         use $crate::layer::pool::Reduction::{self, Average, Max};
 
         impl PoolKernels for crate::cpu::Neon {
@@ -45,14 +45,8 @@ macro_rules! neon_pool_kernels {
                 }
             }
 
-            fn global(
-                self,
-                reduction: Reduction,
-                to: MatrixMut<'_>,
-                from: Matrix<'_>,
-                scale: f32,
-                prefetch: Option<usize>,
-            ) {
+            fn global(self, planes: Planes<'_>, prefetch: Option<usize>) {
+                let Planes { reduction, to, from, scale } = planes;
                 match (reduction, prefetch) {
                     (Max, None) => in_fours(to, from, |four| global::max::<0>(four, scale, 0)),
                     (Max, Some(by)) => in_fours(to, from, |four| global::max::<1>(four, scale, by)),
@@ -153,11 +147,6 @@ macro_rules! neon_pool_int8_kernels {
         impl ConvertingKernels<u8> for Neon {
             type F32 = Neon;
 
-            #[inline]
-            fn f32_kernels(self) -> Neon {
-                self
-            }
-
             fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>) {
                 let (flip, zero) = (rescaling.input.flip.into(), rescaling.input.zero as u32);
                 // SAFETY: the runs are those of `in_eights`.
@@ -186,31 +175,17 @@ macro_rules! neon_pool_int8_kernels {
                 }
             }
 
-            fn try_global(
-                self,
-                rescaling: &Rescaling,
-                reduction: Reduction,
-                to: &mut [f32],
-                from: Matrix<'_, u8>,
-                scale: f32,
-            ) -> bool {
-                let kernel = match (reduction, rescaling.input.flip) {
+            fn try_global(self, rescaling: &Rescaling, planes: Planes<'_, u8>) -> bool {
+                let kernel = match (planes.reduction, rescaling.input.flip) {
                     (Reduction::Max, 0) => maxima_i8,
                     (Reduction::Max, _) => maxima_u8,
                     (Reduction::Average, 0) => sums_i8,
                     (Reduction::Average, _) => sums_u8,
                 };
-                BytePlanes::run(
-                    rescaling.input,
-                    reduction,
-                    to,
-                    from,
-                    scale,
-                    |planes, to, from, fours| {
-                        // SAFETY: the groups are those of `BytePlanes::run`.
-                        unsafe { kernel(planes, to, from, fours) }
-                    },
-                )
+                // SAFETY: the groups are those of `BytePlanes::run`.
+                BytePlanes::run(rescaling.input, planes, |bytes, to, from, fours| unsafe {
+                    kernel(bytes, to, from, fours)
+                })
             }
         }
     };

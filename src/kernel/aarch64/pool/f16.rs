@@ -5,19 +5,14 @@ use half::f16;
 use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, NeonF16, Portable};
 use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{ConvertingKernels, Sweep};
-use crate::kernel::neon::pool::pool_conversion;
+use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
+use crate::kernel::neon::pool::{pool_conversion, pool_reduction};
 use crate::kernel::tiling::pool::{by_fours, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 
 impl ConvertingKernels<f16> for NeonF16 {
     type F32 = Neon;
-
-    #[inline]
-    fn f32_kernels(self) -> Neon {
-        self.into()
-    }
 
     fn decode(self, _: &(), to: MatrixMut<'_>, from: Matrix<'_, f16>) {
         // SAFETY: the runs are those of `in_eights`.
@@ -35,24 +30,16 @@ impl ConvertingKernels<f16> for NeonF16 {
         sweep_strips!(sweep, f16::NEG_INFINITY, strip_f16, self);
     }
 
-    fn try_global(
-        self,
-        _: &(),
-        reduction: Reduction,
-        to: &mut [f32],
-        from: Matrix<'_, f16>,
-        scale: f32,
-    ) -> bool {
+    fn try_global(self, _: &(), Planes { reduction, to, from, scale }: Planes<'_, f16>) -> bool {
         let len = from.columns();
         if len < 8 {
             return false;
         }
-        // SAFETY: the groups are those of `by_fours`, with a group in each plane.
+        // SAFETY: the groups are those of `by_fours`, and each plane has at least eight cells.
         by_fours(to, from, |to, from, pitch, fours| unsafe {
-            let planes = [len, pitch, fours];
             match reduction {
-                Reduction::Max => maxima(to, from, planes, reduction.identity(), 1.0),
-                Reduction::Average => sums(to, from, planes, reduction.identity(), scale),
+                Reduction::Max => maxima(to, from, [len, pitch, fours], 1.0),
+                Reduction::Average => sums(to, from, [len, pitch, fours], scale),
             }
         });
         true
@@ -85,11 +72,11 @@ pool_conversion!(
 ///
 /// v0-v7 a group of each plane; v16-v23 their accumulators; v30 the identity; v31 the scale.
 macro_rules! pool_global_f16 {
-    ($name:ident, $op:literal) => {
+    ($name:ident, $op:tt) => {
         /// # Safety
         ///
         /// The groups come from `by_fours`, and `len` is that of its rows, at least 8.
-        unsafe fn $name(to: *mut f32, from: *const f16, [len, pitch, fours]: [usize; 3], identity: f32, scale: f32) {
+        unsafe fn $name(to: *mut f32, from: *const f16, [len, pitch, fours]: [usize; 3], scale: f32) {
             // SAFETY: each plane is read once, from its start to its end.
             unsafe {
                 neon_asm!(
@@ -117,7 +104,7 @@ macro_rules! pool_global_f16 {
                     "ldur d5, [{b}, #-8]",
                     "fcvtl v3.4s, v3.4h",
                     "ldur d6, [{c}, #-8]",
-                    concat!($op, " v16.4s, v16.4s, v0.4s"),
+                    pool_op!($op, 16 = 16 0),
                     "ldur d7, [{d}, #-8]",
                     "fcvtl v4.4s, v4.4h",
                     "prfm pldl1keep, [{prefetch}]",
@@ -126,23 +113,15 @@ macro_rules! pool_global_f16 {
                     "fcvtl v6.4s, v6.4h",
                     "subs {left}, {left}, #1",
                     "fcvtl v7.4s, v7.4h",
-                    concat!($op, " v17.4s, v17.4s, v1.4s"),
-                    concat!($op, " v18.4s, v18.4s, v2.4s"),
-                    concat!($op, " v19.4s, v19.4s, v3.4s"),
-                    concat!($op, " v20.4s, v20.4s, v4.4s"),
-                    concat!($op, " v21.4s, v21.4s, v5.4s"),
-                    concat!($op, " v22.4s, v22.4s, v6.4s"),
-                    concat!($op, " v23.4s, v23.4s, v7.4s"),
+                    pool_op!($op, 17 = 17 1, 18 = 18 2, 19 = 19 3),
+                    pool_op!($op, 20 = 20 4, 21 = 21 5, 22 = 22 6, 23 = 23 7),
                     "b.ne 3b",
-                    concat!($op, " v16.4s, v16.4s, v20.4s"),
-                    concat!($op, " v17.4s, v17.4s, v21.4s"),
-                    concat!($op, " v18.4s, v18.4s, v22.4s"),
-                    concat!($op, " v19.4s, v19.4s, v23.4s"),
+                    pool_op!($op, 16 = 16 20, 17 = 17 21, 18 = 18 22, 19 = 19 23),
                     "prfm pldl1keep, [{prefetch}]",
-                    concat!($op, "p v16.4s, v16.4s, v17.4s"),
-                    concat!($op, "p v18.4s, v18.4s, v19.4s"),
+                    concat!("f", stringify!($op), "p v16.4s, v16.4s, v17.4s"),
+                    concat!("f", stringify!($op), "p v18.4s, v18.4s, v19.4s"),
                     "ands {left}, {len}, #7",
-                    concat!($op, "p v16.4s, v16.4s, v18.4s"),
+                    concat!("f", stringify!($op), "p v16.4s, v16.4s, v18.4s"),
                     "b.eq 5f",
                     "4:",
                     "ldr h0, [{a}], #2",
@@ -154,7 +133,7 @@ macro_rules! pool_global_f16 {
                     "zip1 v0.2s, v0.2s, v2.2s",
                     "fcvtl v0.4s, v0.4h",
                     "subs {left}, {left}, #1",
-                    concat!($op, " v16.4s, v16.4s, v0.4s"),
+                    pool_op!($op, 16 = 16 0),
                     "b.ne 4b",
                     "5:",
                     "fmul v16.4s, v16.4s, v31.4s",
@@ -174,7 +153,7 @@ macro_rules! pool_global_f16 {
                     len = in(reg) len,
                     pitch = in(reg) pitch,
                     distance = in(reg) converted_global_prefetch(pitch),
-                    identity = in(reg) identity.to_bits(),
+                    identity = in(reg) pool_reduction!($op).identity().to_bits(),
                     scale = in(reg) scale.to_bits(),
                 );
             }
@@ -182,5 +161,5 @@ macro_rules! pool_global_f16 {
     };
 }
 
-pool_global_f16!(maxima, "fmax");
-pool_global_f16!(sums, "fadd");
+pool_global_f16!(maxima, max);
+pool_global_f16!(sums, add);

@@ -3,7 +3,7 @@
 use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, Portable};
 use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{ConvertingKernels, Sweep};
+use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
 use crate::kernel::neon::pool::{neon_pool_int8_kernels, pool_conversion};
 use crate::kernel::tiling::pool::{BytePlanes, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};

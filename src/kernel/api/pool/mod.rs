@@ -12,6 +12,14 @@ use crate::cpu::Isa;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{Pooled, Reduction};
 
+/// Global pooling of each row of `from` to the one column of `to`. An average is multiplied by `scale`.
+pub(crate) struct Planes<'a, T = f32> {
+    pub reduction: Reduction,
+    pub to: MatrixMut<'a>,
+    pub from: Matrix<'a, T>,
+    pub scale: f32,
+}
+
 /// Pooling of f32.
 pub(crate) trait PoolKernels: TransposeKernel + GatherKernel {
     /// Reduces rows of 2x2 or 3x3 windows: each column downwards, then the columns from the left.
@@ -34,28 +42,19 @@ pub(crate) trait PoolKernels: TransposeKernel + GatherKernel {
         scales: &[f32],
     );
 
-    /// Reduces each row of `from` to the one column of `to`, and multiplies an average by `scale`.
+    /// Reduces each plane.
     ///
     /// Eight accumulators take the whole groups of eight cells and are joined as
     /// `((0 + 4) + (1 + 5)) + ((2 + 6) + (3 + 7))`. The other cells follow one by one.
     ///
     /// `prefetch` is the distance in bytes at which to prefetch, if that pays.
-    fn global(
-        self,
-        reduction: Reduction,
-        to: MatrixMut<'_>,
-        from: Matrix<'_>,
-        scale: f32,
-        prefetch: Option<usize>,
-    );
+    fn global(self, planes: Planes<'_>, prefetch: Option<usize>);
 }
 
 /// Pooling of f16 and int8, which are converted to f32 and back unless a kernel takes them as they are.
 pub(crate) trait ConvertingKernels<T: Pooled>: Isa {
     /// The token of the kernels that reduce decoded cells.
-    type F32: PoolKernels;
-
-    fn f32_kernels(self) -> Self::F32;
+    type F32: PoolKernels + From<Self>;
 
     /// [`Pooled::decode`] of each cell.
     fn decode(self, rescaling: &T::Rescaling, to: MatrixMut<'_>, from: Matrix<'_, T>);
@@ -66,18 +65,11 @@ pub(crate) trait ConvertingKernels<T: Pooled>: Isa {
     /// The maxima of a sweep whose input and output have the same quantisation.
     fn max_sweep(self, rescaling: &T::Rescaling, sweep: Sweep<'_, T>);
 
-    /// [`PoolKernels::global`] of rows of up to
-    /// [`CONVERTED_BLOCK`](crate::layer::pool::CONVERTED_BLOCK) cells, as if they were decoded. It
-    /// returns false, and does nothing, if this ISA has no kernel for such rows.
+    /// [`PoolKernels::global`] of planes of up to
+    /// [`CONVERTED_BLOCK`](crate::layer::pool::CONVERTED_BLOCK) cells, as if they were decoded. Their
+    /// results must adjoin. It returns false, and does nothing, if this ISA has no kernel for such planes.
     #[inline]
-    fn try_global(
-        self,
-        _: &T::Rescaling,
-        _: Reduction,
-        _to: &mut [f32],
-        _from: Matrix<'_, T>,
-        _scale: f32,
-    ) -> bool {
+    fn try_global(self, _: &T::Rescaling, _: Planes<'_, T>) -> bool {
         false
     }
 }

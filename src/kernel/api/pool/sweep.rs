@@ -60,13 +60,13 @@ impl<T: Copy> Sweep<'_, T> {
         assert!((SWEEP_TILE..=self.identities.len()).contains(&inputs));
         assert!((SWEEP_TILE..=self.to.columns()).contains(&outputs));
         assert!(left + inputs + right == (outputs - 1) * window.stride + window.size);
-        let mut total: usize = 0;
+        let mut all_rows: usize = 0;
         for &Band { rows, starts, scales } in self.bands {
             let inside = |start| fits(start, rows, self.pitch, inputs, self.from.columns());
             assert!(rows > 0 && starts.iter().all(|start| start.map_or(rows == 1, inside)));
             assert!(reduction == Reduction::Max || scales.len() == outputs);
-            total = total.saturating_add(rows);
+            all_rows = all_rows.saturating_add(rows);
         }
-        assert!(total > 0 && fits(0, total, self.to_pitch, outputs, self.to.columns()));
+        assert!(all_rows > 0 && fits(0, all_rows, self.to_pitch, outputs, self.to.columns()));
     }
 }

@@ -1,7 +1,7 @@
 //! Pooling of int8.
 
 use crate::cpu::{Neon, Portable};
-use crate::kernel::api::pool::{ConvertingKernels, Sweep};
+use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
 use crate::kernel::neon::pool::{if_average, neon_pool_int8_kernels, pool_conversion};
 use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};

@@ -8,10 +8,6 @@ use crate::layer::pool::{Pooled, Reduction};
 impl<T: Pooled> ConvertingKernels<T> for Portable {
     type F32 = Self;
 
-    fn f32_kernels(self) -> Self {
-        self
-    }
-
     fn decode(self, rescaling: &T::Rescaling, to: MatrixMut<'_>, from: Matrix<'_, T>) {
         convert(to, from, |cell| cell.decode(rescaling));
     }

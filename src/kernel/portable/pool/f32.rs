@@ -1,9 +1,9 @@
 //! The kernels of `PoolAlgorithm::Auto`.
 
 use crate::cpu::Portable;
-use crate::kernel::api::pool::{PoolKernels, Sweep, SweepWindow, check_fold};
+use crate::kernel::Matrix;
+use crate::kernel::api::pool::{Planes, PoolKernels, Sweep, SweepWindow, check_fold};
 use crate::kernel::tiling::pool::in_fours;
-use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::numeric::arith;
 
@@ -37,7 +37,7 @@ impl PoolKernels for Portable {
             // These fill no vector, so each column keeps its accumulator in a register.
             for (column, to) in to.iter_mut().enumerate() {
                 *to = (0..from.rows())
-                    .fold(*to, |total, row| reduction.join(total, from.row(row)[column]));
+                    .fold(*to, |acc, row| reduction.join(acc, from.row(row)[column]));
             }
         } else {
             (0..from.rows()).for_each(|row| join_into(reduction, to, from.row(row)));
@@ -45,16 +45,9 @@ impl PoolKernels for Portable {
         scale(reduction, to, scales);
     }
 
-    fn global(
-        self,
-        reduction: Reduction,
-        to: MatrixMut<'_>,
-        from: Matrix<'_>,
-        factor: f32,
-        _: Option<usize>,
-    ) {
+    fn global(self, Planes { reduction, to, from, scale: factor }: Planes<'_>, _: Option<usize>) {
         let join = |a, b| reduction.join(a, b);
-        let total = |plane: &[f32]| {
+        let reduce = |plane: &[f32]| {
             let (groups, rest) = plane.as_chunks::<8>();
             let mut lanes = [reduction.identity(); 8];
             groups.iter().for_each(|group| join_into(reduction, &mut lanes, group));
@@ -63,9 +56,9 @@ impl PoolKernels for Portable {
             rest.iter().copied().fold(join(join(low[0], low[1]), join(low[2], low[3])), join)
         };
         in_fours(to, from, |four| {
-            let mut totals = four.map(total);
-            scale(reduction, &mut totals, &[factor; 4]);
-            totals
+            let mut results = four.map(reduce);
+            scale(reduction, &mut results, &[factor; 4]);
+            results
         });
     }
 }
@@ -93,13 +86,13 @@ fn sweep_row(
 }
 
 #[inline]
-fn join_into(reduction: Reduction, totals: &mut [f32], cells: &[f32]) {
-    totals.iter_mut().zip(cells).for_each(|(total, &cell)| *total = reduction.join(*total, cell));
+fn join_into(reduction: Reduction, to: &mut [f32], cells: &[f32]) {
+    to.iter_mut().zip(cells).for_each(|(to, &cell)| *to = reduction.join(*to, cell));
 }
 
 #[inline]
-fn scale(reduction: Reduction, totals: &mut [f32], scales: &[f32]) {
+fn scale(reduction: Reduction, results: &mut [f32], scales: &[f32]) {
     if reduction == Reduction::Average {
-        totals.iter_mut().zip(scales).for_each(|(sum, &scale)| *sum = arith::mul(*sum, scale));
+        results.iter_mut().zip(scales).for_each(|(sum, &scale)| *sum = arith::mul(*sum, scale));
     }
 }

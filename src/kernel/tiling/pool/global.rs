@@ -1,5 +1,6 @@
 //! Global pooling takes four planes at a time, so that their results fill one vector.
 
+use crate::kernel::api::pool::Planes;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{CONVERTED_BLOCK, Reduction};
 use crate::quant::QuantParams;
@@ -36,7 +37,7 @@ pub(in crate::kernel) fn in_fours(
 pub(in crate::kernel) struct BytePlanes {
     /// A mask of the bytes of the last vector that the vector before does not hold.
     pub tail_mask: [u8; 16],
-    /// A result is `(total - zero) as f32 * scale`.
+    /// A result is `(reduced - zero) as f32 * scale`, from the sum or the maximum of the bytes.
     pub zero: i32,
     pub scale: f32,
     /// The bytes of a plane, which are more than a vector and whose sum fits eight lanes of 16 bits,
@@ -51,10 +52,7 @@ impl BytePlanes {
     #[inline(always)]
     pub fn run(
         input: QuantParams,
-        reduction: Reduction,
-        to: &mut [f32],
-        from: Matrix<'_, u8>,
-        scale: f32,
+        Planes { reduction, to, from, scale }: Planes<'_, u8>,
         kernel: impl Fn(&Self, *mut f32, *const u8, usize),
     ) -> bool {
         let len = from.columns();
@@ -75,26 +73,26 @@ impl BytePlanes {
     }
 }
 
-/// Covers the rows of `from`, which have a result each in `to`, with groups of four that may overlap.
+/// Covers the rows of `from`, whose results adjoin in `to`, with groups of four that may overlap.
 /// `kernel` gets the first result, the first row, the bytes to the next, and the number of groups.
 #[inline(always)]
 pub(in crate::kernel) fn by_fours<T: Copy>(
-    to: &mut [f32],
+    mut to: MatrixMut<'_>,
     from: Matrix<'_, T>,
     kernel: impl Fn(*mut f32, *const T, usize, usize),
 ) {
     let (rows, pitch) = (from.rows(), from.pitch_bytes());
-    assert!(to.len() == rows);
+    assert!(to.rows() == rows && to.columns() == 1 && to.pitch_bytes() == size_of::<f32>());
     if rows < 4 {
-        for (row, to) in to.iter_mut().enumerate() {
+        for row in 0..rows {
             let mut four = [0.0; 4];
             kernel(four.as_mut_ptr(), from.row_ptr(row), 0, 1);
-            *to = four[0];
+            to.row(row)[0] = four[0];
         }
         return;
     }
-    kernel(to.as_mut_ptr(), from.row_ptr(0), pitch, rows / 4);
+    kernel(to.row_ptr(0), from.row_ptr(0), pitch, rows / 4);
     if !rows.is_multiple_of(4) {
-        kernel(to[rows - 4..].as_mut_ptr(), from.row_ptr(rows - 4), pitch, 1);
+        kernel(to.row_ptr(rows - 4), from.row_ptr(rows - 4), pitch, 1);
     }
 }

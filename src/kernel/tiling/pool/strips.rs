@@ -76,7 +76,7 @@ impl<T: Plain> Sweep<'_, T> {
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
         let (block, advance) =
             ((STRIP_BYTES / pitch.max(1)).max(STRIP_ROWS), (pitch / strips).min(CACHE_LINE));
-        // Small planes go several at a time, which spreads the cost of setting up a strip.
+        // Small planes go several at a time, which shares the cost of setting up a strip.
         let together = (STRIP_BYTES / 2 / plane).max(1);
         let (least_distance, to_plane) =
             (if together > 1 { together * plane } else { STRIP_PREFETCH }, self.to.pitch_bytes());
@@ -88,15 +88,17 @@ impl<T: Plain> Sweep<'_, T> {
                 let top = starts[0].expect("a window has a row");
                 let first =
                     (index * plane + top * item) as isize - (usize::from(left) * item) as isize;
-                let [middle, bottom] =
-                    [1, 2].map(|row| starts[row].map_or(0, |start| (start - top) * item));
+                // `reach` bounds the loads only if the top row comes first.
+                let below = |start: usize| start.checked_sub(top).expect("rows in order") * item;
+                let [middle, bottom] = [1, 2].map(|row| starts[row].map_or(0, below));
                 let (mut corner, reach) = (first, (middle.max(bottom) + loaded) as isize);
                 while remaining > 0 {
                     let rows = remaining.min(block);
                     // The strips share the prefetching of the next block between them.
                     let mut prefetch = (rows * pitch).max(least_distance);
+                    // The last start from which every row loads only bytes of the input.
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
-                    // Rows of less than eight bytes of outputs take the slow way too.
+                    // Rows of less than eight bytes of outputs go through `run_at_edge` too.
                     let latest = if width * item < 8 { -1 } else { latest };
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;

@@ -7,26 +7,22 @@ use half::f16;
 use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::pool::{ConvertingKernels, Sweep};
 use crate::kernel::tiling::pool::{Strip, in_eights, sweep_strips};
+use crate::kernel::x86_64::lane::{Lane, narrow, widen};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
 
 impl ConvertingKernels<f16> for Avx2 {
     type F32 = Self;
 
-    #[inline]
-    fn f32_kernels(self) -> Self {
-        self
-    }
-
     fn decode(self, _: &(), to: MatrixMut<'_>, from: Matrix<'_, f16>) {
-        // SAFETY: the token proves F16C, and the runs are those of `in_eights`.
-        let run = |to, from, groups| unsafe { decode(to, from, groups) };
+        // SAFETY: the token proves the features, and the runs are those of `in_eights`.
+        let run = |to, from, groups| unsafe { convert(to, from, groups) };
         in_eights(to, from, run, |to, from| Portable.decode(&(), to, from));
     }
 
     fn encode(self, _: &(), to: MatrixMut<'_, f16>, from: Matrix<'_>, _: f32) {
-        // SAFETY: the token proves F16C, and the runs are those of `in_eights`.
-        let run = |to, from, groups| unsafe { encode(to, from, groups) };
+        // SAFETY: the token proves the features, and the runs are those of `in_eights`.
+        let run = |to, from, groups| unsafe { convert(to, from, groups) };
         in_eights(to, from, run, |to, from| Portable.encode(&(), to, from, 1.0));
     }
 
@@ -38,27 +34,12 @@ impl ConvertingKernels<f16> for Avx2 {
 /// # Safety
 ///
 /// Both pointers have `groups` of eight.
-#[target_feature(enable = "avx2,f16c")]
-unsafe fn decode(to: *mut f32, from: *const f16, groups: usize) {
-    for at in (0..groups).map(|group| 8 * group) {
+#[target_feature(enable = "avx2,fma,f16c")]
+unsafe fn convert<A: Lane, B: Lane>(to: *mut A, from: *const B, groups: usize) {
+    let (to, from) = (to.cast::<[A; 8]>(), from.cast::<[B; 8]>());
+    for group in 0..groups {
         // SAFETY: as the caller promises.
-        unsafe {
-            _mm256_storeu_ps(to.add(at), _mm256_cvtph_ps(_mm_loadu_si128(from.add(at).cast())))
-        };
-    }
-}
-
-/// # Safety
-///
-/// Both pointers have `groups` of eight.
-#[target_feature(enable = "avx2,f16c")]
-unsafe fn encode(to: *mut f16, from: *const f32, groups: usize) {
-    for at in (0..groups).map(|group| 8 * group) {
-        // SAFETY: as the caller promises.
-        unsafe {
-            let cells = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(from.add(at)));
-            _mm_storeu_si128(to.add(at).cast(), cells);
-        }
+        unsafe { *to.add(group) = narrow(widen(&*from.add(group))) };
     }
 }
 

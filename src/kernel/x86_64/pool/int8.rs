@@ -3,20 +3,15 @@
 use core::arch::x86_64::*;
 
 use crate::cpu::{Avx2, Portable};
-use crate::kernel::api::pool::{ConvertingKernels, Sweep};
+use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
 use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::Reduction;
+use crate::layer::pool::Reduction::Max;
 use crate::quant::{QuantParams, Rescaling};
 
 impl ConvertingKernels<u8> for Avx2 {
     type F32 = Self;
-
-    #[inline]
-    fn f32_kernels(self) -> Self {
-        self
-    }
 
     fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>) {
         // SAFETY: the token proves AVX2, and the runs are those of `in_eights`.
@@ -34,22 +29,15 @@ impl ConvertingKernels<u8> for Avx2 {
         sweep_strips!(sweep, rescaling.input.flip ^ 0x80, strip, rescaling.input.flip);
     }
 
-    fn try_global(
-        self,
-        rescaling: &Rescaling,
-        reduction: Reduction,
-        to: &mut [f32],
-        from: Matrix<'_, u8>,
-        scale: f32,
-    ) -> bool {
+    fn try_global(self, rescaling: &Rescaling, planes: Planes<'_, u8>) -> bool {
         // The bytes are made unsigned as they are loaded.
         let (flip, unsigned) =
             (rescaling.input.flip ^ 0x80, QuantParams { flip: 0x80, ..rescaling.input });
-        let kernel = if reduction == Reduction::Max { global::<true> } else { global::<false> };
+        let kernel = if planes.reduction == Max { global::<true> } else { global::<false> };
         // SAFETY: the token proves AVX2, and the groups are those of `BytePlanes::run`.
-        let run =
-            |planes: &BytePlanes, to, from, fours| unsafe { kernel(planes, flip, to, from, fours) };
-        BytePlanes::run(unsigned, reduction, to, from, scale, run)
+        BytePlanes::run(unsigned, planes, |bytes, to, from, fours| unsafe {
+            kernel(bytes, flip, to, from, fours)
+        })
     }
 }
 

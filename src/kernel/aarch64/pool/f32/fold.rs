@@ -7,9 +7,9 @@ use crate::kernel::neon::pool::if_average;
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
-/// `$cells`, from v0, hold a row and then the scales; `$totals`, from v16, the results.
+/// `$cells`, from v0, hold a row and then the scales; `$accumulators` start at v16.
 macro_rules! pool_fold {
-    ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
+    ($name:ident, $op:tt, $tile:literal, $cells:literal, $accumulators:literal, $($acc:literal: $cell:literal),+) => {
         #[inline]
         pub(super) fn $name(to: &mut [f32], initial: &[f32], from: Matrix<'_>, scales: &[f32]) {
             check_fold(to, initial, &from, scales, $tile);
@@ -27,22 +27,22 @@ macro_rules! pool_fold {
                 unsafe {
                     neon_asm!(
                         "/* A maximum leaves out {scales} and {scaled}. */",
-                        concat!("ld1 {{", $totals, "}}, [{from}], {jump}"),
+                        concat!("ld1 {{", $accumulators, "}}, [{from}], {jump}"),
                         "cbz {rows}, 4f",
                         "2:",
                         concat!("ld1 {{", $cells, "}}, [{from}], {pitch}"),
                         "subs {rows}, {rows}, #1",
-                        pool_op!($op, $($total = $total $cell),+),
+                        pool_op!($op, $($acc = $acc $cell),+),
                         "b.ne 2b",
                         "4:",
                         if_average!(
                             $op,
                             "cbz {scaled}, 3f\n",
                             "ld1 {{", $cells, "}}, [{scales}]\n",
-                            pool_op!(mul, $($total = $total $cell),+),
+                            pool_op!(mul, $($acc = $acc $cell),+),
                             "3:",
                         ),
-                        concat!("st1 {{", $totals, "}}, [{to}]"),
+                        concat!("st1 {{", $accumulators, "}}, [{to}]"),
                         from = inout(reg) top.add(column) => _,
                         rows = inout(reg) rows => _,
                         jump = in(reg) jump,

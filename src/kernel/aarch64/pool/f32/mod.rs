@@ -1,13 +1,6 @@
 //! The kernels of `PoolAlgorithm::Auto`. Each macro makes a maximum and an average, which differ in
 //! one operation and in the average's last multiplication.
 
-/// `$op` of the vectors numbered `$a` and `$b` into `$to`.
-macro_rules! pool_op {
-    ($op:tt, $($to:literal = $a:literal $b:literal),+) => {
-        concat!($("f", stringify!($op), " v", $to, ".4s, v", $a, ".4s, v", $b, ".4s\n",)+)
-    };
-}
-
 mod fold;
 mod global;
 mod sweep;

@@ -7,9 +7,9 @@ use crate::kernel::neon::pool::{if_average, pool_reduction};
 
 /// A fold of `$tile` columns at a time, from the top row down.
 ///
-/// `$cells`, from q0, hold a row and then the scales; `$totals`, from q8, the results.
+/// `$cells`, from q0, hold a row and then the scales; `$accumulators` start at q8.
 macro_rules! pool_fold {
-    ($name:ident, $op:tt, $tile:literal, $cells:literal, $totals:literal, $($total:literal: $cell:literal),+) => {
+    ($name:ident, $op:tt, $tile:literal, $cells:literal, $accumulators:literal, $($acc:literal: $cell:literal),+) => {
         #[inline]
         pub(super) fn $name(to: &mut [f32], initial: &[f32], from: Matrix<'_>, scales: &[f32]) {
             check_fold(to, initial, &from, scales, $tile);
@@ -20,22 +20,22 @@ macro_rules! pool_fold {
                 unsafe {
                     neon_asm!(
                         "/* A maximum leaves out {scales} and {scaled}. */",
-                        concat!("vldm {initial}, {{", $totals, "}}"),
+                        concat!("vldm {initial}, {{", $accumulators, "}}"),
                         "2:",
                         concat!("vldm {from}, {{", $cells, "}}"),
                         "add {from}, {from}, {pitch}",
                         "subs {rows}, {rows}, #1",
-                        pool_op!($op, $($total = $total $cell),+),
+                        pool_op!($op, $($acc = $acc $cell),+),
                         "bne 2b",
                         if_average!(
                             $op,
                             "cmp {scaled}, #0\n",
                             "beq 3f\n",
                             "vldm {scales}, {{", $cells, "}}\n",
-                            pool_op!(mul, $($total = $total $cell),+),
+                            pool_op!(mul, $($acc = $acc $cell),+),
                             "3:",
                         ),
-                        concat!("vstm {to}, {{", $totals, "}}"),
+                        concat!("vstm {to}, {{", $accumulators, "}}"),
                         from = inout(reg) from.row_ptr(0).add(column) => _,
                         rows = inout(reg) from.rows() => _,
                         pitch = in(reg) from.pitch_bytes(),

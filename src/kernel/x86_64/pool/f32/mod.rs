@@ -9,7 +9,7 @@ use core::arch::x86_64::*;
 
 use crate::cpu::Avx2;
 use crate::kernel::api::gather::tiles;
-use crate::kernel::api::pool::{PoolKernels, Sweep, check_fold};
+use crate::kernel::api::pool::{Planes, PoolKernels, Sweep, check_fold};
 use crate::kernel::tiling::pool::in_fours;
 use crate::kernel::x86_64::lane::{load, store};
 use crate::kernel::{Matrix, MatrixMut};
@@ -54,14 +54,7 @@ impl PoolKernels for Avx2 {
         }
     }
 
-    fn global(
-        self,
-        reduction: Reduction,
-        to: MatrixMut<'_>,
-        from: Matrix<'_>,
-        scale: f32,
-        _: Option<usize>,
-    ) {
+    fn global(self, Planes { reduction, to, from, scale }: Planes<'_>, _: Option<usize>) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe {
             match reduction {
@@ -95,8 +88,8 @@ fn join<const MAX: bool>(a: __m256, b: __m256) -> __m256 {
 /// Joined cells as outputs. Only an average asks for its scales.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn leave<const MAX: bool>(totals: __m256, scales: impl FnOnce() -> __m256) -> __m256 {
-    if MAX { enter::<MAX>(totals) } else { _mm256_mul_ps(totals, scales()) }
+fn leave<const MAX: bool>(accumulators: __m256, scales: impl FnOnce() -> __m256) -> __m256 {
+    if MAX { enter::<MAX>(accumulators) } else { _mm256_mul_ps(accumulators, scales()) }
 }
 
 /// Folds `N` vectors of columns at a time.
@@ -109,26 +102,27 @@ fn fold<const MAX: bool, const N: usize>(
 ) {
     check_fold(to, initial, &from, scales, 8 * N);
     for column in tiles(to.len(), 8 * N) {
-        let mut totals = [identity::<MAX>(); N];
+        let mut accumulators = [identity::<MAX>(); N];
         // SAFETY: by the check, the tile lies within `to`, every row, and any initial row
         // and scales.
         unsafe {
-            for (index, total) in totals.iter_mut().enumerate().filter(|_| !initial.is_empty()) {
-                *total = enter::<MAX>(_mm256_loadu_ps(initial.as_ptr().add(column + 8 * index)));
+            for (index, acc) in accumulators.iter_mut().enumerate().filter(|_| !initial.is_empty())
+            {
+                *acc = enter::<MAX>(_mm256_loadu_ps(initial.as_ptr().add(column + 8 * index)));
             }
             for row in 0..from.rows() {
-                for (index, total) in totals.iter_mut().enumerate() {
+                for (index, acc) in accumulators.iter_mut().enumerate() {
                     let cells = _mm256_loadu_ps(from.row_ptr(row).add(column + 8 * index));
-                    *total = join::<MAX>(*total, enter::<MAX>(cells));
+                    *acc = join::<MAX>(*acc, enter::<MAX>(cells));
                 }
             }
-            for (index, total) in totals.into_iter().enumerate() {
+            for (index, acc) in accumulators.into_iter().enumerate() {
                 let at = column + 8 * index;
                 let scales = || match scales {
                     [] => _mm256_set1_ps(1.0),
                     _ => _mm256_loadu_ps(scales.as_ptr().add(at)),
                 };
-                _mm256_storeu_ps(to.as_mut_ptr().add(at), leave::<MAX>(total, scales));
+                _mm256_storeu_ps(to.as_mut_ptr().add(at), leave::<MAX>(acc, scales));
             }
         }
     }
@@ -144,16 +138,16 @@ fn fold_masked<const MAX: bool>(to: &mut [f32], initial: &[f32], from: Matrix<'_
     // SAFETY: by the check, each row and any initial row and scales have the columns under the mask.
     unsafe {
         let load = |cells: *const f32| _mm256_maskload_ps(cells, mask);
-        let mut total = if initial.is_empty() {
+        let mut acc = if initial.is_empty() {
             identity::<MAX>()
         } else {
             enter::<MAX>(load(initial.as_ptr()))
         };
         for row in 0..from.rows() {
-            total = join::<MAX>(total, enter::<MAX>(load(from.row_ptr(row))));
+            acc = join::<MAX>(acc, enter::<MAX>(load(from.row_ptr(row))));
         }
         let scales = || if scales.is_empty() { _mm256_set1_ps(1.0) } else { load(scales.as_ptr()) };
-        _mm256_maskstore_ps(to.as_mut_ptr(), mask, leave::<MAX>(total, scales));
+        _mm256_maskstore_ps(to.as_mut_ptr(), mask, leave::<MAX>(acc, scales));
     }
 }
 
@@ -177,13 +171,13 @@ fn global<const MAX: bool>(to: MatrixMut<'_>, from: Matrix<'_>, scale: f32) {
             pairs(join_128(lanes[0]), join_128(lanes[1])),
             pairs(join_128(lanes[2]), join_128(lanes[3])),
         ];
-        let mut totals = pairs(low, high);
+        let mut accumulators = pairs(low, high);
         for (((&a, &b), &c), &d) in a.1.iter().zip(b.1).zip(c.1).zip(d.1) {
             let cells = _mm256_zextps128_ps256(_mm_setr_ps(a, b, c, d));
-            totals = join::<MAX>(totals, enter::<MAX>(cells));
+            accumulators = join::<MAX>(accumulators, enter::<MAX>(cells));
         }
         let mut results = [0.0; 8];
-        store(&mut results, leave::<MAX>(totals, || _mm256_set1_ps(scale)));
+        store(&mut results, leave::<MAX>(accumulators, || _mm256_set1_ps(scale)));
         [results[0], results[1], results[2], results[3]]
     });
 }

@@ -96,16 +96,16 @@ pub(super) fn rows<const MAX: bool, const SIZE: usize, const STRIDE: usize>(swee
             let mut carry = if start(0) == 0 { identity::<MAX>() } else { masked(lead) };
             for output in (0..body).map(|tile| 8 * tile) {
                 let at = start(output);
-                let totals = windows::<MAX, SIZE, STRIDE>(&mut carry, whole(at), || whole(at + 8));
-                let results = leave::<MAX>(totals, || _mm256_loadu_ps(scales.add(output)));
+                let reduced = windows::<MAX, SIZE, STRIDE>(&mut carry, whole(at), || whole(at + 8));
+                let results = leave::<MAX>(reduced, || _mm256_loadu_ps(scales.add(output)));
                 _mm256_storeu_ps(to.add(output), results);
             }
             if last != 8 * body {
                 carry = masked(last_lead);
             }
-            let totals =
+            let reduced =
                 windows::<MAX, SIZE, STRIDE>(&mut carry, masked(last_a), || masked(last_b));
-            let results = leave::<MAX>(totals, || _mm256_maskload_ps(scales.add(last), stored));
+            let results = leave::<MAX>(reduced, || _mm256_maskload_ps(scales.add(last), stored));
             if outputs < 8 {
                 _mm256_maskstore_ps(to, stored, results);
             } else {

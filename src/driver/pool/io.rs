@@ -1,24 +1,21 @@
 //! How each element type gets from the input into f32, and from f32 into the output.
 
-use crate::cpu::Isa;
 use crate::cpu::blocking::pool::{GENERAL_DECODED_ROWS, GENERAL_LOAD_ROWS};
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels, Sweep};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::{PoolLayer, Pooled, Reduction};
+use crate::layer::pool::{Pooled, Reduction};
 use crate::quant::Rescale;
 
 /// The kernels of one ISA, as they apply to tensors of `T`.
 pub(super) trait PoolIo<T: Pooled>: Copy {
     type F32: PoolKernels;
-    const ISA: &'static str;
+    /// Whether sweeps can sum and rescale. Those of f16 and int8 only compare cells.
+    const FULL_SWEEPS: bool;
     /// The most rows to [`load`](Self::load) at once, and the rows of buffer that this needs.
     const LOAD_ROWS: usize;
     const BUFFER_ROWS: usize;
 
     fn f32_kernels(self) -> Self::F32;
-
-    /// Whether [`sweep`](Self::sweep) can do this layer's reduction.
-    fn can_sweep(self) -> bool;
 
     fn sweep(self, reduction: Reduction, sweep: Sweep<'_, T>);
 
@@ -46,16 +43,12 @@ pub(super) struct InPlace<K>(pub K);
 
 impl<K: PoolKernels> PoolIo<f32> for InPlace<K> {
     type F32 = K;
-    const ISA: &'static str = K::NAME;
+    const FULL_SWEEPS: bool = true;
     const LOAD_ROWS: usize = GENERAL_LOAD_ROWS;
     const BUFFER_ROWS: usize = 0;
 
     fn f32_kernels(self) -> K {
         self.0
-    }
-
-    fn can_sweep(self) -> bool {
-        true
     }
 
     #[inline]
@@ -97,22 +90,12 @@ pub(super) struct Converting<T: Pooled, K> {
     pub isa: K,
     pub rescaling: T::Rescaling,
     /// What a maximum is multiplied by as it is encoded. It is 1 for an average.
-    factor: f32,
-    /// Sweeps of these types only compare cells, so they can neither sum nor rescale.
-    can_sweep: bool,
-}
-
-impl<T: Pooled, K> Converting<T, K> {
-    pub fn new(isa: K, &PoolLayer { reduction, rescaling, .. }: &PoolLayer<T::Rescaling>) -> Self {
-        let is_max = reduction == Reduction::Max;
-        let factor = if is_max { rescaling.multiplier(1.0) } else { 1.0 };
-        Self { isa, rescaling, factor, can_sweep: is_max && rescaling.is_identity() }
-    }
+    pub factor: f32,
 }
 
 impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
     type F32 = K::F32;
-    const ISA: &'static str = <K as Isa>::NAME;
+    const FULL_SWEEPS: bool = false;
     const LOAD_ROWS: usize = GENERAL_DECODED_ROWS;
     const BUFFER_ROWS: usize = GENERAL_DECODED_ROWS;
 
@@ -120,12 +103,8 @@ impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
         self.isa.into()
     }
 
-    fn can_sweep(self) -> bool {
-        self.can_sweep
-    }
-
-    fn sweep(self, _: Reduction, sweep: Sweep<'_, T>) {
-        assert!(self.can_sweep);
+    fn sweep(self, reduction: Reduction, sweep: Sweep<'_, T>) {
+        assert!(reduction == Reduction::Max && self.rescaling.is_identity());
         self.isa.max_sweep(&self.rescaling, sweep);
     }
 

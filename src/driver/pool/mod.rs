@@ -29,10 +29,12 @@ use self::io::{Converting, InPlace, PoolIo};
 use self::sweep::Sweeps;
 use self::windows::Pooling;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::cpu::Isa;
 use crate::cpu::blocking::pool::global_grain;
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
 use crate::layer::Geometry;
-use crate::layer::pool::{PoolLayer, Pooled};
+use crate::layer::pool::{PoolLayer, Pooled, Reduction};
+use crate::quant::Rescale;
 
 struct PoolDriver<I>(I);
 
@@ -44,9 +46,10 @@ pub(crate) fn driver(isa: impl PoolKernels, _: &PoolLayer) -> Built<PoolLayer> {
 /// The driver for f16 and int8.
 pub(crate) fn converting_driver<T: Pooled>(
     isa: impl ConvertingKernels<T>,
-    layer: &PoolLayer<T::Rescaling>,
+    &PoolLayer { reduction, rescaling, .. }: &PoolLayer<T::Rescaling>,
 ) -> Built<PoolLayer<T::Rescaling>, T> {
-    Ok(Box::new(PoolDriver(Converting::new(isa, layer))))
+    let factor = if reduction == Reduction::Max { rescaling.multiplier(1.0) } else { 1.0 };
+    Ok(Box::new(PoolDriver(Converting { isa, rescaling, factor })))
 }
 
 enum Path<'a> {
@@ -57,10 +60,12 @@ enum Path<'a> {
 }
 
 impl<'a> Path<'a> {
-    fn new(pooling: &'a Pooling<'a>, can_sweep: bool) -> Self {
+    fn new(pooling: &'a Pooling<'a>, full_sweeps: bool) -> Self {
         if pooling.y.is_whole() && pooling.x.is_whole() {
             return Self::Global;
         }
+        let can_sweep =
+            full_sweeps || pooling.reduction == Reduction::Max && pooling.rescaling.is_identity();
         if can_sweep && let Some(sweeps) = Sweeps::new(pooling) {
             return Self::Sweeps(sweeps);
         }
@@ -74,13 +79,13 @@ where
     I: PoolIo<T> + Global<T> + Send + Sync + RefUnwindSafe,
 {
     fn name(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> [&'static str; 2] {
-        let kernel = match Path::new(&Pooling::new(layer, geometry), self.0.can_sweep()) {
+        let kernel = match Path::new(&Pooling::new(layer, geometry), I::FULL_SWEEPS) {
             Path::Global => "pool_global",
             Path::Sweeps(sweeps) => sweeps.name(),
             Path::Flat(_) => "pool_flat",
             Path::General => "pool_general",
         };
-        [I::ISA, kernel]
+        [I::F32::NAME, kernel]
     }
 
     fn grain(&self, _: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> Grain {
@@ -92,7 +97,7 @@ where
     fn scratch(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> usize {
         let pooling = Pooling::new(layer, geometry);
         let general = || General::new(&pooling).scratch(I::BUFFER_ROWS);
-        scratch::bytes::<f32>(match Path::new(&pooling, self.0.can_sweep()) {
+        scratch::bytes::<f32>(match Path::new(&pooling, I::FULL_SWEEPS) {
             Path::Global => I::global_scratch(geometry.in_plane()),
             Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
             Path::Sweeps(sweeps) => sweeps.scratch().max(general()),
@@ -110,7 +115,7 @@ where
     ) {
         let scratch = scratch::all::<f32>(scratch);
         let (io, pooling) = (self.0, Pooling::new(layer, geometry));
-        let swept = match Path::new(&pooling, self.0.can_sweep()) {
+        let swept = match Path::new(&pooling, I::FULL_SWEEPS) {
             Path::Global => return io.global(&pooling, part, scratch),
             Path::Sweeps(sweeps) => {
                 sweeps.run(io, &mut part, scratch);

@@ -51,15 +51,8 @@ impl PhaseSet {
             (output + (kernel - 1) * dilation, usize::try_from(-self.origin).ok()?);
         let after = padded.checked_sub(before + input)?;
         let dilation = if kernel == 1 { 1 } else { dilation };
-        (padded <= MAX_LEN && (kernel > 1 || padded == input)).then_some(Axis {
-            input,
-            output,
-            kernel,
-            stride: 1,
-            dilation,
-            before,
-            after,
-        })
+        let forward = Axis { input, output, kernel, stride: 1, dilation, before, after };
+        (padded <= MAX_LEN && (kernel > 1 || padded == input)).then_some(forward)
     }
 }
 

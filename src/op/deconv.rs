@@ -1,4 +1,4 @@
-//! Building a deconvolution out of ordinary ones.
+//! Building a deconvolution out of ordinary convolutions.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -9,8 +9,8 @@ use super::{ConvAlgorithm, select};
 use crate::base::{Result, buffer, ensure};
 use crate::cpu::Cpu;
 use crate::cpu::blocking::deconv as blocking;
-use crate::driver::deconv::Drivers;
-use crate::driver::{Built, pieces};
+use crate::driver::deconv::ConvDriver;
+use crate::driver::pieces;
 use crate::layer::deconv::{DeconvWindow, PhaseSet};
 use crate::layer::{ConvLayer, Deconv, Weights, Window};
 use crate::quant::{Filter, Requantizer};
@@ -41,11 +41,8 @@ pub(super) trait DeconvElement: Accumulate {
     /// Plans an ordinary convolution in the standard order.
     fn forward(layer: ConvLayer<Self>, cpu: Cpu) -> Result<Plan<ConvLayer<Self>, Self>>;
 
-    fn driver(
-        layer: &ConvLayer<Self>,
-        drivers: Drivers<Self>,
-        cpu: Cpu,
-    ) -> Built<ConvLayer<Self>, Self>;
+    /// The driver around the `inner` ones, which run the subconvolutions.
+    fn driver(layer: &ConvLayer<Self>, inner: Vec<ConvDriver<Self>>, cpu: Cpu) -> ConvDriver<Self>;
 
     /// The quantisation of a subconvolution with these `weights`, which has some output `channels` of
     /// `layer`, each once for each of `phases`.
@@ -66,11 +63,11 @@ macro_rules! float_deconv {
 
             fn driver(
                 layer: &ConvLayer<Self>,
-                drivers: Drivers<Self>,
+                inner: Vec<ConvDriver<Self>>,
                 cpu: Cpu,
-            ) -> Built<ConvLayer<Self>, Self> {
+            ) -> ConvDriver<Self> {
                 let gemv = $with_isa!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
-                $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers, gemv))
+                $with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, inner, gemv))
             }
 
             fn subconv_quant(
@@ -94,9 +91,9 @@ impl DeconvElement for u8 {
         select::int8_conv(layer, cpu)
     }
 
-    fn driver(layer: &ConvLayer<u8>, drivers: Drivers<u8>, cpu: Cpu) -> Built<ConvLayer<u8>, u8> {
+    fn driver(layer: &ConvLayer<u8>, inner: Vec<ConvDriver<u8>>, cpu: Cpu) -> ConvDriver<u8> {
         let gemv = select::with_int8_gemm!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
-        with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, drivers, gemv))
+        with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, inner, gemv))
     }
 
     fn subconv_quant(
@@ -110,12 +107,8 @@ impl DeconvElement for u8 {
             let channel = channels.start + index / phases;
             Filter { channel, weights: weights.filter(index), bias: bias[channel] }
         });
-        Requantizer::new(
-            [quant.input, quant.output],
-            [quant.lower, quant.upper],
-            multipliers,
-            filters,
-        )
+        let (params, bounds) = ([quant.input, quant.output], [quant.lower, quant.upper]);
+        Requantizer::new(params, bounds, multipliers, filters)
     }
 }
 
@@ -148,7 +141,7 @@ pub(super) fn plan<T: DeconvElement>(
     let (slab_inputs, slab_outputs) = (slab * layer.depth(), slab * group_outputs);
     layer.weights = Weights::plain(Vec::new(), layer.weights.taps());
     layer.deconv = Some(Box::new(Deconv { window, slab_inputs, slab_outputs, subconvs }));
-    let driver = T::driver(&layer, drivers, cpu)?;
+    let driver = T::driver(&layer, drivers, cpu);
     Ok(Plan { layer, driver, reference: reference::deconv::plane, cpu })
 }
 
@@ -180,6 +173,8 @@ fn subconv<T: DeconvElement>(
         }
     }
     let weights = Weights::plain(weights, len / out_channels);
+    let pairs = layer.scale_shift.as_ref().map(|all| &all[channels.clone()]);
+    let slopes = layer.slopes.as_ref().map(|all| &all[channels.clone()]);
     Ok(ConvLayer {
         in_channels: groups.len() * layer.depth(),
         out_channels,
@@ -188,15 +183,9 @@ fn subconv<T: DeconvElement>(
         bias: repeated("bias", &layer.bias[channels.clone()], phases)?,
         quant: T::subconv_quant(layer, channels.clone(), &weights, phases)?,
         weights,
-        scale_shift: (layer.scale_shift.as_ref())
-            .map(|pairs| repeated("scale and shift", &pairs[channels.clone()], phases))
-            .transpose()?,
+        scale_shift: pairs.map(|pairs| repeated("scale and shift", pairs, phases)).transpose()?,
         activation: layer.activation,
-        slopes: layer
-            .slopes
-            .as_ref()
-            .map(|all| repeated("slopes", &all[channels], phases))
-            .transpose()?,
+        slopes: slopes.map(|slopes| repeated("slopes", slopes, phases)).transpose()?,
         deconv: None,
     })
 }

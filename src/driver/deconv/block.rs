@@ -160,10 +160,9 @@ impl Block<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::layer::Padding;
-    use crate::layer::Window;
+    use crate::layer::{Padding, Window};
 
-    /// Of a layer that doubles the width with 12 taps, and crops `crop` outputs at each end.
+    /// The layout of a layer that doubles the width with 12 taps, and crops `crop` outputs at each end.
     fn layout([groups, depth]: [usize; 2], width: usize, crop: usize) -> Layout {
         let padding = Padding::new(0, crop, 0, crop);
         let window = Window { stride: [1, 2], padding, ..Window::new([1, 12]) };

@@ -1,8 +1,9 @@
 //! What differs between floats and bytes.
 
+use alloc::boxed::Box;
 use core::ops::Range;
 
-use crate::driver::Part;
+use crate::driver::{Driver, Part};
 use crate::kernel::api::deconv::InterleaveKernels;
 use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::kernel::api::gemm::GemmElement;
@@ -10,6 +11,9 @@ use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::ConvLayer;
 use crate::numeric::arith::ARMV7;
 use crate::numeric::{Item, Real};
+
+/// The driver of a deconvolution, or of one of its subconvolutions.
+pub(crate) type ConvDriver<T> = Box<dyn Driver<ConvLayer<T>, T>>;
 
 /// The type of [`Part::apply_epilogue`].
 type LateEpilogue<T, K> = fn(&mut Part<'_, T>, K, &ConvLayer<T>, usize, Range<usize>);

@@ -11,7 +11,7 @@
 use alloc::boxed::Box;
 use core::ops::Range;
 
-use super::element::{DeconvKernels, GemvElement};
+use super::element::{ConvDriver, DeconvKernels, GemvElement};
 use super::taps::Taps;
 use crate::cpu::blocking::{deconv as blocking, even_share};
 use crate::driver::{Driver, Grain, Part, pieces, scratch};
@@ -30,12 +30,12 @@ struct GemvDriver<K>(K);
 pub(crate) fn driver<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
-) -> Option<Box<dyn Driver<ConvLayer<T>, T>>> {
+) -> Option<ConvDriver<T>> {
     const { assert!(K::MR == MR, "the gather copies panels of this size") };
     let suits = |subconv: &ConvLayer<T>| {
-        // A larger kernel would end the runs of f16 within a channel.
+        // f16 is summed in passes of `FIXED_KC` taps, which must hold whole input channels.
         let area = subconv.window.kernel[0] * subconv.window.kernel[1];
-        T::FIXED_KC.is_none_or(|run| area <= run) && T::are_finite(subconv.weights.all())
+        T::FIXED_KC.is_none_or(|kc| area <= kc) && T::are_finite(subconv.weights.all())
     };
     let subconvs = &layer.as_deconv().subconvs;
     let allowed = layer.depth() >= blocking::GEMV_MIN_DEPTH && subconvs.iter().all(suits);
@@ -50,7 +50,7 @@ fn image_geometry<T: GemvElement>(layer: &ConvLayer<T>, batch: &Geometry) -> Geo
 }
 
 /// The most cells of packed inputs that one image has, and that one output pixel has.
-fn lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, in_plane: usize) -> [usize; 2] {
+fn input_cells<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, in_plane: usize) -> [usize; 2] {
     // The first subconvolution has the most taps, and each tap meets each input pixel at most once.
     let [rows, columns] = layer.as_deconv().subconvs[0].window.kernel;
     let (area, depth) = (rows * columns, layer.depth().div_ceil(kr));
@@ -59,7 +59,7 @@ fn lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, in_plane: usize) -> [us
 
 /// The lengths of the fields of [`Buffers`] after `partials`, and the images of a block.
 fn buffer_lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, batch: &Geometry) -> [usize; 5] {
-    let [image, pixel] = lens(layer, kr, batch.in_plane() / layer.in_channels);
+    let [image, pixel] = input_cells(layer, kr, batch.in_plane() / layer.in_channels);
     let images = even_share(batch.in_channels, blocking::gemv_images(image));
     let gathered = blocking::GEMV_GATHERED.max(pixel).min(image);
     [gathered / layer.depth().div_ceil(kr), gathered * GEMV_CHANNELS, images * image, image, images]
@@ -150,8 +150,8 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
         (Matrix::new(to, GEMV_PANELS, len * MR, len * MR), taken)
     }
 
-    /// Adds a packed `column` to `accumulators`. The runs of f16 end at the channels where they would
-    /// with all taps.
+    /// Adds a packed `column` to `accumulators`. A pass of f16 ends at the same input channel as in
+    /// the GEMM, where it has all its taps.
     #[inline(never)]
     fn gemv(
         &self,
@@ -161,15 +161,15 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
         partials: &mut [T::Partial],
     ) {
         let [height, width] = self.subconv.window.kernel;
-        let run = T::FIXED_KC
-            .map_or(column.len(), |run| run / (height * width) * (column.len() / self.depth()));
-        for pass in pieces(0..column.len(), run) {
+        let kc = T::FIXED_KC
+            .map_or(column.len(), |kc| kc / (height * width) * (column.len() / self.depth()));
+        for pass in pieces(0..column.len(), kc) {
             if pass.start > 0 {
                 accumulators.fill(Default::default());
             }
             let weights = weights.skip_columns(pass.start * MR);
             self.isa.gemv(&column[pass.clone()], weights, accumulators);
-            if run < column.len() {
+            if kc < column.len() {
                 let partials = MatrixMut::new(partials, GEMV_CHANNELS / MR, MR, MR);
                 self.isa.join(accumulators, partials, pass.start == 0);
             }
@@ -202,6 +202,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
             let targets = taps.targets::<GEMV_CHANNELS>(own.clone(), channels.start);
             let mut biases = [Default::default(); GEMV_CHANNELS];
             biases[..lanes.len()].copy_from_slice(&subconv.bias[lanes.clone()]);
+            // `gathered` starts `skipped` cells into an image, and serves `left` more pixels.
             let (mut packed, mut skipped, mut left) = (0..0, 0, 0);
             let mut gathered = panels;
             for (index, pixel) in taps.pixels().enumerate() {
@@ -223,12 +224,8 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
                 let offsets = taps.offsets(&targets, pixel);
                 for image in 0..images.rows() {
                     let mut results = starts;
-                    self.gemv(
-                        &inputs[image * pitch..][packed.clone()],
-                        weights,
-                        &mut results,
-                        partials,
-                    );
+                    let own_inputs = &inputs[image * pitch..][packed.clone()];
+                    self.gemv(own_inputs, weights, &mut results, partials);
                     if T::any_negative_zero(&results) {
                         self.pack(images.row(image), pixel, all.clone(), column);
                         results = biases;
@@ -286,7 +283,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
-        let [image, pixel] = lens(layer, K::KR, geometry.in_plane());
+        let [image, pixel] = input_cells(layer, K::KR, geometry.in_plane());
         if image > blocking::GEMV_MAX_INPUTS || pixel > blocking::GEMV_MAX_COLUMN {
             return None;
         }
@@ -332,9 +329,8 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
         let input = Matrix::new(input, part.channels.len(), batch.in_plane(), batch.in_plane());
         for images in pieces(0..input.rows(), block) {
             for image in images.clone().filter(|_| deconv.window.has_gaps()) {
-                for (plane, channel) in
-                    part.output.row(image).chunks_mut(plane).zip(channels.clone())
-                {
+                let planes = part.output.row(image).chunks_mut(plane);
+                for (plane, channel) in planes.zip(channels.clone()) {
                     plane.fill(K::stored(layer, channel, layer.bias[channel]));
                 }
             }
@@ -343,9 +339,8 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
                 let end = channels.end.min((group + 1) * group_outputs);
                 let slab = deconv.slab_of(first);
                 let planes = (first - channels.start) * plane..(end - channels.start) * plane;
-                for (subconv, sets) in
-                    deconv.subconvs[slab.subconv..].iter().zip(deconv.window.subconvs())
-                {
+                let subconvs = &deconv.subconvs[slab.subconv..];
+                for (subconv, sets) in subconvs.iter().zip(deconv.window.subconvs()) {
                     let phases = sets[0].phases.len() * sets[1].phases.len();
                     let work = Group {
                         isa: self.0,

@@ -20,20 +20,19 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use self::block::{Block, Layout};
+pub(crate) use self::element::ConvDriver;
 use self::element::DeconvKernels;
-use super::{Built, Driver, Grain, Part, pieces, scratch};
+use super::{Driver, Grain, Part, pieces, scratch};
 use crate::cpu::blocking::CACHE_LINE;
 use crate::kernel::MatrixMut;
 use crate::layer::{ConvLayer, Deconv, Geometry, common_divisor};
 use crate::numeric::Item;
 
-/// One for each of the layer's [subconvolutions](crate::layer::Deconv::subconvs).
-pub(crate) type Drivers<T> = Vec<Box<dyn Driver<ConvLayer<T>, T>>>;
-
 struct DeconvDriver<T: Item, K> {
     isa: K,
-    drivers: Drivers<T>,
-    gemv: Option<Box<dyn Driver<ConvLayer<T>, T>>>,
+    /// One for each of the layer's [subconvolutions](crate::layer::Deconv::subconvs).
+    drivers: Vec<ConvDriver<T>>,
+    gemv: Option<ConvDriver<T>>,
     /// The fewest output channels whose phases fill whole grains of every driver.
     grain: usize,
 }
@@ -41,16 +40,16 @@ struct DeconvDriver<T: Item, K> {
 pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
     isa: K,
     layer: &ConvLayer<T>,
-    drivers: Drivers<T>,
-    gemv: Option<Box<dyn Driver<ConvLayer<T>, T>>>,
-) -> Built<ConvLayer<T>, T> {
+    drivers: Vec<ConvDriver<T>>,
+    gemv: Option<ConvDriver<T>>,
+) -> ConvDriver<T> {
     let (deconv, mut grain) = (layer.as_deconv(), 1);
     for (subconv, driver) in deconv.subconvs.iter().zip(&drivers[..deconv.window.subconv_count()]) {
         let channels = driver.grain(subconv, &pack::packed_geometry(subconv, [1, 1])).channels;
         let own = channels / common_divisor(channels, subconv.out_channels / deconv.slab_outputs);
         grain *= own / common_divisor(own, grain);
     }
-    Ok(Box::new(DeconvDriver { isa, drivers, gemv, grain }))
+    Box::new(DeconvDriver { isa, drivers, gemv, grain })
 }
 
 impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {

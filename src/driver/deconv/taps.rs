@@ -8,7 +8,7 @@ use crate::layer::{Axis, Geometry};
 
 /// A subconvolution over one image.
 pub(super) struct Taps<'a> {
-    /// That of the deconvolution.
+    /// The geometry of the whole deconvolution.
     pub geometry: &'a Geometry,
     sets: [&'a PhaseSet; 2],
     /// The forward window of each axis, and its outputs that are wanted. They start after 0 where the
@@ -27,10 +27,8 @@ impl<'a> Taps<'a> {
             let (set, dilation) = (sets[index], window.axes[index].dilation);
             let [first, before] = [set.origin.max(0), -set.origin.min(0)].map(isize::unsigned_abs);
             let end = first + axis.output.div_ceil(axis.stride) + set.extra;
-            (
-                Axis { kernel: set.taps, dilation, before, ..Axis::plain(axis.input, end) },
-                first..end,
-            )
+            let plain = Axis::plain(axis.input, end);
+            (Axis { kernel: set.taps, dilation, before, ..plain }, first..end)
         };
         let ((y, rows), (x, columns)) = (axis(0, &geometry.y), axis(1, &geometry.x));
         Self { geometry, sets, axes: [y, x], outputs: [rows, columns] }

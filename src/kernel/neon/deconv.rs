@@ -1,9 +1,8 @@
 //! Interleaving the phases of a deconvolution, around each ISA's `interleave_2!` to `interleave_4!`.
 
 use super::lanes;
-use crate::cpu::{Isa, Neon};
-use crate::kernel::api::deconv::{InterleaveKernels, check_interleave};
-use crate::kernel::tiling::deconv::interleave_scalar;
+use crate::cpu::Isa;
+use crate::kernel::api::deconv::{InterleaveKernels, check_interleave, interleave_scalar};
 
 /// A shorter tail is cheaper to copy one by one than as an overlapping vector.
 const MIN_VECTOR_TAIL: usize = 4;
@@ -33,10 +32,10 @@ macro_rules! interleave_kernel {
     };
 }
 
-/// These only move bits, so every NEON token has them.
+/// Implements the kernels for `$token`, and for any token that implies it.
 macro_rules! interleave_kernels {
-    ($T:ident) => {
-        impl<K: Isa + Into<Neon>> InterleaveKernels<$T> for K {
+    ($token:ty, $T:ident) => {
+        impl<K: Isa + Into<$token>> InterleaveKernels<$T> for K {
             #[inline]
             fn interleave<const N: usize>(self, to: &mut [$T], from: [&[$T]; N], step: usize) {
                 let (columns, lanes) = (check_interleave(to, from, step), lanes::<$T>());
@@ -71,20 +70,9 @@ macro_rules! interleave_kernels {
     };
 }
 
-mod f32 {
-    use super::*;
-    interleave_kernels!(f32);
-}
-
-#[cfg(all(feature = "f16", target_arch = "aarch64"))]
-mod f16 {
-    use half::f16;
-
-    use super::*;
-    interleave_kernels!(f16);
-}
+impl_for_floats!(interleave_kernels);
 
 mod int8 {
     use super::*;
-    interleave_kernels!(u8);
+    interleave_kernels!(crate::cpu::Neon, u8);
 }

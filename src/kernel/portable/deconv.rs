@@ -1,8 +1,7 @@
 //! Interleaving the phases of a deconvolution.
 
 use crate::cpu::Portable;
-use crate::kernel::api::deconv::{InterleaveKernels, check_interleave};
-use crate::kernel::tiling::deconv::interleave_scalar;
+use crate::kernel::api::deconv::{InterleaveKernels, check_interleave, interleave_scalar};
 
 impl<T: Copy> InterleaveKernels<T> for Portable {
     #[inline]

@@ -1,7 +1,6 @@
 //! The loops over tiles that instruction sets share. Each takes a checked problem from `api`, and
 //! calls an ISA's microkernel on one tile at a time.
 
-pub(super) mod deconv;
 pub(super) mod depthwise;
 pub(crate) mod gemm;
 pub(super) mod pool;

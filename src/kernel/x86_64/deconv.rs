@@ -2,9 +2,11 @@
 
 use core::arch::x86_64::*;
 
+#[cfg(feature = "f16")]
+use half::f16;
+
 use crate::cpu::{Avx2, Portable};
-use crate::kernel::api::deconv::{InterleaveKernels, check_interleave};
-use crate::kernel::tiling::deconv::interleave_scalar;
+use crate::kernel::api::deconv::{InterleaveKernels, check_interleave, interleave_scalar};
 use crate::kernel::x86_64::lane::load_each;
 
 impl InterleaveKernels<f32> for Avx2 {
@@ -16,14 +18,9 @@ impl InterleaveKernels<f32> for Avx2 {
 }
 
 #[cfg(feature = "f16")]
-impl InterleaveKernels<half::f16> for Avx2 {
+impl InterleaveKernels<f16> for Avx2 {
     #[inline]
-    fn interleave<const N: usize>(
-        self,
-        to: &mut [half::f16],
-        from: [&[half::f16]; N],
-        step: usize,
-    ) {
+    fn interleave<const N: usize>(self, to: &mut [f16], from: [&[f16]; N], step: usize) {
         Portable.interleave(to, from, step);
     }
 }
@@ -63,11 +60,8 @@ fn interleave<const N: usize>(to: &mut [f32], from: [&[f32]; N], step: usize) {
                     let low = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
                     let high = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
                     let store = |index: usize, columns| {
-                        _mm256_storeu2_m128(
-                            at.add((index + 4) * step),
-                            at.add(index * step),
-                            columns,
-                        );
+                        let first = at.add(index * step);
+                        _mm256_storeu2_m128(first.add(4 * step), first, columns);
                     };
                     store(0, _mm256_shuffle_ps::<0x44>(low.0, low.1));
                     store(1, _mm256_shuffle_ps::<0xee>(low.0, low.1));

@@ -222,3 +222,24 @@ macro_rules! sweep_strips {
 }
 
 pub(in crate::kernel) use sweep_strips;
+
+#[test]
+#[should_panic = "rows in order"]
+fn a_band_whose_top_row_comes_last_is_refused() {
+    use crate::kernel::{Matrix, MatrixMut};
+
+    let (window, mut output) = (SweepWindow { size: 2, stride: 1 }, [0u8; 8]);
+    let sweep = Sweep {
+        window,
+        from: Matrix::new(&[0; 18], 1, 18, 18),
+        inputs: 9,
+        pitch: 9,
+        padded: [false; 2],
+        identities: &[0.0; 9],
+        bands: &[Band { rows: 1, starts: [Some(9), Some(0), Some(0)], scales: &[] }],
+        to: MatrixMut::new(&mut output, 1, 8, 8),
+        outputs: 8,
+        to_pitch: 8,
+    };
+    sweep.strips(window, 0, |_| {});
+}

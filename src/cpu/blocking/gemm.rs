@@ -151,6 +151,8 @@ pub(crate) fn pointwise(
     /// next one shares. Packing beforehand reads them once, in runs of so many bytes.
     const DEEP_TILE: usize = 64;
     const PACKING_RUN_BYTES: usize = 384;
+    /// Gives a short run of outputs six tiles of f32 for each 32 KiB of L1.
+    const L1_PER_RUN_BYTE: usize = 104;
 
     let (cell, whole_tiles) = (shape.cell_bytes(), plane / shape.nr);
     let (tile_bytes, own_partials) = (shape.nr * shape.item_bytes, shape.partial_bytes == 0);
@@ -178,8 +180,11 @@ pub(crate) fn pointwise(
         // Each block reads all the weights, so it is as large as they are. If they are few it is one
         // span, which is still in L1 after packing. Many channels of f32 take short runs of each output,
         // which spreads their stores' traffic to memory.
-        let run =
-            if own_partials && outputs > 4 * shape.mr { core.l1 / 104 } else { MAX_SPAN_BYTES };
+        let run = if own_partials && outputs > 4 * shape.mr {
+            core.l1 / L1_PER_RUN_BYTE
+        } else {
+            MAX_SPAN_BYTES
+        };
         let least = (run / tile_bytes).min(span(core, shape, kc));
         let least = least.max(if packs_first { PACKING_RUN_BYTES / tile_bytes } else { 0 });
         tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
@@ -204,6 +209,9 @@ pub(crate) mod indirect {
     /// each row with single pixels.
     pub(crate) const MAX_JOINED_COLUMNS: usize = 128;
     pub(crate) const MAX_JOINED_KERNEL: usize = 16;
+
+    /// The rows that a block is taken to have when its phases are chosen, which is before it is sized.
+    pub(crate) const TYPICAL_ROWS: usize = 8;
 
     /// The most columns of a block whose partial sums wait in the scratch.
     pub(crate) const MAX_PARTIAL_COLUMNS: usize = 768;

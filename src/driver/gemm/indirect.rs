@@ -73,7 +73,7 @@ impl Indirect {
             |phases: Phases, needed: bool| if aligns && needed { phases.even() } else { phases };
         let x = if joined { Phases::separate(x) } else { align(Phases::best(x, columns), true) };
         let row_pitch = if joined { columns } else { (columns + x.halo(0)).next_multiple_of(2) };
-        let y = align(Phases::best(y, height.min(8)), row_pitch % 2 == 1);
+        let y = align(Phases::best(y, height.min(blocking::TYPICAL_ROWS)), row_pitch % 2 == 1);
 
         let (phases, all_channels) = (y.count * x.count, taps / area);
         let channels = shape.per_pass(all_channels, area, blocking::kc(core, shape, phases));

@@ -1,7 +1,5 @@
 //! The borders and tails that the originals compute in scalar code, each by its own formula.
 
-use core::array::from_fn;
-
 use super::basic::has_nan;
 use super::span::Span;
 use super::strip::Strip;
@@ -62,7 +60,7 @@ pub(super) struct ByRows;
 impl Formula for ByRows {
     #[inline(always)]
     fn fold<const R: usize, const C: usize>(cells: &[[f32; C]; R], op: impl Op) -> f32 {
-        serial(&from_fn::<_, R, _>(|row| serial(&cells[row], op)), op)
+        serial(&from_fn::<_, R>(|row| serial(&cells[row], op)), op)
     }
 }
 
@@ -72,8 +70,8 @@ pub(super) struct ByColumns;
 impl Formula for ByColumns {
     #[inline(always)]
     fn fold<const R: usize, const C: usize>(cells: &[[f32; C]; R], op: impl Op) -> f32 {
-        let column = |column| serial(&from_fn::<_, R, _>(|row| cells[row][column]), op);
-        serial(&from_fn::<_, C, _>(column), op)
+        let column = |column| serial(&from_fn::<_, R>(|row| cells[row][column]), op);
+        serial(&from_fn::<_, C>(column), op)
     }
 
     #[inline(always)]
@@ -139,7 +137,7 @@ impl Strip<'_> {
                 axis.stride * axis.input,
             )
         });
-        let window = |y| from_fn::<[f32; C], R, _>(|row| from_fn(|c| rows[row].row(y)[c]));
+        let window = |y| from_fn::<[f32; C], R>(|row| from_fn(|c| rows[row].row(y)[c]));
         let mut output = self.output.block(0..count, x..x + 1);
         match self.reduction {
             Reduction::Max => (0..count).for_each(|y| output.row(y)[0] = max::<F, R, C>(window(y))),
@@ -157,4 +155,15 @@ fn max<F: Formula, const R: usize, const C: usize>(cells: [[f32; C]; R]) -> f32 
         return f32::NAN;
     }
     F::fold(&cells, |a, b| if a < b { b } else { a })
+}
+
+/// `core::array::from_fn`, whose hundreds of instances here would take a tenth of the crate's build.
+#[inline(always)]
+fn from_fn<T: Copy, const N: usize>(item: impl Fn(usize) -> T) -> [T; N] {
+    let (mut items, mut index) = ([item(0); N], 1);
+    while index < N {
+        items[index] = item(index);
+        index += 1;
+    }
+    items
 }

@@ -13,6 +13,7 @@ use core::ops::Range;
 
 use super::element::{ConvDriver, DeconvKernels, GemvElement};
 use super::taps::Taps;
+use crate::cpu::Core;
 use crate::cpu::blocking::{deconv as blocking, even_share};
 use crate::driver::{Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gemm::{GEMV_PANELS, MAX_MR, Microkernel};
@@ -68,6 +69,7 @@ fn buffer_lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, batch: &Geometry
 /// What the GEMVs of one group of one subconvolution share.
 struct Group<'a, T: GemvElement, K> {
     isa: K,
+    core: Core,
     subconv: &'a ConvLayer<T>,
     taps: Taps<'a>,
     /// The group's output channels of the subconvolution that the part has.
@@ -168,7 +170,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
                 accumulators.fill(Default::default());
             }
             let weights = weights.skip_columns(pass.start * MR);
-            self.isa.gemv(&column[pass.clone()], weights, accumulators);
+            self.isa.gemv(&self.core, &column[pass.clone()], weights, accumulators);
             if kc < column.len() {
                 let partials = MatrixMut::new(partials, GEMV_CHANNELS / MR, MR, MR);
                 self.isa.join(accumulators, partials, pass.start == 0);
@@ -344,6 +346,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
                     let phases = sets[0].phases.len() * sets[1].phases.len();
                     let work = Group {
                         isa: self.0,
+                        core: part.core,
                         subconv,
                         taps: Taps::new(&deconv.window, sets, geometry),
                         channels: (first - slab.output) * phases..(end - slab.output) * phases,

@@ -214,7 +214,12 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             let gemvs = pieces(0..weights.rows(), GEMV_PANELS)
                 .zip(accumulators.chunks_mut(GEMV_PANELS * K::MR));
             for (panels, accumulators) in gemvs {
-                isa.gemv(column, weights.block(panels, 0..weights.columns()), accumulators);
+                isa.gemv(
+                    &self.part.core,
+                    column,
+                    weights.block(panels, 0..weights.columns()),
+                    accumulators,
+                );
             }
             let partials = self.room.block(self.partials, K::MR, own_panels, place..place + 1);
             if let Some(partials) = partials {

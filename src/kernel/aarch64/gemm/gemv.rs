@@ -20,13 +20,20 @@ macro_rules! prefetch_panel_starts {
     ) };
 }
 
+macro_rules! if_prefetching {
+    ($text:expr) => {
+        concat!(".if {PREFETCH}\n", $text, "\n.endif")
+    };
+}
+
 /// Defines `gemv`: one pixel of 32 channels, two taps an iteration. v16 holds the taps, v0-v15 their
-/// weights, and v24-v31 the accumulators.
+/// weights, and v24-v31 the accumulators. An out-of-order core takes half as long again with `PREFETCH`,
+/// since its own prefetcher keeps up with four streams.
 #[rustfmt::skip]
 macro_rules! gemv_of_words {
     ($T:ident, $token:ty, $extension:literal, $cell:ty => $accumulator:ty) => {
         #[inline]
-        fn gemv(_: $token, column: &[$cell], weights: Matrix<'_, $cell>, accumulators: &mut [$accumulator]) {
+        fn gemv<const PREFETCH: u8>(_: $token, column: &[$cell], weights: Matrix<'_, $cell>, accumulators: &mut [$accumulator]) {
             let panels = $crate::kernel::api::gemm::check_gemv(8, column, weights, accumulators);
             let accumulators = accumulators.as_mut_ptr();
             // SAFETY: the token proves the instructions. By the check there are 32 accumulators, and
@@ -36,7 +43,7 @@ macro_rules! gemv_of_words {
                     $extension,
                     "ld1 {{v24.4s-v27.4s}}, [{low}]",
                     "ld1 {{v28.4s-v31.4s}}, [{high}]",
-                    prefetch_panel_starts!(),
+                    if_prefetching!(prefetch_panel_starts!()),
                     "subs {kc}, {kc}, #2",
                     "b.lo 3f",
                     "2:",
@@ -46,21 +53,21 @@ macro_rules! gemv_of_words {
                     "ld1 {{v8.4s-v11.4s}}, [{panel2}], #64",
                     "ld1 {{v12.4s-v15.4s}}, [{panel3}], #64",
                     "subs {kc}, {kc}, #2",
-                    mac!($T, 24 += 0 * 16[0]), "prfm pldl1keep, [{panel0}, #128]",
-                    mac!($T, 25 += 1 * 16[0]), "prfm pldl1keep, [{column}, #128]",
-                    mac!($T, 26 += 4 * 16[0]), "prfm pldl1keep, [{panel1}, #128]",
+                    mac!($T, 24 += 0 * 16[0]), if_prefetching!("prfm pldl1keep, [{panel0}, #128]"),
+                    mac!($T, 25 += 1 * 16[0]), if_prefetching!("prfm pldl1keep, [{column}, #128]"),
+                    mac!($T, 26 += 4 * 16[0]), if_prefetching!("prfm pldl1keep, [{panel1}, #128]"),
                     mac!($T, 27 += 5 * 16[0]),
-                    mac!($T, 28 += 8 * 16[0]), "prfm pldl1keep, [{panel2}, #128]",
+                    mac!($T, 28 += 8 * 16[0]), if_prefetching!("prfm pldl1keep, [{panel2}, #128]"),
                     mac!($T, 29 += 9 * 16[0]),
-                    mac!($T, 30 += 12 * 16[0]), "prfm pldl1keep, [{panel3}, #128]",
+                    mac!($T, 30 += 12 * 16[0]), if_prefetching!("prfm pldl1keep, [{panel3}, #128]"),
                     mac!($T, 31 += 13 * 16[0]),
-                    mac!($T, 24 += 2 * 16[1]), "prfm pldl2keep, [{panel0}, #768]",
+                    mac!($T, 24 += 2 * 16[1]), if_prefetching!("prfm pldl2keep, [{panel0}, #768]"),
                     mac!($T, 25 += 3 * 16[1]),
-                    mac!($T, 26 += 6 * 16[1]), "prfm pldl2keep, [{panel1}, #768]",
+                    mac!($T, 26 += 6 * 16[1]), if_prefetching!("prfm pldl2keep, [{panel1}, #768]"),
                     mac!($T, 27 += 7 * 16[1]),
-                    mac!($T, 28 += 10 * 16[1]), "prfm pldl2keep, [{panel2}, #768]",
+                    mac!($T, 28 += 10 * 16[1]), if_prefetching!("prfm pldl2keep, [{panel2}, #768]"),
                     mac!($T, 29 += 11 * 16[1]),
-                    mac!($T, 30 += 14 * 16[1]), "prfm pldl2keep, [{panel3}, #768]",
+                    mac!($T, 30 += 14 * 16[1]), if_prefetching!("prfm pldl2keep, [{panel3}, #768]"),
                     mac!($T, 31 += 15 * 16[1]),
                     "b.hs 2b",
                     "3:",
@@ -82,6 +89,7 @@ macro_rules! gemv_of_words {
                     "st1 {{v24.4s-v27.4s}}, [{low}]",
                     "st1 {{v28.4s-v31.4s}}, [{high}]",
                     offset = out(reg) _,
+                    PREFETCH = const PREFETCH,
                     low = in(reg) accumulators,
                     high = in(reg) accumulators.add(16),
                     column = inout(reg) column.as_ptr() => _,

@@ -3,8 +3,8 @@
 use super::element::GemmElement;
 use super::pack::Planes;
 use super::tile::{Panel, Stored, Tiles, Width};
-use crate::cpu::Isa;
 use crate::cpu::blocking::gemm::{Packing, TileShape};
+use crate::cpu::{Core, Isa};
 use crate::kernel::matrix::{Matrix, MatrixMut};
 use crate::numeric::Plain;
 
@@ -91,6 +91,7 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
     /// panels. There are accumulators for all [`GEMV_PANELS`], and those past the weights get anything.
     fn gemv(
         self,
+        core: &Core,
         column: &[Self::Cell],
         weights: Matrix<'_, Self::Cell>,
         accumulators: &mut [T::Accumulator],

@@ -41,7 +41,7 @@ impl<T: GemmElement<Accumulator = T>> Edge<'_, T> {
                     false => T::resume(&mut accumulators[..outputs.rows()], &outputs),
                 }
                 let weights = self.weights.block(panels.clone(), 0..self.weights.columns());
-                isa.gemv(column, weights, accumulators);
+                isa.gemv(self.core, column, weights, accumulators);
                 if let Some(Partials { sums, .. }) = &mut self.partials {
                     let partials = sums.block(panels, tile * K::MR..(tile + 1) * K::MR);
                     isa.join(accumulators, partials, self.first);

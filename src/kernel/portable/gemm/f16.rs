@@ -3,7 +3,7 @@
 
 use half::f16;
 
-use crate::cpu::Portable;
+use crate::cpu::{Core, Portable};
 use crate::kernel::api::gemm::{
     GemmElement, Microkernel, Panel, Planes, Stored, Tile, Tiles, check_gemv,
 };
@@ -33,7 +33,7 @@ unsafe impl Microkernel<f16> for Portable {
     }
 
     #[inline(always)]
-    fn gemv(self, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
+    fn gemv(self, _: &Core, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
         check_gemv(8, column, weights, accumulators);
         for (panel, accumulators) in
             accumulators.as_chunks_mut().0.iter_mut().take(weights.rows()).enumerate()

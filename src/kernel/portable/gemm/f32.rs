@@ -1,6 +1,6 @@
 //! The microkernel of f32: one row of 4 pixels for each channel.
 
-use crate::cpu::Portable;
+use crate::cpu::{Core, Portable};
 use crate::kernel::api::gemm::{
     EpilogueArgs, Microkernel, Panel, Planes, Stored, Tile, Tiles, check_gemv,
 };
@@ -28,7 +28,7 @@ unsafe impl Microkernel<f32> for Portable {
         stored.second_pass(self);
     }
 
-    fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
+    fn gemv(self, _: &Core, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
         check_gemv(MR, column, weights, accumulators);
         for (panel, accumulators) in accumulators.chunks_mut(MR).take(weights.rows()).enumerate() {
             for (&input, weights) in column.iter().zip(weights.row(panel).chunks(MR)) {

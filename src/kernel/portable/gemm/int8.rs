@@ -1,6 +1,6 @@
 //! The microkernel of int8, for any size of tile and of cell.
 
-use crate::cpu::Portable;
+use crate::cpu::{Core, Portable};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -20,7 +20,7 @@ macro_rules! portable_int8_microkernel {
                 tiles.for_each(|each| unsafe { tile::<$mr, $nr, $kr>(panel, each) });
             }
 
-            fn gemv(self, column: &[Self::Cell], weights: Matrix<'_, Self::Cell>, accumulators: &mut [i32]) {
+            fn gemv(self, _: &Core, column: &[Self::Cell], weights: Matrix<'_, Self::Cell>, accumulators: &mut [i32]) {
                 gemv::<$mr, $kr>(column, weights, accumulators);
             }
 

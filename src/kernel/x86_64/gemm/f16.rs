@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::cpu::{Avx2, Portable};
+use crate::cpu::{Avx2, Core, Portable};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Stored, Tiles};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -26,10 +26,10 @@ unsafe impl Microkernel<f16> for Avx2 {
         stored.whole_epilogue(self);
     }
 
-    fn gemv(self, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
+    fn gemv(self, core: &Core, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
         self.enabled(
             #[inline(always)]
-            || Microkernel::<f16>::gemv(Portable, column, weights, accumulators),
+            || Microkernel::<f16>::gemv(Portable, core, column, weights, accumulators),
         );
     }
 

@@ -3,8 +3,8 @@
 use core::arch::asm;
 use core::arch::x86_64::*;
 
-use crate::cpu::Avx2;
 use crate::cpu::blocking::gemm::Packing;
+use crate::cpu::{Avx2, Core};
 use crate::kernel::api::gemm::{
     EpilogueArgs, Microkernel, Panel, Planes, Stored, Tile, Tiles, Width, check_gemv, copy_tiles,
 };
@@ -62,7 +62,7 @@ unsafe impl Microkernel<f32> for Avx2 {
         stored.second_pass(self);
     }
 
-    fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
+    fn gemv(self, _: &Core, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
         // SAFETY: the token proves AVX2 and FMA.
         unsafe { gemv(column, weights, accumulators) }
     }

@@ -4,8 +4,8 @@
 use core::arch::x86_64::*;
 use core::mem::MaybeUninit;
 
-use crate::cpu::Avx2;
 use crate::cpu::blocking::gemm::MAX_KC;
+use crate::cpu::{Avx2, Core};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width, check_gemv};
 use crate::kernel::portable::gemm::int8::pack;
 use crate::kernel::{Matrix, MatrixMut};
@@ -55,7 +55,7 @@ unsafe impl Microkernel<u8> for Avx2 {
         );
     }
 
-    fn gemv(self, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
+    fn gemv(self, _: &Core, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
         // SAFETY: the token proves AVX2.
         unsafe { gemv(column, weights, accumulators) }
     }

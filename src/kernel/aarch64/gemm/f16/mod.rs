@@ -12,7 +12,7 @@ use half::f16;
 use self::tiles::*;
 use super::{TWO_PASSES, pass_bits};
 use crate::cpu::blocking::gemm::Packing;
-use crate::cpu::{NeonF16, Schedule};
+use crate::cpu::{Core, NeonF16, Schedule};
 use crate::kernel::api::gemm::{EpilogueArgs, Microkernel, Panel, Planes, Stored, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -77,7 +77,7 @@ unsafe impl Microkernel<f16> for NeonF16 {
     }
 
     #[inline]
-    fn gemv(self, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
+    fn gemv(self, _: &Core, column: &[f16], weights: Matrix<'_, f16>, accumulators: &mut [f16]) {
         gemv::gemv(self, column, weights, accumulators);
     }
 

@@ -8,7 +8,7 @@ use core::ptr::null;
 
 use self::tiles::*;
 use crate::cpu::blocking::gemm::Packing;
-use crate::cpu::{Neon, Schedule};
+use crate::cpu::{Core, Neon, Schedule};
 use crate::kernel::api::gemm::{
     EpilogueArgs, Microkernel, Panel, Planes, Stored, Tiles, Width, copy_tiles,
 };
@@ -87,8 +87,11 @@ unsafe impl Microkernel<f32> for Neon {
     }
 
     #[inline]
-    fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
-        gemv(self, column, weights, accumulators);
+    fn gemv(self, core: &Core, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
+        match core.schedule {
+            Schedule::OutOfOrder => gemv::<0>(self, column, weights, accumulators),
+            _ => gemv::<1>(self, column, weights, accumulators),
+        }
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use core::mem::offset_of;
 use super::pack::{Quad, pack_quad_tiles, pack_quads};
 use super::requantize::{ADDS_OFFSET, Bounds};
 use crate::cpu::blocking::gemm::Packing;
-use crate::cpu::{NeonDot, Schedule};
+use crate::cpu::{Core, NeonDot, Schedule};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
@@ -41,8 +41,17 @@ unsafe impl Microkernel<u8> for NeonDot {
     }
 
     #[inline]
-    fn gemv(self, column: &[Quad], weights: Matrix<'_, Quad>, accumulators: &mut [i32]) {
-        gemv(self, column, weights, accumulators);
+    fn gemv(
+        self,
+        core: &Core,
+        column: &[Quad],
+        weights: Matrix<'_, Quad>,
+        accumulators: &mut [i32],
+    ) {
+        match core.schedule {
+            Schedule::OutOfOrder => gemv::<0>(self, column, weights, accumulators),
+            _ => gemv::<1>(self, column, weights, accumulators),
+        }
     }
 
     #[inline]

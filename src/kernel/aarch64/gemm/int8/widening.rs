@@ -9,8 +9,8 @@ use core::mem::offset_of;
 
 use super::pack::{Pair, pack_pair_tiles, pack_pairs};
 use super::requantize::{ADDS_OFFSET, Bounds};
-use crate::cpu::Neon;
 use crate::cpu::blocking::gemm::Packing;
+use crate::cpu::{Core, Neon};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
 use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
@@ -41,7 +41,7 @@ unsafe impl Microkernel<u8> for Neon {
     }
 
     #[inline]
-    fn gemv(self, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
+    fn gemv(self, _: &Core, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
         gemv(column, weights, accumulators);
     }
 

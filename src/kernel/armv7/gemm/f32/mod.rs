@@ -5,8 +5,8 @@ mod tiles;
 use core::ptr::null;
 
 use self::tiles::*;
-use crate::cpu::Neon;
 use crate::cpu::blocking::gemm::Packing;
+use crate::cpu::{Core, Neon};
 use crate::kernel::api::gemm::{
     EpilogueArgs, Microkernel, Panel, Planes, Stored, Tiles, Width, check_gemv,
 };
@@ -57,7 +57,7 @@ unsafe impl Microkernel<f32> for Neon {
     }
 
     #[inline]
-    fn gemv(self, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
+    fn gemv(self, _: &Core, column: &[f32], weights: Matrix<'_>, accumulators: &mut [f32]) {
         gemv(column, weights, accumulators);
     }
 

@@ -9,7 +9,7 @@ mod pack;
 use core::mem::offset_of;
 
 use self::pack::{Pair, pack};
-use crate::cpu::Neon;
+use crate::cpu::{Core, Neon};
 use crate::kernel::api::gemm::{Entry, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::ROUNDER;
@@ -50,7 +50,7 @@ unsafe impl Microkernel<u8> for Neon {
     }
 
     #[inline]
-    fn gemv(self, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
+    fn gemv(self, _: &Core, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
         gemv(column, weights, accumulators);
     }
 

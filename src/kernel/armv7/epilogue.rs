@@ -1,4 +1,4 @@
-//! The asm of an [`Epilogue`](crate::kernel::api::epilogue::Epilogue).
+//! The asm of an [`Epilogue`].
 
 use crate::cpu::{Neon, Portable};
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};

@@ -22,34 +22,24 @@ macro_rules! dw_i8_tap {
 #[rustfmt::skip]
 macro_rules! dw_i8_widen {
     (keep) => { "" };
-    (first) => { dw_i8_saddw!(16 27 17 27 5, 18 27 19 27 6, 20 27 21 27 24, 22 27 23 27 25) };
-    (add) => { dw_i8_saddw!(16 16 17 17 5, 18 18 19 19 6, 20 20 21 21 24, 22 22 23 23 25) };
-}
-
-#[rustfmt::skip]
-macro_rules! dw_i8_saddw {
-    ($($low:tt $low_from:tt $high:tt $high_from:tt $products:tt),+) => { concat!($(
-        "saddw v", $low, ".4s, v", $low_from, ".4s, v", $products, ".4h\n",
-        "saddw2 v", $high, ".4s, v", $high_from, ".4s, v", $products, ".8h\n",
-    )+) };
+    (first) => {
+        "saddw v16.4s, v27.4s, v5.4h\n  saddw2 v17.4s, v27.4s, v5.8h
+         saddw v18.4s, v27.4s, v6.4h\n  saddw2 v19.4s, v27.4s, v6.8h
+         saddw v20.4s, v27.4s, v24.4h\n saddw2 v21.4s, v27.4s, v24.8h
+         saddw v22.4s, v27.4s, v25.4h\n saddw2 v23.4s, v27.4s, v25.8h\n"
+    };
+    (add) => {
+        "saddw v16.4s, v16.4s, v5.4h\n  saddw2 v17.4s, v17.4s, v5.8h
+         saddw v18.4s, v18.4s, v6.4h\n  saddw2 v19.4s, v19.4s, v6.8h
+         saddw v20.4s, v20.4s, v24.4h\n saddw2 v21.4s, v21.4s, v24.8h
+         saddw v22.4s, v22.4s, v25.4h\n saddw2 v23.4s, v23.4s, v25.8h\n"
+    };
 }
 
 /// Shifts each `to low high` along by so many bytes.
 #[rustfmt::skip]
 macro_rules! dw_i8_shift {
     ($by:tt: $($to:tt $low:tt $high:tt),+) => { concat!($("ext v", $to, ".16b, v", $low, ".16b, v", $high, ".16b, #", $by, "\n",)+) };
-}
-
-/// Defines a kernel from its asm.
-macro_rules! dw_i8_widening_kernel {
-    ($name:ident, stride: $stride:tt, setup: $setup:tt, accumulate: $accumulate:tt $(,)?) => {
-        pub(super) fn $name(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
-            dw_i8_planes!(
-                filters, planes, stride: $stride, setup: $setup, accumulate: $accumulate,
-                spares: [0 1 2 3 4 5 6 24], addend: dw_i8_copy_addend, narrow: ["uzp1", "uzp1"], beside: [],
-            )
-        }
-    };
 }
 
 /// Loads and multiplies a pair of taps, and loads the next pair's offsets.
@@ -69,19 +59,25 @@ macro_rules! dw_i8_pair {
     ) };
 }
 
-// Any kernel, two taps an iteration.
-dw_i8_widening_kernel!(pairs, stride: 1, setup: [], accumulate: [
-    "ldp {a:w}, {b:w}, [{offsets}]",
-    "mov {step}, {weights}",
-    "add {next}, {offsets}, #8",
-    "mov {left}, {steps}",
-    dw_i8_pair!(first),
-    "b.eq 7f",
-    "3:",
-    dw_i8_pair!(add),
-    "b.ne 3b",
-    "7:",
-]);
+/// Any kernel, two taps an iteration.
+pub(super) fn pairs(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
+    dw_i8_planes!(
+        filters, planes, stride: 1, setup: [],
+        accumulate: [
+            "ldp {a:w}, {b:w}, [{offsets}]",
+            "mov {step}, {weights}",
+            "add {next}, {offsets}, #8",
+            "mov {left}, {steps}",
+            dw_i8_pair!(first),
+            "b.eq 7f",
+            "3:",
+            dw_i8_pair!(add),
+            "b.ne 3b",
+            "7:",
+        ],
+        spares: [0 1 2 3 4 5 6 24], addend: dw_i8_copy_addend, narrow: ["uzp1", "uzp1"], beside: [],
+    )
+}
 
 /// Loads an input row at a stride. Stride 2 deinterleaves it into even and odd columns.
 #[rustfmt::skip]
@@ -110,11 +106,11 @@ macro_rules! dw_i8_row_of_3 {
     ) };
 }
 
-/// Defines 3x3, with its weights in registers. Where they allow, a whole row is added in 16 bits.
+/// 3x3, with its weights in registers. Where they allow, a whole row is added in 16 bits.
 macro_rules! dw_i8_3x3 {
-    ($name:ident, stride: $stride:tt) => {
-        dw_i8_widening_kernel!(
-            $name, stride: $stride,
+    ($filters:ident, $planes:ident, stride: $stride:tt) => {
+        dw_i8_planes!(
+            $filters, $planes, stride: $stride,
             setup: [
                 "add {at}, {weights}, #4",
                 "ld4r {{v7.16b-v10.16b}}, [{weights}]",
@@ -140,12 +136,18 @@ macro_rules! dw_i8_3x3 {
                 "7:",
                 dw_i8_widen!(add),
             ],
-        );
+            spares: [0 1 2 3 4 5 6 24], addend: dw_i8_copy_addend, narrow: ["uzp1", "uzp1"], beside: [],
+        )
     };
 }
 
-dw_i8_3x3!(k3s1, stride: 1);
-dw_i8_3x3!(k3s2, stride: 2);
+pub(super) fn k3s1(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
+    dw_i8_3x3!(filters, planes, stride: 1)
+}
+
+pub(super) fn k3s2(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
+    dw_i8_3x3!(filters, planes, stride: 2)
+}
 
 /// Loads the weights and the inputs of a row of 5x5, and the next row's offset. At stride 2, v4, v12
 /// and v13 hold the bytes that are shifted in.
@@ -180,29 +182,38 @@ macro_rules! dw_i8_row_of_5 {
     ) };
 }
 
-/// Defines 5x5. A row's last products are widened only after the next row's loads, to hide their
+/// 5x5. A row's last products are widened only after the next row's loads, to hide their
 /// latency.
 macro_rules! dw_i8_5x5 {
-    ($name:ident, stride: $stride:tt) => {
-        dw_i8_widening_kernel!($name, stride: $stride, setup: [], accumulate: [
-            "mov {a}, {input}",
-            "mov {step}, {weights}",
-            dw_i8_load_row_of_5!($stride, 0),
-            dw_i8_row_of_5!($stride, ["smull" keep, "smlal" first, "smull" keep, "smlal" add, "smull"]),
-            dw_i8_load_row_of_5!($stride, 1),
-            dw_i8_row_of_5!($stride, ["smlal" add, "smull" keep, "smlal" add, "smull" keep, "smlal"]),
-            dw_i8_load_row_of_5!($stride, 2),
-            dw_i8_widen!(add),
-            dw_i8_row_of_5!($stride, ["smull" keep, "smlal" add, "smull" keep, "smlal" add, "smull"]),
-            dw_i8_load_row_of_5!($stride, 3),
-            dw_i8_row_of_5!($stride, ["smlal" add, "smull" keep, "smlal" add, "smull" keep, "smlal"]),
-            dw_i8_load_row_of_5!($stride, 4),
-            dw_i8_widen!(add),
-            dw_i8_row_of_5!($stride, ["smull" keep, "smlal" add, "smull" keep, "smlal" add, "smull"]),
-            dw_i8_widen!(add),
-        ]);
+    ($filters:ident, $planes:ident, stride: $stride:tt) => {
+        dw_i8_planes!(
+            $filters, $planes, stride: $stride, setup: [],
+            accumulate: [
+                "mov {a}, {input}",
+                "mov {step}, {weights}",
+                dw_i8_load_row_of_5!($stride, 0),
+                dw_i8_row_of_5!($stride, ["smull" keep, "smlal" first, "smull" keep, "smlal" add, "smull"]),
+                dw_i8_load_row_of_5!($stride, 1),
+                dw_i8_row_of_5!($stride, ["smlal" add, "smull" keep, "smlal" add, "smull" keep, "smlal"]),
+                dw_i8_load_row_of_5!($stride, 2),
+                dw_i8_widen!(add),
+                dw_i8_row_of_5!($stride, ["smull" keep, "smlal" add, "smull" keep, "smlal" add, "smull"]),
+                dw_i8_load_row_of_5!($stride, 3),
+                dw_i8_row_of_5!($stride, ["smlal" add, "smull" keep, "smlal" add, "smull" keep, "smlal"]),
+                dw_i8_load_row_of_5!($stride, 4),
+                dw_i8_widen!(add),
+                dw_i8_row_of_5!($stride, ["smull" keep, "smlal" add, "smull" keep, "smlal" add, "smull"]),
+                dw_i8_widen!(add),
+            ],
+            spares: [0 1 2 3 4 5 6 24], addend: dw_i8_copy_addend, narrow: ["uzp1", "uzp1"], beside: [],
+        )
     };
 }
 
-dw_i8_5x5!(k5s1, stride: 1);
-dw_i8_5x5!(k5s2, stride: 2);
+pub(super) fn k5s1(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
+    dw_i8_5x5!(filters, planes, stride: 1)
+}
+
+pub(super) fn k5s2(filters: &Filters<Widening>, planes: PackedPlanes<'_>) {
+    dw_i8_5x5!(filters, planes, stride: 2)
+}

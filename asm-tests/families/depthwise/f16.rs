@@ -33,8 +33,8 @@ family!(
             "depthwise::f16::direct::k5s1_7rows::tile +f16",
             "depthwise::f16::direct::k5s2_7rows::tile +f16",
             "depthwise::f16::direct::k3s1_14rows::tile +f16",
-            "depthwise::f16::packed::convolve::{{closure}} +f16",
-            "depthwise::f16::channels_last::convolve::{{closure}} +f16",
+            "depthwise::f16::packed::convolve +f16",
+            "depthwise::f16::channels_last::convolve +f16",
         ],
         armv7: &[],
     }

@@ -29,22 +29,22 @@ family!(
         kernel: "depthwise_int8_",
         avx2: true,
         aarch64: &[
-            "depthwise::int8::copy::copy_rows::{{closure}}",
-            "depthwise::int8::dot::s1::{{closure}} +dot",
-            "depthwise::int8::dot::s2::{{closure}} +dot",
-            "depthwise::int8::widening::k3s1::{{closure}} -dot",
-            "depthwise::int8::widening::k3s2::{{closure}} -dot",
-            "depthwise::int8::widening::k5s1::{{closure}} -dot",
-            "depthwise::int8::widening::k5s2::{{closure}} -dot",
-            "depthwise::int8::widening::pairs::{{closure}} -dot",
+            "depthwise::int8::copy::copy_rows",
+            "depthwise::int8::dot::s1 +dot",
+            "depthwise::int8::dot::s2 +dot",
+            "depthwise::int8::widening::k3s1 -dot",
+            "depthwise::int8::widening::k3s2 -dot",
+            "depthwise::int8::widening::k5s1 -dot",
+            "depthwise::int8::widening::k5s2 -dot",
+            "depthwise::int8::widening::pairs -dot",
         ],
         armv7: &[
-            "depthwise::int8::copy::copy_rows::{{closure}}",
-            "depthwise::int8::widening::k3s1::{{closure}}",
-            "depthwise::int8::widening::k3s2::{{closure}}",
-            "depthwise::int8::widening::k5s1::{{closure}}",
-            "depthwise::int8::widening::k5s2::{{closure}}",
-            "depthwise::int8::widening::pairs::{{closure}}"
+            "depthwise::int8::copy::copy_rows",
+            "depthwise::int8::widening::k3s1",
+            "depthwise::int8::widening::k3s2",
+            "depthwise::int8::widening::k5s1",
+            "depthwise::int8::widening::k5s2",
+            "depthwise::int8::widening::pairs"
         ],
     }
 );

@@ -57,8 +57,8 @@ const AARCH64_DIRECT: &[&str] = &[
 ];
 /// armv7 has no tiles of seven rows.
 const ARMV7_DIRECT: &[&str] = AARCH64_DIRECT.split_at(2).1;
-const CHANNELS_LAST: &[&str] = &["depthwise::f32::channels_last::convolve::{{closure}}"];
-const PACKED: &[&str] = &["depthwise::f32::packed::convolve::{{closure}}"];
+const CHANNELS_LAST: &[&str] = &["depthwise::f32::channels_last::convolve"];
+const PACKED: &[&str] = &["depthwise::f32::packed::convolve"];
 
 family!(
     direct_tiles,

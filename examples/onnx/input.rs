@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use image::RgbImage;
 use image::imageops::{self, FilterType};
 use neonconv::layout::{self, PixelFormat};
 use neonconv::{Context, Shape};
 
 use crate::common::photo;
+use crate::destination::has_extension;
 use crate::runner::{filled, length, little_endian};
 
 const IMAGENET_MEAN: [f32; 3] = [0.485, 0.456, 0.406];
@@ -32,14 +33,10 @@ pub enum Input {
     Floats(Vec<f32>),
 }
 
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
 impl Input {
     pub fn read(path: &Path) -> Result<Self> {
         if !has_extension(path, "f32") {
-            let photo = photo::read(path).map_err(|error| anyhow!("{error}"))?;
+            let photo = photo::read(path)?;
             return Ok(Self::Photo(photo::over_white(photo)));
         }
         let floats = fs::read(path)

@@ -1,8 +1,12 @@
 //! Runs a convolutional ONNX model on a photo or on raw floats. docs/onnx.md describes it.
 
+#[path = "../../onnx/cli/src/classes.rs"]
+mod classes;
 #[path = "../common/mod.rs"]
 #[allow(dead_code, reason = "only the decoding of photos is used here")]
 mod common;
+#[path = "../../onnx/cli/src/destination.rs"]
+mod destination;
 mod input;
 mod report;
 mod runner;
@@ -18,8 +22,8 @@ use clap::builder::RangedU64ValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use neonconv::{Context, ConvAlgorithm};
 
+use destination::Destination;
 use input::{Colours, Input};
-use report::Destination;
 use runner::Model;
 
 fn arguments() -> ArgMatches {
@@ -114,7 +118,7 @@ fn run(arguments: &ArgMatches) -> Result<()> {
         report::profile(out, &program, &times)?;
     }
     report::summary(out, &dims, &program, least)?;
-    Ok(report::top_five(out, &program.output_dims, output)?)
+    Ok(classes::top_five(out, &program.output_dims, output)?)
 }
 
 fn main() -> ExitCode {

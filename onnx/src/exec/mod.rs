@@ -1,0 +1,11 @@
+//! Planning a graph for one set of input shapes, and running that plan.
+
+mod arena;
+mod evaluate;
+mod plan;
+mod planner;
+mod program;
+
+pub use evaluate::{Budget, evaluate};
+pub use plan::{Feed, Plan, Step};
+pub use program::Program;

@@ -1,0 +1,233 @@
+//! From a graph and its inputs' shapes to a [`Plan`].
+
+use std::ops::Range;
+
+use super::arena::{Arena, BlockId, FOREVER};
+use super::evaluate::{Budget, evaluate};
+use super::plan::{Place, Plan, Step, Writes};
+use crate::error::Result;
+use crate::ir::{Arg, Args, Constant, Dims, Graph, Node, Prepared, ValueId, Work};
+
+/// Where a value is, before the arena is laid out.
+#[derive(Clone)]
+enum Source {
+    Outside(Place),
+    Block(BlockId),
+}
+
+impl Source {
+    fn block(&self) -> Option<BlockId> {
+        if let Self::Block(block) = *self { Some(block) } else { None }
+    }
+}
+
+/// A node that has work to do at each run, or a view of what such a node makes.
+struct Task<'a> {
+    node: Option<&'a Node>,
+    prepared: Prepared,
+    /// Each with its bytes.
+    inputs: Vec<(Source, usize)>,
+    outputs: Vec<BlockId>,
+    element_size: usize,
+    scratch: BlockId,
+}
+
+struct Planner<'a> {
+    graph: &'a Graph,
+    /// `None` until a value is made, and for good in a branch that is not taken.
+    values: Vec<Option<(Arg, Source)>>,
+    tasks: Vec<Task<'a>>,
+    arena: Arena,
+    budget: Budget,
+}
+
+pub fn plan(graph: &Graph, inputs: Vec<Arg>) -> Result<Plan> {
+    let values = graph.values.iter().map(|value| value.constant.clone().map(known)).collect();
+    let (arena, budget) = (Arena::default(), Budget::for_weights(0));
+    let mut planner = Planner { graph, values, tasks: Vec::new(), arena, budget };
+    for (index, (arg, &value)) in inputs.iter().zip(&graph.inputs).enumerate() {
+        let source = Source::Outside(Place::Input(index, 0..bytes(arg)));
+        planner.values[value] = Some(arg.value.clone().map_or((arg.clone(), source), known));
+    }
+    for node in &graph.nodes {
+        planner.visit(node).map_err(|error| error.within(node))?;
+    }
+    let outputs = Vec::from_iter(graph.outputs.iter().map(|&output| planner.keep(output)));
+
+    let Planner { tasks, mut arena, .. } = planner;
+    tasks.iter().for_each(|task| task.share(&mut arena));
+    let (ranges, arena_bytes) = arena.lay_out()?;
+    let steps = tasks.into_iter().filter_map(|task| task.into_step(&ranges)).collect();
+    let outputs = outputs.into_iter().map(|(arg, source)| (arg, place(&source, &ranges))).collect();
+    Ok(Plan { inputs, steps, outputs, arena_bytes })
+}
+
+fn known(constant: Constant) -> (Arg, Source) {
+    let source = Source::Outside(Place::Constant(constant.bytes.clone()));
+    (constant.into(), source)
+}
+
+fn bytes(arg: &Arg) -> usize {
+    arg.dims.count() * arg.element.size()
+}
+
+fn place(source: &Source, ranges: &[Range<usize>]) -> Place {
+    match source {
+        Source::Outside(place) => place.clone(),
+        Source::Block(block) => Place::Arena(ranges[*block].clone()),
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn value(&self, value: ValueId) -> &(Arg, Source) {
+        self.values[value].as_ref().expect("only an If reads from a branch")
+    }
+
+    fn visit(&mut self, node: &'a Node) -> Result<()> {
+        for guard in &node.guards {
+            if (self.value(guard.condition).0.single()?.int(0) != 0) != guard.branch {
+                return Ok(());
+            }
+        }
+        let inputs = node.inputs.iter().map(|&input| self.values[input?].clone());
+        let (args, sources): (Vec<_>, Vec<_>) = inputs.map(Option::unzip).unzip();
+        let types = Vec::from_iter(node.outputs.iter().map(|&id| self.graph.values[id].element));
+        let prepared = node.op.prepare(Args(&args))?;
+
+        let is_known = |arg: &Arg| arg.value.is_some();
+        let is_empty = prepared.outputs.iter().all(|dims| dims.count() == 0);
+        let in_advance = match prepared.work {
+            Work::Known(_) => true,
+            Work::View { input, .. } => is_known(&Args(&args)[input]),
+            _ => args.iter().flatten().all(is_known) && self.budget.spend(&prepared, &types),
+        };
+        if in_advance || is_empty {
+            // An empty view of an unknown value has nothing to share.
+            let prepared =
+                if is_empty { Prepared { work: Work::Join, ..prepared } } else { prepared };
+            for (&output, value) in
+                node.outputs.iter().zip(evaluate(prepared, Args(&args), &types)?)
+            {
+                self.values[output] = Some(known(value));
+            }
+            return Ok(());
+        }
+
+        let arg = |(dims, &element): (&Dims, _)| Arg { element, dims: dims.clone(), value: None };
+        let outputs = Vec::from_iter(prepared.outputs.iter().zip(&types).map(arg));
+        let made = if let Work::View { input, offset } = prepared.work
+            && let Some(Source::Outside(Place::Input(index, range))) = &sources[input]
+        {
+            let start = range.start + offset * types[0].size();
+            vec![Source::Outside(Place::Input(*index, start..start + bytes(&outputs[0])))]
+        } else {
+            let sized = |(source, arg): (Option<Source>, &Option<Arg>)| {
+                (source.unwrap_or(Source::Outside(Place::NONE)), arg.as_ref().map_or(0, bytes))
+            };
+            self.add_task(
+                Some(node),
+                prepared,
+                sources.into_iter().zip(&args).map(sized).collect(),
+                &outputs,
+            )
+        };
+        for (&output, value) in node.outputs.iter().zip(outputs.into_iter().zip(made)) {
+            self.values[output] = Some(value);
+        }
+        Ok(())
+    }
+
+    fn add_task(
+        &mut self,
+        node: Option<&'a Node>,
+        prepared: Prepared,
+        inputs: Vec<(Source, usize)>,
+        outputs: &[Arg],
+    ) -> Vec<Source> {
+        let (now, element_size) = (self.tasks.len(), outputs[0].element.size());
+        inputs.iter().filter_map(|input| input.0.block()).for_each(|id| self.arena.read(id, now));
+        let outputs = Vec::from_iter(outputs.iter().map(|arg| self.arena.add(bytes(arg), now)));
+        let made = outputs.iter().copied().map(Source::Block).collect();
+        let scratch = self.arena.add(prepared.scratch_bytes, now);
+        self.tasks.push(Task { node, prepared, inputs, outputs, element_size, scratch });
+        made
+    }
+
+    /// Keeps an output of the graph beyond the run. The caller's inputs do not last, so those are copied.
+    fn keep(&mut self, output: ValueId) -> (Arg, Source) {
+        let (arg, mut source) = self.value(output).clone();
+        if let Source::Outside(Place::Input(..)) = source {
+            let (copy, inputs) =
+                (Prepared::new(arg.dims.clone(), Work::Join), vec![(source, bytes(&arg))]);
+            source = self.add_task(None, copy, inputs, std::slice::from_ref(&arg)).remove(0);
+        }
+        source.block().into_iter().for_each(|block| self.arena.read(block, FOREVER));
+        (arg, source)
+    }
+}
+
+impl Task<'_> {
+    /// The inputs that the output starts as, each with its offset there.
+    fn parts(&self) -> impl Iterator<Item = (&Source, usize)> {
+        let parts = match self.prepared.work {
+            Work::InPlace(input, _) => &self.inputs[input..=input],
+            Work::Join => &self.inputs,
+            _ => &[],
+        };
+        parts.iter().filter(|part| part.1 > 0).scan(0, |offset, (source, bytes)| {
+            Some((source, std::mem::replace(offset, *offset + bytes)))
+        })
+    }
+
+    fn share(&self, arena: &mut Arena) {
+        let (output, block) = (self.outputs[0], |input: usize| self.inputs[input].0.block());
+        match self.prepared.work {
+            Work::View { input, offset } => {
+                let host = block(input).expect("no other view is a task");
+                arena.view(output, host, offset * self.element_size);
+            }
+            Work::InPlace(input, _) => {
+                let others = (0..self.inputs.len()).filter(|&other| other != input);
+                if let Some(input) = block(input) {
+                    arena.overwrite(output, input, others.filter_map(block));
+                }
+            }
+            Work::Join => {
+                for (part, offset) in self.parts() {
+                    part.block().into_iter().for_each(|part| arena.embed(part, output, offset));
+                }
+            }
+            Work::Run(_) | Work::Known(_) => {}
+        }
+    }
+
+    /// `None` if the values are where they belong without any work.
+    fn into_step(self, ranges: &[Range<usize>]) -> Option<Step> {
+        let start = ranges[self.outputs[0]].start;
+        let copies = self.parts().map(|(part, offset)| (place(part, ranges), start + offset));
+        let copies = Vec::from_iter(
+            copies.filter(|(from, to)| !matches!(from, Place::Arena(from) if from.start == *to)),
+        );
+        let Prepared { mut outputs, work, kernel_name, .. } = self.prepared;
+        let kernel = match work {
+            Work::Run(kernel) | Work::InPlace(_, kernel) => Some(kernel),
+            _ if copies.is_empty() => return None,
+            _ => None,
+        };
+        let mut writes: Writes = Default::default();
+        let [scratch, results @ ..] = &mut writes;
+        *scratch = ranges[self.scratch].clone();
+        results.iter_mut().zip(&self.outputs).for_each(|(to, &id)| *to = ranges[id].clone());
+        Some(Step {
+            inputs: self.inputs.iter().map(|(source, _)| place(source, ranges)).collect(),
+            copies,
+            kernel,
+            writes,
+            title: self.node.map_or("Copy", |node| &node.title).into(),
+            name: self.node.map(|node| node.name.clone()).unwrap_or_default(),
+            dims: outputs.swap_remove(0),
+            kernel_name,
+            time: None,
+        })
+    }
+}

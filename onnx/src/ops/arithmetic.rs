@@ -1,0 +1,191 @@
+//! Arithmetic between two tensors that broadcast.
+
+use neonconv::{Context, Shape, elementwise};
+
+use super::quantize::Params;
+use super::walk::Walk;
+use super::{BYTES, FLOATS, NUMBERS, NUMBERS_BUT_F16};
+use crate::element::ElementType::{self, F32};
+use crate::element::Number;
+use crate::error::Result;
+use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work, kernel};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Min,
+    Max,
+    /// Its result has the divisor's sign.
+    Mod,
+    /// Its result has the dividend's sign.
+    Fmod,
+    PRelu,
+}
+
+impl Operator for Binary {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        let divides = matches!(self, Self::Div | Self::Mod | Self::Fmod);
+        Ok(vec![inputs.all(if divides { NUMBERS_BUT_F16 } else { NUMBERS })?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let (op, element) = (*self, args[0].element);
+        if FLOATS.contains(&element) && matches!(op, Self::Add | Self::Mul | Self::PRelu) {
+            return with_float!(element, T => {
+                let apply = match op {
+                    Self::Add => elementwise::add::<T>,
+                    Self::Mul => elementwise::mul::<T>,
+                    _ => elementwise::prelu::<T>,
+                };
+                on_kernel(args, op != Self::PRelu, move |context, data, operand, _| {
+                    apply(context, data.0, data.1, operand.0, operand.1)
+                })
+            });
+        }
+        pairwise(args, move |walk, call| match (op, element) {
+            (Self::Sub, F32) => walk.zip(call, |a: f32, b: f32| a - b),
+            (Self::Div, F32) => walk.zip(call, |a: f32, b: f32| a / b),
+            _ => with_number!(element, T => walk.zip(call, |a: T, b: T| op.apply(a, b))),
+        })
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+impl Binary {
+    /// Integers wrap, and give zero where they are divided by it.
+    fn apply<T: Number>(self, a: T, b: T) -> T {
+        let zero = T::zeroed();
+        let by_type = |float: fn(f64, f64) -> f64, int: fn(i64, i64) -> i64| match T::IS_FLOAT {
+            true => T::from_float(float(a.float(), b.float())),
+            false => T::from_int(int(a.int(), b.int())),
+        };
+        match self {
+            Self::Add => by_type(|a, b| a + b, i64::wrapping_add),
+            Self::Sub => by_type(|a, b| a - b, i64::wrapping_sub),
+            Self::Mul => by_type(|a, b| a * b, i64::wrapping_mul),
+            Self::Div => by_type(|a, b| a / b, |a, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
+            Self::Fmod => by_type(libm::fmod, |a, b| a.checked_rem(b).unwrap_or(0)),
+            Self::Mod => match Self::Fmod.apply(a, b) {
+                rest if rest == zero => by_type(|_, b| 0f64.copysign(b), |_, _| 0),
+                rest if (rest < zero) != (b < zero) => Self::Add.apply(rest, b),
+                rest => rest,
+            },
+            Self::Min if b < a || b.is_nan() => b,
+            Self::Max if b > a || b.is_nan() => b,
+            Self::PRelu if a < zero => Self::Mul.apply(a, b),
+            Self::Min | Self::Max | Self::PRelu => a,
+        }
+    }
+}
+
+/// The base and the exponent may differ in type.
+pub struct Pow;
+
+impl Operator for Pow {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        inputs.among([1], NUMBERS_BUT_F16)?;
+        Ok(vec![inputs.among([0], NUMBERS_BUT_F16)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let (base, exponent) = (args[0].element, args[1].element);
+        pairwise(args, move |walk, call| {
+            with_number!(base, A => with_number!(exponent, B => walk.zip(call, power::<A, B>)));
+        })
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+fn power<A: Number, B: Number>(base: A, exponent: B) -> A {
+    match u32::try_from(exponent.int()) {
+        Ok(whole) if !A::IS_FLOAT && !B::IS_FLOAT => A::from_int(base.int().wrapping_pow(whole)),
+        _ if exponent.float() == 2.0 => A::from_float(base.float() * base.float()),
+        _ => A::from_float(libm::pow(base.float(), exponent.float())),
+    }
+}
+
+/// Add or Mul on quantised bytes.
+pub struct QuantizedBinary {
+    pub op: Binary,
+    /// Of the two inputs, and of the output.
+    pub params: [Params; 3],
+}
+
+impl Operator for QuantizedBinary {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.all(BYTES)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        with_int8!(args[0].element, T => {
+            let apply = match self.op {
+                Binary::Add => elementwise::add_int8::<T>,
+                _ => elementwise::mul_int8::<T>,
+            };
+            let [a, b, result] = self.params.map(Params::typed::<T>);
+            let (inputs, result) = ([a?, b?], result?);
+            on_kernel(args, true, move |context, data, operand, first| {
+                let all = [inputs[first], inputs[1 - first], result];
+                apply(context, data.0, data.1, operand.0, operand.1, all)
+            })
+        })
+    }
+}
+
+/// The step of a plain loop over two inputs.
+pub(super) fn pairwise(
+    args: Args<'_>,
+    run: impl Fn(&Walk<2>, &mut Call<'_>) + Send + Sync + 'static,
+) -> Result<Prepared> {
+    let output = args[0].dims.broadcast(&args[1].dims)?;
+    let walk = Walk::broadcast(&output, [&args[0].dims, &args[1].dims]);
+    Ok(Prepared::run(output, move |call| {
+        run(&walk, call);
+        Ok(())
+    }))
+}
+
+/// The step of one of neonconv's kernels, which work in place on four axes and broadcast only their operand.
+/// `apply` also gets the index of the input that the data came from.
+fn on_kernel<T: Number>(
+    args: Args<'_>,
+    commutes: bool,
+    apply: impl Fn(&mut Context, (Shape, &mut [T]), (Shape, &[T]), usize) -> neonconv::Result<()>
+    + Send
+    + Sync
+    + 'static,
+) -> Result<Prepared> {
+    let output = args[0].dims.broadcast(&args[1].dims)?;
+    let is_whole = |input: usize| args[input].dims.count() == output.count();
+    let first = usize::from(commutes && !is_whole(0) && is_whole(1));
+    let expand = (!is_whole(first)).then(|| Walk::broadcast(&output, [&args[first].dims]));
+
+    let (all, own) = (output.raised(4), args[1 - first].dims.raised(output.len().max(4)));
+    let outer = all.len() - 4;
+    let blocks = Walk::new(&all[..outer], [&own.broadcast_strides(all.len())]);
+    let shape = move |dims: &Dims| {
+        Shape::new(dims[outer], dims[outer + 1], dims[outer + 2], dims[outer + 3])
+    };
+    let run = kernel(move |call| {
+        let (data, operand) = (call.output::<T>(0), call.input::<T>(1 - first));
+        if let Some(walk) = &expand {
+            walk.copy(call.input(first), 0, data);
+        }
+        let (all, own) = (shape(&all)?, shape(&own)?);
+        for (data, [start]) in data.chunks_exact_mut(all.len()).zip(blocks.offsets()) {
+            apply(call.context, (all, data), (own, &operand[start..][..own.len()]), first)?;
+        }
+        Ok(())
+    });
+    let work = if is_whole(first) { Work::InPlace(first, run) } else { Work::Run(run) };
+    Ok(Prepared::new(output, work))
+}

@@ -1,0 +1,259 @@
+//! A convolution or a matrix product whose weights are constants: first open to fusions, and then packed.
+
+use std::borrow::Cow;
+
+use neonconv::{Activation, Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8, Int8Weights, f16};
+
+use super::conv::{Conv, Fit};
+use super::quantize::Params;
+use super::walk::Walk;
+use super::window::shape;
+use crate::element::ElementType::{self, F32};
+use crate::element::{Number, Stored};
+use crate::error::Result;
+use crate::ir::{Args, Constant, Dims, Operator, Prepared, Types, reserved};
+
+/// The largest bias of an int8 sum, in its steps. It leaves room in i32 for 8,000 products of any size.
+const LARGEST_BIAS: f64 = (7u32 << 28) as f64;
+
+/// The most that fitting a bias into an int8 sum may move an output, in steps of that output.
+const BIAS_TOLERANCE: f64 = 0.05;
+
+/// What is known of a layer's shapes when the model loads.
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    /// `None` for a matrix product, which is a 1x1 convolution with an image for each row.
+    pub conv: Option<Conv>,
+    /// The dimensions of a convolution's tensors, or the fewest of a product's output.
+    pub rank: usize,
+}
+
+/// An output channel's weights are `(stored - zero_point) * scale`.
+#[derive(Clone, Copy)]
+pub struct Channel {
+    pub zero_point: i64,
+    pub scale: f64,
+    pub bias: f64,
+}
+
+/// Its inputs are the data and, if one was fused, a residual. A pass packs it, so that no plan has to.
+#[derive(Clone)]
+pub struct Layer {
+    pub geometry: Geometry,
+    /// f32, u8 or i8, as the file has them. A product's are `[outputs, inputs]`.
+    pub weights: Constant,
+    pub channels: Vec<Channel>,
+    pub activation: Activation,
+    pub slopes: Option<Vec<f32>>,
+}
+
+impl Operator for Layer {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.all(super::FLOATS)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        self.pack_f32(ConvAlgorithm::Auto, args.get(1).is_some())?.prepare(args)
+    }
+}
+
+impl Layer {
+    /// The stored weights in runs, each with the index of its output channel.
+    fn runs<T: Number>(&self) -> impl Iterator<Item = (&[T], usize)> {
+        let (dims, conv) = (&self.weights.dims, self.geometry.conv.filter(|conv| conv.transposed));
+        let [outer, inner, taps] = dims.around(1);
+        let runs = self.weights.values().chunks(if conv.is_some() { taps } else { inner * taps });
+        runs.zip(0..).map(move |(run, index)| match conv {
+            Some(conv) => (run, index / inner / (outer / conv.groups) * inner + index % inner),
+            None => (run, index),
+        })
+    }
+
+    pub fn float_weights(&self) -> Result<Cow<'_, [f32]>> {
+        if self.weights.element == F32 && self.channels.iter().all(|channel| channel.scale == 1.0) {
+            return Ok(self.weights.values().into());
+        }
+        let mut weights = reserved(self.weights.dims.count())?;
+        with_number!(self.weights.element, T => for (run, channel) in self.runs::<T>() {
+            let Channel { zero_point, scale, .. } = self.channels[channel];
+            weights.extend(run.iter().map(|w| ((w.float() - zero_point as f64) * scale) as f32));
+        });
+        Ok(weights.into())
+    }
+
+    pub fn bias(&self) -> Vec<f32> {
+        self.channels.iter().map(|channel| channel.bias as f32).collect()
+    }
+
+    fn builder(&self) -> Result<Conv2dBuilder> {
+        let dims = &self.weights.dims;
+        self.geometry
+            .conv
+            .map_or(Ok(Conv2d::builder(dims[1], dims[0], [1, 1])), |conv| conv.builder(dims))
+    }
+
+    /// A residual may broadcast, which shows only when a run is planned. So what follows it is not packed.
+    fn pack_floats<T: neonconv::Element>(
+        &self,
+        algorithm: ConvAlgorithm,
+        residual: bool,
+        build: fn(&Conv2dBuilder, &[f32]) -> neonconv::Result<Conv2d<T>>,
+    ) -> Result<Packed<T>> {
+        let builder = self.builder()?.algorithm(algorithm).bias(&self.bias());
+        let builder = match &self.slopes {
+            Some(slopes) => builder.prelu(slopes),
+            None if residual => builder,
+            None => builder.activation(self.activation),
+        };
+        let conv = build(&builder, &self.float_weights()?)?;
+        Ok(Packed { geometry: self.geometry, conv, activation: self.activation })
+    }
+
+    pub fn pack_f32(&self, algorithm: ConvAlgorithm, residual: bool) -> Result<Packed<f32>> {
+        self.pack_floats(algorithm, residual, Conv2dBuilder::build)
+    }
+
+    pub fn pack_f16(&self, algorithm: ConvAlgorithm, residual: bool) -> Result<Packed<f16>> {
+        self.pack_floats(algorithm, residual, Conv2dBuilder::build_f16)
+    }
+
+    /// The layer between two quantisations, unless int8 cannot compute it as the floats would.
+    pub fn pack_int8<T: Int8 + Number>(
+        &self,
+        input: Params,
+        output: Params,
+    ) -> Option<Quantized<T>> {
+        if self.weights.element == F32 || self.slopes.is_some() {
+            return None;
+        }
+        let mut magnitudes = vec![0; self.channels.len()];
+        let mut weights = reserved::<i8>(self.weights.dims.count()).ok()?;
+        with_int8!(self.weights.element, W => for (run, channel) in self.runs::<W>() {
+            let Channel { zero_point, scale, .. } = self.channels[channel];
+            let sign = i64::from(scale > 0.0) - i64::from(scale < 0.0);
+            let whole = run.iter().map(|weight| (weight.int() - zero_point) * sign);
+            if whole.clone().any(|weight| i8::try_from(weight).is_err()) {
+                return None;
+            }
+            magnitudes[channel] += whole.clone().map(i64::abs).sum::<i64>();
+            weights.extend(whole.map(|weight| weight as i8));
+        });
+
+        let (input_scale, output_scale) = (f64::from(input.scale), f64::from(output.scale));
+        let (mut scales, mut bias, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
+        for (channel, magnitude) in self.channels.iter().zip(magnitudes) {
+            // A filter whose sum cannot move its output is dead, and quantisers give it any scale: 0, 1, or
+            // one that takes its bias to the limit of i32. It keeps only that bias, in fine steps.
+            let reach = magnitude as f64 * 255.0 * channel.scale.abs() * input_scale;
+            let is_dead = reach <= BIAS_TOLERANCE * output_scale;
+            let scale =
+                if is_dead { output_scale / input_scale / 4096.0 } else { channel.scale.abs() }
+                    as f32;
+            let step = f64::from(input.scale * scale);
+            let steps = (channel.bias / step).round_ties_even();
+            let error = (steps * step - channel.bias).abs();
+            if !(steps.abs() <= LARGEST_BIAS && error <= BIAS_TOLERANCE * output_scale) {
+                return None;
+            }
+            scales.push(scale);
+            bias.push(steps as i32);
+            dropped.push(is_dead);
+        }
+        let mut rest = &mut weights[..];
+        for (run, channel) in self.runs::<u8>() {
+            let own = rest.split_off_mut(..run.len())?;
+            if dropped[channel] {
+                own.fill(0);
+            }
+        }
+        let builder = self.builder().ok()?.activation(self.activation);
+        let weights = Int8Weights::new(&weights, &scales).bias(&bias);
+        let conv = builder.build_int8(weights, input.typed().ok()?, output.typed().ok()?).ok()?;
+        Some(Quantized { geometry: self.geometry, conv })
+    }
+}
+
+impl Geometry {
+    fn fit<T: neonconv::Element>(&self, packed: &Conv2d<T>, dims: &Dims) -> Result<Fit> {
+        if let Some(conv) = &self.conv {
+            return conv.fit(packed, self.rank, dims);
+        }
+        let last = dims.axis(-1)?;
+        let input = shape([dims.around(last)[0], dims[last], 1, 1])?;
+        let output = dims.with(last, packed.output_shape(input)?.dims()[1])?.raised(self.rank);
+        Ok(Fit { input, output, crop: None })
+    }
+
+    fn prepare<T: neonconv::Element + Number>(
+        &self,
+        conv: &Conv2d<T>,
+        dims: &Dims,
+    ) -> Result<Prepared> {
+        let (fit, conv) = (self.fit(conv, dims)?, conv.clone());
+        let (name, scratch) = (conv.kernel_name(fit.input), fit.scratch_len());
+        let prepared = Prepared::run(fit.output.clone(), move |call| {
+            let (ends, scratch) = (call.ends(), call.scratch());
+            fit.run(&conv, call.context, ends, scratch)
+        });
+        Ok(prepared.scratch::<T>(scratch).named(name))
+    }
+}
+
+/// A [`Layer`] that is packed for f32 or f16.
+pub struct Packed<T: neonconv::Element> {
+    geometry: Geometry,
+    conv: Conv2d<T>,
+    /// What follows a residual.
+    activation: Activation,
+}
+
+impl<T: Float + Number + Stored> Operator for Packed<T> {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.all(&[T::TYPE])?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let Some(residual) = args.get(1).map(|residual| &residual.dims) else {
+            return self.geometry.prepare(&self.conv, &args[0].dims);
+        };
+        let (conv, activation) = (self.conv.clone(), self.activation);
+        let Fit { input, output: sums, .. } = self.geometry.fit(&conv, &args[0].dims)?;
+        let (output, name) = (sums.broadcast(residual)?, conv.kernel_name(input));
+        let apart = (sums != *residual).then(|| Walk::broadcast(&output, [&sums, residual]));
+        let scratch = apart.as_ref().map_or(0, |_| sums.count());
+        let prepared = Prepared::run(output, move |call| {
+            let ((data, output), residual) = (call.ends::<T, T>(), call.input::<T>(1));
+            match &apart {
+                None => conv.run_add(call.context, input, data, residual, output)?,
+                Some(walk) => {
+                    let sums = call.scratch::<T>();
+                    conv.run(call.context, input, data, sums)?;
+                    for (to, [a, b]) in output.iter_mut().zip(walk.offsets()) {
+                        *to = T::from_float(sums[a].float() + residual[b].float());
+                    }
+                }
+            }
+            if activation != Activation::None {
+                activation.run(call.context, output)?;
+            }
+            Ok(())
+        });
+        Ok(prepared.scratch::<T>(scratch).named(name))
+    }
+}
+
+/// A [`Layer`] that is packed for u8 or i8.
+pub struct Quantized<T: neonconv::Element> {
+    geometry: Geometry,
+    conv: Conv2d<T>,
+}
+
+impl<T: Int8 + Number + Stored> Operator for Quantized<T> {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.all(&[T::TYPE])?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        self.geometry.prepare(&self.conv, &args[0].dims)
+    }
+}

@@ -1,0 +1,161 @@
+//! QuantizeLinear, DequantizeLinear, and functions of one quantised value.
+
+use neonconv::{Int8, Quantization, Table};
+
+use super::BYTES;
+use crate::element::ElementType::{self, F32, I8, I32, U8};
+use crate::element::Number;
+use crate::error::Result;
+use crate::ir::{Args, Call, Operator, Prepared, Types};
+
+/// The quantisation of a whole tensor of u8 or i8, with a scale that is positive and finite.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Params {
+    pub element: ElementType,
+    pub scale: f32,
+    pub zero_point: i64,
+}
+
+impl Params {
+    /// Under these each byte stands for itself.
+    pub fn unit(element: ElementType) -> Self {
+        Self { element, scale: 1.0, zero_point: 0 }
+    }
+
+    pub fn typed<T: Int8 + Number>(self) -> Result<Quantization<T>> {
+        Ok(Quantization::new(self.scale, T::from_int(self.zero_point))?)
+    }
+}
+
+/// Its inputs are the data, the scale and the zero point.
+pub struct Quantize {
+    pub axis: i64,
+}
+
+/// Its inputs are those of [`Quantize`].
+pub struct Dequantize {
+    pub axis: i64,
+}
+
+impl Operator for Quantize {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        inputs.among([0, 1], &[F32])?;
+        Ok(vec![inputs.among([2], BYTES)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let (run, element) = (run_length(args, self.axis)?, args[2].element);
+        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+            with_int8!(element, T => {
+                if let Some(whole) = of_whole::<T>(call) {
+                    let (input, output) = call.ends();
+                    return Ok(whole.quantize(call.context, input, output)?);
+                }
+                convert::<f32, T, T>(call, run, |x, scale, zero| {
+                    let steps = (x / scale).round_ties_even();
+                    if steps.is_nan() { zero } else { T::from_float(f64::from(steps) + zero.float()) }
+                });
+            });
+            Ok(())
+        }))
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+impl Operator for Dequantize {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        inputs.among([0, 2], &[U8, I8, I32])?;
+        Ok(vec![inputs.among([1], &[F32])?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        fn plain<T: Number>(x: T, scale: f32, zero: T) -> f32 {
+            (x.int() - zero.int()) as f32 * scale
+        }
+        let (run, element) = (run_length(args, self.axis)?, args[0].element);
+        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+            match element {
+                I32 => convert(call, run, plain::<i32>),
+                _ => with_int8!(element, T => match of_whole::<T>(call) {
+                    Some(whole) => {
+                        let (input, output) = call.ends();
+                        whole.dequantize(call.context, input, output)?;
+                    }
+                    None => convert(call, run, plain::<T>),
+                }),
+            }
+            Ok(())
+        }))
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+/// How many neighbouring values share a scale.
+fn run_length(args: Args<'_>, axis: i64) -> Result<usize> {
+    let (dims, scales, zeros) = (&args[0].dims, args[1].dims.count(), args[2].dims.count());
+    ensure!(zeros == 1 || zeros == scales, WrongShape, "{scales} scales have {zeros} zero points");
+    if scales == 1 {
+        return Ok(dims.count());
+    }
+    let [_, len, inner] = dims.around(dims.axis(axis)?);
+    args[1].expect("the scale", &[len])?;
+    Ok(inner)
+}
+
+/// The quantisation of `call`, if neonconv's kernels can take it.
+fn of_whole<T: Int8 + Number>(call: &Call<'_>) -> Option<Quantization<T>> {
+    match (call.input::<f32>(1), call.input::<T>(2)) {
+        (&[scale], &[zero]) if scale > 0.0 && scale.is_finite() => {
+            Quantization::new(scale, zero).ok()
+        }
+        _ => None,
+    }
+}
+
+fn convert<A: Number, Z: Number, B: Number>(
+    call: &mut Call<'_>,
+    run: usize,
+    function: impl Fn(A, f32, Z) -> B,
+) {
+    let (input, output) = call.ends::<A, B>();
+    let params = call.input::<f32>(1).iter().cycle().zip(call.input::<Z>(2).iter().cycle());
+    for ((to, from), (&scale, &zero)) in output.chunks_mut(run).zip(input.chunks(run)).zip(params) {
+        to.iter_mut().zip(from).for_each(|(to, &x)| *to = function(x, scale, zero));
+    }
+}
+
+/// A function from one byte to another.
+pub struct LookUp {
+    table: Table<u8>,
+    element: ElementType,
+    /// The most dimensions of the constants that it was computed with, which its output broadcasts to.
+    rank: usize,
+}
+
+impl LookUp {
+    /// `entries` has the result, of type `element`, for each pattern of bits.
+    pub fn new(entries: &[u8], element: ElementType, rank: usize) -> Result<Self> {
+        let unit = Params::unit(U8).typed()?;
+        Ok(Self { table: Table::new(unit, unit, |x| entries[x as usize].into()), element, rank })
+    }
+}
+
+impl Operator for LookUp {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        inputs.all(BYTES).map(|_| vec![self.element])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let table = self.table.clone();
+        Ok(Prepared::in_place(args[0].dims.raised(self.rank), move |call| {
+            let data = call.output(0);
+            Ok(table.run(call.context, data)?)
+        }))
+    }
+}

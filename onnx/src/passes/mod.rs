@@ -1,0 +1,45 @@
+//! What is done to a graph once, when its model loads. No shape of an input is known yet.
+//!
+//! A rewrite keeps the accuracy of the graph as written. If it could cancel, overflow or underflow where the
+//! plain nodes would not, it does not fire.
+
+mod canonicalise;
+mod fold;
+mod fuse;
+mod precision;
+mod quantise;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use crate::element::ElementType::F16;
+use crate::error::Result;
+use crate::ir::{Graph, Rewrite};
+use crate::ops::layer::Layer;
+use crate::options::Options;
+
+pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
+    // Quantised weights stay integers until a layer has taken them.
+    fold::constants(graph, |editor, node| !canonicalise::dequantizes_weights(editor, node))?;
+    graph.apply(canonicalise::PATTERNS)?;
+    fold::constants(graph, |_, _| true)?;
+    graph.apply(fuse::PATTERNS)?;
+    graph.apply(quantise::PATTERNS)?;
+    tables::replace_runs(graph)?;
+    if options.f16 {
+        precision::lower_to_f16(graph)?;
+    }
+    pack(graph, options)
+}
+
+fn pack(graph: &mut Graph, options: &Options) -> Result<()> {
+    graph.rewrite(|editor, node| {
+        let Some(layer) = node.op::<Layer>() else { return Ok(None) };
+        let (inputs, title) = (Vec::from_iter(node.inputs.iter().flatten().copied()), &node.title);
+        let (algorithm, residual) = (options.algorithm, inputs.len() > 1);
+        Ok(Some(match editor.graph.values[node.outputs[0]].element {
+            F16 => Rewrite::node(layer.pack_f16(algorithm, residual)?, &inputs, title),
+            _ => Rewrite::node(layer.pack_f32(algorithm, residual)?, &inputs, title),
+        }))
+    })
+}

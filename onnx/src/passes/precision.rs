@@ -1,0 +1,156 @@
+//! Chooses the nodes that compute in f16, and converts the values around them.
+//!
+//! A layer does if f16 holds its numbers. Another node does if its operator takes f16, f16 holds its
+//! constants, its other inputs are made in f16, and it pools or leads on to a layer or a pool. So the squares
+//! and differences of a norm that is spelt out stay in f32.
+
+use std::sync::Arc;
+
+use neonconv::{Activation, f16};
+
+use crate::element::ElementType::{self, F16, F32};
+use crate::error::Result;
+use crate::exec::evaluate;
+use crate::ir::{Args, Constant, Graph, Node, Operator, Types, ValueId};
+use crate::ops::activation::Activate;
+use crate::ops::layer::Layer;
+use crate::ops::pool::Pool;
+use crate::ops::shape::Cast;
+
+/// Twice the most by which rounding to a normal f16 changes a number.
+const PRECISION: f64 = 1.0 / 1024.0;
+
+pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
+    let nodes = std::mem::take(&mut graph.nodes);
+    let mut allowed =
+        nodes.iter().map(|node| can_use_f16(graph, node)).collect::<Result<Vec<_>>>()?;
+    let mut leads_on = vec![false; graph.values.len()];
+    for (node, allowed) in nodes.iter().zip(&mut allowed).rev() {
+        *allowed &= node.op::<Layer>().is_some()
+            || node.op::<Pool>().is_some()
+            || leads_on[node.outputs[0]];
+        node.reads().for_each(|value| leads_on[value] |= *allowed);
+    }
+
+    // Each float gets a twin in f16, made just after it or just before. Pruning drops those that go unread.
+    let (mut twins, mut made_in_f16) =
+        (vec![None; graph.values.len()], vec![false; graph.values.len()]);
+    for input in graph.inputs.clone() {
+        if graph.values[input].element == F32 {
+            twins[input] = Some(add_twin(graph, None, input));
+        }
+    }
+    for (mut node, allowed) in nodes.into_iter().zip(allowed) {
+        let data = Vec::from_iter(float_data(graph, &node));
+        let is_ready = |&(_, value): &(_, ValueId)| {
+            made_in_f16[value] || graph.values[value].constant.is_some()
+        };
+        let in_f16 = allowed && (node.op::<Layer>().is_some() || data.iter().all(is_ready));
+        if in_f16 || !node.op.reads_values() && data.iter().all(|&(_, value)| made_in_f16[value]) {
+            for (index, value) in data {
+                if let Some(constant) =
+                    graph.values[value].constant.clone().filter(|_| twins[value].is_none())
+                {
+                    twins[value] = Some(graph.add_constant(narrowed(constant)?));
+                }
+                node.inputs[index] = twins[value];
+            }
+        }
+        let first = node.outputs[0];
+        if in_f16 {
+            node.outputs[0] = graph.add_value(F16);
+            (twins[first], made_in_f16[first]) = (Some(node.outputs[0]), true);
+            graph.nodes.extend([node.clone(), cast(Some(&node), node.outputs[0], first, F32)]);
+            continue;
+        }
+        graph.nodes.push(node.clone());
+        for &output in &node.outputs {
+            if graph.values[output].element == F32 {
+                twins[output] = Some(add_twin(graph, Some(&node), output));
+            }
+        }
+    }
+    graph.finish_pass();
+    Ok(())
+}
+
+/// The conversion of a value that `producer` makes, or that is an input of the graph.
+fn cast(producer: Option<&Node>, input: ValueId, output: ValueId, to: ElementType) -> Node {
+    let (guards, name) =
+        producer.map(|node| (node.guards.clone(), node.name.clone())).unwrap_or_default();
+    let title = format!("Cast to {to}");
+    Node {
+        op: Arc::new(Cast(to)),
+        inputs: vec![Some(input)],
+        outputs: vec![output],
+        guards,
+        title,
+        name,
+    }
+}
+
+fn add_twin(graph: &mut Graph, producer: Option<&Node>, value: ValueId) -> ValueId {
+    let twin = graph.add_value(F16);
+    graph.nodes.push(cast(producer, value, twin, F16));
+    twin
+}
+
+fn narrowed(constant: Constant) -> Result<Constant> {
+    let args = [Some(constant.into())];
+    Ok(evaluate(Cast(F16).prepare(Args(&args))?, Args(&args), &[F16])?.remove(0))
+}
+
+/// The inputs that would be f16, each with its index.
+fn float_data(graph: &Graph, node: &Node) -> impl Iterator<Item = (usize, ValueId)> {
+    let inputs =
+        node.inputs.iter().enumerate().filter_map(|(index, input)| Some((index, (*input)?)));
+    inputs.filter(move |&(index, value)| graph.is_float_data(node, index, value))
+}
+
+fn can_use_f16(graph: &Graph, node: &Node) -> Result<bool> {
+    let mut types =
+        Vec::from_iter(node.inputs.iter().map(|&input| Some(graph.values[input?].element)));
+    let mut holds_constants = true;
+    for (index, value) in float_data(graph, node) {
+        types[index] = Some(F16);
+        let constant = graph.values[value].constant.as_ref();
+        holds_constants &=
+            constant.is_none_or(|constant| constant.values().iter().all(|&x| holds(&[x])));
+    }
+    let was_f32 = graph.values[node.outputs[0]].element == F32;
+    if !(was_f32 && holds_constants && node.op.types(Types(&types)) == Ok(vec![F16])) {
+        return Ok(false);
+    }
+    Ok(match (node.op::<Layer>(), node.op::<Activate>()) {
+        (Some(layer), _) => {
+            let are_in_range =
+                |values: &[f32]| values.iter().all(|&x| f16::from_f32(x).is_finite());
+            holds(&layer.float_weights()?)
+                && are_in_range(&layer.bias())
+                && are_in_range(layer.slopes.as_deref().unwrap_or_default())
+                && holds_activation(layer.activation)
+        }
+        (_, Some(activate)) => holds_activation(activate.0),
+        _ => true,
+    })
+}
+
+/// Whether rounding to f16 changes `values`, taken as a whole, by no more than its precision.
+fn holds(values: &[f32]) -> bool {
+    let (mut error, mut size) = (0.0, 0.0);
+    for &value in values.iter().filter(|value| value.is_finite()) {
+        error += f64::from(f16::from_f32(value).to_f32() - value).abs();
+        size += f64::from(value).abs();
+    }
+    error <= size * PRECISION
+}
+
+fn holds_activation(activation: Activation) -> bool {
+    let numbers = match activation {
+        Activation::Clamp { min, max } => [min, max],
+        Activation::LeakyRelu { alpha } => [alpha; 2],
+        Activation::HardSigmoid { alpha, beta } => [alpha, beta],
+        _ => return true,
+    };
+    numbers.iter().all(|&number| holds(&[number]))
+}

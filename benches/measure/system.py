@@ -72,7 +72,7 @@ def cargo_builds(
     options += ["--example", example] if example else []
     env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
     run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
-    program = f"examples/{example}" if example else package
+    program = f"examples/{example}" if example else package.removesuffix("-cli")
     return [folder / target / profile / program for target in targets]
 
 

@@ -82,10 +82,10 @@ def _in_turn(rounds: int, contenders: dict[str, Contenders]) -> dict[str, Times]
 
 
 def whole_detector(rounds: int) -> str:
-    path, example = detector.model(), cargo_build("examples", "release", example="onnx")
+    path, program = detector.model(), cargo_build("neonconv-cli", "release")
     with _timer() as timer:
         contenders: Contenders = {
-            **{name: partial(detector.least, example, path, name) for name in detector.ALGORITHMS},
+            **{name: partial(detector.least, program, path, name) for name in detector.ALGORITHMS},
             "rten": partial(_ask, timer, "rten", WINDOW, path),
             "onnxruntime": partial(onnx_models.Session(path).least, WINDOW),
         }

@@ -1,6 +1,6 @@
 """Runs the checks of the real models and of the small ones, on all cores.
 
-usage: main.py MODELS host=EXAMPLE [ARCH=EXAMPLE]...
+usage: main.py MODELS host=PROGRAM [ARCH=PROGRAM]...
 """
 
 import sys
@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import networks
 import operators
-from example import HOST, Example, Fault
+from program import HOST, Program, Fault
 
 T = TypeVar("T")
 
@@ -30,17 +30,17 @@ def attempt(check: Callable[[Path], T]) -> tuple[T | Fault, float]:
 
 
 def main() -> None:
-    models, examples = Path(sys.argv[1]), [Example(*word.split("=", 1)) for word in sys.argv[2:]]
+    models, programs = Path(sys.argv[1]), [Program(*word.split("=", 1)) for word in sys.argv[2:]]
     wrong, answers = [], {}
     with ProcessPoolExecutor() as pool:
         real = [
             (trial, one.arch, pool.submit(attempt, partial(networks.check, trial, one, models)))
             for trial in networks.TRIALS
-            for one in examples
+            for one in programs
             if one.arch in trial.arches
         ]
         small = [
-            (case, pool.submit(attempt, partial(operators.check, case, examples)))
+            (case, pool.submit(attempt, partial(operators.check, case, programs)))
             for case in operators.cases()
         ]
         for trial, arch, job in real:

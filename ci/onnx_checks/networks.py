@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from example import HOST, Example, Fault
+from program import HOST, Program, Fault
 from oracle import output_step
 from published import DATA
 
@@ -31,7 +31,8 @@ class Trial:
 
 # The slowest come first, so that no core is idle at the end.
 TRIALS = [
-    Trial("resnet18_fp16", (HOST, "aarch64"), "f16", 0.1),
+    Trial("resnet18_fp16", (HOST, "aarch64"), "f16", 0.1, "--f16"),
+    Trial("resnet18_fp16", (HOST,)),
     Trial("resnet18"),
     Trial("resnet18_int8", ALL, "u8", 3),
     Trial("text_detector"),
@@ -47,11 +48,11 @@ TRIALS = [
 ]
 
 
-def check(trial: Trial, example: Example, models: Path, folder: Path) -> tuple[bytes, str]:
+def check(trial: Trial, program: Program, models: Path, folder: Path) -> tuple[bytes, str]:
     """The output, and how near it is."""
     model = models / f"{trial.model}.onnx"
     x = DATA / trial.photo if trial.photo else model.with_suffix(".input.f32")
-    result = example.run(model, x, folder, "--threads", "2", *trial.flags.split())
+    result = program.run(model, x, folder, "--threads", "2", *trial.flags.split())
     result.require(trial.element)
     got, want = result.output.ravel(), np.fromfile(model.with_suffix(".output.f32"), "<f4")
     if got.size != want.size:

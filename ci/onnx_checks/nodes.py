@@ -22,11 +22,9 @@ TYPES = {
     onnx.helper.np_dtype_to_tensor_dtype(np.dtype(name))
     for name in ("float32", "float16", "uint8", "int8", "int32", "int64", "bool")
 }
-# Its outputs take the scale from a size that is not whole, which no runtime does.
-STALE = {
-    "test_resize_downsample_scales_linear_align_corners",
-    "test_resize_downsample_scales_cubic_align_corners",
-}
+# onnxruntime gives our outputs for these, and not the stored ones. The resizes align their corners
+# to a size that is not whole, and the products wrap where the specification saturates.
+STALE = re.compile(r"test_(resize_downsample_scales_\w+_align_corners|qlinearmatmul_.D_int8_\w+)")
 
 
 def is_ours(graph: onnx.GraphProto) -> bool:
@@ -66,7 +64,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(sys.argv[1]) as wheel:
         wheel.extractall(scratch, [name for name in wheel.namelist() if name.startswith(DATA)])
         for test in sorted(Path(scratch, DATA).iterdir()):
-            if test.name in STALE or not is_ours(onnx.load(test / "model.onnx").graph):
+            if STALE.fullmatch(test.name) or not is_ours(onnx.load(test / "model.onnx").graph):
                 continue
             outcome = verdict(sys.argv[2], test)
             counts[outcome if outcome in ("passed", "wrong") else "refused"] += 1

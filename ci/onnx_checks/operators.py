@@ -1,13 +1,14 @@
 """Runs the small models of operators.txt in each element type, and compares with onnxruntime."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnx
-from example import Example, Fault
+from program import Program, Fault
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType
 from oracle import expected, output_step, quantize
@@ -92,8 +93,8 @@ def compare(got: np.ndarray, want: np.ndarray, case: Case, built: onnx.ModelProt
         raise Fault(f"{(~close).sum()} of {close.size} values are off, by up to {errors.max():.1e}")
 
 
-def check(case: Case, examples: list[Example], folder: Path) -> None:
-    """The first of `examples` is the host's."""
+def check(case: Case, programs: list[Program], folder: Path) -> None:
+    """The first of `programs` is the host's."""
     opset, dims, text = case.line.split(maxsplit=2)
     random, shape = np.random.default_rng(1), [int(dim) for dim in dims.split(",")]
     x, files = random.uniform(-4, 4, shape).astype("<f4"), (folder / "m.onnx", folder / "x.f32")
@@ -106,15 +107,16 @@ def check(case: Case, examples: list[Example], folder: Path) -> None:
         options = FORMS[case.form] | ({"per_channel": False} if by_tensor else {})
         built = quantize(files[0], [x], **options)
     # A second run shows whether the first spoilt its input or a constant.
-    flags = ["--repeat", "2", *["--f16"] * (case.form == "--f16")]
-    result = examples[0].run(*files, folder, *flags)
+    flags = ["--repeat", "2", *["--f16"] * ("f16" in case.form)]
+    result = programs[0].run(*files, folder, *flags)
     compare(result.output, expected(built, x), case, built)
     if case.mark in ("int8", "net") and case.form in FORMS:
         result.require(case.form[:2])
-    if "f16" in case.form and "f16" not in result.types:
-        raise Fault("no step is in f16")
+    has_layers = bool(re.search("Conv|Gemm|MatMul|Pool", text))
+    if "f16" in case.form and ("f16" in result.types) != has_layers:
+        raise Fault("f16 is for layers, pools and what lies between them")
     if case.mark in ("int8", "net", "f16") and case.form in ON_EVERY_ARCH:
-        for other in examples[1:]:
+        for other in programs[1:]:
             if other.run(*files, folder, *flags).output.tobytes() != result.output.tobytes():
                 raise Fault(f"{other.arch} gives other bits")
 

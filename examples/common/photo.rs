@@ -10,7 +10,7 @@ use image::{DynamicImage, RgbImage};
 use neonconv::Shape;
 
 use super::{Result, Tensor};
-pub use decoding::{over_white, read};
+use decoding::{over_white, read};
 
 /// The height and width of a loaded photo.
 pub const SIDE: u32 = 224;

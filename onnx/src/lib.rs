@@ -32,6 +32,8 @@ mod options;
 mod passes;
 mod session;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod value_info;
 
 pub use element::{Element, ElementType};

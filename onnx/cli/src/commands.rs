@@ -91,6 +91,7 @@ pub fn bench(out: &mut impl Write, arguments: &Bench) -> Result<()> {
         let step = |(step, time): (&Step, &f64)| {
             json!({
                 "title": step.title(), "name": step.name(), "dims": step.dims(),
+                "type": step.element_type().to_string(),
                 "kernel": step.kernel_name(), "least_ms": time,
             })
         };

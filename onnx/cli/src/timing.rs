@@ -1,6 +1,7 @@
 //! Timing runs, and listing their steps.
 
 use std::io::{self, IsTerminal, Write};
+use std::thread::yield_now;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -28,10 +29,13 @@ impl Times {
     pub fn of_runs(session: &mut Session, inputs: &[Tensor<'_>], count: usize) -> Result<Self> {
         let (mut times, mut shown, is_terminal) =
             (Self::default(), Instant::now(), io::stderr().is_terminal());
+        // The system gets its turn between the timed runs, where the simulator also splits its count.
+        yield_now();
         for done in 1..=count {
             let start = Instant::now();
             session.run(inputs)?;
             times.add(start.elapsed(), session.steps());
+            yield_now();
             if is_terminal && shown.elapsed() > PATIENCE {
                 eprint!("run {done} of {count}\r");
                 shown = Instant::now();
@@ -61,14 +65,15 @@ pub fn milliseconds(time: Duration) -> f64 {
 /// A table of the steps, with their `times` if there are any.
 pub fn list_steps(out: &mut impl Write, steps: &[Step], times: &[f64]) -> io::Result<()> {
     let heading = if times.is_empty() { "" } else { "       ms  " };
-    writeln!(out, "{heading}{:<30}  {:<15}  {:<30}  Value", "Step", "Output", "Kernel")?;
+    writeln!(out, "{heading}Type  {:<30}  {:<15}  {:<30}  Value", "Step", "Output", "Kernel")?;
     for (index, step) in steps.iter().enumerate() {
         let time = times.get(index).map(|time| format!("{time:>9.3}  ")).unwrap_or_default();
         let dims = Vec::from_iter(step.dims().iter().map(usize::to_string)).join("x");
-        let (title, kernel) = (step.title(), step.kernel_name().unwrap_or("-"));
+        let (element, title, kernel) =
+            (step.element_type(), step.title(), step.kernel_name().unwrap_or("-"));
         writeln!(
             out,
-            "{time}{title:<30}  {dims:<15}  {kernel:<30}  {}",
+            "{time}{element:<4}  {title:<30}  {dims:<15}  {kernel:<30}  {}",
             step.name().escape_debug()
         )?;
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use neonconv::Context;
 
+use crate::element::ElementType;
 use crate::error::Result;
 use crate::ir::{Arg, Buffer, Call, Dims, Kernel, MAX_OUTPUTS};
 use crate::tensor::Tensor;
@@ -39,6 +40,7 @@ pub struct Step {
     pub(super) writes: Writes,
     pub(super) title: String,
     pub(super) name: Arc<str>,
+    pub(super) element: ElementType,
     pub(super) dims: Dims,
     pub(super) kernel_name: Option<String>,
     pub(super) time: Option<Duration>,
@@ -53,6 +55,11 @@ impl Step {
     /// The name in the file of the value that it computes, or helps to.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The type of its first output.
+    pub fn element_type(&self) -> ElementType {
+        self.element
     }
 
     /// The shape of its first output.

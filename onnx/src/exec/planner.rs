@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::arena::{Arena, BlockId, FOREVER};
 use super::evaluate::{Budget, evaluate};
 use super::plan::{Place, Plan, Step, Writes};
+use crate::element::ElementType;
 use crate::error::Result;
 use crate::ir::{Arg, Args, Constant, Dims, Graph, Node, Prepared, ValueId, Work};
 
@@ -28,7 +29,7 @@ struct Task<'a> {
     /// Each with its bytes.
     inputs: Vec<(Source, usize)>,
     outputs: Vec<BlockId>,
-    element_size: usize,
+    element: ElementType,
     scratch: BlockId,
 }
 
@@ -144,12 +145,12 @@ impl<'a> Planner<'a> {
         inputs: Vec<(Source, usize)>,
         outputs: &[Arg],
     ) -> Vec<Source> {
-        let (now, element_size) = (self.tasks.len(), outputs[0].element.size());
+        let (now, element) = (self.tasks.len(), outputs[0].element);
         inputs.iter().filter_map(|input| input.0.block()).for_each(|id| self.arena.read(id, now));
         let outputs = Vec::from_iter(outputs.iter().map(|arg| self.arena.add(bytes(arg), now)));
         let made = outputs.iter().copied().map(Source::Block).collect();
         let scratch = self.arena.add(prepared.scratch_bytes, now);
-        self.tasks.push(Task { node, prepared, inputs, outputs, element_size, scratch });
+        self.tasks.push(Task { node, prepared, inputs, outputs, element, scratch });
         made
     }
 
@@ -184,7 +185,7 @@ impl Task<'_> {
         match self.prepared.work {
             Work::View { input, offset } => {
                 let host = block(input).expect("no other view is a task");
-                arena.view(output, host, offset * self.element_size);
+                arena.view(output, host, offset * self.element.size());
             }
             Work::InPlace(input, _) => {
                 let others = (0..self.inputs.len()).filter(|&other| other != input);
@@ -225,6 +226,7 @@ impl Task<'_> {
             writes,
             title: self.node.map_or("Copy", |node| &node.title).into(),
             name: self.node.map(|node| node.name.clone()).unwrap_or_default(),
+            element: self.element,
             dims: outputs.swap_remove(0),
             kernel_name,
             time: None,

@@ -5,7 +5,7 @@ mod builder;
 mod constructors;
 mod external;
 mod order;
-pub mod proto;
+pub(crate) mod proto;
 mod scopes;
 mod table;
 mod tensor;

@@ -89,8 +89,8 @@ fn slice(args: Args<'_>) -> Result<Reading> {
         let backward = i64::from(step < 0);
         let start = from_end(starts[index]).clamp(0, size - backward);
         let end = from_end(ends[index]).clamp(-backward, size - backward);
-        output[axis] =
-            (((end - start) * step.signum()).max(0) as usize).div_ceil(step.abs() as usize);
+        output[axis] = (((end - start) * step.signum()).max(0) as usize)
+            .div_ceil(step.unsigned_abs() as usize);
         first += start as usize * strides[axis] as usize;
         strides[axis] *= step as isize;
     }

@@ -1,5 +1,7 @@
 //! QuantizeLinear, DequantizeLinear, and functions of one quantised value.
 
+use std::sync::Arc;
+
 use neonconv::{Int8, Quantization, Table};
 
 use super::BYTES;
@@ -130,6 +132,11 @@ fn convert<A: Number, Z: Number, B: Number>(
     }
 }
 
+fn table(entries: &[u8]) -> Result<Table<u8>> {
+    let unit = Params::unit(U8).typed()?;
+    Ok(Table::new(unit, unit, |x| entries[x as usize].into()))
+}
+
 /// A function from one byte to another.
 pub struct LookUp {
     table: Table<u8>,
@@ -141,8 +148,7 @@ pub struct LookUp {
 impl LookUp {
     /// `entries` has the result, of type `element`, for each pattern of bits.
     pub fn new(entries: &[u8], element: ElementType, rank: usize) -> Result<Self> {
-        let unit = Params::unit(U8).typed()?;
-        Ok(Self { table: Table::new(unit, unit, |x| entries[x as usize].into()), element, rank })
+        Ok(Self { table: table(entries)?, element, rank })
     }
 }
 
@@ -156,6 +162,35 @@ impl Operator for LookUp {
         Ok(Prepared::in_place(args[0].dims.raised(self.rank), move |call| {
             let data = call.output(0);
             Ok(table.run(call.context, data)?)
+        }))
+    }
+}
+
+/// A function from one byte to another of its type, for each index along an axis.
+pub struct LookUpByChannel {
+    tables: Arc<[Table<u8>]>,
+    axis: i64,
+}
+
+impl LookUpByChannel {
+    /// `entries` has 256 for each channel.
+    pub fn new(entries: &[u8], axis: i64) -> Result<Self> {
+        Ok(Self { tables: entries.chunks(256).map(table).collect::<Result<_>>()?, axis })
+    }
+}
+
+impl Operator for LookUpByChannel {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.all(BYTES)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let (tables, dims) = (self.tables.clone(), &args[0].dims);
+        let ([_, channels, plane], count) = (dims.around(dims.axis(self.axis)?), tables.len());
+        ensure!(channels == count, WrongShape, "shape {dims:?} does not have {count} channels");
+        Ok(Prepared::in_place(dims.clone(), move |call| {
+            let mut planes = call.output(0).chunks_mut(plane).zip(tables.iter().cycle());
+            Ok(planes.try_for_each(|(plane, table)| table.run(call.context, plane))?)
         }))
     }
 }

@@ -11,14 +11,17 @@ use crate::ops::conv::Conv;
 use crate::ops::layer::{Channel, Geometry, Layer};
 use crate::ops::matmul::MatMul;
 use crate::ops::movement::Strided;
+use crate::ops::norm::BatchNorm;
 use crate::ops::quantize::Dequantize;
 
 pub const PATTERNS: &[Pattern] =
-    &[conv_of_constants, product_with_constants, bound_as_clamp, self_gate];
+    &[conv_of_constants, product_with_constants, bound_as_clamp, self_gate, spelt_hard_swish];
 
-/// Whether `node` turns a matrix or the filters of a convolution from bytes into floats.
+/// Whether `node` turns constant bytes into floats. A single one is left to the tables.
 pub fn dequantizes_weights(editor: &Editor<'_>, node: &Node) -> bool {
-    let is_weights = |stored: &Constant| stored.element != I32 && stored.dims.len() >= 2;
+    let is_weights = |stored: &Constant| {
+        stored.element != I32 && (stored.dims.count() > 1 || stored.dims.len() > 1)
+    };
     node.op::<Dequantize>().is_some()
         && node.input(0).and_then(|x| editor.constant(x)).is_some_and(is_weights)
 }
@@ -39,7 +42,7 @@ fn weights<'a>(
     let (stored, scales, zeros) =
         (stored.filter(|stored| stored.dims.count() > 0)?, scales?, zeros?);
     let (count, along) =
-        (stored.dims[output_axis], stored.dims.axis(node.op::<Dequantize>()?.axis).ok());
+        (*stored.dims.get(output_axis)?, stored.dims.axis(node.op::<Dequantize>()?.axis).ok());
     let suits = |list: &Constant| {
         list.dims.count() == 1 || along == Some(output_axis) && *list.dims == [count]
     };
@@ -127,5 +130,38 @@ fn self_gate(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
                 _ => return None,
             };
         Some(Rewrite::node(Activate(activation), &[x], title))
+    })
+}
+
+/// The other input of `node`, if that is `op` with the one value `number`, which adds no dimension.
+fn beside(editor: &Editor<'_>, node: &Node, op: Binary, number: f64) -> Option<ValueId> {
+    let constant = editor.constant(node.input(1)?)?;
+    let matches = *node.op::<Binary>()? == op && constant.only() == Some(number);
+    // A shape of [1] would show only beside a scalar, which no layer makes.
+    let follows_layer = || layer_before(editor, node.input(0)?, 5);
+    (matches && (constant.dims.is_empty() || constant.dims.len() == 1 && follows_layer().is_some()))
+        .then_some(node.input(0)?)
+}
+
+/// Whether a layer lies within `steps` pointwise nodes before `value`, which then has a dimension.
+fn layer_before(editor: &Editor<'_>, value: ValueId, steps: usize) -> Option<()> {
+    let node = editor.producer(value)?;
+    if node.op::<Layer>().is_some() || node.op::<BatchNorm>().is_some() {
+        return Some(());
+    }
+    let steps = steps.checked_sub(1).filter(|_| node.op.is_pointwise())?;
+    node.inputs.iter().flatten().find_map(|&input| layer_before(editor, input, steps))
+}
+
+/// `x * Clip(x + 3, 0, 6) / 6`, as exporters write HardSwish below opset 14.
+fn spelt_hard_swish(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let product = editor.sole_producer(beside(editor, node, Binary::Div, 6.0)?)?;
+    product.op::<Binary>().filter(|&&op| op == Binary::Mul)?;
+    [0, 1].into_iter().find_map(|side| {
+        let (x, clip) = (product.input(side)?, editor.sole_producer(product.input(1 - side)?)?);
+        let is_relu6 = clip.op::<Activate>()?.0 == Activation::Clamp { min: 0.0, max: 6.0 };
+        let shifted = beside(editor, editor.producer(clip.input(0)?)?, Binary::Add, 3.0)?;
+        (is_relu6 && shifted == x)
+            .then(|| Rewrite::node(Activate(Activation::HardSwish), &[x], "HardSwish"))
     })
 }

@@ -9,8 +9,6 @@ mod fuse;
 mod precision;
 mod quantise;
 mod tables;
-#[cfg(test)]
-mod tests;
 
 use crate::element::ElementType::F16;
 use crate::error::Result;
@@ -19,11 +17,13 @@ use crate::ops::layer::Layer;
 use crate::options::Options;
 
 pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
-    // Quantised weights stay integers until a layer has taken them.
+    // Quantised weights stay integers until a layer, a sum or a product has taken them.
     fold::constants(graph, |editor, node| !canonicalise::dequantizes_weights(editor, node))?;
     graph.apply(canonicalise::PATTERNS)?;
+    graph.apply(&[quantise::arithmetic])?;
     fold::constants(graph, |_, _| true)?;
     graph.apply(fuse::PATTERNS)?;
+    quantise::before_moving(graph);
     graph.apply(quantise::PATTERNS)?;
     tables::replace_runs(graph)?;
     if options.f16 {

@@ -1,7 +1,7 @@
 //! Chooses the nodes that compute in f16, and converts the values around them.
 //!
-//! A layer does if f16 holds its numbers. Another node does if its operator takes f16, f16 holds its
-//! constants, its other inputs are made in f16, and it pools or leads on to a layer or a pool. So the squares
+//! A pool does, and so does a layer if f16 holds its numbers. Another node does if its operator takes f16, f16
+//! holds its constants, its other inputs are made in f16, and it leads on to a layer or a pool. So the squares
 //! and differences of a norm that is spelt out stay in f32.
 
 use std::sync::Arc;
@@ -26,9 +26,7 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
         nodes.iter().map(|node| can_use_f16(graph, node)).collect::<Result<Vec<_>>>()?;
     let mut leads_on = vec![false; graph.values.len()];
     for (node, allowed) in nodes.iter().zip(&mut allowed).rev() {
-        *allowed &= node.op::<Layer>().is_some()
-            || node.op::<Pool>().is_some()
-            || leads_on[node.outputs[0]];
+        *allowed &= is_heavy(node) || leads_on[node.outputs[0]];
         node.reads().for_each(|value| leads_on[value] |= *allowed);
     }
 
@@ -45,7 +43,7 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
         let is_ready = |&(_, value): &(_, ValueId)| {
             made_in_f16[value] || graph.values[value].constant.is_some()
         };
-        let in_f16 = allowed && (node.op::<Layer>().is_some() || data.iter().all(is_ready));
+        let in_f16 = allowed && (is_heavy(&node) || data.iter().all(is_ready));
         if in_f16 || !node.op.reads_values() && data.iter().all(|&(_, value)| made_in_f16[value]) {
             for (index, value) in data {
                 if let Some(constant) =
@@ -72,6 +70,10 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
     }
     graph.finish_pass();
     Ok(())
+}
+
+fn is_heavy(node: &Node) -> bool {
+    node.op::<Layer>().is_some() || node.op::<Pool>().is_some()
 }
 
 /// The conversion of a value that `producer` makes, or that is an input of the graph.

@@ -107,7 +107,7 @@ impl Resize {
             let from = dims[axis] as f64;
             let (scale, to) = match common {
                 // The product is in f32, as onnxruntime has it: 10 cells at a scale of 0.7 are 7.
-                _ if by_scales => ((amount, 1.0), f64::from(from as f32 * amount as f32)),
+                _ if by_scales => (fraction(amount as f32), f64::from(from as f32 * amount as f32)),
                 Some(scale) => (scale, (from * scale.0 / scale.1).round()),
                 None => ((amount, from), amount),
             };
@@ -122,6 +122,13 @@ impl Resize {
         }
         Ok(all)
     }
+}
+
+/// The simplest fraction that rounds to `scale`. So 0.6 is three fifths, and its ties are exact.
+fn fraction(scale: f32) -> (f64, f64) {
+    let mut fractions =
+        (1..=1024).map(f64::from).map(|down| ((f64::from(scale) * down).round(), down));
+    fractions.find(|(up, down)| (up / down) as f32 == scale).unwrap_or((scale.into(), 1.0))
 }
 
 fn on_planes<T: neonconv::Float + Number>(

@@ -62,24 +62,19 @@ def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path | None
     return done.stdout
 
 
-def cargo_builds(
-    package: str, profile: str, targets: Sequence[str], flags: str = "", example: str = ""
-) -> list[Path]:
+def cargo_builds(package: str, profile: str, targets: Sequence[str], flags: str = "") -> list[Path]:
     """Builds a program of the workspace with these compiler flags alone, for each target."""
     folder = BUILD / "cargo"
     command: Command = ["cargo", "build", "--quiet", "--package", package, "--profile", profile]
     options = [f"--target={target}" for target in targets if target]
-    options += ["--example", example] if example else []
     env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
     run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
-    program = f"examples/{example}" if example else package.removesuffix("-cli")
+    program = package.removesuffix("-cli")
     return [folder / target / profile / program for target in targets]
 
 
-def cargo_build(
-    package: str, profile: str, target: str = "", flags: str = "", example: str = ""
-) -> Path:
-    return cargo_builds(package, profile, [target], flags, example)[0]
+def cargo_build(package: str, profile: str, target: str = "", flags: str = "") -> Path:
+    return cargo_builds(package, profile, [target], flags)[0]
 
 
 def rows(path: Path) -> list[list[str]]:

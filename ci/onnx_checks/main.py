@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import networks
 import operators
-from program import HOST, Program, Fault
+from program import HOST, Fault, Program
 
 T = TypeVar("T")
 

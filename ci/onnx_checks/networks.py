@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from program import HOST, Program, Fault
 from oracle import output_step
+from program import HOST, Fault, Program
 from published import DATA
 
 ALL = HOST, "aarch64", "armv7"

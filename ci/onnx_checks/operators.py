@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from program import Program, Fault
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType
 from oracle import expected, output_step, quantize
+from program import Fault, Program
 
 F32_TOLERANCE = 2e-5  # of max(1, |value|)
 F16_TOLERANCE = 4e-3  # of the largest value

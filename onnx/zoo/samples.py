@@ -3,10 +3,9 @@ import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
-
 import wheels
 from model import Inputs
+from PIL import Image, ImageOps
 
 PHOTOS = Path(__file__).resolve().parents[2] / "examples" / "data"
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

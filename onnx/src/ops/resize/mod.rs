@@ -8,7 +8,7 @@ use sampling::Stretch;
 pub use sampling::{Coordinates, Filter, Rounding, Sampling};
 
 use super::window::shape;
-use super::{FLOATS, INDICES};
+use super::{FLOATS, INDICES, NUMBERS};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
@@ -35,7 +35,11 @@ impl Operator for Resize {
             inputs.among([3], INDICES)?;
         }
         let is_nearest = matches!(self.sampling.filter, Filter::Nearest(_));
-        Ok(vec![if is_nearest { inputs.same([0])? } else { inputs.among([0], &[F32])? }])
+        Ok(vec![if is_nearest {
+            inputs.among([0], NUMBERS)?
+        } else {
+            inputs.among([0], &[F32])?
+        }])
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {

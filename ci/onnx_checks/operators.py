@@ -117,7 +117,11 @@ def check(case: Case, programs: list[Program], folder: Path) -> None:
         raise Fault("f16 is for layers, pools and what lies between them")
     if case.mark in ("int8", "net", "f16") and case.form in ON_EVERY_ARCH:
         for other in programs[1:]:
-            if other.run(*files, folder, *flags).output.tobytes() != result.output.tobytes():
+            output = other.run(*files, folder, *flags).output
+            if other.arch == "armv7" and case.mark == "f16" and "f32" in result.types[:-1]:
+                # In f32 it has bits of its own.
+                compare(output, expected(built, x), case, built)
+            elif output.tobytes() != result.output.tobytes():
                 raise Fault(f"{other.arch} gives other bits")
 
 

@@ -2,8 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use neonconv_onnx::{Context, ElementType, Model, Options, Session, Tensor};
+
+/// One test caps the memory of the process and then fills it, so they take turns.
+static MEMORY: Mutex<()> = Mutex::new(());
 
 /// A file of f32 or of i64.
 struct Array {
@@ -80,6 +84,7 @@ fn check(session: &mut Session, folder: &Path, tolerance: f64) {
 
 #[test]
 fn each_case_gives_its_outputs_and_a_warm_run_allocates_nothing() {
+    let _turn = MEMORY.lock();
     for case in cases() {
         let settings: serde_json::Value =
             serde_json::from_slice(&fs::read(case.join("case.json")).unwrap()).unwrap();
@@ -103,6 +108,7 @@ fn a_damaged_case_runs_or_is_refused_even_when_memory_is_short() {
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
 
+    let _turn = MEMORY.lock();
     // Damage often asks for huge tensors, which would take long to compute.
     let cap = libc::rlimit { rlim_cur: 24 << 20, rlim_max: 24 << 20 };
     // SAFETY: the pointer is to a live `rlimit`.

@@ -136,9 +136,9 @@ fn nodes_may_be_out_of_order_and_unneeded_ones_unsupported() {
 fn pooling_under_auto_pad_follows_onnxruntime() {
     let x = [0f32, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
     for (auto_pad, kernel, stride, ceil_mode, want) in [
-        ("VALID", 3, 2, 1, &[2.0, 4.0, 6.0, 7.0][..]),
+        ("VALID", 3, 2, 1, &[1.0, 3.0, 5.0, 6.5][..]),
         ("SAME_UPPER", 1, 4, 0, &[1.0, 5.0]),
-        ("SAME_LOWER", 2, 4, 0, &[1.0, 5.0]),
+        ("SAME_LOWER", 2, 4, 0, &[0.5, 4.5]),
     ] {
         let mut writer = Writer::default();
         writer.input("x", F32, &[1, 1, 8]);
@@ -148,7 +148,7 @@ fn pooling_under_auto_pad_follows_onnxruntime() {
             ints("strides", &[stride]),
             int("ceil_mode", ceil_mode),
         ];
-        let y = writer.node("MaxPool", &["x"], &attributes);
+        let y = writer.node("AveragePool", &["x"], &attributes);
         let model = writer.outputs(&[&y]).load().unwrap();
         assert_eq!(
             run(&model, &[Tensor::new(&[1, 1, 8], &x).unwrap()]).unwrap(),

@@ -2,9 +2,8 @@
 
 use neonconv::{Context, Shape, elementwise};
 
-use super::quantize::Params;
 use super::walk::Walk;
-use super::{BYTES, FLOATS, NUMBERS, NUMBERS_BUT_F16};
+use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
@@ -113,34 +112,6 @@ fn power<A: Number, B: Number>(base: A, exponent: B) -> A {
     }
 }
 
-/// Add or Mul on quantised bytes.
-pub struct QuantizedBinary {
-    pub op: Binary,
-    /// Of the two inputs, and of the output.
-    pub params: [Params; 3],
-}
-
-impl Operator for QuantizedBinary {
-    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
-        Ok(vec![inputs.all(BYTES)?])
-    }
-
-    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        with_int8!(args[0].element, T => {
-            let apply = match self.op {
-                Binary::Add => elementwise::add_int8::<T>,
-                _ => elementwise::mul_int8::<T>,
-            };
-            let [a, b, result] = self.params.map(Params::typed::<T>);
-            let (inputs, result) = ([a?, b?], result?);
-            on_kernel(args, true, move |context, data, operand, first| {
-                let all = [inputs[first], inputs[1 - first], result];
-                apply(context, data.0, data.1, operand.0, operand.1, all)
-            })
-        })
-    }
-}
-
 /// The step of a plain loop over two inputs.
 pub(super) fn pairwise(
     args: Args<'_>,
@@ -156,7 +127,7 @@ pub(super) fn pairwise(
 
 /// The step of one of neonconv's kernels, which work in place on four axes and broadcast only their operand.
 /// `apply` also gets the index of the input that the data came from.
-fn on_kernel<T: Number>(
+pub(super) fn on_kernel<T: Number>(
     args: Args<'_>,
     commutes: bool,
     apply: impl Fn(&mut Context, (Shape, &mut [T]), (Shape, &[T]), usize) -> neonconv::Result<()>

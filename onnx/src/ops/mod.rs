@@ -12,6 +12,7 @@ pub mod norm;
 pub mod pad;
 pub mod pool;
 pub mod quantize;
+pub mod quantized_binary;
 pub mod recurrent;
 pub mod reduce;
 pub mod resize;

@@ -4,11 +4,12 @@
 use crate::element::ElementType::{I8, U8};
 use crate::exec::evaluate;
 use crate::ir::{Arg, Args, Constant, Dims, Editor, Graph, Node, Pattern, Rewrite, ValueId};
-use crate::ops::arithmetic::{Binary, QuantizedBinary};
+use crate::ops::arithmetic::Binary;
 use crate::ops::layer::Layer;
 use crate::ops::norm::BatchNorm;
 use crate::ops::pool::Pool;
 use crate::ops::quantize::{Dequantize, LookUpByChannel, Params, Quantize};
+use crate::ops::quantized_binary::QuantizedBinary;
 
 /// The most channels that get a table each.
 const MOST_TABLES: usize = 4096;

@@ -9,7 +9,7 @@ use crate::ir::Constant;
 use crate::ops::activation::{self, Activate, Softmax, Unary};
 use crate::ops::arithmetic::Binary;
 use crate::ops::logic::Compare;
-use crate::ops::norm::{BatchNorm, GroupNorm, Standardize};
+use crate::ops::norm::{BatchNorm, GroupNorm, LayerNorm, Moments};
 use crate::ops::reduce::{ArgExtreme, CumSum, Reduce, Reduction, TopK};
 use crate::ops::shape::Reshape;
 
@@ -88,10 +88,9 @@ pub fn grouped_norm(site: &mut Site<'_>) -> Built {
 
 pub fn layer_norm(site: &mut Site<'_>) -> Built {
     let (axis, epsilon) = (site.attributes.axis(-1), epsilon(site));
-    let mut outputs = site.node(Standardize { axis, epsilon }, vec![site.optional(0)])?;
-    outputs[0] = site.apply(Binary::Mul, &[outputs[0], site.input(1)?])?;
-    if let Some(bias) = site.optional(2) {
-        outputs[0] = site.apply(Binary::Add, &[outputs[0], bias])?;
+    let mut outputs = site.plain(LayerNorm { axis, flattens: true, epsilon })?;
+    if site.output_count > 1 {
+        outputs.extend(site.node(Moments { axis, epsilon }, vec![site.optional(0)])?);
     }
     Ok(outputs)
 }

@@ -55,17 +55,21 @@ impl Arena {
         self.0[guest].host = Some((owner, start + offset));
     }
 
-    /// Lets `output` replace `input`, unless a later step or one of the `others` needs that memory.
+    /// Lets `output` replace `input`, unless a later step or one of the `others` needs that memory. Returns
+    /// whether it does.
     pub fn overwrite(
         &mut self,
         output: BlockId,
         input: BlockId,
         mut others: impl Iterator<Item = BlockId>,
-    ) {
+    ) -> bool {
         let (owner, now) = (self.home(input).0, self.0[output].life.0);
-        if self.0[owner].life.1 <= now && others.all(|other| self.home(other).0 != owner) {
+        let is_free =
+            self.0[owner].life.1 <= now && others.all(|other| self.home(other).0 != owner);
+        if is_free {
             self.view(output, input, 0);
         }
+        is_free
     }
 
     /// Lets `part` be made at `offset` in `whole`, unless it is a piece of something else or would keep the

@@ -58,9 +58,9 @@ pub fn evaluate(
             Work::View { input, offset } => append(input, offset),
             Work::InPlace(input, _) => append(input, 0),
             Work::Join => (0..args.0.len()).for_each(|input| append(input, 0)),
-            Work::Run(_) | Work::Known(_) => {}
+            Work::Run(_) | Work::Reusing(..) | Work::Known(_) => {}
         }
-        if let Work::Run(kernel) | Work::InPlace(_, kernel) = work {
+        if let Work::Run(kernel) | Work::InPlace(_, kernel) | Work::Reusing(_, kernel) = work {
             kernel(&mut Call {
                 context: &mut Context::new(),
                 inputs: &|input| inputs(input),

@@ -180,6 +180,13 @@ impl Task<'_> {
         })
     }
 
+    /// Whether the output could take the place of this input.
+    fn overwrite(&self, arena: &mut Arena, input: usize) -> bool {
+        let block = |input: usize| self.inputs[input].0.block();
+        let others = (0..self.inputs.len()).filter(|&other| other != input).filter_map(block);
+        block(input).is_some_and(|input| arena.overwrite(self.outputs[0], input, others))
+    }
+
     fn share(&self, arena: &mut Arena) {
         let (output, block) = (self.outputs[0], |input: usize| self.inputs[input].0.block());
         match self.prepared.work {
@@ -187,11 +194,9 @@ impl Task<'_> {
                 let host = block(input).expect("no other view is a task");
                 arena.view(output, host, offset * self.element.size());
             }
-            Work::InPlace(input, _) => {
-                let others = (0..self.inputs.len()).filter(|&other| other != input);
-                if let Some(input) = block(input) {
-                    arena.overwrite(output, input, others.filter_map(block));
-                }
+            Work::InPlace(input, _) => _ = self.overwrite(arena, input),
+            Work::Reusing(inputs, _) => {
+                _ = inputs.iter().any(|&input| self.overwrite(arena, input))
             }
             Work::Join => {
                 for (part, offset) in self.parts() {
@@ -211,7 +216,7 @@ impl Task<'_> {
         );
         let Prepared { mut outputs, work, kernel_name, .. } = self.prepared;
         let kernel = match work {
-            Work::Run(kernel) | Work::InPlace(_, kernel) => Some(kernel),
+            Work::Run(kernel) | Work::InPlace(_, kernel) | Work::Reusing(_, kernel) => Some(kernel),
             _ if copies.is_empty() => return None,
             _ => None,
         };
@@ -219,8 +224,12 @@ impl Task<'_> {
         let [scratch, results @ ..] = &mut writes;
         *scratch = ranges[self.scratch].clone();
         results.iter_mut().zip(&self.outputs).for_each(|(to, &id)| *to = ranges[id].clone());
+        let unless_replaced = |(source, _): &(Source, usize)| match place(source, ranges) {
+            Place::Arena(range) if range == ranges[self.outputs[0]] => Place::NONE,
+            place => place,
+        };
         Some(Step {
-            inputs: self.inputs.iter().map(|(source, _)| place(source, ranges)).collect(),
+            inputs: self.inputs.iter().map(unless_replaced).collect(),
             copies,
             kernel,
             writes,

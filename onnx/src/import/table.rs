@@ -7,12 +7,13 @@ use neonconv::Activation as A;
 use super::builder::Constructor;
 use super::constructors::{layers, math, quantized as q, shapes};
 use super::proto::Node;
-use crate::ops::activation::{self, Activate, Unary};
+use crate::ops::activation::Activate;
 use crate::ops::arithmetic::{Binary, Pow};
 use crate::ops::logic::{Compare, Where};
 use crate::ops::movement::Strided;
 use crate::ops::reduce::Reduction;
 use crate::ops::shape::{Measure, Range, Reshape};
+use crate::ops::unary::Unary;
 
 const ANY: usize = usize::MAX;
 
@@ -52,8 +53,8 @@ pub fn find(title: &str) -> Option<(RangeInclusive<usize>, Constructor)> {
         "Sigmoid" => (1..=1, math::sigmoid),
         "Tanh" => (1..=1, |s| s.plain(Activate(A::Tanh))),
         "Gelu" => (1..=1, math::gelu),
-        "Softplus" => (1..=1, |s| s.plain(Unary::of(activation::softplus))),
-        "Mish" => (1..=1, |s| s.plain(Unary::of(activation::mish))),
+        "Softplus" => (1..=1, |s| s.plain(Unary::Softplus)),
+        "Mish" => (1..=1, |s| s.plain(Unary::Mish)),
         "Softmax" => (1..=1, |s| math::softmax(s, false)),
         "LogSoftmax" => (1..=1, |s| math::softmax(s, true)),
 
@@ -71,18 +72,18 @@ pub fn find(title: &str) -> Option<(RangeInclusive<usize>, Constructor)> {
         "Min" => (1..=ANY, |s| math::chain(s, Binary::Min)),
         "Max" => (1..=ANY, |s| math::chain(s, Binary::Max)),
         "Sum" => (1..=ANY, |s| math::chain(s, Binary::Add)),
-        "Neg" => (1..=1, |s| s.plain(Unary::of(|x, _| -x).with_ints(i64::wrapping_neg))),
-        "Abs" => (1..=1, |s| s.plain(Unary::of(|x, _| x.abs()).with_ints(i64::wrapping_abs))),
-        "Sqrt" => (1..=1, |s| s.plain(Unary::of(|x, _| x.sqrt()))),
-        "Reciprocal" => (1..=1, |s| s.plain(Unary::of(|x, _| 1.0 / x))),
-        "Exp" => (1..=1, |s| s.plain(Unary::of(|x, _| libm::expf(x)))),
-        "Log" => (1..=1, |s| s.plain(Unary::of(|x, _| libm::logf(x)))),
-        "Erf" => (1..=1, |s| s.plain(Unary::of(|x, _| libm::erff(x)))),
-        "Sin" => (1..=1, |s| s.plain(Unary::of(|x, _| libm::sinf(x)))),
-        "Cos" => (1..=1, |s| s.plain(Unary::of(|x, _| libm::cosf(x)))),
-        "Floor" => (1..=1, |s| s.plain(Unary::of(|x, _| x.floor()))),
-        "Ceil" => (1..=1, |s| s.plain(Unary::of(|x, _| x.ceil()))),
-        "Round" => (1..=1, |s| s.plain(Unary::of(|x, _| x.round_ties_even()))),
+        "Neg" => (1..=1, |s| s.plain(Unary::Neg)),
+        "Abs" => (1..=1, |s| s.plain(Unary::Abs)),
+        "Sqrt" => (1..=1, |s| s.plain(Unary::Sqrt)),
+        "Reciprocal" => (1..=1, |s| s.plain(Unary::Reciprocal)),
+        "Exp" => (1..=1, |s| s.plain(Unary::Exp)),
+        "Log" => (1..=1, |s| s.plain(Unary::Log)),
+        "Erf" => (1..=1, |s| s.plain(Unary::Erf)),
+        "Sin" => (1..=1, |s| s.plain(Unary::Sin)),
+        "Cos" => (1..=1, |s| s.plain(Unary::Cos)),
+        "Floor" => (1..=1, |s| s.plain(Unary::Floor)),
+        "Ceil" => (1..=1, |s| s.plain(Unary::Ceil)),
+        "Round" => (1..=1, |s| s.plain(Unary::Round)),
 
         "Equal" => (2..=2, |s| s.plain(Compare::Equal)),
         "Less" => (2..=2, |s| s.plain(Compare::Less)),

@@ -25,6 +25,9 @@ pub enum Work {
     /// The output starts with the values of this input, which the kernel reads only there. The planner saves
     /// the copy where it can.
     InPlace(usize, Kernel),
+    /// The output replaces the first of these inputs that no later step needs, if there is one. The kernel then
+    /// finds that input empty, and its values in the output. Nothing is copied.
+    Reusing(&'static [usize], Kernel),
     /// The output is the values of an input, from this offset on.
     View {
         input: usize,

@@ -2,9 +2,8 @@
 
 use neonconv::Activation;
 
-use super::{FLOATS, NUMBERS_BUT_F16};
+use super::FLOATS;
 use crate::element::ElementType::{self, F32};
-use crate::element::Number;
 use crate::error::Result;
 use crate::ir::{Args, Operator, Prepared, Types};
 
@@ -29,68 +28,6 @@ impl Operator for Activate {
     fn is_pointwise(&self) -> bool {
         true
     }
-}
-
-/// Any other function of one value, in a plain loop. The functions come from libm, whose bits do not depend
-/// on the system.
-#[derive(Clone, Copy)]
-pub struct Unary {
-    /// Takes a value and `alpha`.
-    pub float: fn(f32, f32) -> f32,
-    pub int: Option<fn(i64) -> i64>,
-    pub alpha: f32,
-}
-
-impl Unary {
-    pub fn of(float: fn(f32, f32) -> f32) -> Self {
-        Self { float, int: None, alpha: 0.0 }
-    }
-
-    pub fn with_ints(self, int: fn(i64) -> i64) -> Self {
-        Self { int: Some(int), ..self }
-    }
-}
-
-impl Operator for Unary {
-    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
-        Ok(vec![inputs.all(if self.int.is_some() { NUMBERS_BUT_F16 } else { &[F32] })?])
-    }
-
-    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (Self { float, int, alpha }, element) = (*self, args[0].element);
-        Ok(Prepared::in_place(args[0].dims.clone(), move |call| {
-            match int.filter(|_| element != F32) {
-                Some(int) => with_number!(element, T => {
-                    call.output::<T>(0).iter_mut().for_each(|x| *x = T::from_int(int(x.int())));
-                }),
-                None => call.output::<f32>(0).iter_mut().for_each(|x| *x = float(*x, alpha)),
-            }
-            Ok(())
-        }))
-    }
-
-    fn is_pointwise(&self) -> bool {
-        true
-    }
-}
-
-pub fn elu(x: f32, alpha: f32) -> f32 {
-    if x < 0.0 { alpha * libm::expm1f(x) } else { x }
-}
-
-/// In a form that does not overflow.
-pub fn softplus(x: f32, _: f32) -> f32 {
-    x.max(0.0) + libm::log1pf(libm::expf(-x.abs()))
-}
-
-pub fn mish(x: f32, _: f32) -> f32 {
-    x * libm::tanhf(softplus(x, 0.0))
-}
-
-/// GELU's form with tanh, as a sigmoid, since `1 + tanh` cancels.
-pub fn gelu_tanh(x: f32, _: f32) -> f32 {
-    const TWICE_ROOT_OF_TWO_OVER_PI: f32 = 1.595_769;
-    x / (1.0 + libm::expf(-TWICE_ROOT_OF_TWO_OVER_PI * (x + 0.044_715 * x * x * x)))
 }
 
 /// Softmax and LogSoftmax.

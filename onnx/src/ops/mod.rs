@@ -17,6 +17,7 @@ pub mod recurrent;
 pub mod reduce;
 pub mod resize;
 pub mod shape;
+pub mod unary;
 mod walk;
 pub mod window;
 

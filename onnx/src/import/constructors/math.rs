@@ -6,17 +6,18 @@ use crate::element::ElementType::F32;
 use crate::import::attributes::Attributes;
 use crate::import::builder::{Built, Site};
 use crate::ir::Constant;
-use crate::ops::activation::{self, Activate, Softmax, Unary};
+use crate::ops::activation::{Activate, Softmax};
 use crate::ops::arithmetic::Binary;
 use crate::ops::logic::Compare;
 use crate::ops::norm::{BatchNorm, GroupNorm, LayerNorm, Moments};
 use crate::ops::reduce::{ArgExtreme, CumSum, Reduce, Reduction, TopK};
 use crate::ops::shape::Reshape;
+use crate::ops::unary::Unary;
 
 pub fn relu(site: &mut Site<'_>) -> Built {
     match site.element(site.input(0)?) {
         F32 => site.plain(Activate(Activation::Relu)),
-        _ => site.plain(Unary::of(|x, _| x).with_ints(|x| x.max(0))),
+        _ => site.plain(Unary::Relu),
     }
 }
 
@@ -38,7 +39,7 @@ pub fn leaky_relu(site: &mut Site<'_>) -> Built {
 
 pub fn elu(site: &mut Site<'_>) -> Built {
     let alpha = site.attributes.number("alpha", 1.0);
-    site.plain(Unary { alpha, ..Unary::of(activation::elu) })
+    site.plain(Unary::Elu { alpha })
 }
 
 pub fn hard_sigmoid(site: &mut Site<'_>) -> Built {
@@ -52,7 +53,7 @@ pub fn sigmoid(site: &mut Site<'_>) -> Built {
 
 pub fn gelu(site: &mut Site<'_>) -> Built {
     match site.attributes.choice("approximate", &[("none", false), ("tanh", true)]) {
-        true => site.plain(Unary::of(activation::gelu_tanh)),
+        true => site.plain(Unary::GeluTanh),
         false => site.plain(Activate(Activation::Gelu)),
     }
 }

@@ -1,0 +1,112 @@
+//! The functions of one value that neonconv has no kernel for.
+
+use super::NUMBERS_BUT_F16;
+use crate::element::ElementType::{self, F32};
+use crate::element::Number;
+use crate::error::Result;
+use crate::ir::{Args, Call, Operator, Prepared, Types, Work, kernel};
+
+/// Each is exact or comes from libm, so its bits do not depend on the system.
+#[derive(Clone, Copy)]
+pub enum Unary {
+    Neg,
+    Abs,
+    /// For integers. That of floats is an activation.
+    Relu,
+    Sqrt,
+    Reciprocal,
+    Floor,
+    Ceil,
+    Round,
+    Exp,
+    Log,
+    Erf,
+    Sin,
+    Cos,
+    Elu {
+        alpha: f32,
+    },
+    Softplus,
+    Mish,
+    GeluTanh,
+}
+
+impl Unary {
+    #[allow(dead_code, reason = "for the fusion of GELU")]
+    pub fn is_erf(&self) -> bool {
+        matches!(self, Self::Erf)
+    }
+
+    fn run_int<T: Number>(self, call: &mut Call<'_>) {
+        match self {
+            Self::Neg => map(call, |x: T| T::from_int(x.int().wrapping_neg())),
+            Self::Abs => map(call, |x: T| T::from_int(x.int().wrapping_abs())),
+            _ => map(call, |x: T| T::from_int(x.int().max(0))),
+        }
+    }
+
+    /// Each function has a loop of its own, which the compiler can vectorise.
+    fn run_float(self, call: &mut Call<'_>) {
+        match self {
+            Self::Neg => map(call, |x: f32| -x),
+            Self::Abs => map(call, f32::abs),
+            Self::Relu => map(call, |x: f32| x.max(0.0)),
+            Self::Sqrt => map(call, f32::sqrt),
+            Self::Reciprocal => map(call, f32::recip),
+            Self::Floor => map(call, f32::floor),
+            Self::Ceil => map(call, f32::ceil),
+            Self::Round => map(call, f32::round_ties_even),
+            Self::Exp => map(call, libm::expf),
+            Self::Log => map(call, libm::logf),
+            Self::Erf => map(call, libm::erff),
+            Self::Sin => map(call, libm::sinf),
+            Self::Cos => map(call, libm::cosf),
+            Self::Elu { alpha } => map(call, |x| if x < 0.0 { alpha * libm::expm1f(x) } else { x }),
+            Self::Softplus => map(call, softplus),
+            Self::Mish => map(call, |x| x * libm::tanhf(softplus(x))),
+            Self::GeluTanh => map(call, gelu_tanh),
+        }
+    }
+}
+
+impl Operator for Unary {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        let takes_ints = matches!(self, Self::Neg | Self::Abs | Self::Relu);
+        Ok(vec![inputs.all(if takes_ints { NUMBERS_BUT_F16 } else { &[F32] })?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        let (function, element) = (*self, args[0].element);
+        let run = kernel(move |call| {
+            match element {
+                F32 => function.run_float(call),
+                _ => with_number!(element, T => function.run_int::<T>(call)),
+            }
+            Ok(())
+        });
+        Ok(Prepared::new(args[0].dims.clone(), Work::Reusing(&[0], run)))
+    }
+
+    fn is_pointwise(&self) -> bool {
+        true
+    }
+}
+
+/// Applies `function` to the first input of a [`Work::Reusing`].
+pub(super) fn map<T: Number>(call: &mut Call<'_>, function: impl Fn(T) -> T) {
+    match call.ends::<T, T>() {
+        ([], data) => data.iter_mut().for_each(|x| *x = function(*x)),
+        (input, output) => output.iter_mut().zip(input).for_each(|(y, &x)| *y = function(x)),
+    }
+}
+
+/// In a form that does not overflow.
+fn softplus(x: f32) -> f32 {
+    x.max(0.0) + libm::log1pf(libm::expf(-x.abs()))
+}
+
+/// GELU's form with tanh, as a sigmoid, since `1 + tanh` cancels.
+fn gelu_tanh(x: f32) -> f32 {
+    const TWICE_ROOT_OF_TWO_OVER_PI: f32 = 1.595_769;
+    x / (1.0 + libm::expf(-TWICE_ROOT_OF_TWO_OVER_PI * (x + 0.044_715 * x * x * x)))
+}

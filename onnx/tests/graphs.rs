@@ -105,6 +105,7 @@ fn each_case_gives_its_outputs_and_a_warm_run_allocates_nothing() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_damaged_case_runs_or_is_refused_even_when_memory_is_short() {
+    use neonconv_onnx::ErrorKind;
     use rand::rngs::SmallRng;
     use rand::{Rng, SeedableRng};
 
@@ -113,6 +114,12 @@ fn a_damaged_case_runs_or_is_refused_even_when_memory_is_short() {
     let cap = libc::rlimit { rlim_cur: 24 << 20, rlim_max: 24 << 20 };
     // SAFETY: the pointer is to a live `rlimit`.
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &cap) }, 0);
+    // A graph of a million empty nodes, which takes 2 MiB as a file and 60 times that decoded.
+    let empty_nodes = [&[0x3a, 0x80, 0x80, 0x80, 1][..], &[0x0a, 0].repeat(1 << 20)].concat();
+    let refusal = Model::from_bytes(&empty_nodes, &Options::default()).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Resources);
+    drop(empty_nodes);
+
     let (mut random, mut outcomes) = (SmallRng::seed_from_u64(0), [0; 2]);
     let rounds = std::env::var("NEONCONV_DAMAGES").map_or(100, |count| count.parse().unwrap());
     for case in cases() {

@@ -4,6 +4,7 @@ mod attributes;
 mod builder;
 mod constructors;
 mod external;
+mod footprint;
 mod order;
 pub(crate) mod proto;
 mod scopes;
@@ -56,6 +57,7 @@ fn import(bytes: Vec<u8>, path: Option<&Path>) -> Result<Imported> {
     let damaged = |cause: &str| error!(InvalidModel, "it is damaged, or not ONNX: {cause}");
     let is_pointer = bytes.starts_with(b"version https://git-lfs");
     ensure!(!is_pointer, InvalidModel, "it is a Git LFS pointer, and not the model itself");
+    footprint::check(&bytes).map_err(|error| error.within("decoding it"))?;
     let model =
         proto::Model::decode(Bytes::from(bytes)).map_err(|error| damaged(&error.to_string()))?;
     let graph = model.graph.as_ref().ok_or_else(|| damaged("it has no graph"))?;

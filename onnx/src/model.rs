@@ -49,13 +49,13 @@ impl Model {
 
     fn new(mut imported: Imported, options: &Options) -> Result<Self> {
         passes::optimise(&mut imported.graph, options)?;
-        Self::as_written(imported)
+        Ok(Self::as_written(imported))
     }
 
-    pub(crate) fn as_written(imported: Imported) -> Result<Self> {
+    pub(crate) fn as_written(imported: Imported) -> Self {
         let Imported { graph, inputs, outputs, metadata, operators } = imported;
-        let program = Arc::new(Program::new(graph, inputs, outputs)?);
-        Ok(Self { program, metadata: metadata.into(), operators: operators.into() })
+        let program = Arc::new(Program::new(graph, inputs, outputs));
+        Self { program, metadata: metadata.into(), operators: operators.into() }
     }
 
     /// The inputs, in the graph's order. One that has an initialiser is a constant, and is not among them.

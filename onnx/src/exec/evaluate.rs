@@ -4,7 +4,10 @@ use neonconv::Context;
 
 use crate::element::ElementType;
 use crate::error::Result;
-use crate::ir::{Args, Buffer, Call, Constant, MAX_OUTPUTS, MAX_SHAPE_VALUES, Prepared, Work};
+use crate::ir::{
+    Arg, Args, Buffer, Call, Constant, MAX_OUTPUTS, MAX_SHAPE_VALUES, Operator, Prepared, Types,
+    Work,
+};
 
 /// The bytes that may still be spent on results that are computed in advance. Each is kept whole, so without
 /// a bound a small file could ask for any amount of memory.
@@ -23,6 +26,14 @@ impl Budget {
         let bytes = large.map(|(dims, element)| dims.count() * element.size()).sum();
         self.0.checked_sub(bytes).map(|rest| self.0 = rest).is_some()
     }
+}
+
+/// The first output of `op` on these inputs.
+pub fn compute(op: &dyn Operator, inputs: impl IntoIterator<Item = Constant>) -> Result<Constant> {
+    let args = Vec::from_iter(inputs.into_iter().map(|input| Some(Arg::from(input))));
+    let types = Vec::from_iter(args.iter().map(|arg| Some(arg.as_ref()?.element)));
+    let types = op.types(Types(&types))?;
+    Ok(evaluate(op.prepare(Args(&args))?, Args(&args), &types)?.remove(0))
 }
 
 /// The outputs of `prepared`, of these `types`. All that it reads of `args` must be known.

@@ -6,6 +6,6 @@ mod plan;
 mod planner;
 mod program;
 
-pub use evaluate::{Budget, evaluate};
+pub use evaluate::{Budget, compute, evaluate};
 pub use plan::{Feed, Plan, Step};
 pub use program::Program;

@@ -1,5 +1,6 @@
 //! From a graph and its inputs' shapes to a [`Plan`].
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::arena::{Arena, BlockId, FOREVER};
@@ -55,12 +56,25 @@ pub fn plan(graph: &Graph, inputs: Vec<Arg>) -> Result<Plan> {
     }
     let outputs = Vec::from_iter(graph.outputs.iter().map(|&output| planner.keep(output)));
 
-    let Planner { tasks, mut arena, .. } = planner;
+    let Planner { mut tasks, mut arena, .. } = planner;
+    drop_unread(&mut tasks, outputs.iter().filter_map(|output| output.1.block()).collect());
     tasks.iter().for_each(|task| task.share(&mut arena));
     let (ranges, arena_bytes) = arena.lay_out()?;
     let steps = tasks.into_iter().filter_map(|task| task.into_step(&ranges)).collect();
     let outputs = outputs.into_iter().map(|(arg, source)| (arg, place(&source, &ranges))).collect();
     Ok(Plan { inputs, steps, outputs, arena_bytes })
+}
+
+/// Drops the tasks that lead to none of the `needed` blocks. Only their shapes were asked for, or only a
+/// branch that is not taken reads them.
+fn drop_unread(tasks: &mut Vec<Task<'_>>, mut needed: HashSet<BlockId>) {
+    tasks.reverse();
+    tasks.retain(|task| {
+        let keep = task.outputs.iter().any(|output| needed.contains(output));
+        needed.extend(task.inputs.iter().filter_map(|input| input.0.block()).filter(|_| keep));
+        keep
+    });
+    tasks.reverse();
 }
 
 fn known(constant: Constant) -> (Arg, Source) {

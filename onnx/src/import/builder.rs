@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::attributes::Attributes;
 use crate::element::{Element, ElementType};
 use crate::error::Result;
-use crate::ir::{Constant, Graph, Guard, MAX_OUTPUTS, Node, Operator, ValueId};
+use crate::ir::{Buffer, Constant, Dims, Graph, Guard, MAX_OUTPUTS, Node, Operator, ValueId};
 
 const MAX_NODES: usize = 200_000;
 
@@ -94,6 +94,12 @@ impl Site<'_> {
 
     pub fn scalar(&mut self, value: impl Element) -> Result<ValueId> {
         Ok(self.constant(Constant::scalar(value)?))
+    }
+
+    /// The value at `input`, or else a zero of this type.
+    pub fn or_zero(&mut self, input: usize, element: ElementType) -> Result<ValueId> {
+        let (dims, bytes) = (Dims::default(), Buffer::zeroed(element.size())?.into());
+        Ok(self.optional(input).unwrap_or_else(|| self.constant(Constant { element, dims, bytes })))
     }
 
     /// A node on the file's own inputs.

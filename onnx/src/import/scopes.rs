@@ -9,10 +9,10 @@ use super::builder::{Builder, Built, Site};
 use super::{Imported, order, proto, table, tensor};
 use crate::element::ElementType::{Bool, F16, F32};
 use crate::error::{ErrorKind, Result};
-use crate::ir::{Guard, Operator, ValueId};
+use crate::ir::{Guard, MAX_SHAPE_VALUES, Operator, Rank, ValueId};
 use crate::ops::logic::Select;
 use crate::ops::shape::Cast;
-use crate::value_info::ValueInfo;
+use crate::value_info::{Dim, ValueInfo};
 
 /// The most inputs or outputs of a node, or of the graph.
 const MAX_ARITY: usize = 4096;
@@ -87,6 +87,8 @@ impl<'a> Importer<'a> {
                         let (element, value) =
                             (info.element, self.builder.graph.add_value(info.element));
                         self.builder.graph.inputs.push(value);
+                        self.builder.graph.values[value].rank =
+                            info.dims().map_or(Rank::ANY, |dims| Rank::of(dims.len()));
                         inputs.push(info);
                         if element == F16 {
                             self.add(Cast(F32), &[value], "Cast", &input.name)?
@@ -113,6 +115,7 @@ impl<'a> Importer<'a> {
             outputs.push(info);
         }
 
+        self.refuse_sizes_from_data(&inputs);
         let line = |(what, name): (&String, &Option<&str>)| match name {
             Some(name) => format!("\n  {what}, first at {name:?}"),
             None => format!("\n  {what}"),
@@ -122,6 +125,22 @@ impl<'a> Importer<'a> {
         let (mut graph, operators) = (self.builder.graph, self.operators);
         graph.finish_pass();
         Ok(Imported { graph, inputs, outputs, metadata, operators })
+    }
+
+    /// An input of a free size shows only in a run whether it is small enough to decide a shape.
+    fn refuse_sizes_from_data(&mut self, inputs: &[ValueInfo]) {
+        let (graph, deciders) = (&self.builder.graph, self.builder.graph.deciders());
+        for (info, &input) in inputs.iter().zip(&graph.inputs) {
+            let sizes = info.dims().unwrap_or_default().iter();
+            let least = sizes.fold(1usize, |count, dim| match dim {
+                Dim::Fixed(size) => count.saturating_mul(*size),
+                Dim::Free(_) => count,
+            });
+            if let Some(node) = deciders[input].filter(|_| least > MAX_SHAPE_VALUES) {
+                let what = format!("{node} with a size or a branch from the data of {info}");
+                self.refusals.insert(what, None);
+            }
+        }
     }
 
     fn value(&self, name: &str) -> Result<ValueId> {

@@ -45,6 +45,10 @@ impl Constant {
         with_number!(self.element, T => self.values::<T>()[index].int())
     }
 
+    pub fn ints(&self) -> Vec<i64> {
+        (0..self.dims.count()).map(|index| self.int(index)).collect()
+    }
+
     /// The value, if there is exactly one.
     pub fn only(&self) -> Option<f64> {
         (self.dims.count() == 1).then(|| self.float(0))

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::constant::Constant;
+use super::dims::MAX_RANK;
 use super::operator::{Operator, Types};
 use crate::element::ElementType;
 use crate::error::Result;
@@ -15,6 +16,31 @@ pub type ValueId = usize;
 pub struct Value {
     pub element: ElementType,
     pub constant: Option<Constant>,
+    pub rank: Rank,
+}
+
+/// The bounds on a value's number of dimensions, in any run.
+#[derive(Clone, Copy)]
+pub struct Rank {
+    pub least: usize,
+    pub most: usize,
+}
+
+impl Rank {
+    pub const ANY: Self = Self { least: 0, most: MAX_RANK };
+
+    pub fn of(rank: usize) -> Self {
+        Self { least: rank, most: rank }
+    }
+
+    pub fn exact(self) -> Option<usize> {
+        (self.least == self.most).then_some(self.least)
+    }
+
+    /// That of a value that both broadcast to.
+    pub fn broadcast(self, other: Self) -> Self {
+        Self { least: self.least.max(other.least), most: self.most.max(other.most) }
+    }
 }
 
 /// The branches of an If lie in the one graph. A node of a branch runs only if `condition` equals `branch`.
@@ -70,12 +96,13 @@ pub struct Graph {
 
 impl Graph {
     pub fn add_value(&mut self, element: ElementType) -> ValueId {
-        self.values.push(Value { element, constant: None });
+        self.values.push(Value { element, constant: None, rank: Rank::ANY });
         self.values.len() - 1
     }
 
     pub fn add_constant(&mut self, constant: Constant) -> ValueId {
-        self.values.push(Value { element: constant.element, constant: Some(constant) });
+        let (element, rank) = (constant.element, Rank::of(constant.dims.len()));
+        self.values.push(Value { element, constant: Some(constant), rank });
         self.values.len() - 1
     }
 
@@ -85,9 +112,28 @@ impl Graph {
         op.types(Types(&Vec::from_iter(inputs.iter().map(element))))
     }
 
-    /// Whether `value`, as input `index` of `node`, is f32 that decides no shape.
-    pub fn is_float_data(&self, node: &Node, index: usize, value: ValueId) -> bool {
-        self.values[value].element == ElementType::F32 && !node.op.shape_inputs().contains(&index)
+    /// The inputs of `node` that are f32 and decide no shape, each with its index.
+    pub fn float_data(&self, node: &Node) -> impl Iterator<Item = (usize, ValueId)> {
+        let inputs = node.inputs.iter().enumerate();
+        inputs.filter_map(|(index, input)| Some((index, (*input)?))).filter(|(index, value)| {
+            self.values[*value].element == ElementType::F32
+                && !node.op.shape_inputs().contains(index)
+        })
+    }
+
+    /// For each value, a node that needs it when a run is planned, for a shape or a branch.
+    pub fn deciders(&self) -> Vec<Option<&Node>> {
+        let mut askers = vec![None; self.values.len()];
+        for node in self.nodes.iter().rev() {
+            let later = node.outputs.iter().find_map(|&output| askers[output]);
+            if later.is_some() && node.op.reads_values() {
+                node.reads().for_each(|value| askers[value] = later);
+            }
+            let shapes = node.op.shape_inputs().iter().filter_map(|&input| node.input(input));
+            let conditions = node.guards.iter().map(|guard| guard.condition);
+            shapes.chain(conditions).for_each(|value| askers[value] = Some(node));
+        }
+        askers
     }
 
     /// Drops the nodes and the constants that no output needs.

@@ -12,6 +12,6 @@ pub use buffer::{Buffer, LINE, reserved};
 pub use constant::Constant;
 pub use dims::{Dims, MAX_RANK};
 pub use edit::{Editor, Pattern, Rewrite};
-pub use graph::{Graph, Guard, Node, ValueId};
+pub use graph::{Graph, Guard, Node, Rank, ValueId};
 pub use operator::{Arg, Args, MAX_SHAPE_VALUES, Operator, Types};
 pub use step::{Call, Kernel, MAX_OUTPUTS, Prepared, Work, kernel};

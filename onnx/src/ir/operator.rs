@@ -98,8 +98,7 @@ impl Arg {
     }
 
     pub fn ints(&self) -> Result<Vec<i64>> {
-        let value = self.small()?;
-        Ok((0..self.dims.count()).map(|index| value.int(index)).collect())
+        Ok(self.small()?.ints())
     }
 
     pub fn floats(&self) -> Result<Vec<f64>> {

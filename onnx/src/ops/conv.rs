@@ -30,6 +30,21 @@ pub struct Fit {
 }
 
 impl Conv {
+    pub const POINTWISE: Self = Self {
+        window: Window {
+            axes: None,
+            kernel: None,
+            stride: [1; 2],
+            dilation: [1; 2],
+            padding: Padding::all(0),
+            auto_pad: AutoPad::NotSet,
+        },
+        groups: 1,
+        transposed: false,
+        output_padding: [0; 2],
+        output_shape: None,
+    };
+
     /// The input channels and the output channels under `weights` of this shape.
     pub fn channels(&self, weights: &Dims) -> Result<[usize; 2]> {
         let ([all, each, rows, columns], groups) = (self.window.planes(weights)?, self.groups);

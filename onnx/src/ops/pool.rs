@@ -58,6 +58,10 @@ impl Operator for Pool {
 }
 
 impl Pool {
+    pub fn global(average: bool) -> Self {
+        Self { average, window: None, ceil_mode: false, count_include_pad: false, params: None }
+    }
+
     /// Follows onnxruntime: `ceil_mode` also holds under `auto_pad`, and where a stride is above its kernel
     /// the padding of `SAME` is negative, and moves the windows.
     fn windows(&self, window: Window, planes: [usize; 4]) -> Result<(Pool2dBuilder, Source)> {

@@ -32,11 +32,6 @@ pub enum Unary {
 }
 
 impl Unary {
-    #[allow(dead_code, reason = "for the fusion of GELU")]
-    pub fn is_erf(&self) -> bool {
-        matches!(self, Self::Erf)
-    }
-
     fn run_int<T: Number>(self, call: &mut Call<'_>) {
         match self {
             Self::Neg => map(call, |x: T| T::from_int(x.int().wrapping_neg())),

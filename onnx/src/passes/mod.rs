@@ -6,8 +6,11 @@
 mod canonicalise;
 mod fold;
 mod fuse;
+mod inputs;
+mod layout;
 mod precision;
 mod quantise;
+mod rank;
 mod tables;
 
 use crate::element::ElementType::F16;
@@ -19,13 +22,21 @@ use crate::options::Options;
 pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     // Quantised weights stay integers until a layer, a sum or a product has taken them.
     fold::constants(graph, |editor, node| !canonicalise::dequantizes_weights(editor, node))?;
-    graph.apply(canonicalise::PATTERNS)?;
-    graph.apply(&[quantise::arithmetic])?;
+    graph.apply(canonicalise::LAYERS)?;
+    rank::infer(graph);
+    graph.apply(canonicalise::FUNCTIONS)?;
+    layout::sink_transposes(graph)?;
+    rank::infer(graph);
+    graph.apply(canonicalise::WINDOWS)?;
+    graph.apply(&[quantise::arithmetic_with_constants])?;
     fold::constants(graph, |_, _| true)?;
     graph.apply(fuse::PATTERNS)?;
-    quantise::before_moving(graph);
+    graph.apply(&[quantise::after_moving])?;
+    graph.apply(&[quantise::before_moving])?;
     graph.apply(quantise::PATTERNS)?;
+    // A product of two functions of the same bytes, as in SiLU, is one table.
     tables::replace_runs(graph)?;
+    graph.apply(&[quantise::arithmetic])?;
     if options.f16 {
         precision::lower_to_f16(graph)?;
     }

@@ -10,8 +10,8 @@ use neonconv::{Activation, f16};
 
 use crate::element::ElementType::{self, F16, F32};
 use crate::error::Result;
-use crate::exec::evaluate;
-use crate::ir::{Args, Constant, Graph, Node, Operator, Types, ValueId};
+use crate::exec::compute;
+use crate::ir::{Graph, Node, Types, ValueId};
 use crate::ops::activation::Activate;
 use crate::ops::layer::Layer;
 use crate::ops::pool::Pool;
@@ -39,7 +39,7 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
         }
     }
     for (mut node, allowed) in nodes.into_iter().zip(allowed) {
-        let data = Vec::from_iter(float_data(graph, &node));
+        let data = Vec::from_iter(graph.float_data(&node));
         let is_ready = |&(_, value): &(_, ValueId)| {
             made_in_f16[value] || graph.values[value].constant.is_some()
         };
@@ -49,7 +49,7 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
                 if let Some(constant) =
                     graph.values[value].constant.clone().filter(|_| twins[value].is_none())
                 {
-                    twins[value] = Some(graph.add_constant(narrowed(constant)?));
+                    twins[value] = Some(graph.add_constant(compute(&Cast(F16), [constant])?));
                 }
                 node.inputs[index] = twins[value];
             }
@@ -97,23 +97,11 @@ fn add_twin(graph: &mut Graph, producer: Option<&Node>, value: ValueId) -> Value
     twin
 }
 
-fn narrowed(constant: Constant) -> Result<Constant> {
-    let args = [Some(constant.into())];
-    Ok(evaluate(Cast(F16).prepare(Args(&args))?, Args(&args), &[F16])?.remove(0))
-}
-
-/// The inputs that would be f16, each with its index.
-fn float_data(graph: &Graph, node: &Node) -> impl Iterator<Item = (usize, ValueId)> {
-    let inputs =
-        node.inputs.iter().enumerate().filter_map(|(index, input)| Some((index, (*input)?)));
-    inputs.filter(move |&(index, value)| graph.is_float_data(node, index, value))
-}
-
 fn can_use_f16(graph: &Graph, node: &Node) -> Result<bool> {
     let mut types =
         Vec::from_iter(node.inputs.iter().map(|&input| Some(graph.values[input?].element)));
     let mut holds_constants = true;
-    for (index, value) in float_data(graph, node) {
+    for (index, value) in graph.float_data(node) {
         types[index] = Some(F16);
         let constant = graph.values[value].constant.as_ref();
         holds_constants &=

@@ -1,29 +1,22 @@
 //! A node between DequantizeLinear and QuantizeLinear becomes one on their bytes. What no pattern takes runs
 //! in floats, as it is written.
 
-use crate::element::ElementType::{I8, U8};
-use crate::exec::evaluate;
-use crate::ir::{Arg, Args, Constant, Dims, Editor, Graph, Node, Pattern, Rewrite, ValueId};
+use crate::element::ElementType::I8;
+use crate::exec::compute;
+use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
 use crate::ops::arithmetic::Binary;
 use crate::ops::layer::Layer;
 use crate::ops::norm::BatchNorm;
+use crate::ops::pad::Pad;
 use crate::ops::pool::Pool;
 use crate::ops::quantize::{Dequantize, LookUpByChannel, Params, Quantize};
 use crate::ops::quantized_binary::QuantizedBinary;
+use crate::passes::inputs::params;
 
 /// The most channels that get a table each.
 const MOST_TABLES: usize = 4096;
 
 pub const PATTERNS: &[Pattern] = &[layer, pool, by_channel];
-
-/// Those of a QuantizeLinear or DequantizeLinear, if neonconv's kernels can take them.
-fn params(graph: &Graph, node: &Node) -> Option<Params> {
-    let constant = |input| graph.values[node.input(input)?].constant.as_ref();
-    let (scale, zero) = (constant(1)?.only()? as f32, constant(2)?);
-    let params = Params { element: zero.element, scale, zero_point: zero.only()? as i64 };
-    // Ratios and products of such scales neither overflow nor underflow.
-    ((1e-12..=1e12).contains(&scale) && matches!(zero.element, U8 | I8)).then_some(params)
-}
 
 /// The node that feeds only this QuantizeLinear, and the output's quantisation.
 fn quantized<'a>(editor: &Editor<'a>, node: &Node) -> Option<(&'a Node, Params)> {
@@ -62,6 +55,15 @@ pub fn arithmetic(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     ))
 }
 
+/// The same with constant bytes, which folding would turn into floats.
+pub fn arithmetic_with_constants(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let (inner, output) = quantized(editor, node)?;
+    let is_constant = |&value: &ValueId| {
+        bytes_of(editor, value, output).is_some_and(|(bytes, _)| editor.constant(bytes).is_some())
+    };
+    inner.inputs.iter().flatten().any(is_constant).then(|| arithmetic(editor, node))?
+}
+
 /// PRelu or a batch norm becomes a table for each channel.
 fn by_channel(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     let (inner, output) = quantized(editor, node)?;
@@ -84,55 +86,32 @@ fn by_channel(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     let floats =
         (0..dims.count()).map(|at| (signed(at % 256) - input.zero_point) as f32 * input.scale);
     constants.insert(0, Constant { dims, ..Constant::list(&Vec::from_iter(floats)).ok()? });
-    let run = |node: &Node, inputs: Vec<Constant>| {
-        let args = Vec::from_iter(inputs.into_iter().map(|input| Some(Arg::from(input))));
-        let element = editor.graph.values[node.outputs[0]].element;
-        evaluate(node.op.prepare(Args(&args)).ok()?, Args(&args), &[element]).ok()?.pop()
-    };
     let [scale, zero] = [1, 2].map(|input| editor.constant(node.input(input)?).cloned());
-    let entries = run(node, vec![run(inner, constants)?, scale?, zero?])?;
+    let entries = compute(&*node.op, [compute(&*inner.op, constants).ok()?, scale?, zero?]).ok()?;
     Some(Rewrite::node(LookUpByChannel::new(&entries.bytes, axis).ok()?, &[bytes], &inner.title))
 }
 
-/// Lets a QuantizeLinear change places with a node before it that only moves values or takes their maximum.
-/// The bytes are the same, and the QuantizeLinear reaches the node that computed them.
-pub fn before_moving(graph: &mut Graph) {
-    let (mut producers, mut readers) =
-        (vec![None; graph.values.len()], vec![0; graph.values.len()]);
-    for (index, node) in graph.nodes.iter().enumerate() {
-        producers[node.outputs[0]] = Some(index);
-        node.reads().for_each(|value| readers[value] += 1);
-    }
-    graph.outputs.iter().for_each(|&output| readers[output] += 1);
-    // For each node, the QuantizeLinears of its later inputs.
-    let mut added = vec![Vec::new(); graph.nodes.len()];
-    for index in (0..graph.nodes.len()).rev() {
-        let node = &graph.nodes[index];
-        let Some(output) = node.op::<Quantize>().and_then(|_| params(graph, node)) else {
-            continue;
-        };
-        let Some(between) = node.input(0).filter(|&value| readers[value] == 1) else { continue };
-        let Some(earlier) = producers[between] else { continue };
-        let (mut quantize, mut inner) = (node.clone(), graph.nodes[earlier].clone());
-        let commutes =
-            inner.op.only_moves() || inner.op::<Pool>().is_some_and(|pool| !pool.average);
-        if !commutes || inner.input(0).is_none() {
-            continue;
-        }
-        std::mem::swap(&mut quantize.outputs, &mut inner.outputs);
-        std::mem::swap(&mut quantize.guards, &mut inner.guards);
-        for input in 1..inner.inputs.len() {
-            if inner.input(input).is_some_and(|value| graph.is_float_data(&inner, input, value)) {
-                let (mut own, bytes) = (quantize.clone(), graph.add_value(output.element));
-                (own.inputs[0], own.outputs[0]) = (inner.inputs[input].replace(bytes), bytes);
-                added[index].push(own);
-            }
-        }
-        quantize.inputs[0] = inner.inputs[0].replace(between);
-        graph.values[between].element = output.element;
-        (graph.nodes[earlier], graph.nodes[index]) = (quantize, inner);
-    }
-    let nodes = added.into_iter().zip(std::mem::take(&mut graph.nodes));
-    graph.nodes = nodes.flat_map(|(added, node)| added.into_iter().chain([node])).collect();
-    graph.finish_pass();
+/// Whether `node` gives the same on bytes as on their floats: it only moves values or takes their maximum.
+fn commutes(editor: &Editor<'_>, node: &Node) -> bool {
+    let has_fill = || node.input(2).and_then(|fill| editor.constant(fill)?.only()).is_some();
+    node.op.only_moves()
+        || node.op::<Pool>().is_some_and(|pool| !pool.average)
+        || node.op::<Pad>().is_some() && has_fill()
+}
+
+/// A QuantizeLinear goes ahead of such a node, and so reaches the one that computed the values.
+pub fn before_moving(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let (inner, _) = quantized(editor, node).filter(|(inner, _)| commutes(editor, inner))?;
+    Some(editor.graph.float_data(inner).fold(Rewrite::copy_of(inner), |moved, (index, value)| {
+        moved.with_input(index, Rewrite::copy_of(node).with_input(0, Rewrite::Alias(value)))
+    }))
+}
+
+/// A DequantizeLinear goes behind such a node, if it is all that the node reads.
+pub fn after_moving(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let before = editor.sole_producer(node.input(0)?)?;
+    before.op::<Dequantize>().and(params(editor.graph, before))?;
+    let moved = Rewrite::copy_of(node).with_input(0, Rewrite::Alias(before.input(0)?));
+    (commutes(editor, node) && editor.graph.float_data(node).count() == 1)
+        .then(|| Rewrite::copy_of(before).with_input(0, moved))
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::element::ElementType::{I8, U8};
 use crate::error::Result;
-use crate::exec::evaluate;
-use crate::ir::{Arg, Args, Constant, Dims, Editor, Graph, Node, Rewrite, ValueId};
+use crate::exec::compute;
+use crate::ir::{Constant, Dims, Editor, Graph, Node, Rewrite, ValueId};
 use crate::ops::quantize::{Dequantize, LookUp, Quantize};
 
 /// A value that is a function of the bytes of `source`.
@@ -71,13 +71,7 @@ fn follow(
             rank = rank.max(function.rank);
             function.results
         };
-        args.push(Some(Arg::from(results)));
+        args.push(results);
     }
-    let (prepared, types) =
-        (node.op.prepare(Args(&args)).ok()?, editor.graph.types(&*node.op, &node.inputs).ok()?);
-    Some(Function {
-        source: source?,
-        results: evaluate(prepared, Args(&args), &types).ok()?.pop()?,
-        rank,
-    })
+    Some(Function { source: source?, results: compute(&*node.op, args).ok()?, rank })
 }

@@ -1,6 +1,9 @@
 //! Tests on models that are written here. Those on files are in the package's `tests`.
 
 mod api;
+mod random;
 mod refusals;
 mod rewrites;
+mod spelt;
+mod steps;
 mod writer;

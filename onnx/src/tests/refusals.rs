@@ -95,10 +95,11 @@ fn a_size_that_depends_on_data() {
     writer.input("x", I64, &[5000]);
     let size = writer.node("ReduceMax", &["x"], &[]);
     let zeros = writer.node("ConstantOfShape", &[&size], &[]);
+    let places = writer.node("NonZero", &[&zeros], &[]);
     assert_refused(
-        writer.outputs(&[&zeros]).load(),
+        writer.outputs(&[&places]).load(),
         ErrorKind::Unsupported,
-        &["ConstantOfShape", r#"data of "x""#],
+        &["ConstantOfShape", r#"data of "x""#, "NonZero"],
     );
 }
 

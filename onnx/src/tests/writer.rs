@@ -18,6 +18,10 @@ pub fn int(name: &str, int: i64) -> Attribute {
     Attribute { name: name.into(), kind: kind::INT, int, ..Default::default() }
 }
 
+pub fn float(name: &str, float: f32) -> Attribute {
+    Attribute { name: name.into(), kind: kind::FLOAT, float, ..Default::default() }
+}
+
 pub fn ints(name: &str, ints: &[i64]) -> Attribute {
     Attribute { name: name.into(), kind: kind::INTS, ints: ints.into(), ..Default::default() }
 }

@@ -120,13 +120,7 @@ pub fn pool(site: &mut Site<'_>, average: bool) -> Built {
 }
 
 pub fn global_pool(site: &mut Site<'_>, average: bool) -> Built {
-    site.plain(Pool {
-        average,
-        window: None,
-        ceil_mode: false,
-        count_include_pad: false,
-        params: None,
-    })
+    site.plain(Pool::global(average))
 }
 
 pub fn resize(site: &mut Site<'_>) -> Built {

@@ -6,23 +6,15 @@ use crate::element::ElementType::{self, F32, I32, U8};
 use crate::error::Result;
 use crate::import::builder::{Built, Constructor, Site};
 use crate::import::tensor;
-use crate::ir::{Buffer, Constant, Dims, ValueId};
+use crate::ir::ValueId;
 use crate::ops::arithmetic::Binary;
 use crate::ops::logic::Where;
 use crate::ops::quantize::{Dequantize, Quantize};
 
-/// The zero point at `input`, or else a zero of this type.
-fn zero_point(site: &mut Site<'_>, input: usize, element: ElementType) -> Result<ValueId> {
-    let bytes = Buffer::zeroed(element.size())?.into();
-    Ok(site
-        .optional(input)
-        .unwrap_or_else(|| site.constant(Constant { element, dims: Dims::default(), bytes })))
-}
-
 /// The floats of input `data`, whose scale and zero point follow it.
 fn floats(site: &mut Site<'_>, data: usize, axis: i64) -> Result<Option<ValueId>> {
     let (values, scale) = (site.input(data)?, site.input(data + 1)?);
-    let zero = zero_point(site, data + 2, site.element(values))?;
+    let zero = site.or_zero(data + 2, site.element(values))?;
     site.apply(Dequantize { axis }, &[values, scale, zero]).map(Some)
 }
 
@@ -30,7 +22,7 @@ fn floats(site: &mut Site<'_>, data: usize, axis: i64) -> Result<Option<ValueId>
 fn bias(site: &mut Site<'_>, input: usize, axis: i64) -> Result<Option<ValueId>> {
     let Some(bias) = site.optional(input) else { return Ok(None) };
     let scale = site.apply(Binary::Mul, &[site.input(1)?, site.input(4)?])?;
-    let zero = zero_point(site, usize::MAX, I32)?;
+    let zero = site.or_zero(usize::MAX, I32)?;
     site.apply(Dequantize { axis }, &[bias, scale, zero]).map(Some)
 }
 
@@ -42,7 +34,7 @@ fn requantized(
     scale: usize,
 ) -> Built {
     let (zero, scale) =
-        (zero_point(site, scale + 1, site.element(site.input(0)?))?, site.input(scale)?);
+        (site.or_zero(scale + 1, site.element(site.input(0)?))?, site.input(scale)?);
     site.inputs = inputs;
     let result = inner(site)?[0];
     Ok(vec![site.apply(Quantize { axis: 1 }, &[result, scale, zero])?])
@@ -58,7 +50,7 @@ fn attributes(site: &mut Site<'_>) -> Result<(i64, Option<ElementType>)> {
 
 pub fn quantize(site: &mut Site<'_>) -> Built {
     let (axis, asked) = attributes(site)?;
-    let zero = zero_point(site, 2, asked.unwrap_or(U8))?;
+    let zero = site.or_zero(2, asked.unwrap_or(U8))?;
     Ok(vec![site.apply(Quantize { axis }, &[site.input(0)?, site.input(1)?, zero])?])
 }
 

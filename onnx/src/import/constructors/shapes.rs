@@ -115,6 +115,10 @@ pub fn pad(site: &mut Site<'_>) -> Built {
         ("wrap", Pad::Wrap),
     ];
     let mode = site.attributes.choice("mode", &modes);
+    // On bytes the zero of floats is another number, so it is spelt out.
+    let fill = site.or_zero(2, site.element(site.input(0)?))?;
+    site.inputs.resize(site.inputs.len().max(3), None);
+    site.inputs[2] = Some(fill);
     site.plain(mode)
 }
 

@@ -4,7 +4,7 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-from . import baselines, detector, layers, machines, manual, ours, profile, validation
+from . import baselines, layers, machines, manual, markdown, ours, profile, validation, zoo
 from .figures import Figures
 from .layers import NETWORKS, Layer
 from .markdown import table
@@ -192,10 +192,14 @@ def measure_baselines(options: Namespace) -> None:
         baselines.measure_peer(peer, wanted, chosen, options.peers.resolve(), options.again)
 
 
-def whole_detector(options: Namespace) -> None:
-    """a whole text detector under the onnx example, beside rten"""
-    chosen = machines.named(options.on, options.set)
-    print(detector.simulate(chosen, ALGORITHMS[options.algorithm]))
+def models(options: Namespace) -> None:
+    """whole models of the zoo under fast math, beside onnxruntime"""
+    boards = [machine for machine in machines.named(options.on, options.set) if machine.is_board]
+    figures = zoo.simulate(zoo.find(options.zoo), options.models, boards, options.top)
+    print(text := zoo.beside_onnxruntime(figures))
+    if options.write:
+        figures.save()
+        markdown.publish("models", text)
 
 
 def program(options: Namespace) -> None:

@@ -69,8 +69,7 @@ def cargo_builds(package: str, profile: str, targets: Sequence[str], flags: str 
     options = [f"--target={target}" for target in targets if target]
     env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
     run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
-    program = package.removesuffix("-cli")
-    return [folder / target / profile / program for target in targets]
+    return [folder / target / profile / package for target in targets]
 
 
 def cargo_build(package: str, profile: str, target: str = "", flags: str = "") -> Path:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from . import detector, layers, onnx_models
+from . import layers, onnx_models
 from .layers import Ask, Layer
 from .markdown import table
 from .onnx_models import Step
@@ -81,20 +81,6 @@ def _in_turn(rounds: int, contenders: dict[str, Contenders]) -> dict[str, Times]
     return times
 
 
-def whole_detector(rounds: int) -> str:
-    path, program = detector.model(), cargo_build("neonconv-cli", "release")
-    with _timer() as timer:
-        contenders: Contenders = {
-            **{name: partial(detector.least, program, path, name) for name in detector.ALGORITHMS},
-            "rten": partial(_ask, timer, "rten", WINDOW, path),
-            "onnxruntime": partial(onnx_models.Session(path).least, WINDOW),
-        }
-        [times] = _in_turn(rounds, {"": contenders}).values()
-    row = ["Milliseconds", *(f"{seconds * 1000:.1f}" for seconds in times.values())]
-    machine = f"One thread of {_cpu()}; onnxruntime {onnx_models.VERSION}."
-    return f"{table(['', *times], [row])}\n\n{machine}"
-
-
 def int8(rounds: int, each: bool) -> str:
     """Our int8 beside our f32 under Auto, for each network's sum of layers or for each layer."""
     floats = [layer for network in layers.NETWORKS for layer in _members(network)]
@@ -118,7 +104,7 @@ def int8(rounds: int, each: bool) -> str:
         for name, row in ((times if each else {}) | sums).items()
     ]
     header = ["Milliseconds, sum of layers", "f32", "int8", "int8 / f32"]
-    return f"{table(header, rows)}\n\nOne thread of {_cpu()}."
+    return f"{table(header, rows)}\n\nOne thread of {cpu()}."
 
 
 def measure(rounds: int) -> dict[str, Times]:
@@ -173,11 +159,11 @@ def summary(times: dict[str, Times]) -> str:
     return (
         f"{_table(rows)}\n\n"
         "Times are on one thread; the last two columns are the speed-up from a second.\n"
-        f"{_cpu()}, {os.cpu_count()} logical CPUs; onnxruntime {onnx_models.VERSION}."
+        f"{cpu()}, {os.cpu_count()} logical CPUs; onnxruntime {onnx_models.VERSION}."
     )
 
 
-def _cpu() -> str:
+def cpu() -> str:
     info = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return found[1] if found else platform.machine()

@@ -3,15 +3,12 @@
 //! - `steps NETWORK` with the network's steps, as `FROM TO RESIDUAL LINE`, tab-separated;
 //! - `neonconv SECONDS ALGORITHM THREADS SUBJECT`, for a network or a problem's line, and
 //! - `rten SECONDS MODEL`, for an ONNX file, with the least time of a call in SECONDS of calls.
-//!
-//! With an ONNX file as its argument, it makes two calls of rten for `benches/cost` to simulate.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::error::Error;
 use std::hint::black_box;
 use std::sync::Arc;
-use std::thread::yield_now;
 use std::time::{Duration, Instant};
 
 use neonconv::Context;
@@ -66,8 +63,7 @@ fn neonconv(algorithm: &str, threads: &str, subject: &str) -> Result<Timer> {
     Ok(Box::new(move |window| least(window, || call.run(&mut context).unwrap())))
 }
 
-/// One call of a model, and the pool to make it in, so that no call pays for a change of thread.
-fn rten_call(path: &str) -> Result<(impl Fn() + Sync + use<>, Arc<ThreadPool>)> {
+fn rten(path: &str) -> Result<Timer> {
     let model = ModelOptions::with_all_ops().prepack_weights(true).load_file(path)?;
     let size = |dimension| match dimension {
         Dimension::Fixed(size) => Ok(size),
@@ -83,33 +79,11 @@ fn rten_call(path: &str) -> Result<(impl Fn() + Sync + use<>, Arc<ThreadPool>)> 
     let call = move || {
         black_box(model.run_one(input.view().into(), Some(options.clone())).unwrap());
     };
-    Ok((call, pool))
-}
-
-fn rten(path: &str) -> Result<Timer> {
-    let (call, pool) = rten_call(path)?;
+    // From inside the pool, so that no call pays for a change of thread.
     Ok(Box::new(move |window| pool.run(|| least(window, &call))))
 }
 
-/// The simulator takes one thread. rten runs on its caller's only when its pool cannot start, so no
-/// stack is to be had for another, and the caller is all of rayon's global pool.
-fn two_calls(path: &str) -> Result<()> {
-    // SAFETY: the program has no other thread.
-    unsafe { std::env::set_var("RUST_MIN_STACK", (usize::MAX / 2).to_string()) };
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
-    let (call, _) = rten_call(path)?;
-    yield_now();
-    for _ in 0..2 {
-        call();
-        yield_now();
-    }
-    Ok(())
-}
-
 fn main() -> Result<()> {
-    if let Some(path) = std::env::args().nth(1) {
-        return two_calls(&path);
-    }
     let mut timers: HashMap<String, Timer> = HashMap::new();
     for line in std::io::stdin().lines() {
         let line = line?;

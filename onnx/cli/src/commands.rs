@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::Write;
-use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use neonconv_onnx::{Context, Model, Options, Outputs, Step};
@@ -11,7 +10,7 @@ use serde_json::json;
 use crate::arguments::{Bench, Run, Setup};
 use crate::destination::Destination;
 use crate::inputs::{Inputs, Missing};
-use crate::timing::{Times, list_steps, milliseconds};
+use crate::timing::{Times, list_steps, timed};
 use crate::{array, classes, npy};
 
 fn load(setup: &Setup) -> Result<Model> {
@@ -35,9 +34,7 @@ pub fn run(out: &mut impl Write, arguments: &Run) -> Result<()> {
     let (tensors, mut session) = (inputs.tensors()?, model.session(context(setup)?));
     session.set_profiling(arguments.profile);
     let mut times = Times::of_runs(&mut session, &tensors, arguments.repeat.get() - 1)?;
-    let start = Instant::now();
-    let outputs = session.run(&tensors)?;
-    let time = start.elapsed();
+    let (outputs, time) = timed(|| session.run(&tensors))?;
 
     save(arguments, &inputs, outputs)?;
     let mut report = Vec::new();
@@ -77,8 +74,8 @@ fn save(arguments: &Run, inputs: &Inputs, outputs: Outputs<'_>) -> Result<()> {
 }
 
 pub fn bench(out: &mut impl Write, arguments: &Bench) -> Result<()> {
-    let (setup, start) = (&arguments.setup, Instant::now());
-    let (model, load) = (load(setup)?, milliseconds(start.elapsed()));
+    let setup = &arguments.setup;
+    let (model, load) = timed(|| load(setup))?;
     let (inputs, context) = (Inputs::read(&model, setup, Missing::Seed)?, context(setup)?);
     let (tensors, threads, mut session) =
         (inputs.tensors()?, context.threads(), model.session(context));

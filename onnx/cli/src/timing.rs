@@ -1,7 +1,6 @@
 //! Timing runs, and listing their steps.
 
 use std::io::{self, IsTerminal, Write};
-use std::thread::yield_now;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -19,8 +18,8 @@ pub struct Times {
 }
 
 impl Times {
-    pub fn add(&mut self, run: Duration, steps: &[Step]) {
-        self.runs.push(milliseconds(run));
+    pub fn add(&mut self, run: f64, steps: &[Step]) {
+        self.runs.push(run);
         let times = steps.iter().filter_map(Step::time).map(milliseconds);
         let earlier = self.steps.iter().copied().chain(std::iter::repeat(f64::INFINITY));
         self.steps = times.zip(earlier).map(|(time, earlier)| time.min(earlier)).collect();
@@ -29,13 +28,9 @@ impl Times {
     pub fn of_runs(session: &mut Session, inputs: &[Tensor<'_>], count: usize) -> Result<Self> {
         let (mut times, mut shown, is_terminal) =
             (Self::default(), Instant::now(), io::stderr().is_terminal());
-        // The system gets its turn between the timed runs, where the simulator also splits its count.
-        yield_now();
         for done in 1..=count {
-            let start = Instant::now();
-            session.run(inputs)?;
-            times.add(start.elapsed(), session.steps());
-            yield_now();
+            let (_, time) = timed(|| session.run(inputs))?;
+            times.add(time, session.steps());
             if is_terminal && shown.elapsed() > PATIENCE {
                 eprint!("run {done} of {count}\r");
                 shown = Instant::now();
@@ -58,7 +53,13 @@ impl Times {
     }
 }
 
-pub fn milliseconds(time: Duration) -> f64 {
+/// What `work` gives, and its milliseconds.
+pub fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, f64), E> {
+    let start = Instant::now();
+    Ok((work()?, milliseconds(start.elapsed())))
+}
+
+fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 

@@ -181,6 +181,19 @@ need_arm() {
   done
 }
 
+# build_programs ARCH...: builds `neonconv`, and sets $programs to host=PATH and each ARCH=PATH.
+build_programs() {
+  local arch target targets=()
+  programs=()
+  for arch in host "$@"; do
+    target=$(triple "$arch")
+    targets+=(--target "${target:=$(host_triple)}")
+    programs+=("$arch=$build/$target/release/neonconv")
+  done
+  # In one command, each target fills the gaps in the others' builds.
+  cargo build --locked --release "${targets[@]}" --package neonconv-cli
+}
+
 # Sets $arches to the arguments, or to both Arm architectures if there are none.
 parse_arches() {
   local arch

@@ -14,7 +14,7 @@ use common::{Result, photo};
 use resnet::weights::Weights;
 use resnet::{Algorithms, Pass, ResNet18};
 
-const LABELS: &str = include_str!("data/labels.txt");
+const LABELS: &str = include_str!("../onnx/cli/src/labels.txt");
 
 const USAGE: &str = "\
 usage: classify PHOTO --weights FILE [OPTION]...

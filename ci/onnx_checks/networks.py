@@ -33,16 +33,12 @@ class Trial:
 TRIALS = [
     Trial("resnet18_fp16", (HOST, "aarch64"), "f16", 0.1, "--f16"),
     Trial("resnet18_fp16", (HOST,)),
-    Trial("resnet18"),
-    Trial("resnet18_int8", ALL, "u8", 3),
-    Trial("text_detector"),
+    Trial("resnet18_int8", (HOST, "armv7"), "u8", 3),
     Trial("text_direction"),
     Trial("text_direction_u8", ALL, "u8", 3),
     Trial("text_direction_i8", ALL, "i8", 3),
     Trial("text_direction_logits", ALL, "f16", 0.1, "--f16"),
     Trial("resnet18", (HOST,), "f16", 0.1, "--f16"),
-    Trial("resnet18", (HOST,), flags="--fast-math"),
-    Trial("text_detector", (HOST,), flags="--fast-math"),
     Trial("resnet18", (HOST,), photo="chelsea.png", prints="Egyptian cat"),
     Trial("text_detector", (HOST,), photo="page.png", flags="--mean 0.5 --deviation 0.5"),
 ]

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-const LABELS: &str = include_str!("../../../examples/data/labels.txt");
+/// ImageNet's, one a line from class 0 on.
+const LABELS: &str = include_str!("labels.txt");
 
 /// Lists the best classes of each image, if the output is a score for each class. 1000 classes are
 /// taken for ImageNet's.

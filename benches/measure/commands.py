@@ -4,7 +4,17 @@ import math
 from argparse import Namespace
 from collections.abc import Sequence
 
-from . import baselines, layers, machines, manual, markdown, ours, profile, validation, zoo
+from . import (
+    baselines,
+    layers,
+    machines,
+    manual,
+    markdown,
+    ours,
+    profile,
+    validation,
+    zoo,
+)
 from .figures import Figures
 from .layers import NETWORKS, Layer
 from .markdown import table

@@ -2,8 +2,7 @@
 //!
 //! usage: detect MODEL PHOTO OUTPUT.png
 //!
-//! The model is a detector from YOLOv8 to YOLO11, as Ultralytics exports it at a fixed size. For camera frames,
-//! `nokhwa` or `v4l` captures, `yuv` converts and `fast_image_resize` scales into buffers that you keep.
+//! The model is a detector from YOLOv8 to YOLO11, as Ultralytics exports it at a fixed size.
 
 use anyhow::{Context as _, Result, bail};
 use image::imageops::{FilterType, replace, resize};

@@ -1,7 +1,7 @@
 //! Rewriting a graph, one node at a time.
 //!
 //! A pattern looks back from a node at those that feed it, and replaces only that node, perhaps with a tree of
-//! new ones. So the graph stays in order, and what is no longer read goes when the graph is pruned.
+//! new ones. So the graph stays in order.
 
 use std::sync::Arc;
 
@@ -72,16 +72,17 @@ pub type Pattern = fn(&Editor<'_>, &Node) -> Option<Rewrite>;
 /// What a pass knows of a value.
 #[derive(Clone, Copy, Default)]
 struct Links {
-    /// An index among the nodes so far.
+    /// An index among the nodes that are done.
     producer: Option<usize>,
     /// The inputs of live nodes that read it, and the outputs of the graph that it is.
     readers: usize,
     alias: Option<ValueId>,
 }
 
-/// What a pattern can see of the graph: the nodes before its own.
+/// What a pattern can see of the graph: the values, and the nodes before its own.
 pub struct Editor<'a> {
     pub graph: &'a Graph,
+    done: &'a [Option<Node>],
     links: &'a [Links],
 }
 
@@ -91,7 +92,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn producer(&self, value: ValueId) -> Option<&'a Node> {
-        Some(&self.graph.nodes[self.links[value].producer?])
+        self.done[self.links[value].producer?].as_ref()
     }
 
     /// The node that makes `value`, if only one input reads that and it is no output of the graph.
@@ -100,10 +101,12 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// A graph in the middle of a pass. It holds the nodes that are done.
+/// A graph in the middle of a pass, which holds its nodes meanwhile.
 struct Pass<'a> {
     graph: &'a mut Graph,
     links: Vec<Links>,
+    /// A node goes as soon as nothing reads it, so that the next layer is packed into the memory of its weights.
+    done: Vec<Option<Node>>,
     /// The other nodes, with the next one last, and whether each is still to be offered to the patterns.
     pending: Vec<(Node, bool)>,
 }
@@ -159,16 +162,16 @@ impl Pass<'_> {
         inputs.into_iter().map(|input| input.map(&mut value).transpose()).collect()
     }
 
-    /// Stops counting the reads of `node`, and of the nodes that worked only for it.
+    /// Stops counting the reads of `node`, and drops the nodes that worked only for it.
     fn release(&mut self, node: &Node) {
         let mut reads = Vec::from_iter(node.reads());
         while let Some(value) = reads.pop() {
             self.links[value].readers -= 1;
             let Some(index) = self.links[value].producer else { continue };
-            let producer = &self.graph.nodes[index];
-            if producer.outputs.iter().all(|&output| self.links[output].readers == 0) {
-                reads.extend(producer.reads());
-            }
+            let is_unread = |node: &mut Node| {
+                node.outputs.iter().all(|&output| self.links[output].readers == 0)
+            };
+            reads.extend(self.done[index].take_if(is_unread).iter().flat_map(Node::reads));
         }
     }
 }
@@ -184,24 +187,25 @@ impl Graph {
             links[value].readers += 1;
         }
         let pending = self.nodes.drain(..).rev().map(|node| (node, true)).collect();
-        let mut pass = Pass { graph: self, links, pending };
+        let mut pass = Pass { graph: self, links, done: Vec::new(), pending };
         while let Some((mut node, is_offered)) = pass.pending.pop() {
             let conditions = node.guards.iter_mut().map(|guard| &mut guard.condition);
             for value in node.inputs.iter_mut().flatten().chain(conditions) {
                 *value = pass.links[*value].alias.unwrap_or(*value);
             }
-            let editor = Editor { graph: pass.graph, links: &pass.links };
+            let editor = Editor { graph: pass.graph, done: &pass.done, links: &pass.links };
             let found = if is_offered { rewrite(&editor, &node) } else { Ok(None) };
             if let Some(found) = found.map_err(|error| error.within(&node))? {
                 pass.replace(node, found)?;
                 continue;
             }
             for &output in &node.outputs {
-                pass.links[output].producer = Some(pass.graph.nodes.len());
+                pass.links[output].producer = Some(pass.done.len());
             }
-            pass.graph.nodes.push(node);
+            pass.done.push(Some(node));
         }
-        let Pass { links, .. } = pass;
+        let Pass { links, done, .. } = pass;
+        self.nodes.extend(done.into_iter().flatten());
         self.outputs
             .iter_mut()
             .for_each(|output| *output = links[*output].alias.unwrap_or(*output));

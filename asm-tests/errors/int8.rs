@@ -52,6 +52,11 @@ fn slices_of_the_wrong_length() {
         let result = build(conv(), Int8Weights::new(VALUES, &vec![1.0; len]));
         assert_refused(result, WrongLength, &[&format!("{len} scales"), "1, or one for each of 3"]);
     }
+    for len in [0, 2, 4] {
+        let result = build(conv(), Int8Weights::asymmetric(VALUES, &[1.0], &vec![1; len]));
+        let parts = [&format!("{len} zero points"), "1, or one for each of 3"];
+        assert_refused(result, WrongLength, &parts);
+    }
     for len in [0, 1, 4] {
         let result = build(conv(), Int8Weights::new(VALUES, &[1.0]).bias(&vec![0; len]));
         assert_refused(result, WrongLength, &[&format!("bias has length {len}"), "needs 3"]);
@@ -85,6 +90,12 @@ fn a_long_sum_is_judged_by_its_real_weights() {
     };
     assert!(long(120).is_ok());
     assert_refused(long(121), Overflow, &["can reach 2159850000"]);
+    let shifted = |zero: u8| {
+        let (conv, values) = (Conv2d::builder(40_000, 1, [1, 1]), vec![255; 40_000]);
+        build(conv, Int8Weights::asymmetric(&values, &[1.0], &[zero]))
+    };
+    assert!(shifted(45).is_ok());
+    assert_refused(shifted(44), Overflow, &["can reach 2152200000"]);
 }
 
 #[test]

@@ -104,7 +104,7 @@ family!(
         kernel: "gemm_pointwise",
         avx2: true,
         aarch64: POINTWISE_INT8,
-        armv7: &["gemm::int8::gemv", "gemm::int8::tile_8x4"],
+        armv7: &["gemm::int8::gemv", "gemm::int8::sum_taps", "gemm::int8::tile_8x4"],
     }
 );
 

@@ -1,5 +1,6 @@
 //! One module per family of kernels.
 
+mod asymmetric;
 mod deconv;
 mod depthwise;
 mod depthwise_port;

@@ -63,9 +63,12 @@ fn bytes(problem: &Problem, data: &mut Data, kind: usize, draw: &mut Draw) {
             let (x, weight) = (end(), draw.pick(&weight_ends));
             data.input.fill(x);
             data.weights.fill(weight);
-            let product = (x - f32::from(int8.input.zero_point)) * weight;
-            let sum = (product * problem.taps() as f32).clamp(-1e8, 1e8);
-            int8.bias.iter_mut().for_each(|bias| *bias = *bias % 4096 - sum as i32);
+            for channel in 0..int8.bias.len() {
+                let weight = weight - f32::from(int8.weight_zero(channel));
+                let product = (x - f32::from(int8.input.zero_point)) * weight;
+                let sum = (product * problem.taps() as f32).clamp(-1e8, 1e8);
+                int8.bias[channel] = int8.bias[channel] % 4096 - sum as i32;
+            }
         }
         // Sums that f32 must round.
         2 => {

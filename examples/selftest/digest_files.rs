@@ -10,6 +10,7 @@ macro_rules! digest_files {
 pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "gemm.txt",
     "gemm_f16_int8.txt",
+    "asymmetric.txt",
     "depthwise.txt",
     "pool.txt",
     "pool_converting.txt",

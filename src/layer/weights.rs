@@ -41,9 +41,42 @@ impl<T: Copy + Default> Weights<T> {
     pub fn to_panels(&self, layout: [usize; 3]) -> Result<Self> {
         let mut panels = Self::panels(self.values.len() / self.taps, self.taps, layout)?;
         for (channel, filter) in self.values.chunks(self.taps).enumerate() {
-            panels.set(channel, filter.iter().copied());
+            match panels.kr {
+                2 => panels.set_cells::<2>(channel, filter),
+                4 => panels.set_cells::<4>(channel, filter),
+                _ => panels.set(channel, filter.iter().copied()),
+            }
         }
         Ok(panels)
+    }
+
+    /// [`set`](Self::set), a whole cell at a time.
+    fn set_cells<const KR: usize>(&mut self, channel: usize, filter: &[T]) {
+        let (mr, area, first) = (self.mr, self.area, self.index(channel, 0));
+        let cells = self.values[first..].as_chunks_mut::<KR>().0;
+        if area == 1 {
+            let places = cells.iter_mut().step_by(mr);
+            places.zip(filter.as_chunks().0).for_each(|(to, from)| *to = *from);
+        } else {
+            for (index, inputs) in filter.chunks_exact(KR * area).enumerate() {
+                let inputs: [_; KR] = core::array::from_fn(|input| &inputs[input * area..][..area]);
+                for tap in 0..area {
+                    cells[(index * area + tap) * mr] = inputs.map(|input| input[tap]);
+                }
+            }
+        }
+        for (tap, &weight) in filter.iter().enumerate().skip(self.taps - self.taps % (KR * area)) {
+            let index = self.index(channel, tap);
+            self.values[index] = weight;
+        }
+    }
+
+    /// Gives `value` to a filter's places for the input channels that its last cells lack.
+    pub fn fill_last_cells(&mut self, channel: usize, value: T) {
+        for tap in self.taps..self.taps.next_multiple_of(self.kr * self.area) {
+            let index = self.index(channel, tap);
+            self.values[index] = value;
+        }
     }
 
     /// The weights in a filter: its input channels, each with its taps row by row.

@@ -7,24 +7,46 @@ use super::plan::check_len;
 use super::{Conv2d, Conv2dBuilder, deconv, select};
 use crate::base::{Result, buffer, ensure, error};
 use crate::cpu::Cpu;
-use crate::layer::ConvLayer;
+use crate::layer::{ConvLayer, Weights};
 use crate::numeric::Activation;
 use crate::quant::{Filter, Int8, Quantization, Requantizer, check_scale};
 
-/// The weights of an int8 convolution, whose zero point is 0, with their scales and their bias.
+/// The weights of an int8 convolution, with their scales, their zero points and their bias.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Int8Weights<'a> {
     values: &'a [i8],
     scales: &'a [f32],
+    zero_points: &'a [i8],
+    /// The bit that differs between those bytes and their signed values.
+    flip: i8,
     bias: Option<&'a [i32]>,
 }
 
 impl<'a> Int8Weights<'a> {
     /// `values` are in the order that [`Conv2dBuilder::build`] takes. There is one scale for them all,
-    /// or one for each output channel.
+    /// or one for each output channel. The zero point is 0.
     pub fn new(values: &'a [i8], scales: &'a [f32]) -> Self {
-        Self { values, scales, bias: None }
+        Self::asymmetric(values, scales, &[0])
+    }
+
+    /// Weights of `u8` or `i8` that stand for `(value - zero_point) * scale`. There is one zero point
+    /// for them all, or one for each output channel. Only a channel with a difference beyond `i8` takes
+    /// longer than under [`new`](Self::new).
+    ///
+    /// ```
+    /// use neonconv::{Context, Conv2d, Int8Weights, Quantization, Shape};
+    ///
+    /// let (unit, mut output) = (Quantization::new(1.0, 0u8)?, [0]);
+    /// let weights = Int8Weights::asymmetric(&[250u8, 0], &[0.01], &[50]); // 2 and -0.5
+    /// let conv = Conv2d::builder(2, 1, [1, 1]).build_int8(weights, unit, unit)?;
+    /// conv.run(&mut Context::new(), Shape::new(1, 2, 1, 1)?, &[10, 4], &mut output)?;
+    /// assert_eq!(output, [18]);
+    /// # Ok::<(), neonconv::Error>(())
+    /// ```
+    pub fn asymmetric<W: Int8>(values: &'a [W], scales: &'a [f32], zero_points: &'a [W]) -> Self {
+        let [values, zero_points] = [values, zero_points].map(bytemuck::cast_slice);
+        Self { values, scales, zero_points, flip: W::FLIP as i8, bias: None }
     }
 
     /// One value for each output channel, in units of the input's scale times the channel's.
@@ -32,13 +54,26 @@ impl<'a> Int8Weights<'a> {
         Self { bias: Some(bias), ..self }
     }
 
+    /// Makes `filters` signed, and subtracts the zero point from each in which that leaves every weight
+    /// within `i8`. Returns the zero points that remain.
+    fn centre(&self, filters: &mut Weights<i8>, channels: usize) -> Result<Vec<i8>> {
+        check_count("zero points", self.zero_points.len(), channels)?;
+        let (mut remaining, flip) = (buffer::reserve("zero points", channels)?, self.flip);
+        for (filter, zero) in filters.filters_mut().zip(self.zero_points.iter().cycle()) {
+            let zero = zero ^ flip;
+            let fits = |weight: &i8| (weight ^ flip).checked_sub(zero).is_some();
+            let all_fit = zero == 0 || filter.iter().fold(true, |all, weight| all & fits(weight));
+            let shift = if all_fit { zero } else { 0 };
+            if (flip, shift) != (0, 0) {
+                filter.iter_mut().for_each(|weight| *weight = (*weight ^ flip).wrapping_sub(shift));
+            }
+            remaining.push(zero - shift);
+        }
+        Ok(remaining)
+    }
+
     fn multipliers(&self, channels: usize, [input, output]: [f32; 2]) -> Result<Vec<f32>> {
-        let count = self.scales.len();
-        ensure!(
-            count == 1 || count == channels,
-            WrongLength,
-            "the weights have {count} scales, but need 1, or one for each of {channels} output channels"
-        );
+        check_count("scales", self.scales.len(), channels)?;
         let mut multipliers = buffer::reserve("multipliers", channels)?;
         for (channel, &scale) in self.scales.iter().cycle().take(channels).enumerate() {
             check_scale(format_args!("weight scale of channel {channel}"), scale)?;
@@ -53,6 +88,15 @@ impl<'a> Int8Weights<'a> {
         }
         Ok(multipliers)
     }
+}
+
+fn check_count(what: &str, count: usize, channels: usize) -> Result<()> {
+    ensure!(
+        count == 1 || count == channels,
+        WrongLength,
+        "the weights have {count} {what}, but need 1, or one for each of {channels} output channels"
+    );
+    Ok(())
 }
 
 impl Conv2dBuilder {
@@ -87,7 +131,8 @@ impl Conv2dBuilder {
         let Self { in_channels, out_channels, groups, algorithm, .. } = *self;
         let [input, output] = [input.params(), output.params()];
         let bounds = self.float_bounds()?.map(|bound| output.signed(output.quantize(bound)));
-        let (window, filters) = self.filters(weights.values)?;
+        let (window, mut filters) = self.filters(weights.values)?;
+        let zeros = weights.centre(&mut filters, out_channels)?;
         let bias = match weights.bias {
             Some(bias) => buffer::copied("bias", bias)?,
             None => buffer::filled("bias", &[out_channels], 0)?,
@@ -99,7 +144,7 @@ impl Conv2dBuilder {
         // layer itself requantises only the bias, in a gap.
         let summed = (bias.iter().enumerate()).map(|(channel, &bias)| {
             let weights = if self.deconv.is_some() { &[] } else { filters.filter(channel) };
-            Filter { channel, weights, bias }
+            Filter { channel, weights, zero: zeros[channel], bias }
         });
         let quant = Requantizer::new([input, output], bounds, multipliers, summed)?;
         let layer = ConvLayer::<u8> {

@@ -105,7 +105,8 @@ impl DeconvElement for u8 {
         let multipliers = repeated("multipliers", &quant.multipliers[channels.clone()], phases)?;
         let filters = (0..multipliers.len()).map(|index| {
             let channel = channels.start + index / phases;
-            Filter { channel, weights: weights.filter(index), bias: bias[channel] }
+            let (weights, zero) = (weights.filter(index), quant.weight_zero(channel));
+            Filter { channel, weights, zero, bias: bias[channel] }
         });
         let (params, bounds) = ([quant.input, quant.output], [quant.lower, quant.upper]);
         Requantizer::new(params, bounds, multipliers, filters)

@@ -7,7 +7,10 @@
 
 use core::ops::RangeInclusive;
 
-use crate::quant::params::{ROUNDER, round};
+use crate::quant::params::ROUNDER;
+
+/// [`ROUNDER`] for f64.
+const WIDE_ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// `(ROUNDER + lift + sum) * multiplier + addend`, rounded once, is `ROUNDER` plus the scaled sum,
 /// or is beyond the same bound as that.
@@ -19,8 +22,20 @@ pub(crate) struct Fused {
 }
 
 impl Fused {
+    /// [`find`](Self::find) for one channel after another. Under one scale for all, it searches once.
+    pub fn finder(bounds: RangeInclusive<i32>) -> impl FnMut(f32, i64) -> Option<Self> {
+        let mut last = (f32::NAN, None::<Self>);
+        move |multiplier, furthest| {
+            let reaches = |own: Self| i64::from(own.lift) + furthest < 1 << 22;
+            if multiplier != last.0 || !last.1.is_none_or(reaches) {
+                last = (multiplier, Self::find(multiplier, bounds.clone(), furthest));
+            }
+            last.1
+        }
+    }
+
     /// For accumulators within `furthest` of zero, which are held within `bounds` once scaled.
-    pub fn find(multiplier: f32, bounds: RangeInclusive<i32>, furthest: i64) -> Option<Self> {
+    fn find(multiplier: f32, bounds: RangeInclusive<i32>, furthest: i64) -> Option<Self> {
         // Below this, rounding the product can move a step by more than one sum.
         if !(1.0 / 16384.0..1.0).contains(&multiplier) {
             return None;
@@ -28,18 +43,26 @@ impl Fused {
         // What follows counts in the multiplier's last place, and tries its neighbours too.
         let one = 1i64 << (150 - (multiplier.to_bits() >> 23));
         let exact = (multiplier * one as f32) as i64;
-        let mut tries = [exact, exact - 1, exact + 1].map(|slope| (slope, -one / 4, one / 4));
         let inverse = 1.0 / f64::from(multiplier);
-        for output in bounds.skip(1) {
-            let place = (f64::from(output) - 0.5) * inverse;
-            let nearest = (place + 0.5f64.copysign(place)) as i32;
-            let first = nearest + i32::from(round(nearest as f32 * multiplier) < output);
-            // The errors of the constant that keep this step, with no tie.
-            for (slope, least, most) in &mut tries {
-                let short = i64::from(output) * one - one / 2 - i64::from(first) * *slope;
-                (*least, *most) = ((*least).max(short + 1), (*most).min(short + *slope - 1));
+        // How far each slope falls short of a step at its first sum, at least and at most. That is small,
+        // so the products may wrap, and the loop can use vectors.
+        let (mut lowest, mut highest) = ([i32::MAX; 3], [i32::MIN; 3]);
+        for output in *bounds.start() + 1..*bounds.end() + 1 {
+            let nearest = ((f64::from(output) - 0.5) * inverse + WIDE_ROUNDER).to_bits() as i32;
+            let rounded = nearest as f32 * multiplier + ROUNDER - ROUNDER;
+            let first = nearest + i32::from(rounded < output as f32);
+            let step = (2 * output - 1).wrapping_mul((one / 2) as i32);
+            let short = step.wrapping_sub(first.wrapping_mul(exact as i32));
+            for (index, short) in [short, short + first, short - first].into_iter().enumerate() {
+                (lowest[index], highest[index]) =
+                    (lowest[index].min(short), highest[index].max(short));
             }
         }
+        // The errors of the constant that keep every step, with no tie.
+        let tries = [(0, exact), (1, exact - 1), (2, exact + 1)].map(|(index, slope)| {
+            let least = (i64::from(highest[index]) + 1).max(-one / 4);
+            (slope, least, (i64::from(lowest[index]) + slope - 1).min(one / 4))
+        });
         tries.into_iter().filter(|(_, least, most)| least <= most).find_map(
             |(slope, least, most)| {
                 let constant = |lift| (ROUNDER as i64 + lift) * slope - least;

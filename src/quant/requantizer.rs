@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::params::{QuantParams, round};
-use crate::base::{Result, ensure};
+use crate::base::{Result, buffer, ensure};
 
 /// The quantisation of a convolution.
 pub(crate) struct Requantizer {
@@ -14,6 +14,8 @@ pub(crate) struct Requantizer {
     pub upper: i8,
     /// From an accumulator to steps of the output, for each output channel.
     pub multipliers: Vec<f32>,
+    /// What to subtract from each output channel's stored weights. It is empty if all are zero.
+    pub weight_zeros: Vec<i8>,
     /// Whether every channel [`is_small`](Self::is_small), whatever the input.
     pub small: bool,
     /// The greatest magnitude of any accumulator.
@@ -25,7 +27,22 @@ pub(crate) struct Filter<'a> {
     /// The output channel that an error names.
     pub channel: usize,
     pub weights: &'a [i8],
+    /// The stored value of a weight of zero.
+    pub zero: i8,
     pub bias: i32,
+}
+
+/// The sums of the positive and of the negative weights, once `zero` is subtracted.
+fn signed_sums(weights: &[i8], zero: i8) -> [i64; 2] {
+    // So many fit i16, which gives the compiler the most lanes.
+    weights.chunks(128).fold([0; 2], |[all_positive, all_negative], run| {
+        let (mut positive, mut negative) = (0i16, 0i16);
+        for weight in run.iter().map(|&weight| i16::from(weight) - i16::from(zero)) {
+            positive = positive.wrapping_add(weight.max(0));
+            negative = negative.wrapping_add(weight.min(0));
+        }
+        [all_positive + i64::from(positive), all_negative + i64::from(negative)]
+    })
 }
 
 impl Requantizer {
@@ -39,9 +56,10 @@ impl Requantizer {
     ) -> Result<Self> {
         let [least, most] = [-128, 127].map(|end| end - i64::from(input.zero));
         let (mut small, mut largest_sum) = (true, 0);
-        for (Filter { channel, weights, bias }, &multiplier) in filters.zip(&multipliers) {
-            let positive: i64 = weights.iter().map(|&weight| i64::from(weight.max(0))).sum();
-            let negative: i64 = weights.iter().map(|&weight| i64::from(weight.min(0))).sum();
+        let mut weight_zeros = buffer::reserve("zero points", multipliers.len())?;
+        for (Filter { channel, weights, zero, bias }, &multiplier) in filters.zip(&multipliers) {
+            weight_zeros.push(zero);
+            let [positive, negative] = signed_sums(weights, zero);
             for sum in [positive * least + negative * most, positive * most + negative * least] {
                 let sum = sum + i64::from(bias);
                 ensure!(
@@ -54,7 +72,15 @@ impl Requantizer {
                 largest_sum = sum.abs().max(largest_sum);
             }
         }
-        Ok(Self { input, output, lower, upper, multipliers, small, largest_sum })
+        if weight_zeros.iter().all(|&zero| zero == 0) {
+            weight_zeros = Vec::new();
+        }
+        Ok(Self { input, output, lower, upper, multipliers, weight_zeros, small, largest_sum })
+    }
+
+    #[inline]
+    pub fn weight_zero(&self, channel: usize) -> i8 {
+        self.weight_zeros.get(channel).copied().unwrap_or(0)
     }
 
     /// Whether accumulators up to this magnitude can be converted and rounded by adding
@@ -65,9 +91,9 @@ impl Requantizer {
 
     /// A bias less the input's zero point times the sum of its filter, so that kernels can multiply the
     /// signed inputs as they are. It may wrap, since the whole sum does not.
-    pub fn fold_zero_point(&self, bias: i32, weights: &[i8]) -> i32 {
-        let sum = weights.iter().fold(0i32, |sum, &weight| sum.wrapping_add(weight.into()));
-        bias.wrapping_sub(sum.wrapping_mul(self.input.zero.into()))
+    pub fn fold_zero_point(&self, bias: i32, weights: &[i8], weight_zero: i8) -> i32 {
+        let [positive, negative] = signed_sums(weights, weight_zero);
+        bias.wrapping_sub(((positive + negative) as i32).wrapping_mul(self.input.zero.into()))
     }
 
     /// The definition that the kernels match.

@@ -72,6 +72,7 @@ pub(crate) struct Int8Accumulator {
     value: i32,
     flip: u8,
     zero: i32,
+    weight_zero: i32,
 }
 
 impl Accumulate for u8 {
@@ -79,13 +80,15 @@ impl Accumulate for u8 {
 
     fn start(layer: &ConvLayer<Self>, channel: usize, _: usize) -> Int8Accumulator {
         let (flip, zero) = (layer.quant.input.flip, layer.quant.input.zero.into());
-        Int8Accumulator { value: layer.bias[channel], flip, zero }
+        let weight_zero = layer.quant.weight_zero(channel).into();
+        Int8Accumulator { value: layer.bias[channel], flip, zero, weight_zero }
     }
 
     #[inline]
     fn add(acc: &mut Int8Accumulator, input: Option<Self>, weight: i8) {
         if let Some(byte) = input {
-            acc.value += (i32::from((byte ^ acc.flip) as i8) - acc.zero) * i32::from(weight);
+            let input = i32::from((byte ^ acc.flip) as i8) - acc.zero;
+            acc.value += input * (i32::from(weight) - acc.weight_zero);
         }
     }
 

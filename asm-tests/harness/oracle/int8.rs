@@ -14,7 +14,8 @@ pub(super) fn convolve(
     pairs: impl Iterator<Item = (f64, f64)>,
 ) -> Truth {
     let bias = if problem.bias { int8.bias[o].into() } else { 0 };
-    let sum = pairs.map(|(x, weight)| x as i64 * weight as i64).sum::<i64>() + bias;
+    let zero = i64::from(int8.weight_zero(o));
+    let sum = pairs.map(|(x, weight)| x as i64 * (weight as i64 - zero)).sum::<i64>() + bias;
     let weight_scale = int8.weight_scales[o % int8.weight_scales.len()];
     let multiplier = int8.input.scale * weight_scale / int8.output.scale;
     let [min, max] = match problem.activation {

@@ -66,7 +66,15 @@ impl Problem {
         T: Int8 + TryFrom<i16>,
     {
         let values: Vec<_> = data.weights.iter().map(|&weight| weight as i8).collect();
-        let mut weights = Int8Weights::new(&values, &data.int8.weight_scales);
+        let (scales, zeros) = (&data.int8.weight_scales, &data.int8.weight_zeros);
+        let unsigned = |all: &[i8]| Vec::from_iter(all.iter().map(|&x| x as u8 ^ 0x80));
+        let bytes =
+            (self.asymmetric && self.seed & 2 != 0).then(|| [unsigned(&values), unsigned(zeros)]);
+        let mut weights = match &bytes {
+            Some([values, zeros]) => Int8Weights::asymmetric(values, scales, zeros),
+            None if self.asymmetric => Int8Weights::asymmetric(&values, scales, zeros),
+            None => Int8Weights::new(&values, scales),
+        };
         if self.bias {
             weights = weights.bias(&data.int8.bias);
         }

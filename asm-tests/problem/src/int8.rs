@@ -40,6 +40,8 @@ pub struct Int8Data {
     pub output: Grid,
     /// One, or one for each output channel.
     pub weight_scales: Vec<f32>,
+    /// As many, or none. They and the weights are signed values, even where the library gets `u8`.
+    pub weight_zeros: Vec<i8>,
     pub bias: Vec<i32>,
 }
 
@@ -63,7 +65,19 @@ pub(crate) fn weights(problem: &Problem, len: usize) -> Vec<f32> {
     noise(problem.seed, 1, len).iter().map(weight).collect()
 }
 
+/// In some problems every channel has one, and in others few do. Some lie at the ends.
+fn weight_zeros(problem: &Problem, count: usize) -> Vec<i8> {
+    let share = if count == 1 { 1.0 } else { [1.0, 0.5, 0.1][problem.seed as usize % 3] };
+    let zero =
+        |(chance, x): (f32, f32)| if chance.abs() <= share { (x * x * x * 200.0) as i8 } else { 0 };
+    noise(problem.seed, 8, count).into_iter().zip(noise(problem.seed, 9, count)).map(zero).collect()
+}
+
 impl Int8Data {
+    pub fn weight_zero(&self, channel: usize) -> i8 {
+        channel.checked_rem(self.weight_zeros.len()).map_or(0, |index| self.weight_zeros[index])
+    }
+
     pub(crate) fn seeded(problem: &Problem, weights: &[f32]) -> Self {
         let (random, least) = (noise(problem.seed, 7, 6), problem.element.range()[0]);
         let grid = |index: usize, scale: f32, reach: f32| Grid {
@@ -97,9 +111,13 @@ impl Int8Data {
             let stream = |stream, len| noise(problem.seed, stream, len).into_iter();
             data.weight_scales = stream(3, count).map(|x| scale * (1.0 + 0.4 * x)).collect();
             data.bias = stream(2, problem.out_channels).map(|x| (x * sums / 2.0) as i32).collect();
+            if problem.asymmetric {
+                data.weight_zeros = weight_zeros(problem, count);
+            }
             let filters = weights.chunks(problem.taps().max(1)).filter(|_| centred);
-            for (bias, filter) in data.bias.iter_mut().zip(filters) {
-                *bias -= (mean * filter.iter().sum::<f32>()) as i32;
+            for (channel, filter) in filters.take(data.bias.len()).enumerate() {
+                let zeros = f32::from(data.weight_zero(channel)) * filter.len() as f32;
+                data.bias[channel] -= (mean * (filter.iter().sum::<f32>() - zeros)) as i32;
             }
         }
         data

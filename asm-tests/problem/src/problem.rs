@@ -130,6 +130,8 @@ pub struct Problem {
     pub per_tensor: bool,
     /// Under int8: weights of -128 too.
     pub full_range: bool,
+    /// Under int8: weights with zero points, of either kind of byte.
+    pub asymmetric: bool,
     /// Under int8: a pooling's output has another scale and zero point than its input.
     pub rescale: bool,
     pub seed: u32,
@@ -161,6 +163,7 @@ impl Problem {
             count_include_pad: false,
             per_tensor: false,
             full_range: false,
+            asymmetric: false,
             rescale: false,
             seed: 1,
         }

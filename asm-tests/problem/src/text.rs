@@ -6,8 +6,8 @@
 //! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
 //! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
 //!
-//! The element type is `f32`, `f16`, `u8` or `i8`. The last two take `per_tensor`, `full_range` and
-//! `rescale`.
+//! The element type is `f32`, `f16`, `u8` or `i8`. The last two take `per_tensor`, `full_range`,
+//! `asymmetric` and `rescale`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -90,6 +90,7 @@ impl fmt::Display for Problem {
             (self.element.word(), self.element != default.element),
             ("per_tensor", self.per_tensor),
             ("full_range", self.full_range),
+            ("asymmetric", self.asymmetric),
             ("rescale", self.rescale),
             ("global", self.windows == Windows::Global),
             ("adaptive", self.windows == Windows::Adaptive),
@@ -144,6 +145,7 @@ impl FromStr for Problem {
                 ("include_pad", "") => problem.count_include_pad = true,
                 ("per_tensor", "") => problem.per_tensor = true,
                 ("full_range", "") => problem.full_range = true,
+                ("asymmetric", "") => problem.asymmetric = true,
                 ("rescale", "") => problem.rescale = true,
                 _ => {
                     let element = Element::ALL.into_iter().find(|element| element.word() == word);

@@ -126,48 +126,73 @@ impl Layer {
         if self.weights.element == F32 || self.slopes.is_some() {
             return None;
         }
-        let mut magnitudes = vec![0; self.channels.len()];
-        let mut weights = reserved::<i8>(self.weights.dims.count()).ok()?;
-        with_int8!(self.weights.element, W => for (run, channel) in self.runs::<W>() {
-            let Channel { zero_point, scale, .. } = self.channels[channel];
-            let sign = i64::from(scale > 0.0) - i64::from(scale < 0.0);
-            let whole = run.iter().map(|weight| (weight.int() - zero_point) * sign);
-            if whole.clone().any(|weight| i8::try_from(weight).is_err()) {
-                return None;
-            }
-            magnitudes[channel] += whole.clone().map(i64::abs).sum::<i64>();
-            weights.extend(whole.map(|weight| weight as i8));
-        });
+        with_int8!(self.weights.element, W => self.pack_bytes::<T, W>(input, output))
+    }
 
+    /// [`pack_int8`](Self::pack_int8) for weights of `W`.
+    fn pack_bytes<T: Int8 + Number, W: Int8 + Number>(
+        &self,
+        input: Params,
+        output: Params,
+    ) -> Option<Quantized<T>> {
         let (input_scale, output_scale) = (f64::from(input.scale), f64::from(output.scale));
-        let (mut scales, mut bias, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
-        for (channel, magnitude) in self.channels.iter().zip(magnitudes) {
-            // A filter whose sum cannot move its output is dead, and quantisers give it any scale: 0, 1, or
-            // one that takes its bias to the limit of i32. It keeps only that bias, in fine steps.
-            let reach = magnitude as f64 * 255.0 * channel.scale.abs() * input_scale;
-            let is_dead = reach <= BIAS_TOLERANCE * output_scale;
-            let scale =
-                if is_dead { output_scale / input_scale / 4096.0 } else { channel.scale.abs() }
-                    as f32;
+        // A filter whose sum cannot move its output is dead, and quantisers give it any scale: 0, 1, or
+        // one that takes its bias to the limit of i32. It keeps only that bias, in fine steps.
+        let is_dead = |channel: usize, magnitude: i64| {
+            let reach = magnitude as f64 * 255.0 * self.channels[channel].scale.abs() * input_scale;
+            reach <= BIAS_TOLERANCE * output_scale
+        };
+        // The first few weights show that most filters are not.
+        let mut magnitudes = vec![0; self.channels.len()];
+        for (run, channel) in self.runs::<W>() {
+            let (zero_point, magnitude) =
+                (self.channels[channel].zero_point, &mut magnitudes[channel]);
+            for few in run.chunks(16) {
+                if !is_dead(channel, *magnitude) {
+                    break;
+                }
+                *magnitude +=
+                    few.iter().map(|weight| (weight.int() - zero_point).abs()).sum::<i64>();
+            }
+        }
+
+        // The complement of a byte is a constant less it, so under a complemented zero point it is negated.
+        let negated = |byte: W| W::from_int(!byte.int());
+        let (mut scales, mut zero_points, mut bias) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, channel) in self.channels.iter().enumerate() {
+            let scale = match is_dead(index, magnitudes[index]) {
+                true => output_scale / input_scale / 4096.0,
+                false => channel.scale.abs(),
+            } as f32;
             let step = f64::from(input.scale * scale);
             let steps = (channel.bias / step).round_ties_even();
             let error = (steps * step - channel.bias).abs();
             if !(steps.abs() <= LARGEST_BIAS && error <= BIAS_TOLERANCE * output_scale) {
                 return None;
             }
+            let zero_point = W::from_int(channel.zero_point);
+            zero_points.push(if channel.scale < 0.0 { negated(zero_point) } else { zero_point });
             scales.push(scale);
             bias.push(steps as i32);
-            dropped.push(is_dead);
         }
-        let mut rest = &mut weights[..];
-        for (run, channel) in self.runs::<u8>() {
-            let own = rest.split_off_mut(..run.len())?;
-            if dropped[channel] {
-                own.fill(0);
+
+        let (mut weights, mut own) = (Cow::from(self.weights.values::<W>()), 0..0);
+        for (run, channel) in self.runs::<W>() {
+            own = own.end..own.end + run.len();
+            let is_dead = is_dead(channel, magnitudes[channel]);
+            if !is_dead && self.channels[channel].scale > 0.0 {
+                continue;
+            }
+            if let Cow::Borrowed(all) = weights {
+                weights = reserved(all.len()).ok()?.into();
+                weights.to_mut().extend_from_slice(all);
+            }
+            for weight in &mut weights.to_mut()[own.clone()] {
+                *weight = if is_dead { zero_points[channel] } else { negated(*weight) };
             }
         }
         let builder = self.builder().ok()?.activation(self.activation);
-        let weights = Int8Weights::new(&weights, &scales).bias(&bias);
+        let weights = Int8Weights::asymmetric(&weights, &scales, &zero_points).bias(&bias);
         let conv = builder.build_int8(weights, input.typed().ok()?, output.typed().ok()?).ok()?;
         Some(Quantized { geometry: self.geometry, conv })
     }

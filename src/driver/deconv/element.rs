@@ -74,6 +74,12 @@ impl<K: InterleaveKernels<u8>> DeconvKernels<u8> for K {
 pub(crate) trait GemvElement: GemmElement {
     fn are_finite(weights: &[Self::Weight]) -> bool;
 
+    /// The zero point of each output channel's weights, or none if all are zero.
+    #[inline]
+    fn weight_zeros_of(_layer: &ConvLayer<Self>) -> &[i8] {
+        &[]
+    }
+
     /// An input as the GEMV takes it.
     fn packed(layer: &ConvLayer<Self>, input: Self) -> Self;
 
@@ -122,6 +128,11 @@ float_gemv!(half::f16, 1 << 15);
 impl GemvElement for u8 {
     fn are_finite(_: &[i8]) -> bool {
         true
+    }
+
+    #[inline]
+    fn weight_zeros_of(layer: &ConvLayer<u8>) -> &[i8] {
+        &layer.quant.weight_zeros
     }
 
     /// The GEMV multiplies signed bytes, with their zero point left in.

@@ -17,7 +17,7 @@ use crate::cpu::Core;
 use crate::cpu::blocking::{deconv as blocking, even_share};
 use crate::driver::{Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gemm::{GEMV_PANELS, MAX_MR, Microkernel};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::kernel::{Matrix, MatrixMut, tiling};
 use crate::layer::{Axis, ConvLayer, Geometry};
 
 /// The output channels of a panel of weights, and those of one GEMV.
@@ -158,7 +158,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
     fn gemv(
         &self,
         column: &[K::Cell],
-        weights: Matrix<'_, K::Cell>,
+        (weights, zeros): (Matrix<'_, K::Cell>, &[i8]),
         accumulators: &mut [T::Accumulator; GEMV_CHANNELS],
         partials: &mut [T::Partial],
     ) {
@@ -175,6 +175,9 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
                 let partials = MatrixMut::new(partials, GEMV_CHANNELS / MR, MR, MR);
                 self.isa.join(accumulators, partials, pass.start == 0);
             }
+        }
+        if T::HAS_WEIGHT_ZEROS && !zeros.is_empty() {
+            tiling::weight_zeros::correct_pixel(accumulators, zeros, column);
         }
     }
 
@@ -204,6 +207,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
             let targets = taps.targets::<GEMV_CHANNELS>(own.clone(), channels.start);
             let mut biases = [Default::default(); GEMV_CHANNELS];
             biases[..lanes.len()].copy_from_slice(&subconv.bias[lanes.clone()]);
+            let zeros = T::weight_zeros_of(subconv).get(lanes.clone()).unwrap_or_default();
             // `gathered` starts `skipped` cells into an image, and serves `left` more pixels.
             let (mut packed, mut skipped, mut left) = (0..0, 0, 0);
             let mut gathered = panels;
@@ -216,7 +220,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
                     skipped = packed.start;
                 }
                 left -= 1;
-                let weights = gathered.skip_columns((packed.start - skipped) * MR);
+                let weights = (gathered.skip_columns((packed.start - skipped) * MR), zeros);
                 let starts = T::starts(biases, || {
                     let (column, mut products) = (&mut column[..packed.len()], Default::default());
                     bytemuck::cast_slice_mut(column).fill(T::packed(subconv, K::padding(subconv)));
@@ -231,7 +235,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Group<'_, T, K> {
                     if T::any_negative_zero(&results) {
                         self.pack(images.row(image), pixel, all.clone(), column);
                         results = biases;
-                        self.gemv(&column[..full], panels, &mut results, partials);
+                        self.gemv(&column[..full], (panels, zeros), &mut results, partials);
                     }
                     let (row, results) = (outputs.row(image), &results[own.start - lanes.start..]);
                     for ((channel, &result), &offset) in own.clone().zip(results).zip(&offsets) {

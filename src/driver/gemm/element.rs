@@ -30,7 +30,7 @@ pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
     type Prepared: Send + Sync + RefUnwindSafe;
 
     /// The layer still has its plain weights.
-    fn prepare(layer: &ConvLayer<T>, packed: &Weights<T::Weight>) -> Result<Self::Prepared>;
+    fn prepare(layer: &ConvLayer<T>, packed: &mut Weights<T::Weight>) -> Result<Self::Prepared>;
 
     /// What the accumulators start from.
     fn bias<'a>(layer: &'a ConvLayer<T>, prepared: &'a Self::Prepared) -> &'a [T::Accumulator];
@@ -72,7 +72,7 @@ where
 {
     type Prepared = ();
 
-    fn prepare(_: &ConvLayer<T>, _: &Weights<T>) -> Result<()> {
+    fn prepare(_: &ConvLayer<T>, _: &mut Weights<T>) -> Result<()> {
         Ok(())
     }
 
@@ -136,21 +136,24 @@ const MAX_FUSED_TAPS: usize = 256;
 impl<K: Microkernel<u8>> ConvKernel<u8> for K {
     type Prepared = PreparedInt8;
 
-    fn prepare(layer: &ConvLayer<u8>, packed: &Weights<i8>) -> Result<PreparedInt8> {
+    fn prepare(layer: &ConvLayer<u8>, packed: &mut Weights<i8>) -> Result<PreparedInt8> {
         let (quant, mut bias) = (&layer.quant, buffer::copied("bias", &layer.bias)?);
         for (channel, bias) in bias.iter_mut().enumerate() {
-            *bias = quant.fold_zero_point(*bias, layer.filter(channel));
+            let zero = quant.weight_zero(channel);
+            *bias = quant.fold_zero_point(*bias, layer.filter(channel), zero);
+            // A missing input channel may hold anything, so its weight must stand for zero.
+            packed.fill_last_cells(channel, zero);
         }
         let mut fused = Vec::new();
         if K::FUSES && quant.small && layer.weights.taps() <= MAX_FUSED_TAPS {
             let [lower, upper] = [quant.lower, quant.upper]
                 .map(|bound| i32::from(bound) - i32::from(quant.output.zero));
-            let find = |&multiplier| Fused::find(multiplier, lower..=upper, quant.largest_sum);
+            let mut find = Fused::finder(lower..=upper);
             fused = buffer::reserve("multipliers", quant.multipliers.len())?;
-            fused.extend(quant.multipliers.iter().map(find));
+            fused.extend(quant.multipliers.iter().map(|&each| find(each, quant.largest_sum)));
         }
-        let mut neighbours = packed.all().iter().zip(&packed.all()[K::MR * K::KR..]);
-        let pairs_fit = !neighbours.any(|pair| pair == (&i8::MIN, &i8::MIN));
+        let neighbours = packed.all().iter().zip(&packed.all()[K::MR * K::KR..]);
+        let pairs_fit = neighbours.fold(i8::MAX, |least, (&a, &b)| least.min(a.max(b))) > i8::MIN;
         Ok(PreparedInt8 { bias, fused, pairs_fit })
     }
 
@@ -187,8 +190,8 @@ impl<K: Microkernel<u8>> ConvKernel<u8> for K {
         _: bool,
     ) -> Requantize<'a> {
         let (quant, PreparedInt8 { fused, pairs_fit, .. }) = (&layer.quant, prepared);
-        let all =
-            Requantize { quant, multipliers: &quant.multipliers, fused, pairs_fit: *pairs_fit };
+        let (multipliers, weight_zeros) = (&quant.multipliers[..], &quant.weight_zeros[..]);
+        let all = Requantize { quant, multipliers, weight_zeros, fused, pairs_fit: *pairs_fit };
         u8::epilogue_block(&all, channels, 0..0)
     }
 

@@ -38,8 +38,8 @@ pub(crate) fn driver<T: GemmElement, K: ConvKernel<T>>(
     layer: &mut ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
     let area = layer.window.kernel[0] * layer.window.kernel[1];
-    let packed = layer.weights.to_panels([K::MR, K::KR, area])?;
-    let prepared = K::prepare(layer, &packed)?;
+    let mut packed = layer.weights.to_panels([K::MR, K::KR, area])?;
+    let prepared = K::prepare(layer, &mut packed)?;
     layer.weights = packed;
     let pointwise =
         layer.window == Window { dilation: layer.window.dilation, ..Window::new([1, 1]) };

@@ -221,6 +221,10 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
                     accumulators,
                 );
             }
+            if T::HAS_WEIGHT_ZEROS && !T::weight_zeros(&self.epilogue).is_empty() {
+                let zeros = &T::weight_zeros(&self.epilogue)[rows.clone()];
+                tiling::weight_zeros::correct_pixel(&mut accumulators[own.clone()], zeros, column);
+            }
             let partials = self.room.block(self.partials, K::MR, own_panels, place..place + 1);
             if let Some(partials) = partials {
                 isa.join(accumulators, partials, first);

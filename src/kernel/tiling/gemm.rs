@@ -8,6 +8,7 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::ptr::null_mut;
 
+use super::weight_zeros;
 use crate::cpu::blocking::CACHE_LINE;
 use crate::cpu::blocking::gemm::{INPUT_PREFETCH_BYTES, MAX_SPAN_BYTES};
 use crate::kernel::api::gemm::{
@@ -29,14 +30,26 @@ pub(crate) fn run<T: GemmElement, K: Microkernel<T>>(isa: K, gemm: &mut Gemm<'_,
     /// A frame of its own keeps the buffer from spreading the loop's variables over more pages.
     #[inline(never)]
     fn with_buffer<T: GemmElement, K: Microkernel<T>>(isa: K, gemm: &mut Gemm<'_, T, K::Cell>) {
-        run_spans(isa, gemm, Some(&mut Buffer::uninit()));
+        run_spans::<T, K, false>(isa, gemm, Some(&mut Buffer::uninit()));
+    }
+    #[inline(never)]
+    fn with_zeros<T: GemmElement, K: Microkernel<T>>(isa: K, gemm: &mut Gemm<'_, T, K::Cell>) {
+        run_spans::<T, K, true>(isa, gemm, Some(&mut Buffer::uninit()));
+    }
+    if T::HAS_WEIGHT_ZEROS && !T::weight_zeros(&gemm.epilogue).is_empty() {
+        return with_zeros(isa, gemm);
     }
     let whole = gemm.lane == 0 && gemm.outputs.rows().is_multiple_of(K::MR);
-    if K::WHOLE_PANELS && !whole { with_buffer(isa, gemm) } else { run_spans(isa, gemm, None) }
+    if K::WHOLE_PANELS && !whole {
+        with_buffer(isa, gemm)
+    } else {
+        run_spans::<T, K, false>(isa, gemm, None)
+    }
 }
 
+/// Under `ZEROS`, the weights have [zero points](weight_zeros).
 #[inline(never)]
-fn run_spans<T: GemmElement, K: Microkernel<T>>(
+fn run_spans<T: GemmElement, K: Microkernel<T>, const ZEROS: bool>(
     isa: K,
     gemm: &mut Gemm<'_, T, K::Cell>,
     mut buffer: Option<&mut Buffer>,
@@ -55,6 +68,7 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
     };
     let (mut row, mut column) = (gemm.inputs.row_ptr(0).wrapping_add(gemm.table.extent()[0]), 0);
     let mut inputs = [MaybeUninit::uninit(); MAX_SPAN_VECTORS];
+    let mut sums = ZEROS.then(|| [0; SPAN_ROW_BYTES]);
     let mut end = 0;
     while end < pixels {
         // The last span also takes what is left after its last full tile.
@@ -70,6 +84,16 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
         }
         // SAFETY: the loop wrote each one.
         let inputs = unsafe { inputs.assume_init_ref() };
+        if let Some(sums) = &mut sums
+            && T::weight_zeros(&gemm.epilogue).iter().any(|&zero| zero != 0)
+        {
+            assert!(!K::HALF_VECTOR);
+            for (&vector, sums) in inputs.iter().zip(sums.chunks_mut(K::LANES)) {
+                // SAFETY: it is a whole vector of the checked GEMM.
+                unsafe { isa.sum_taps(vector, gemm.table, sums) };
+            }
+        }
+        let sums = sums.as_ref().map_or(&[][..], |sums| sums);
         let (inputs, half) = inputs.split_at((end - start) / K::LANES);
         let (full, vectors) = inputs.split_at((end - start) / K::NR * (K::NR / K::LANES));
 
@@ -81,7 +105,8 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
             let buffer = (K::WHOLE_PANELS && rows.len() < K::MR).then(|| {
                 buffer.as_mut().expect("a short panel has a buffer").as_mut_ptr().cast::<T>()
             });
-            let span = Span { isa, gemm, start, end, cold: cold && channel == 0, buffer };
+            let cold = cold && channel == 0;
+            let span = Span::<T, K, ZEROS> { isa, gemm, start, end, cold, buffer, sums };
             // SAFETY: the rows and the vectors lie within the checked GEMM, and the buffer holds a panel
             // of a span. A GEMM that packs has one panel, so it takes each pixel once.
             unsafe {
@@ -127,7 +152,7 @@ fn run_spans<T: GemmElement, K: Microkernel<T>>(
 }
 
 /// The pixels from `start` to `end` of a checked GEMM, as one panel passes over them.
-struct Span<'a, 'e, T: GemmElement, K: Microkernel<T>> {
+struct Span<'a, 'e, T: GemmElement, K: Microkernel<T>, const ZEROS: bool> {
     isa: K,
     gemm: &'a Gemm<'e, T, K::Cell>,
     start: usize,
@@ -136,9 +161,11 @@ struct Span<'a, 'e, T: GemmElement, K: Microkernel<T>> {
     cold: bool,
     /// Where the panel stores, in place of the outputs.
     buffer: Option<*mut T>,
+    /// The sum of each pixel's inputs, if any weights have a zero point.
+    sums: &'a [i32],
 }
 
-impl<T: GemmElement, K: Microkernel<T>> Span<'_, '_, T, K> {
+impl<T: GemmElement, K: Microkernel<T>, const ZEROS: bool> Span<'_, '_, T, K, ZEROS> {
     /// Computes some `rows` of the tiles that start at `pixel`, whose vectors' first taps are `inputs`.
     ///
     /// # Safety
@@ -202,6 +229,14 @@ impl<T: GemmElement, K: Microkernel<T>> Span<'_, '_, T, K> {
             origin: gemm.outputs.row_ptr(0),
             core: gemm.core,
         };
+        if ZEROS {
+            let zeros = &T::weight_zeros(&gemm.epilogue)[panel.rows.clone()];
+            if zeros.iter().any(|&zero| zero != 0) {
+                let sums = &self.sums[pixel - self.start..];
+                // SAFETY: the caller's contract, and only such an element has zero points.
+                return unsafe { weight_zeros::compute(self.isa, panel, tiles, zeros, sums) };
+            }
+        }
         // SAFETY: the caller's contract.
         unsafe { self.isa.compute(&panel, tiles) };
     }

@@ -4,4 +4,5 @@
 pub(super) mod depthwise;
 pub(crate) mod gemm;
 pub(super) mod pool;
+pub(crate) mod weight_zeros;
 pub(crate) mod winograd;

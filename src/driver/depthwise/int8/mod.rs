@@ -6,6 +6,7 @@
 //! stores would straddle rows, the outputs go through a buffer instead.
 
 mod layout;
+mod terms;
 
 use alloc::boxed::Box;
 use core::ops::Range;
@@ -23,14 +24,37 @@ use crate::layer::{ConvLayer, Geometry};
 struct Int8Depthwise<K: Int8DepthwiseKernels> {
     isa: K,
     filters: Filters<K::Packing>,
+    /// The [`terms`] that take the place of `filters` in the channels that have a zero point.
+    split: Option<Filters<K::Packing>>,
 }
 
 pub(crate) fn driver<K: Int8DepthwiseKernels>(
     isa: K,
     layer: &ConvLayer<u8>,
 ) -> Built<ConvLayer<u8>, u8> {
-    let filters = Filters::new(layer, K::COMPLEMENTS_INPUT, K::FUSES)?;
-    Ok(Box::new(Int8Depthwise { isa, filters }))
+    let pack = |weights, used: &dyn Fn(usize) -> bool| {
+        Filters::new(layer, weights, K::COMPLEMENTS_INPUT, &|channel| K::FUSES && used(channel))
+    };
+    let has_zero = |channel| layer.quant.weight_zero(channel) != 0;
+    let (mut filters, mut split) = (pack(&layer.weights, &|channel| !has_zero(channel))?, None);
+    if !layer.quant.weight_zeros.is_empty() {
+        let terms = terms::split(layer)?;
+        let (_, steps) = K::Packing::choose(&layer.window, &terms);
+        // Kernels of different strides cannot share a packed block.
+        if steps.stride() == filters.steps().stride() {
+            split = Some(pack(&terms, &has_zero)?);
+        } else {
+            filters = pack(&terms, &|_| true)?;
+        }
+    }
+    Ok(Box::new(Int8Depthwise { isa, filters, split }))
+}
+
+impl<K: Int8DepthwiseKernels> Int8Depthwise<K> {
+    /// The entries of the indirection table of `split`.
+    fn split_taps(&self) -> usize {
+        self.split.as_ref().map_or(0, |split| split.steps().offset_count() + 1)
+    }
 }
 
 /// What the blocks of a part share.
@@ -40,6 +64,7 @@ struct Job<'a, K: Int8DepthwiseKernels> {
     geometry: &'a Geometry,
     layout: &'a Layout,
     taps: Indirection<'a>,
+    split: Option<(&'a Filters<K::Packing>, Indirection<'a>)>,
     stores: Indirection<'a>,
     packed: &'a mut [u8],
     buffer: &'a mut [u8],
@@ -87,23 +112,38 @@ impl<K: Int8DepthwiseKernels> Job<'_, K> {
         prefetch: &[u8],
     ) {
         let Layout { ref block, stores_in_place, row_pitch, .. } = *self.layout;
-        let (Int8Depthwise { isa, filters }, pitch) = (self.driver, self.out_pitch);
+        let (Int8Depthwise { isa, filters, .. }, pitch) = (self.driver, self.out_pitch);
         let stores = self.stores.first(self.layout.store_count([rows, columns]));
         let (span, multiplier) = (stores.max_offset() + STORE, self.layer.group_outputs());
-        let convolve = |channels: Range<usize>, output: &mut [u8], out_pitch| {
-            let planes = PackedPlanes {
-                input: &self.packed[(channels.start / multiplier - first_input) * block.len()..],
-                in_pitch: block.len(),
-                multiplier,
-                channels,
-                taps: self.taps,
-                stores,
-                output,
-                out_pitch,
-                prefetch,
-                core: self.core,
+        let convolve_with =
+            |(filters, taps), channels: Range<usize>, output: &mut [u8], out_pitch| {
+                let planes = PackedPlanes {
+                    input: &self.packed
+                        [(channels.start / multiplier - first_input) * block.len()..],
+                    in_pitch: block.len(),
+                    multiplier,
+                    channels,
+                    taps,
+                    stores,
+                    output,
+                    out_pitch,
+                    prefetch,
+                    core: self.core,
+                };
+                isa.convolve(filters, planes);
             };
-            isa.convolve(filters, planes);
+        let convolve = |channels: Range<usize>, output: &mut [u8], out_pitch: usize| {
+            let (plain, mut done) = ((filters, self.taps), channels.start);
+            let Some(split) = self.split else {
+                return convolve_with(plain, channels, output, out_pitch);
+            };
+            while done < channels.end {
+                let (run, has_zero) =
+                    terms::first_run(&self.layer.quant.weight_zeros, done..channels.end);
+                let output = &mut output[(done - channels.start) * out_pitch..];
+                done = run.end;
+                convolve_with(if has_zero { split } else { plain }, run, output, out_pitch);
+            }
         };
         // The last stores of a block pass its end, so the last planes of `output` need the buffer too.
         let room =
@@ -144,7 +184,8 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
         let steps = self.filters.steps();
         let lens = Layout::new(geometry, steps).scratch(steps, layer.group_outputs());
         // One more strip allows for aligning the packed input.
-        let tables = scratch::bytes::<u32>(lens.taps + lens.stores).saturating_add(STRIP);
+        let tables = scratch::bytes::<u32>(lens.taps + lens.stores + self.split_taps())
+            .saturating_add(STRIP);
         lens.packed.saturating_add(lens.buffered).saturating_add(tables)
     }
 
@@ -162,6 +203,10 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
         let tables = scratch::take::<u32>(&mut scratch, lens.taps + lens.stores);
         let (taps, stores) = tables.split_at_mut(lens.taps);
         let taps = Indirection::new(taps, steps.offsets(|tap| block.offset(tap)));
+        let split = self.split.as_ref().map(|split| {
+            let table = scratch::take(&mut scratch, self.split_taps());
+            (split, Indirection::new(table, split.steps().offsets(|tap| block.offset(tap))))
+        });
         let aligned = int8_aligned_column(&part.core, x.before) % STRIP;
         let skip = (scratch.as_ptr().addr() + aligned).wrapping_neg() % STRIP;
         let (packed, buffer) = scratch[skip..].split_at_mut(lens.packed);
@@ -175,6 +220,7 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
             geometry,
             layout,
             taps,
+            split,
             stores,
             packed,
             buffer,

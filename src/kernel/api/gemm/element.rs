@@ -23,6 +23,14 @@ pub(crate) unsafe trait GemmElement: Item {
     const PARTIALS_IN_OUTPUT: bool = false;
     /// The `kc` of every pass, where the element's rounding depends on it.
     const FIXED_KC: Option<usize> = None;
+    /// Whether weights can have a zero point. Items are then bytes, and accumulators and partial sums i32.
+    const HAS_WEIGHT_ZEROS: bool = false;
+
+    /// The zero point of the weights of each row of outputs, or none if all are zero.
+    #[inline(always)]
+    fn weight_zeros<'a>(_epilogue: &Self::Epilogue<'a>) -> &'a [i8] {
+        &[]
+    }
 
     /// The epilogue of some pixels of some rows of the outputs.
     fn epilogue_block<'a, 'b: 'a>(
@@ -116,7 +124,8 @@ pub(crate) struct Requantize<'a> {
     pub quant: &'a Requantizer,
     /// One for each row of outputs.
     pub multipliers: &'a [f32],
-    /// One for each row too, or none at all.
+    /// Each has one for each row too, or none at all.
+    pub weight_zeros: &'a [i8],
     pub fused: &'a [Option<Fused>],
     /// Whether the products of neighbouring taps can be added in i16. Only two weights of -128 overflow.
     #[allow(dead_code, reason = "only Arm adds in i16")]
@@ -127,6 +136,12 @@ pub(crate) struct Requantize<'a> {
 unsafe impl GemmElement for u8 {
     type Partial = i32;
     type Epilogue<'a> = Requantize<'a>;
+    const HAS_WEIGHT_ZEROS: bool = true;
+
+    #[inline(always)]
+    fn weight_zeros<'a>(epilogue: &Self::Epilogue<'a>) -> &'a [i8] {
+        epilogue.weight_zeros
+    }
 
     #[inline]
     fn epilogue_block<'a, 'b: 'a>(
@@ -135,7 +150,8 @@ unsafe impl GemmElement for u8 {
         _: Range<usize>,
     ) -> Requantize<'a> {
         let fused = epilogue.fused.get(rows.clone()).unwrap_or_default();
-        Requantize { multipliers: &epilogue.multipliers[rows], fused, ..*epilogue }
+        let weight_zeros = epilogue.weight_zeros.get(rows.clone()).unwrap_or_default();
+        Requantize { multipliers: &epilogue.multipliers[rows], weight_zeros, fused, ..*epilogue }
     }
 
     #[inline]

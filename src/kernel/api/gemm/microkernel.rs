@@ -1,6 +1,7 @@
 //! What an instruction set supplies for the GEMM of one element type.
 
 use super::element::GemmElement;
+use super::indirection::Indirection;
 use super::pack::Planes;
 use super::tile::{Panel, Stored, Tiles, Width};
 use crate::cpu::blocking::gemm::{Packing, TileShape};
@@ -82,6 +83,56 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
     ///
     /// The panel and the tiles come from the tile loop, for this microkernel.
     unsafe fn compute(self, panel: &Panel<'_, '_, T, Self::Cell>, tiles: impl Tiles<T, Self::Cell>);
+
+    /// Calls `visit` with the index, the channel and the pixel of each partial sum of an int8 tile.
+    #[inline(always)]
+    fn for_each_partial(pixels: usize, mut visit: impl FnMut(usize, [usize; 2])) {
+        for row in 0..Self::MR {
+            (0..pixels).for_each(|pixel| visit(row * pixels + pixel, [row, pixel]));
+        }
+    }
+
+    /// What the int8 tiles of a panel without a bias expect in each channel's partial sums, beside the sum.
+    #[inline(always)]
+    fn lifts(_panel: &Panel<'_, '_, T, Self::Cell>) -> [i32; MAX_MR] {
+        [0; _]
+    }
+
+    /// Gives each of `LANES` sums the total of the signed bytes in all the taps of its pixel.
+    ///
+    /// # Safety
+    ///
+    /// `vector` is the first tap of a vector of inputs, as a tile gets it.
+    #[inline(always)]
+    unsafe fn sum_taps(
+        self,
+        vector: *const Self::Cell,
+        table: &Indirection<Self::Cell>,
+        sums: &mut [i32],
+    ) {
+        /// So many bytes can be added in i16.
+        const RUN: usize = 256;
+        let (sums, mut offsets) = (&mut sums[..Self::LANES], table.offsets());
+        sums.fill(0);
+        for _ in 0..table.kc().div_ceil(RUN) {
+            let totals = &mut [0i16; 32][..Self::LANES * Self::KR];
+            for offset in offsets.by_ref().take(RUN) {
+                // SAFETY: the caller's contract.
+                let bytes = unsafe {
+                    core::slice::from_raw_parts(
+                        vector.byte_offset(offset).cast::<i8>(),
+                        totals.len(),
+                    )
+                };
+                for (total, &byte) in totals.iter_mut().zip(bytes) {
+                    *total = total.wrapping_add(byte.into());
+                }
+            }
+            for (sum, cell) in sums.iter_mut().zip(totals.chunks_exact(Self::KR)) {
+                *sum += cell.iter().map(|&total| i32::from(total)).sum::<i32>();
+            }
+        }
+    }
 
     /// Applies what [`compute`](Self::compute) leaves of the epilogue, to outputs that it has just stored.
     #[inline(always)]

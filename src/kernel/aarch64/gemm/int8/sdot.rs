@@ -40,6 +40,14 @@ unsafe impl Microkernel<u8> for NeonDot {
         }
     }
 
+    #[inline(always)]
+    fn lifts(panel: &Panel<'_, '_, u8, Quad>) -> [i32; 8] {
+        match panel.width {
+            Width::Full => bytemuck::cast(Constants::<1>::full(panel).bias),
+            _ => [0; _],
+        }
+    }
+
     #[inline]
     fn gemv(
         self,

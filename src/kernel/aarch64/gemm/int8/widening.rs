@@ -40,6 +40,17 @@ unsafe impl Microkernel<u8> for Neon {
         );
     }
 
+    #[inline(always)]
+    fn for_each_partial(_: usize, mut visit: impl FnMut(usize, [usize; 2])) {
+        for (index, [four, swap]) in [[0, 0], [0, 2], [4, 0], [4, 2]].into_iter().enumerate() {
+            for (place, pixel) in
+                [0, 1, 2, 3, 1, 0, 3, 2, 4, 5, 6, 7, 5, 4, 7, 6].into_iter().enumerate()
+            {
+                visit(16 * index + place, [four + ((place % 4) ^ swap), pixel]);
+            }
+        }
+    }
+
     #[inline]
     fn gemv(self, _: &Core, column: &[Pair], weights: Matrix<'_, Pair>, accumulators: &mut [i32]) {
         gemv(column, weights, accumulators);

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::packing::{Packing, Steps};
 use crate::base::{Result, buffer};
-use crate::layer::ConvLayer;
+use crate::layer::{ConvLayer, Weights};
 use crate::quant::{Fused, ROUNDER, Requantizer};
 
 /// A faster method that is exact for a channel, as the number of its bit in [`Channel::shortcuts`].
@@ -73,11 +73,18 @@ pub(crate) struct Filters<P> {
 }
 
 impl<P: Packing> Filters<P> {
-    /// The flags are the constants of the [kernels](super::Int8DepthwiseKernels) that will read them.
-    pub fn new(layer: &ConvLayer<u8>, complements_input: bool, fuses: bool) -> Result<Self> {
-        let (packing, steps) = P::choose(layer);
-        let weights = steps.pack(layer)?;
-        let (channels, bounds) = requantization(layer, &steps, complements_input, fuses)?;
+    /// Packs `filters` in place of the layer's own, for kernels that may [complement their
+    /// input](super::Int8DepthwiseKernels::COMPLEMENTS_INPUT). `fuses` says which channels are worth a
+    /// search for [`Fused`] constants.
+    pub fn new(
+        layer: &ConvLayer<u8>,
+        filters: &Weights<i8>,
+        complements_input: bool,
+        fuses: &dyn Fn(usize) -> bool,
+    ) -> Result<Self> {
+        let (packing, steps) = P::choose(&layer.window, filters);
+        let weights = steps.pack(filters)?;
+        let (channels, bounds) = requantization(layer, filters, &steps, complements_input, fuses)?;
         Ok(Self { packing, steps, weights, channels, bounds })
     }
 
@@ -100,20 +107,21 @@ impl<P: Packing> Filters<P> {
 
 fn requantization(
     layer: &ConvLayer<u8>,
+    filters: &Weights<i8>,
     steps: &Steps,
     complements_input: bool,
-    fuses: bool,
+    fuses: &dyn Fn(usize) -> bool,
 ) -> Result<(Vec<Channel>, Bounds)> {
     let (quant, mut channels) = (&layer.quant, buffer::reserve("multipliers", layer.out_channels)?);
     let [lower, upper] =
         [quant.lower, quant.upper].map(|bound| i16::from(bound) - i16::from(quant.output.zero));
     let magnitude = |weights: &[i8]| weights.iter().map(|&w| i64::from(w).abs()).sum::<i64>();
-    for (channel, filter) in layer.weights.all().chunks(layer.weights.taps()).enumerate() {
+    let mut find = Fused::finder(lower.into()..=upper.into());
+    for (channel, filter) in filters.all().chunks(filters.taps()).enumerate() {
         let (bias, multiplier) = (layer.bias[channel], quant.multipliers[channel]);
         let max_sum = i64::from(bias).abs() + 255 * magnitude(filter);
         let small = quant.small || Requantizer::is_small(multiplier, max_sum);
-        let find = || Fused::find(multiplier, lower.into()..=upper.into(), max_sum);
-        let fused = (fuses && small).then(find).flatten();
+        let fused = (small && fuses(channel)).then(|| find(multiplier, max_sum)).flatten();
         let rows_fit = steps.are_rows_of_3() && filter.chunks(3).all(|row| magnitude(row) < 256);
         let shortcuts = (u32::from(small) * Shortcut::SmallSums.mask())
             | (u32::from(fused.is_some()) * Shortcut::Fused.mask())
@@ -121,7 +129,7 @@ fn requantization(
 
         let Fused { lift, multiplier, addend } =
             fused.unwrap_or(Fused { lift: 0, multiplier, addend: ROUNDER });
-        let mut start = quant.fold_zero_point(bias, layer.filter(channel)).wrapping_add(lift);
+        let mut start = quant.fold_zero_point(bias, filter, 0).wrapping_add(lift);
         if complements_input {
             // `!x` is one less than `-x`, so each negative weight loses its magnitude.
             start = filter.iter().fold(start, |start, &w| start.wrapping_sub(w.min(0).into()));

@@ -7,12 +7,12 @@ use alloc::vec::Vec;
 
 use crate::base::{Result, buffer};
 use crate::kernel::api::depthwise::indirection::PACKED_TILE;
-use crate::layer::{ConvLayer, Window};
+use crate::layer::{Weights, Window};
 
 /// The layouts that an instruction set has kernels for.
 pub(crate) trait Packing: Copy + Send + Sync + core::panic::RefUnwindSafe + 'static {
-    /// The best of them for a layer.
-    fn choose(layer: &ConvLayer<u8>) -> (Self, Steps);
+    /// The best of them for a layer. A filter may be the sum of several terms, each of the window's size.
+    fn choose(window: &Window, weights: &Weights<i8>) -> (Self, Steps);
 
     fn kernel_name(self) -> &'static str;
 }
@@ -24,10 +24,10 @@ pub(crate) trait Packing: Copy + Send + Sync + core::panic::RefUnwindSafe + 'sta
 pub(crate) struct Dot;
 
 impl Packing for Dot {
-    fn choose(layer: &ConvLayer<u8>) -> (Self, Steps) {
+    fn choose(window: &Window, weights: &Weights<i8>) -> (Self, Steps) {
         let (taps, stride) =
-            unit_dilation_stride(layer).map_or((1, 1), |stride| (2 + stride, stride));
-        (Self, Steps::new(layer, Kind::Dot, taps, stride))
+            unit_dilation_stride(window).map_or((1, 1), |stride| (2 + stride, stride));
+        (Self, Steps::new(window, weights, Kind::Dot, taps, stride))
     }
 
     fn kernel_name(self) -> &'static str {
@@ -41,10 +41,10 @@ impl Packing for Dot {
 pub(crate) struct Pairs;
 
 impl Packing for Pairs {
-    fn choose(layer: &ConvLayer<u8>) -> (Self, Steps) {
-        let mut filters = layer.weights.all().chunks(layer.weights.taps());
+    fn choose(window: &Window, weights: &Weights<i8>) -> (Self, Steps) {
+        let mut filters = weights.all().chunks(weights.taps());
         let overflows = filters.any(|filter| filter.as_chunks().0.contains(&[i8::MIN; 2]));
-        (Self, Steps::new(layer, Kind::Pair, if overflows { 1 } else { 2 }, 1))
+        (Self, Steps::new(window, weights, Kind::Pair, if overflows { 1 } else { 2 }, 1))
     }
 
     fn kernel_name(self) -> &'static str {
@@ -65,16 +65,18 @@ pub(crate) enum Widening {
 }
 
 impl Packing for Widening {
-    fn choose(layer: &ConvLayer<u8>) -> (Self, Steps) {
-        let (kernel, (Pairs, pairs)) = (layer.window.kernel, Pairs::choose(layer));
-        let (unrolled, stride) = match (kernel, unit_dilation_stride(layer), pairs.taps) {
+    fn choose(window: &Window, weights: &Weights<i8>) -> (Self, Steps) {
+        let (Pairs, pairs) = Pairs::choose(window, weights);
+        let kernel = window.kernel;
+        let (unrolled, stride) = match (kernel, unit_dilation_stride(window), pairs.taps) {
+            _ if pairs.terms > 1 => return (Self::Pairs, pairs),
             ([3, 3], Some(1), 2) => (Self::K3S1, 1),
             ([3, 3], Some(2), 2) => (Self::K3S2, 2),
             ([5, 5], Some(1), 2) => (Self::K5S1, 1),
             ([5, 5], Some(2), 2) => (Self::K5S2, 2),
             _ => return (Self::Pairs, pairs),
         };
-        (unrolled, Steps::new(layer, Kind::Row, kernel[1], stride))
+        (unrolled, Steps::new(window, weights, Kind::Row, kernel[1], stride))
     }
 
     fn kernel_name(self) -> &'static str {
@@ -83,8 +85,8 @@ impl Packing for Widening {
 }
 
 /// The horizontal stride, if a row's taps are neighbours and a kernel can take that stride itself.
-fn unit_dilation_stride(layer: &ConvLayer<u8>) -> Option<usize> {
-    let Window { stride: [_, stride], dilation: [_, dilation], .. } = layer.window;
+fn unit_dilation_stride(window: &Window) -> Option<usize> {
+    let Window { stride: [_, stride], dilation: [_, dilation], .. } = *window;
     (dilation == 1 && stride <= 2).then_some(stride)
 }
 
@@ -100,6 +102,8 @@ enum Kind {
 pub(crate) struct Steps {
     kind: Kind,
     kernel: [usize; 2],
+    /// How many times a filter goes over the kernel.
+    terms: usize,
     /// The neighbouring weights that no step crosses: a row, or for pairs the whole filter.
     line: usize,
     /// The most taps of a step, and the bytes of its weights.
@@ -110,21 +114,22 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
-    fn new(layer: &ConvLayer<u8>, kind: Kind, taps: usize, stride: usize) -> Self {
-        let (kernel, area) = (layer.window.kernel, layer.weights.taps());
+    fn new(window: &Window, weights: &Weights<i8>, kind: Kind, taps: usize, stride: usize) -> Self {
+        let (kernel, area) = (window.kernel, weights.taps());
         let [line, bytes] = match kind {
             Kind::Dot => [kernel[1], 8],
             Kind::Pair => [area, 2],
             Kind::Row => [kernel[1], kernel[1]],
         };
-        Self { kind, kernel, line, taps, bytes, count: area / line * line.div_ceil(taps), stride }
+        let (terms, count) = (area / (kernel[0] * kernel[1]), area / line * line.div_ceil(taps));
+        Self { kind, kernel, terms, line, taps, bytes, count, stride }
     }
 
     /// The weights of every step of every channel.
-    pub(super) fn pack(&self, layer: &ConvLayer<u8>) -> Result<Vec<i8>> {
-        let shape = [layer.out_channels, self.count, self.bytes];
+    pub(super) fn pack(&self, filters: &Weights<i8>) -> Result<Vec<i8>> {
+        let shape = [filters.all().len() / filters.taps(), self.count, self.bytes];
         let mut weights = buffer::filled("packed weights", &shape, 0)?;
-        let steps = layer.weights.all().chunks(self.line).flat_map(|line| line.chunks(self.taps));
+        let steps = filters.all().chunks(self.line).flat_map(|line| line.chunks(self.taps));
         for (packed, taps) in weights.chunks_mut(self.bytes).zip(steps) {
             packed[..taps.len()].copy_from_slice(taps);
             if self.kind == Kind::Dot {
@@ -170,7 +175,8 @@ impl Steps {
         let (skip, repeat) =
             if self.kind == Kind::Pair { (1, 2 / self.taps) } else { (self.taps, 1) };
         let row = move |row| (0..columns).step_by(skip).map(move |column| [row, column]);
-        let taps = (0..rows).flat_map(row).flat_map(move |tap| core::iter::repeat_n(tap, repeat));
+        let rows = core::iter::repeat_n(0..rows, self.terms).flatten();
+        let taps = rows.flat_map(row).flat_map(move |tap| core::iter::repeat_n(tap, repeat));
         let next_tile = core::iter::repeat(PACKED_TILE * self.stride);
         taps.map(offset).chain(next_tile).take(self.offset_count())
     }

@@ -10,7 +10,9 @@ use core::mem::offset_of;
 
 use self::pack::{Pair, pack};
 use crate::cpu::{Core, Neon};
-use crate::kernel::api::gemm::{Entry, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
+use crate::kernel::api::gemm::{
+    Entry, Indirection, Microkernel, Panel, Planes, Tile, Tiles, check_gemv,
+};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::ROUNDER;
 
@@ -47,6 +49,21 @@ unsafe impl Microkernel<u8> for Neon {
             #[inline(always)]
             |tile| unsafe { tile_8x4(args, kc, tile) },
         );
+    }
+
+    #[inline(always)]
+    fn for_each_partial(_: usize, mut visit: impl FnMut(usize, [usize; 2])) {
+        for row in 0..8 {
+            for diagonal in 0..4 {
+                visit(row / 4 * 16 + 4 * diagonal + row % 4, [row, (row % 4) ^ diagonal]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn sum_taps(self, vector: *const Pair, table: &Indirection<Pair>, sums: &mut [i32]) {
+        // SAFETY: the caller's contract.
+        unsafe { sum_taps(vector, table, sums.first_chunk_mut().expect("a sum for each lane")) }
     }
 
     #[inline]
@@ -220,6 +237,34 @@ unsafe fn tile_8x4(args: &Args, kc: usize, tile: Tile<u8, Pair, 1>) {
             outputs = inout(reg) tile.outputs => _,
             kc = inout(reg) kc => _,
             out("r0") _, out("r1") _, out("r2") _, out("r3") _,
+        );
+    }
+}
+
+/// d0 holds a tap, and q1 the sums.
+///
+/// # Safety
+///
+/// As `Microkernel::sum_taps`.
+#[inline(always)]
+unsafe fn sum_taps(vector: *const Pair, table: &Indirection<Pair>, sums: &mut [i32; 4]) {
+    // SAFETY: the vector has each of the table's taps, of which there is at least one.
+    unsafe {
+        neon_asm!(
+            "vmov.i32 q1, #0",
+            "2:",
+            "ldr {step}, [{table}], #4",
+            "vld1.8 {{d0}}, [{input}], {step}",
+            "subs {kc}, {kc}, #1",
+            "vpaddl.s8 d0, d0",
+            "vaddw.s16 q1, q1, d0",
+            "bne 2b",
+            "vst1.32 {{q1}}, [{sums}]",
+            input = inout(reg) vector => _,
+            table = inout(reg) table.entries() => _,
+            kc = inout(reg) table.kc() => _,
+            sums = in(reg) sums,
+            step = out(reg) _,
         );
     }
 }

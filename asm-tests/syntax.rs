@@ -12,6 +12,7 @@ fn every_word_is_read_and_written() {
             ["act=relu", "act=silu", "act=-1.5,6", "act=leaky:0.1", "act=hardsigmoid:0.2,0.5"];
         for words in switches
             .into_iter()
+            .chain(["left_by_columns shared_right", "right_by_columns shared_left"])
             .chain(activations)
             .chain(["operand=2,1,9,1 prelu", "act=hardswish"])
             .chain(["f16 bias", "u8 per_tensor full_range", "i8 rescale"])

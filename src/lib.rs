@@ -140,6 +140,7 @@ pub use layer::Shape;
 pub use layer::{AutoPad, Padding};
 pub use numeric::Activation;
 pub use numeric::Element;
+pub use op::MatMul;
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{

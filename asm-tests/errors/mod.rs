@@ -6,6 +6,7 @@ mod calls;
 mod deconv;
 mod f16;
 mod int8;
+mod matmul;
 mod pool;
 mod settings;
 mod steps;

@@ -5,6 +5,7 @@ mod deconv;
 mod depthwise;
 mod depthwise_port;
 mod gemm;
+mod matmul;
 mod packed;
 mod pool;
 mod pool_port;

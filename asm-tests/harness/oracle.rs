@@ -1,6 +1,7 @@
 //! The right values in f64, straight from the conventions of ONNX and PyTorch.
 
 mod int8;
+mod matmul;
 mod steps;
 mod truth;
 
@@ -125,6 +126,9 @@ pub fn outputs(problem: &Problem, data: &Data) -> Vec<Truth> {
 
 /// The outputs before they are stored, from the numbers that the elements stand for.
 fn computed(problem: &Problem, data: &Data) -> Vec<Truth> {
+    if problem.op == Op::Step(problem::Step::MatMul) {
+        return matmul::outputs(problem, data);
+    }
     if let Op::Step(step) = problem.op {
         return steps::outputs(step, problem, data);
     }

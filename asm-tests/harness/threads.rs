@@ -5,6 +5,7 @@ use problem::{Call, Data, Op, Problem, Step, Windows};
 
 use super::check::assert_bits;
 use super::meeting::written_by_two;
+use super::property::model;
 
 /// The work that the library wants for each thread. Were it to want more, no second thread would
 /// write and the tests would fail.
@@ -79,6 +80,7 @@ fn grow(problem: &mut Problem, axis: usize) {
             problem.input[1] = problem.input[1] / problem.groups * groups;
             (problem.groups, problem.out_channels) = (groups, per_group * groups);
         }
+        (3, Op::Step(Step::MatMul)) => problem.out_channels = more(problem.out_channels),
         (1, Op::Step(Step::Pixels(_))) => problem.input[2] = more(problem.input[2]),
         (2 | 3, Op::Step(step)) if step.resizes() => {
             problem.input[axis] = more(problem.input[axis]);
@@ -93,6 +95,9 @@ fn work(problem: &Problem) -> usize {
     let [_, channels, height, width] = problem.input;
     let [rows, columns] = problem.kernel;
     let each = match (problem.op, problem.windows) {
+        (Op::Step(Step::MatMul), _) => {
+            return (width + 16) * model::product(&problem.output().unwrap());
+        }
         (Op::Step(_), _) => return 8 * problem.output().unwrap().iter().product::<usize>(),
         (Op::Conv(_), _) if problem.transposed => {
             problem.taps() / problem.stride[0] / problem.stride[1] + 16

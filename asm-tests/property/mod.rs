@@ -112,6 +112,7 @@ properties! {
     add: 100 of Op::Step(Step::Add);
     mul: 60 of Op::Step(Step::Mul);
     prelu: 60 of Op::Step(Step::Prelu);
+    matmul: 200 of Op::Step(Step::MatMul);
     nearest: 150 of Op::Step(Step::Nearest);
     bilinear: 150 of Op::Step(Step::Bilinear);
     corners: 100 of Op::Step(Step::Corners);

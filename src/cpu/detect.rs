@@ -44,6 +44,12 @@ impl Cpu {
         asks.then(current_core).flatten().unwrap_or(self.core)
     }
 
+    /// [`core`](Self::core) for an operator that is not built, and so knows none from before.
+    #[inline]
+    pub fn core_now(work: usize) -> Core {
+        Self { redetect: true, ..Self::detect_vectors() }.core(work)
+    }
+
     /// The token of an instruction set, if the machine has it.
     #[inline]
     #[allow(dead_code, reason = "some targets have no choice to make")]

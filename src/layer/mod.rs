@@ -4,11 +4,13 @@ pub(crate) mod deconv;
 mod geometry;
 mod padding;
 pub(crate) mod pool;
+mod product;
 mod shape;
 mod weights;
 
 pub(crate) use geometry::{Axis, Geometry, Window, common_divisor, divide};
 pub use padding::{AutoPad, Padding};
+pub(crate) use product::Product;
 pub use shape::Shape;
 pub(crate) use shape::{MAX_LEN, checked_len};
 pub(crate) use weights::{SPARE_TAPS, Weights};

@@ -1,13 +1,14 @@
 //! The way from a public function on any [`Float`] to the kernels of that float.
 
 use super::plan::Plan;
-use crate::cpu::Cpu;
+use crate::cpu::{Core, Cpu};
 use crate::driver::elementwise::{self, Broadcast};
+use crate::driver::gemm::matmul;
 use crate::driver::{Piece, layout};
 use crate::kernel::api::elementwise::BinaryOp;
 use crate::kernel::api::layout::Channel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::ResizeLayer;
+use crate::layer::{Product, ResizeLayer};
 use crate::numeric::{Activation, Element, Real, Stored};
 
 /// `f32` or `f16`.
@@ -29,6 +30,12 @@ pub(super) trait Dispatch: Real {
     fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>);
     fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]);
     fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self>;
+    fn run_matmul(
+        core: &Core,
+        all: (&Product, [&[Self]; 2]),
+        piece: Piece<'_, Self>,
+        scratch: &mut [u8],
+    );
 }
 
 /// The functions are inline, so that only a program that calls one compiles it.
@@ -74,6 +81,16 @@ macro_rules! float {
             #[inline]
             fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self> {
                 &plans.$plan
+            }
+
+            #[inline]
+            fn run_matmul(
+                core: &Core,
+                all: (&Product, [&[Self]; 2]),
+                piece: Piece<'_, Self>,
+                scratch: &mut [u8],
+            ) {
+                $with_isa!(Cpu::detect_vectors(), |isa| matmul::run(isa, core, all, piece, scratch))
             }
         }
     };

@@ -3,6 +3,7 @@
 
 pub(crate) mod conv;
 pub(crate) mod deconv;
+pub(crate) mod matmul;
 pub(crate) mod pool;
 pub(crate) mod resize;
 pub(crate) mod winograd;

@@ -102,6 +102,9 @@ impl Source<'_> {
         };
         if step == Step::Activate {
             problem.activation = self.activation();
+        } else if step == Step::MatMul {
+            (problem.input[1], problem.out_channels) = (1 + planes % 3, self.size());
+            [problem.by_columns, problem.shared] = [(); 2].map(|()| [self.flag(), self.flag()]);
         } else if step.has_operand() {
             problem.operand = input.map(|size| self.pick(&[1, size]));
         } else if step.resizes() {
@@ -113,6 +116,7 @@ impl Source<'_> {
         for _ in 0..self.pick(&[0, 0, 1, 1, 2]) {
             let own = match step {
                 _ if step.resizes() => &mut problem.kernel[..],
+                Step::MatMul => std::slice::from_mut(&mut problem.out_channels),
                 _ if step.has_operand() => &mut problem.operand,
                 _ => &mut [],
             };

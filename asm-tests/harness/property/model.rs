@@ -75,6 +75,10 @@ fn activation_holds(activation: Activation) -> bool {
 
 fn step_output(step: Step, problem: &Problem) -> Option<[usize; 4]> {
     let Problem { input: input @ [n, c, ..], kernel: [h, w], operand, .. } = *problem;
+    if step == Step::MatMul {
+        let output = [n, c, input[2], problem.out_channels];
+        return [input, problem.right_dims(), output].into_iter().all(fits).then_some(output);
+    }
     let settings_hold = match step {
         Step::Activate => activation_holds(problem.activation),
         Step::Pixels(PixelFormat::Grey) => c == 1 || c == 3,

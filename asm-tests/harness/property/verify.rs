@@ -65,7 +65,7 @@ fn taps_per_output(problem: &Problem) -> usize {
     let ([_, _, h, w], [rows, columns]) = (problem.input, problem.kernel);
     match (problem.op, problem.windows) {
         (Op::Conv(_), _) => model::weights(problem) / problem.out_channels,
-        (Op::Step(_), _) => 1,
+        (Op::Step(_), _) => problem.taps(),
         (_, Windows::Sliding) => rows.min(h) * columns.min(w),
         (_, Windows::Global) => h * w,
         (_, Windows::Adaptive) => product(&[h / rows + 2, w / columns + 2]),

@@ -6,6 +6,7 @@ use neonconv::{Conv2dBuilder, ConvAlgorithm, Pool2dBuilder};
 use crate::data::Data;
 use crate::element::{Buffer, Element};
 use crate::function::Function;
+use crate::matmul::Product;
 use crate::operator::{Kind, Operator};
 use crate::problem::{Op, Problem, Windows};
 use crate::resize::Resize;
@@ -18,6 +19,7 @@ impl Problem {
             |start: Pool2dBuilder, algorithm| self.build_pool(start.algorithm(algorithm), data);
         let kind = match (self.op, self.windows) {
             (Op::Conv(algorithm), _) => self.build_conv(algorithm, data),
+            (Op::Step(Step::MatMul), _) => Ok(self.build_product(data)),
             (Op::Step(step), _) => self.build_step(step, data),
             (Op::Max(a), Windows::Sliding) => pool(Pool2d::max(self.kernel), a),
             (Op::Max(a), Windows::Global) => pool(Pool2d::global_max(), a),
@@ -27,6 +29,14 @@ impl Problem {
             (Op::Average(a), Windows::Adaptive) => pool(Pool2d::adaptive_average(self.kernel), a),
         };
         Ok(Operator { kind: kind?, elements: self.elements() })
+    }
+
+    fn build_product(&self, data: &Data) -> Kind {
+        match Buffer::new(self.element, data.weights.clone()) {
+            Buffer::F32(right) => Kind::Product(Box::new(Product::new(*self, right))),
+            Buffer::F16(right) => Kind::ProductF16(Box::new(Product::new(*self, right))),
+            _ => panic!("no product of {:?}", self.element),
+        }
     }
 
     fn sides(&self) -> Padding {

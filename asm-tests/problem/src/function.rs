@@ -125,6 +125,7 @@ impl Function {
                 let pixels = self.pixels(format, shape, cast_slice(input));
                 layout::pixels_to_nchw(context, shape, format, pixels, bias, scale, output)
             }
+            Step::MatMul => unreachable!("a product is an operator"),
             Step::Narrow | Step::Widen => {
                 output.copy_from_slice(cast_slice(input));
                 Ok(())

@@ -23,6 +23,7 @@ mod element;
 mod function;
 mod int8;
 mod layer;
+mod matmul;
 pub mod network;
 mod noise;
 mod operator;

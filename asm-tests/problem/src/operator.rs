@@ -5,6 +5,7 @@ use neonconv::{Context, Conv2d, Pool2d, Result, Shape, f16};
 
 use crate::element::{Buffer, Element};
 use crate::function::Function;
+use crate::matmul::Product;
 use crate::resize::Resize;
 
 #[derive(Clone, Debug)]
@@ -20,6 +21,8 @@ pub(crate) enum Kind {
     ConvF16(Conv2d<f16>),
     ConvU8(Conv2d<u8>),
     ConvI8(Conv2d<i8>),
+    Product(Box<Product<f32>>),
+    ProductF16(Box<Product<f16>>),
     Pool(Pool2d),
     PoolF16(Pool2d<f16>),
     PoolU8(Pool2d<u8>),
@@ -38,6 +41,8 @@ macro_rules! either {
             Kind::ConvF16($operator) => $call,
             Kind::ConvU8($operator) => $call,
             Kind::ConvI8($operator) => $call,
+            Kind::Product($operator) => $call,
+            Kind::ProductF16($operator) => $call,
             Kind::Pool($operator) => $call,
             Kind::PoolF16($operator) => $call,
             Kind::PoolU8($operator) => $call,

@@ -61,6 +61,7 @@ impl Function {
                 (Step::Add, _) => output[index] = add(x, operand()),
                 (Step::Mul, _) => output[index] = mul(x, operand()),
                 (Step::Prelu, _) => output[index] = leaky(x, operand()),
+                (Step::MatMul, _) => unreachable!("a product has its own reference"),
                 (Step::ToNchw, _) => output[index] = input[pixel * channels + channel],
                 (Step::ToNhwc, _) => output[pixel * channels + channel] = x,
                 (Step::Pixels(format), _) => {

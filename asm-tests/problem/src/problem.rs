@@ -124,6 +124,10 @@ pub struct Problem {
     pub prelu: bool,
     /// The NCHW of a step's second operand.
     pub operand: [usize; 4],
+    /// For the left and the right operand of a matrix product: whether it is stored transposed, and whether
+    /// the batch shares one matrix.
+    pub by_columns: [bool; 2],
+    pub shared: [bool; 2],
     pub ceil_mode: bool,
     pub count_include_pad: bool,
     /// Under int8: one scale for all the weights.
@@ -159,6 +163,8 @@ impl Problem {
             activation: Activation::None,
             prelu: false,
             operand: [1; 4],
+            by_columns: [false; 2],
+            shared: [false; 2],
             ceil_mode: false,
             count_include_pad: false,
             per_tensor: false,
@@ -201,6 +207,7 @@ impl Problem {
         let ([_, channels, height, width], [rows, columns]) = (self.input, self.kernel);
         match (self.op, self.windows) {
             (Op::Conv(_), _) => channels / self.groups.max(1) * rows * columns,
+            (Op::Step(Step::MatMul), _) => width,
             (Op::Step(_), _) => 1,
             (_, Windows::Sliding) => rows * columns,
             (_, Windows::Global) => height * width,

@@ -44,6 +44,11 @@ impl Data {
         let is_wide = matches!(problem.op, Op::Step(Step::Activate | Step::Narrow));
         let range = if is_wide { 9.7 } else { 0.7 };
         let input = stream(0, shape.len()).iter().map(|x| x * range).collect();
+        if problem.op == Op::Step(Step::MatMul) {
+            let [n, c, h, w] = problem.right_dims();
+            let weights = stream(1, Shape::new(n, c, h, w)?.len());
+            return Ok(Self { input, weights, ..Self::default() });
+        }
         if let Op::Step(step) = problem.op {
             let ([n, c, h, w], planes) = (problem.operand, problem.input[1].min(4));
             let len = if step.has_operand() { Shape::new(n, c, h, w)?.len() } else { 0 };
@@ -114,6 +119,9 @@ impl Problem {
     /// The output's NCHW, from an operator of one channel, which has next to no weights to pack.
     pub fn output(&self) -> Result<[usize; 4]> {
         let [images, channels, height, width] = self.input;
+        if self.op == Op::Step(Step::MatMul) {
+            return Ok([images, channels, height, self.out_channels]);
+        }
         if let Op::Step(step) = self.op {
             let [height, width] = if step.resizes() { self.kernel } else { [height, width] };
             return Ok([images, channels, height, width]);

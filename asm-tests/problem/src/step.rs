@@ -10,6 +10,8 @@ pub enum Step {
     Add,
     Mul,
     Prelu,
+    /// Each plane times a matrix of the data's weights, which has `out_channels` columns.
+    MatMul,
     /// These three resize to the problem's `kernel`.
     Nearest,
     Bilinear,
@@ -25,11 +27,12 @@ pub enum Step {
 }
 
 impl Step {
-    pub const ALL: [(Self, &str); 15] = [
+    pub const ALL: [(Self, &str); 16] = [
         (Self::Activate, "activate"),
         (Self::Add, "add"),
         (Self::Mul, "mul"),
         (Self::Prelu, "prelu"),
+        (Self::MatMul, "matmul"),
         (Self::Nearest, "nearest"),
         (Self::Bilinear, "bilinear"),
         (Self::Corners, "corners"),

@@ -6,6 +6,8 @@
 //! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
 //! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
 //!
+//! A `matmul` takes `left_by_columns`, `right_by_columns`, `shared_left` and `shared_right`.
+//!
 //! The element type is `f32`, `f16`, `u8` or `i8`. The last two take `per_tensor`, `full_range`,
 //! `asymmetric` and `rescale`.
 
@@ -95,6 +97,10 @@ impl fmt::Display for Problem {
             ("global", self.windows == Windows::Global),
             ("adaptive", self.windows == Windows::Adaptive),
             ("transposed", self.transposed),
+            ("left_by_columns", self.by_columns[0]),
+            ("right_by_columns", self.by_columns[1]),
+            ("shared_left", self.shared[0]),
+            ("shared_right", self.shared[1]),
             ("bias", self.bias),
             ("scale", self.scale_shift),
             ("residual", self.residual),
@@ -136,6 +142,10 @@ impl FromStr for Problem {
                 ("act", value) => problem.activation = activation(value)?,
                 ("global", "") => problem.windows = Windows::Global,
                 ("adaptive", "") => problem.windows = Windows::Adaptive,
+                ("left_by_columns", "") => problem.by_columns[0] = true,
+                ("right_by_columns", "") => problem.by_columns[1] = true,
+                ("shared_left", "") => problem.shared[0] = true,
+                ("shared_right", "") => problem.shared[1] = true,
                 ("bias", "") => problem.bias = true,
                 ("scale", "") => problem.scale_shift = true,
                 ("residual", "") => problem.residual = true,

@@ -26,6 +26,13 @@ pub(crate) const COLUMN_PANELS: usize = 32;
 pub(crate) const BATCH_IMAGES: usize = 48;
 pub(crate) const BATCH_CHANNELS: usize = 512;
 
+/// The channels of such a block. Several passes pack the images again for each. One pass packs them once,
+/// so its blocks can be small enough for their outputs to be transposed from L1.
+#[inline]
+pub(crate) fn batch_channels(one_pass: bool) -> usize {
+    if one_pass { 64 } else { BATCH_CHANNELS }
+}
+
 /// From so many outputs of each input channel on, the GEMM is faster than the depthwise kernels.
 pub(crate) const MIN_GROUP_OUTPUTS: usize = 8;
 
@@ -253,5 +260,79 @@ pub(crate) mod indirect {
     #[inline]
     pub(crate) fn aligns_phases(core: &Core, shape: &TileShape, outputs: usize) -> bool {
         core.schedule == Schedule::A53 && shape.packing == Packing::InFirstPanel && outputs >= 64
+    }
+}
+
+/// The sizes for a product of two matrices that are both packed at run time. They suit every core.
+pub(crate) mod matmul {
+    use super::{even_share, odd_lines};
+
+    /// Multiples of every microkernel's `MR` and `NR`.
+    pub(crate) const ROW_GRAIN: usize = 8;
+    pub(crate) const COLUMN_GRAIN: usize = 24;
+
+    /// The largest block. Each packs its part of both operands, for about 2% of its time apiece.
+    pub(crate) const MAX_ROWS: usize = 128;
+    const MAX_COLUMNS: usize = 240;
+    const KC: usize = 160;
+
+    /// So few rows wait on memory, if the right operand is larger than L1. Each pass then takes long runs
+    /// of a few of its rows, which the core's prefetcher can follow.
+    const STREAMING_ROWS: usize = 4;
+    const STREAMING_BYTES: usize = 64 << 10;
+    const STREAMING_COLUMNS: usize = 1536;
+    const STREAMING_KC: usize = 8;
+
+    /// The widest and the deepest product that plain loops compute.
+    pub(crate) const TINY_COLUMNS: usize = 4;
+    pub(crate) const TINY_DEPTH: usize = 8;
+
+    /// Whether plain loops take less time than setting up a tile. That needs a multiply-add of the element
+    /// that the compiler can use on any CPU of the target.
+    #[inline]
+    pub(crate) fn is_tiny([rows, depth, columns]: [usize; 3], item_bytes: usize) -> bool {
+        let fits = columns <= TINY_COLUMNS && depth <= TINY_DEPTH && rows <= TINY_DEPTH;
+        fits && item_bytes == 4 && cfg!(target_arch = "aarch64")
+    }
+
+    #[derive(Clone, Copy)]
+    pub(crate) struct Block {
+        /// Each is a multiple of its grain.
+        pub rows: usize,
+        pub columns: usize,
+        pub kc: usize,
+        /// The distance between the packed rows of the right operand.
+        pub pitch: usize,
+    }
+
+    impl Block {
+        #[inline]
+        pub fn new(
+            [rows, depth, columns]: [usize; 3],
+            right_transposed: bool,
+            item_bytes: usize,
+            fixed_kc: Option<usize>,
+        ) -> Self {
+            let large = depth * columns * item_bytes > STREAMING_BYTES;
+            let streams =
+                rows <= STREAMING_ROWS && large && !right_transposed && fixed_kc.is_none();
+            // Rows at a multiple of 2 KiB fall in a few cache sets.
+            let few = STREAMING_KC >> u32::from((columns * item_bytes).is_multiple_of(2048));
+            let (widest, kc) = if streams { (STREAMING_COLUMNS, few) } else { (MAX_COLUMNS, KC) };
+            let columns = even_share(columns, widest).next_multiple_of(COLUMN_GRAIN);
+            Self {
+                rows: even_share(rows, MAX_ROWS).next_multiple_of(ROW_GRAIN),
+                columns,
+                kc: fixed_kc.map_or_else(|| even_share(depth, kc), |kc| kc.min(depth)),
+                pitch: odd_lines(columns, item_bytes),
+            }
+        }
+    }
+
+    /// Whether so many `rows` read a right operand where it lies. Packing pays if many panels would pass
+    /// over rows that lie far apart, or in a few cache sets.
+    #[inline]
+    pub(crate) fn reads_in_place(rows: usize, pitch_bytes: usize) -> bool {
+        rows <= 2 * ROW_GRAIN || pitch_bytes < 1024 && !pitch_bytes.is_multiple_of(256)
     }
 }

@@ -6,6 +6,7 @@
 mod batch;
 mod element;
 mod indirect;
+pub(crate) mod matmul;
 pub(super) mod panels;
 mod partials;
 mod passes;

@@ -32,13 +32,6 @@ impl<T: GemmElement, K: ConvKernel<T>> Batch<T, K> {
     }
 }
 
-/// Copies each row of `from` to a column of `to`. Both may be smaller than a transposing kernel's tile.
-fn transpose<T: Copy>(mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
-    for row in 0..from.rows() {
-        to.block(0..from.columns(), row..row + 1).set_column(from.row(row));
-    }
-}
-
 impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
     fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
         [K::NAME, "gemm_pointwise_batch"]
@@ -69,6 +62,9 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
             scratch::take::<K::Cell>(&mut scratch, cells).split_at_mut(cells - MAX_KC.min(*taps));
         let [outputs, residual] = [outputs; 2].map(|len| scratch::take::<T>(&mut scratch, len));
         let (mut table, kc) = (Indirection::new(), K::SHAPE.per_pass(*taps, 1, blocking::kc(core)));
+        let (all, one_pass) =
+            (Matrix::new(part.input, geometry.in_channels, depth, depth), *taps <= kc);
+        let at_once = blocking::batch_channels(one_pass) / K::MR * K::MR;
         for images in pieces(0..part.channels.len(), BATCH_IMAGES) {
             // The lanes past the last image compute on zeros.
             let (count, pitch) = (images.len(), images.len().next_multiple_of(K::LANES));
@@ -76,23 +72,25 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
                 cells.fill(Default::default());
                 residual.fill(T::default());
             }
-            let batch =
-                &part.input[(part.channels.start + images.start) * depth..][..count * depth];
-            for columns in pieces(0..part.rows.len(), BATCH_CHANNELS / K::MR * K::MR) {
+            let own = part.channels.start + images.start..part.channels.start + images.end;
+            for columns in pieces(0..part.rows.len(), at_once) {
                 let channels = part.rows.start + columns.start..part.rows.start + columns.end;
                 let rows = channels.len();
                 if let Some(all) = part.residual {
                     let from = all.block(images.clone(), columns.clone());
-                    transpose(MatrixMut::new(residual, rows, count, pitch), from);
+                    isa.transpose_items(MatrixMut::new(residual, rows, count, pitch), from);
                 }
                 let residual = part.residual.map(|_| Matrix::new(residual, rows, pitch, pitch));
                 let epilogue = K::epilogue(layer, prepared, channels.clone(), residual, false);
                 for pass in pieces(0..*taps, kc) {
-                    for (index, image) in batch.chunks(depth).enumerate() {
-                        let items = &image[pass.start * K::KR..depth.min(pass.end * K::KR)];
-                        let column = K::pack_pixel(layer, items, spare);
-                        MatrixMut::new(&mut cells[index..], pass.len(), 1, pitch)
-                            .set_column(column);
+                    if !one_pass || columns.start == 0 {
+                        let items = pass.start * K::KR..depth.min(pass.end * K::KR);
+                        let next = match items.end < depth {
+                            true => all.block(own.clone(), items.end..depth),
+                            false => all.block(own.end..all.rows(), 0..depth),
+                        };
+                        let to = MatrixMut::new(cells, pass.len(), count, pitch);
+                        isa.pack_pixels(layer, to, [all.block(own.clone(), items), next], spare);
                     }
                     table.set_strided(pass.len(), [pitch, K::NR]);
                     let partials = room.block(partials, K::MR, 0..rows.div_ceil(K::MR), 0..pitch);
@@ -115,7 +113,7 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
                     tiling::gemm::run(*isa, gemm);
                 }
                 let from = Matrix::new(outputs, rows, count, pitch);
-                transpose(part.output.block(images.clone(), columns), from);
+                isa.transpose_items(part.output.block(images.clone(), columns), from);
             }
         }
     }

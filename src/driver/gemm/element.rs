@@ -9,6 +9,7 @@ use crate::cpu::blocking::gemm::COLUMN_PANELS;
 use crate::driver::part::epilogue;
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel, EpilogueOp};
 use crate::kernel::api::gemm::{GemmElement, MAX_MR, Microkernel, Requantize};
+use crate::kernel::api::transpose::TransposeKernel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{ConvLayer, Weights};
 use crate::numeric::{Activation, Real};
@@ -45,6 +46,30 @@ pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
         spare: &'a mut [Self::Cell],
     ) -> &'a [Self::Cell];
 
+    /// Packs each row of `from`, the channels of one pixel, into a column of `to`. `next` is the block that
+    /// the caller will pack after this one.
+    #[inline]
+    fn pack_pixels(
+        self,
+        layer: &ConvLayer<T>,
+        mut to: MatrixMut<'_, Self::Cell>,
+        [from, _next]: [Matrix<'_, T>; 2],
+        spare: &mut [Self::Cell],
+    ) {
+        for row in 0..from.rows() {
+            let column = Self::pack_pixel(layer, from.row(row), spare);
+            to.block(0..column.len(), row..row + 1).set_column(column);
+        }
+    }
+
+    /// Copies each row of `from` to a column of `to`.
+    #[inline]
+    fn transpose_items(self, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
+        for row in 0..from.rows() {
+            to.block(0..from.columns(), row..row + 1).set_column(from.row(row));
+        }
+    }
+
     /// The epilogue of some output channels. A `bare` float has none.
     fn epilogue<'a>(
         layer: &'a ConvLayer<T>,
@@ -68,7 +93,7 @@ pub(crate) trait ConvKernel<T: GemmElement>: Microkernel<T> {
 impl<T, K> ConvKernel<T> for K
 where
     T: Real + for<'a> GemmElement<Epilogue<'a> = Epilogue<'a, T>>,
-    K: Microkernel<T, Cell = T> + EpilogueKernel<T>,
+    K: Microkernel<T, Cell = T> + EpilogueKernel<T> + TransposeKernel<T>,
 {
     type Prepared = ();
 
@@ -89,6 +114,22 @@ where
     #[inline]
     fn pack_pixel<'a>(_: &ConvLayer<T>, items: &'a [T], _: &'a mut [T]) -> &'a [T] {
         items
+    }
+
+    #[inline]
+    fn pack_pixels(
+        self,
+        _: &ConvLayer<T>,
+        to: MatrixMut<'_, T>,
+        [from, next]: [Matrix<'_, T>; 2],
+        _: &mut [T],
+    ) {
+        self.transpose_block(to, from, next, false);
+    }
+
+    #[inline]
+    fn transpose_items(self, to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
+        self.transpose_block(to, from, from, true);
     }
 
     #[inline]

@@ -78,7 +78,7 @@ pub fn conv(site: &mut Site<'_>, transposed: bool) -> Built {
 }
 
 pub fn matmul(site: &mut Site<'_>) -> Built {
-    site.plain(MatMul { by_columns: false })
+    site.plain(MatMul::default())
 }
 
 pub fn gemm(site: &mut Site<'_>) -> Built {
@@ -100,7 +100,10 @@ pub fn scaled_product(site: &mut Site<'_>, by_columns: bool, [alpha, beta]: [f32
     if site.attributes.flag("transA", false) {
         left = site.apply(Strided::Transpose(Some(vec![1, 0])), &[left])?;
     }
-    let product = site.apply(MatMul { by_columns }, &[left, site.input(1)?])?;
+    let product = site.apply(
+        MatMul { left_transposed: false, right_transposed: by_columns },
+        &[left, site.input(1)?],
+    )?;
     let product = scaled(site, product, alpha)?;
     let Some(term) = site.optional(2).filter(|_| beta != 0.0) else { return Ok(vec![product]) };
     let term = scaled(site, term, beta)?;
@@ -192,5 +195,5 @@ fn recurrent(site: &mut Site<'_>, cell: Cell, activations: &[&str]) -> Built {
         [("forward", &[false]), ("reverse", &[true]), ("bidirectional", &[false, true])];
     let (directions, batch_first) =
         (attributes.choice("direction", &directions), attributes.flag("layout", false));
-    site.plain(Recurrent { cell, directions, batch_first, clip })
+    site.plain(Recurrent { cell, directions, batch_first, clip, packed: Default::default() })
 }

@@ -72,7 +72,7 @@ pub fn conv_of_constants(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
 }
 
 pub fn product_with_constants(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
-    let by_columns = node.op::<MatMul>()?.by_columns;
+    let by_columns = node.op::<MatMul>().filter(|op| !op.left_transposed)?.right_transposed;
     let (stored, channels) = weights(editor, node.input(1)?, usize::from(!by_columns))?;
     let mut stored = Some(stored.clone()).filter(|stored| stored.dims.len() == 2)?;
     if !by_columns {

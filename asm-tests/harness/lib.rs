@@ -19,6 +19,7 @@ pub mod special;
 pub mod threads;
 
 pub use check::{
-    assert_bits, assert_digests, check, check_bits, check_line, reference, run_guarded,
+    assert_bits, assert_digests, assert_right, check, check_bits, check_line, reference,
+    run_guarded,
 };
 pub use family::Family;

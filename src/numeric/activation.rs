@@ -6,8 +6,8 @@ use crate::numeric::smooth::{self, Fused};
 
 /// The function that a convolution applies last, after scale, shift and residual. NaN stays NaN.
 ///
-/// The smooth ones, from `Sigmoid` on, are within 1e-6 of `max(1, |exact|)`. They are finite for
-/// finite input, and reach their limits at the infinities.
+/// The smooth ones, from `Sigmoid` on, are within 1e-6 of `max(1, |exact|)`, and in f16 another 1.5 ulps.
+/// They are finite for finite input, and reach their limits at the infinities.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Activation {
@@ -95,8 +95,8 @@ impl Activation {
             Self::LeakyRelu { alpha } if x.flush().widen() < 0.0 => x.times(of(alpha)),
             Self::LeakyRelu { .. } => x,
             Self::HardSigmoid { alpha, beta } => gate(alpha, beta),
-            Self::Sigmoid => out_of_line(smooth::sigmoid, x),
-            Self::Silu => out_of_line(smooth::silu, x),
+            Self::Sigmoid => x.sigmoid(),
+            Self::Silu => x.silu(),
             Self::Gelu => out_of_line(smooth::gelu, x),
             Self::Tanh => out_of_line(smooth::tanh, x),
         }

@@ -6,7 +6,7 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use bytemuck::Pod;
 
 use crate::numeric::arith;
-use crate::numeric::smooth::Lanes;
+use crate::numeric::smooth::{self, Lanes};
 
 /// A type that operators run on: `f32`, `u8`, `i8` and, with the feature of that name, `f16`.
 #[allow(private_bounds, reason = "it is sealed")]
@@ -59,7 +59,7 @@ pub(crate) trait Real:
     /// The same at a point of Winograd, if there is a limit.
     const POINT_RUN: Option<usize> = None;
 
-    /// The scalar that the smooth activations compute in.
+    /// The scalar that GELU and tanh compute in.
     type Smooth: Lanes + From<f32> + Into<f32>;
 
     fn narrow(x: f32) -> Self;
@@ -67,6 +67,9 @@ pub(crate) trait Real:
 
     /// `self + a * b`.
     fn mla(self, a: Self, b: Self) -> Self;
+
+    fn sigmoid(self) -> Self;
+    fn silu(self) -> Self;
 
     /// Rounds the fraction of the way between two inputs of a resize, which is below 1.
     #[inline]
@@ -142,6 +145,16 @@ impl Real for f32 {
     fn mla(self, a: Self, b: Self) -> Self {
         arith::mla(self, a, b)
     }
+
+    #[inline(never)]
+    fn sigmoid(self) -> Self {
+        smooth::sigmoid(self)
+    }
+
+    #[inline(never)]
+    fn silu(self) -> Self {
+        smooth::silu(self)
+    }
 }
 
 #[cfg(feature = "f16")]
@@ -149,6 +162,7 @@ mod half_floats {
     use half::f16;
 
     use super::*;
+    use crate::numeric::cubic;
 
     impl Element for f16 {}
 
@@ -168,7 +182,7 @@ mod half_floats {
         const RUN: usize = arith::float16::RUN;
         const POINT_RUN: Option<usize> = Some(arith::float16::POINT_RUN);
 
-        type Smooth = crate::numeric::smooth::Fused;
+        type Smooth = smooth::Fused;
 
         #[inline]
         fn narrow(x: f32) -> Self {
@@ -189,6 +203,16 @@ mod half_floats {
         #[inline]
         fn mla(self, a: Self, b: Self) -> Self {
             Self::from_f32(arith::float16::mla(self.to_f32(), a.to_f32(), b.to_f32()))
+        }
+
+        #[inline]
+        fn sigmoid(self) -> Self {
+            cubic::sigmoid(self)
+        }
+
+        #[inline]
+        fn silu(self) -> Self {
+            cubic::silu(self)
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod activation;
 pub(crate) mod arith;
+#[cfg(feature = "f16")]
+pub(crate) mod cubic;
 mod element;
 pub(crate) mod smooth;
 

@@ -1,7 +1,7 @@
 //! The steps between f16 layers.
 
 use harness::draw::{Draw, SECOND_PASS};
-use harness::{Family, assert_bits, check_line, reference};
+use harness::{Family, assert_bits, assert_right, check_line, reference};
 use neonconv::{Activation, Context, Resize2d, Shape, f16};
 use problem::{Data, Element, Problem};
 
@@ -73,6 +73,19 @@ fn activations_take_f16_of_every_size() {
         let problem = Problem { activation, ..problem };
         let output = problem.run(&mut Context::new(), &data).unwrap();
         assert_bits(&output, &reference(&problem, &data), problem);
+    }
+}
+
+/// Their tables could be wrong for a few inputs alone.
+#[test]
+fn sigmoid_and_silu_are_right_for_every_f16() {
+    let input: Vec<_> = (0..=u16::MAX).map(|bits| f16::from_bits(bits).to_f32()).collect();
+    let data = Data { input, ..Data::default() };
+    for word in ["sigmoid", "silu"] {
+        let problem: Problem = format!("activate:Auto 1,1,1,65536 f16 act={word}").parse().unwrap();
+        let output = problem.run(&mut Context::new(), &data).unwrap();
+        assert_bits(&output, &reference(&problem, &data), problem);
+        assert_right(&problem, &data, &output);
     }
 }
 

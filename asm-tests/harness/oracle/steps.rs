@@ -3,7 +3,7 @@
 use neonconv::Activation;
 use problem::{Data, Problem, Step, broadcast_index, position};
 
-use super::truth::{Precision, Truth};
+use super::truth::{HALF, Precision, Truth};
 
 /// The bound of docs/numerics.md for a smooth activation, as a share of `max(1, |exact|)`.
 const SMOOTH_BOUND: f64 = 1e-6;
@@ -14,6 +14,11 @@ pub(super) fn activate(precision: Precision, activation: Activation, truth: Trut
     let smooth =
         |value: f64| Truth { value, slack: 1.2 * slack + SMOOTH_BOUND * value.abs().max(1.0) };
     let gated = |gate: f64| smooth(if gate == 0.0 { 0.0 } else { x * gate });
+    // In f16 these are within 1.5 ulps, which is two roundings more than that of the output.
+    let logistic = |truth| match precision.rounding == HALF.rounding {
+        true => HALF.rounded(HALF.rounded(truth)),
+        false => truth,
+    };
     let line = |factor: f32, term: f32| {
         let Truth { value, slack: own } =
             precision.sum([x * f64::from(factor), term.into()].into_iter());
@@ -35,8 +40,8 @@ pub(super) fn activate(precision: Precision, activation: Activation, truth: Trut
             let line = line(alpha, beta);
             Truth { value: line.value.clamp(0.0, 1.0), ..line }
         }
-        Activation::Sigmoid => smooth(1.0 / (1.0 + (-x).exp())),
-        Activation::Silu => gated(1.0 / (1.0 + (-x).exp())),
+        Activation::Sigmoid => logistic(smooth(1.0 / (1.0 + (-x).exp()))),
+        Activation::Silu => logistic(gated(1.0 / (1.0 + (-x).exp()))),
         Activation::Gelu => gated(libm::erfc(-x / 2f64.sqrt()) / 2.0),
         Activation::Tanh => smooth(x.tanh()),
         other => panic!("the oracle lacks {other:?}"),

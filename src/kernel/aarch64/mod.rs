@@ -24,6 +24,9 @@ macro_rules! neon_asm {
     }};
 }
 
+#[cfg(feature = "f16")]
+#[macro_use]
+mod activation;
 #[macro_use]
 mod arrangement;
 #[macro_use]

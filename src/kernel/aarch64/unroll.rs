@@ -1,8 +1,8 @@
 //! The aarch64 spelling of the kernels in `kernel/neon`, unrolled over four vectors.
 //!
-//! | Name | `x` | `r` | `m` | `t` | `next` | `c0` to `c7` |
-//! |---|---|---|---|---|---|---|
-//! | Registers | v0-v3 | v4-v7 | v16-v19 | v20-v23 | v8-v11 | v24-v31 |
+//! | Name | `x` | `r` | `m` | `t` | `next` | `c0` to `c7` | `c8` to `c11` |
+//! |---|---|---|---|---|---|---|---|
+//! | Registers | v0-v3 | v4-v7 | v16-v19 | v20-v23 | v8-v11 | v24-v31 | v12-v15 |
 //!
 //! Scalar constants of f16 are in v15, because a multiply by an f16 lane can name only v0 to v15.
 
@@ -22,6 +22,7 @@ macro_rules! slot_number {
     (c_slot 0) => { 24 }; (c_slot 1) => { 25 }; (c_slot 2) => { 26 }; (c_slot 3) => { 27 };
     (c0 $_:tt) => { 24 }; (c1 $_:tt) => { 25 }; (c2 $_:tt) => { 26 }; (c3 $_:tt) => { 27 };
     (c4 $_:tt) => { 28 }; (c5 $_:tt) => { 29 }; (c6 $_:tt) => { 30 }; (c7 $_:tt) => { 31 };
+    (c8 $_:tt) => { 12 }; (c9 $_:tt) => { 13 }; (c10 $_:tt) => { 14 }; (c11 $_:tt) => { 15 };
 }
 
 /// An operand on elements of type `$T`: a whole vector, or one scalar constant.

@@ -1,7 +1,7 @@
 //! The activations that run as a pass of their own.
 //!
 //! Each takes its inputs in `x` and leaves its results in `t`. The smooth ones follow the sequences of
-//! [`crate::numeric::smooth`], and compute in f32 for either float.
+//! [`crate::numeric::smooth`], and compute in f32 for either float. Only sigmoid and SiLU have their own in f16.
 
 use core::f32::consts::{LN_2, LOG2_E};
 
@@ -70,6 +70,24 @@ macro_rules! smooth_kernel {
     };
 }
 
+/// Defines sigmoid and SiLU.
+#[rustfmt::skip]
+macro_rules! logistic_kernels {
+    (f16) => { cubic_kernels!(); };
+    (f32) => {
+        smooth_kernel!(Neon, f32, sigmoid, SIGMOID_RANGE, [
+            unrolled!(f32, (max r, x, c3), (min r, r, c4)),
+            logistic!(),
+        ]);
+
+        smooth_kernel!(Neon, f32, silu, SIGMOID_RANGE, [
+            unrolled!(f32, (max x, x, c3), (min r, x, c4)),
+            logistic!(),
+            unrolled!(f32, (mul t, t, x)),
+        ]);
+    };
+}
+
 #[rustfmt::skip]
 macro_rules! activation_kernels {
     ($Token:ty, $T:ident) => {
@@ -124,16 +142,7 @@ macro_rules! activation_kernels {
             }
         }
 
-        smooth_kernel!($Token, $T, sigmoid, SIGMOID_RANGE, [
-            unrolled!(f32, (max r, x, c3), (min r, r, c4)),
-            logistic!(),
-        ]);
-
-        smooth_kernel!($Token, $T, silu, SIGMOID_RANGE, [
-            unrolled!(f32, (max x, x, c3), (min r, x, c4)),
-            logistic!(),
-            unrolled!(f32, (mul t, t, x)),
-        ]);
+        logistic_kernels!($T);
 
         smooth_kernel!($Token, $T, gelu, GELU_RANGE, [
             unrolled!(

@@ -5,6 +5,8 @@ use core::arch::x86_64::*;
 use crate::cpu::Avx2;
 use crate::kernel::MatrixMut;
 use crate::kernel::api::activation::{ActivationKernels, UnaryOp};
+#[cfg(feature = "f16")]
+use crate::kernel::x86_64::cubic;
 use crate::kernel::x86_64::lane::{Lane, narrow, round, widen};
 use crate::numeric::smooth::{self, Lanes};
 
@@ -29,6 +31,10 @@ fn activate<T: Lane>(outputs: MatrixMut<'_, T>, op: UnaryOp<'_, T>) {
             let product = Vector(round::<T>(x.mul(x.splat(alpha)).0));
             product.add(x.splat(beta)).max(x.splat(0.0)).min(x.splat(1.0))
         }),
+        #[cfg(feature = "f16")]
+        UnaryOp::Sigmoid if size_of::<T>() == 2 => map(outputs, |x, _| Vector(cubic::sigmoid(x.0))),
+        #[cfg(feature = "f16")]
+        UnaryOp::Silu if size_of::<T>() == 2 => map(outputs, |x, _| Vector(cubic::silu(x.0))),
         UnaryOp::Sigmoid => map(outputs, |x, _| smooth::sigmoid(x)),
         UnaryOp::Silu => map(outputs, |x, _| smooth::silu(x)),
         UnaryOp::Gelu => map(outputs, |x, _| smooth::gelu(x)),

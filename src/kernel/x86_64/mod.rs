@@ -14,6 +14,8 @@ macro_rules! portable {
 mod activation;
 #[cfg(feature = "f16")]
 mod convert;
+#[cfg(feature = "f16")]
+mod cubic;
 mod deconv;
 mod depthwise;
 mod elementwise;

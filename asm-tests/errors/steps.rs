@@ -65,6 +65,30 @@ fn broadcasts() {
 }
 
 #[test]
+fn broadcasts_into_a_third_slice() {
+    let (context, own) = (&mut Context::new(), [1, 2, 1, 3]);
+    for (dims, lens, kind, parts) in [
+        ([own, [1, 3, 1, 1]], [6, 3, 6], WrongShape, ["1x2x1x3", "1x3x1x1", "broadcast"]),
+        ([[2, 1, 1, 1], [0, 1, 1, 1]], [2, 0, 2], WrongShape, ["2x1x1x1", "0x1x1x1", "broadcast"]),
+        ([own, [1, 1, 2, 1]], [5, 2, 12], WrongLength, ["first operand", "length 5", "needs 6"]),
+        ([own, [1, 1, 2, 1]], [6, 3, 12], WrongLength, ["second operand", "length 3", "needs 2"]),
+        ([own, [1, 1, 2, 1]], [6, 2, 6], WrongLength, ["1x2x2x3", "length 6", "needs 12"]),
+        (
+            [[1, 1, 2, 1], [1, 1, 1, LIMIT]],
+            [2, 1, 1],
+            Overflow,
+            ["output shape", "1x1x2x", "overflows"],
+        ),
+    ] {
+        let ([a_shape, b_shape], [a, b, mut output]) =
+            (dims.map(shape), lens.map(|len| vec![-7.0; len]));
+        let result = elementwise::Binary::Div.run(context, a_shape, &a, b_shape, &b, &mut output);
+        assert_refused(result, kind, &parts);
+        assert_eq!(output, vec![-7.0; lens[2]]);
+    }
+}
+
+#[test]
 fn resizes() {
     assert_refused(Resize2d::nearest([0, 4]), InvalidSetting, &["output size [0, 4]"]);
     assert_refused(Resize2d::bilinear([4, 0], true), InvalidSetting, &["output size [4, 0]"]);

@@ -112,6 +112,10 @@ properties! {
     add: 100 of Op::Step(Step::Add);
     mul: 60 of Op::Step(Step::Mul);
     prelu: 60 of Op::Step(Step::Prelu);
+    sub: 60 of Op::Step(Step::Sub);
+    div: 60 of Op::Step(Step::Div);
+    minimum: 60 of Op::Step(Step::Minimum);
+    maximum: 60 of Op::Step(Step::Maximum);
     matmul: 200 of Op::Step(Step::MatMul);
     nearest: 150 of Op::Step(Step::Nearest);
     bilinear: 150 of Op::Step(Step::Bilinear);

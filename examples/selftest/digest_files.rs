@@ -16,6 +16,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "pool.txt",
     "pool_converting.txt",
     "steps.txt",
+    "binary.txt",
     "deconv.txt",
     "winograd.txt",
     "winograd_f16.txt",

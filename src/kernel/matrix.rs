@@ -70,6 +70,16 @@ impl<'a, T: Copy> Matrix<'a, T> {
         Self { first, rows: rows.end - rows.start, columns: columns.end - columns.start, ..self }
     }
 
+    /// The same elements as one row, if the rows have no gaps between them.
+    #[inline]
+    pub fn joined(self) -> Self {
+        if self.pitch != self.columns {
+            return self;
+        }
+        let len = self.rows * self.columns;
+        Self { rows: 1, columns: len, pitch: len, ..self }
+    }
+
     /// Reads the first value of each row.
     #[inline]
     pub fn get_column(&self, values: &mut [T]) {
@@ -154,12 +164,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
     /// The same elements as one row, if the rows have no gaps between them.
     #[inline]
     pub fn joined(self) -> Self {
-        let Matrix { rows, columns, pitch, .. } = self.view;
-        if pitch != columns {
-            return self;
-        }
-        let len = rows * columns;
-        Self::from_view(Matrix { rows: 1, columns: len, pitch: len, ..self.view })
+        Self::from_view(self.view.joined())
     }
 
     /// Writes one value to the start of each row.

@@ -2,11 +2,13 @@
 
 mod activation;
 pub(crate) mod arith;
+mod binary;
 #[cfg(feature = "f16")]
 pub(crate) mod cubic;
 mod element;
 pub(crate) mod smooth;
 
 pub use activation::Activation;
+pub use binary::Binary;
 pub use element::Element;
 pub(crate) use element::{Item, Plain, Real, Stored};

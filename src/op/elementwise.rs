@@ -2,7 +2,7 @@
 //!
 //! Each dimension of the operand is the tensor's or 1. So a residual has the tensor's shape, the
 //! gates of squeeze-and-excite are `n x c x 1 x 1`, and a scalar is `1 x 1 x 1 x 1`. Each float is
-//! rounded once.
+//! rounded once. [`Binary`] has more operations, and can write to a third slice.
 //!
 //! ```
 //! use neonconv::{Context, Shape, elementwise};
@@ -17,17 +17,14 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
+use super::binary::broadcast;
 use super::float::Float;
-use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
-use super::plan::check_len;
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::driver::Piece;
-use crate::driver::elementwise::Broadcast;
-use crate::kernel::api::elementwise::{BinaryOp, Int8BinaryOp};
+use crate::kernel::api::elementwise::Int8BinaryOp;
 use crate::layer::Shape;
-use crate::numeric::Item;
+pub use crate::numeric::Binary;
 use crate::quant::{Int8, Quantization};
 
 /// Adds `operand` to `data`, of `shape`. After a convolution, [`run_add`](crate::Conv2d::run_add)
@@ -44,7 +41,7 @@ pub fn add<T: Float>(
     operand_shape: Shape,
     operand: &[T],
 ) -> Result<()> {
-    binary(context, BinaryOp::Add, (shape, data), (operand_shape, operand))
+    Binary::Add.run_in_place(context, shape, data, operand_shape, operand)
 }
 
 /// Multiplies `data`, of `shape`, by `operand`.
@@ -59,7 +56,7 @@ pub fn mul<T: Float>(
     operand_shape: Shape,
     operand: &[T],
 ) -> Result<()> {
-    binary(context, BinaryOp::Mul, (shape, data), (operand_shape, operand))
+    Binary::Mul.run_in_place(context, shape, data, operand_shape, operand)
 }
 
 /// Multiplies what is below zero in `data`, of `shape`, by `slopes`, as ONNX's `PRelu`. They are
@@ -75,7 +72,7 @@ pub fn prelu<T: Float>(
     slopes_shape: Shape,
     slopes: &[T],
 ) -> Result<()> {
-    binary(context, BinaryOp::Prelu, (shape, data), (slopes_shape, slopes))
+    Binary::Prelu.run_in_place(context, shape, data, slopes_shape, slopes)
 }
 
 /// Adds `operand` to `data`, where each is quantised in its own way and the sum in a third:
@@ -138,43 +135,5 @@ fn binary_int8(
     );
     broadcast(context, "operand", data, operand, &|broadcast, piece| {
         with_isa!(Cpu::detect_vectors(), |isa| broadcast.binary_int8(isa, op, piece, operand.1));
-    })
-}
-
-fn binary<T: Float>(
-    context: &mut Context,
-    op: BinaryOp,
-    data: (Shape, &mut [T]),
-    operand: (Shape, &[T]),
-) -> Result<()> {
-    let what = if let BinaryOp::Prelu = op { "slice of slopes" } else { "operand" };
-    broadcast(context, what, data, operand, &|broadcast, piece| {
-        T::run_binary(op, broadcast, piece, operand.1)
-    })
-}
-
-/// Checks a call, and runs `work` on each piece of the data. Errors call the operand `what`.
-fn broadcast<T: Item>(
-    context: &mut Context,
-    what: &str,
-    (shape, data): (Shape, &mut [T]),
-    (operand_shape, operand): (Shape, &[T]),
-    work: &(dyn Fn(&Broadcast, Piece<'_, T>) + Sync),
-) -> Result<()> {
-    let (dims, operand_dims) = (shape.dims(), operand_shape.dims());
-    ensure!(
-        dims.into_iter().zip(operand_dims).all(|(size, own)| own == size || own == 1),
-        WrongShape,
-        "the {what} of shape {operand_shape} does not broadcast to {shape}: each dimension must be the same or 1"
-    );
-    check_len("data", data.len(), shape.len(), format_args!("shape {shape}"))?;
-    check_len(what, operand.len(), operand_shape.len(), format_args!("shape {operand_shape}"))?;
-    if shape.is_empty() {
-        return Ok(());
-    }
-    let broadcast = Broadcast::new(dims, operand_dims);
-    let [rows, columns] = broadcast.size();
-    parallel_for(context, ([1, rows, columns, 1], data), BY_CHANNELS, MEMORY_COST, &|piece| {
-        work(&broadcast, piece);
     })
 }

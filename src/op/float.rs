@@ -5,11 +5,10 @@ use crate::cpu::{Core, Cpu};
 use crate::driver::elementwise::{self, Broadcast};
 use crate::driver::gemm::matmul;
 use crate::driver::{Piece, layout};
-use crate::kernel::api::elementwise::BinaryOp;
 use crate::kernel::api::layout::Channel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{Product, ResizeLayer};
-use crate::numeric::{Activation, Element, Real, Stored};
+use crate::numeric::{Activation, Binary, Element, Real, Stored};
 
 /// `f32` or `f16`.
 #[allow(private_bounds, reason = "it is sealed")]
@@ -25,7 +24,13 @@ pub(super) struct ResizePlans {
 /// Each function calls the driver of its name with the best token for this float.
 pub(super) trait Dispatch: Real {
     fn run_activation(activation: Activation, data: MatrixMut<'_, Self>);
-    fn run_binary(op: BinaryOp, broadcast: &Broadcast, piece: Piece<'_, Self>, operand: &[Self]);
+    fn run_binary(
+        op: Binary,
+        broadcast: &Broadcast,
+        piece: Piece<'_, Self>,
+        left: Option<&[Self]>,
+        right: &[Self],
+    );
     fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]);
     fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>);
     fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]);
@@ -53,12 +58,14 @@ macro_rules! float {
 
             #[inline]
             fn run_binary(
-                op: BinaryOp,
+                op: Binary,
                 broadcast: &Broadcast,
                 piece: Piece<'_, Self>,
-                operand: &[Self],
+                left: Option<&[Self]>,
+                right: &[Self],
             ) {
-                $with_isa!(Cpu::detect_vectors(), |isa| broadcast.binary(isa, op, piece, operand))
+                $with_isa!(Cpu::detect_vectors(), |isa| broadcast
+                    .binary(isa, op, piece, left, right))
             }
 
             #[inline]

@@ -2,6 +2,7 @@
 
 mod activation;
 mod algorithm;
+mod binary;
 #[cfg(test)]
 mod blocking_tests;
 mod conv;

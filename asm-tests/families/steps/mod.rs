@@ -1,5 +1,6 @@
 //! The steps between layers: activations alone, `elementwise`, `Resize2d` and `layout`.
 
+mod binary;
 mod f16;
 mod int8;
 
@@ -71,7 +72,7 @@ const ELEMENTWISE: &[&str] = &[
     "neon::elementwise::float::f32::prelu_rows",
     "neon::elementwise::float::f32::add_scalars",
     "neon::elementwise::float::f32::mul_scalars",
-    "neon::activation::f32::leaky_relu",
+    "neon::elementwise::float::f32::prelu_scalars",
 ];
 const RESIZE: &[&str] = &[
     "neon::resize::f32::copy",

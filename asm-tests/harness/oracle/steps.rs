@@ -57,18 +57,31 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
     let truth = |index: usize| {
         let at @ [image, channel, y, x] = position(output.dims(), index);
         let operand = || data.weights[broadcast_index(problem.operand, at)];
-        let own = || f64::from(data.input[index]);
+        let own = || {
+            let (dims, first) = operator.function().unwrap().first_operand(shape, &data.input);
+            f64::from(first[broadcast_index(dims, at)])
+        };
         match (step, operator.function()) {
             (Step::Activate, _) => {
                 activate(precision, problem.activation, exact(data.input[index]))
             }
             (Step::Add, _) => precision.sum([own(), operand().into()].into_iter()),
             (Step::Mul, _) => precision.sum([own() * f64::from(operand())].into_iter()),
-            (Step::Prelu, _) => activate(
-                precision,
-                Activation::LeakyRelu { alpha: operand() },
-                exact(data.input[index]),
-            ),
+            (Step::Prelu, _) => {
+                activate(precision, Activation::LeakyRelu { alpha: operand() }, exact(own() as f32))
+            }
+            (Step::Sub, _) => precision.sum([own(), (-operand()).into()].into_iter()),
+            (Step::Div, _) => {
+                let quotient = own() / f64::from(operand());
+                let stored = problem.element.round(quotient as f32);
+                let value = if stored.is_infinite() { stored.into() } else { quotient };
+                precision.rounded(Truth { value, slack: 0.0 })
+            }
+            (Step::Minimum | Step::Maximum, _) if own().is_nan() || operand().is_nan() => {
+                exact(f32::NAN)
+            }
+            (Step::Minimum, _) => exact(operand().min(own() as f32)),
+            (Step::Maximum, _) => exact(operand().max(own() as f32)),
             (Step::Narrow | Step::Widen, _) => exact(data.input[index]),
             (Step::ToNchw, _) => {
                 let nhwc = [problem.input[0], height, width, channels];

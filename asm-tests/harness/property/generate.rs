@@ -124,6 +124,11 @@ impl Source<'_> {
             let index = self.below(numbers.len());
             *numbers[index] = self.wild();
         }
+        // With a third slice, a larger operand would make a larger output and no error.
+        let fits = (0..4).all(|axis| [1, problem.input[axis]].contains(&problem.operand[axis]));
+        if step.has_operand() && fits && self.pick(&[false, true]) {
+            problem.apart = Some([(); 4].map(|()| self.pick(&[0, 0, 1])));
+        }
         problem
     }
 

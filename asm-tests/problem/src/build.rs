@@ -126,6 +126,7 @@ impl Problem {
                     activation: self.activation,
                     operand_shape: Shape::new(n, c, h, w)?,
                     operand,
+                    apart: self.apart,
                     data: Data { bias, scale, int8, ..Data::default() },
                     at_end: self.seed % 2 == 1,
                     tables: Default::default(),

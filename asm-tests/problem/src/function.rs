@@ -21,9 +21,10 @@ pub struct Function {
     pub(crate) activation: Activation,
     pub(crate) operand_shape: Shape,
     pub(crate) operand: Buffer,
+    pub(crate) apart: Option<[usize; 4]>,
     /// Without its input and its operand.
     pub(crate) data: Data,
-    /// Whether pixels are the last bytes of the input or its first, so that guard pages meet both ends.
+    /// Whether pixels or a first operand are the last bytes of the input or its first, so that guard pages meet both ends.
     pub(crate) at_end: bool,
     /// The activation for bytes, from the first call on.
     pub(crate) tables: (LazyTable<u8>, LazyTable<i8>),
@@ -114,7 +115,15 @@ impl Function {
     ) -> Result<()> {
         let (Data { bias, scale, .. }, own) = (&self.data, self.operand_shape);
         let operand = cast_slice(self.operand.bytes());
+        let binary = || self.step.binary().expect("a step with an operand");
         match self.step {
+            _ if self.apart.is_some() => {
+                let ([n, c, h, w], first) = self.first_operand(shape, cast_slice(input));
+                binary().run(context, Shape::new(n, c, h, w)?, first, own, operand, output)
+            }
+            Step::Sub | Step::Div | Step::Minimum | Step::Maximum => {
+                binary().run_in_place(context, shape, output, own, operand)
+            }
             Step::Activate => self.activation.run(context, output),
             Step::Add => elementwise::add(context, shape, output, own, operand),
             Step::Mul => elementwise::mul(context, shape, output, own, operand),
@@ -134,6 +143,16 @@ impl Function {
                 unreachable!("a resize is an operator")
             }
         }
+    }
+
+    /// The dimensions and the values of the first of two operands, or the whole input.
+    pub fn first_operand<'a, T>(&self, shape: Shape, input: &'a [T]) -> ([usize; 4], &'a [T]) {
+        let (mut dims, axes) = (shape.dims(), self.apart.unwrap_or_default());
+        for ((size, own), mark) in dims.iter_mut().zip(self.operand_shape.dims()).zip(axes) {
+            *size = if mark == 1 && own == *size && own > 0 { 1 } else { *size };
+        }
+        let len = input.len().min(dims.iter().product());
+        (dims, if self.at_end { &input[input.len() - len..] } else { &input[..len] })
     }
 
     pub(crate) fn pixels<'a>(

@@ -69,7 +69,10 @@ impl Operator {
 
     /// Copies the input of a step in place to its output.
     pub fn prepare(&self, input: &[u8], output: &mut [u8]) {
-        if self.function().is_some_and(|function| function.step.is_in_place()) {
+        if self
+            .function()
+            .is_some_and(|function| function.step.is_in_place() && function.apart.is_none())
+        {
             output.copy_from_slice(input);
         }
     }

@@ -24,6 +24,11 @@ fn mul(a: f32, b: f32) -> f32 {
     flush(flush(a.into()) * flush(b.into())) as f32
 }
 
+fn maximum(a: f32, b: f32) -> f32 {
+    let greater = std::cmp::max_by(flush(a.into()), flush(b.into()), f64::total_cmp);
+    if a.is_nan() || b.is_nan() { f32::NAN } else { greater as f32 }
+}
+
 pub(crate) fn leaky(x: f32, slope: f32) -> f32 {
     if flush(x.into()) < 0.0 { mul(x, slope) } else { x }
 }
@@ -46,8 +51,10 @@ impl Function {
             return self.bytes_reference(dims, input, output);
         }
         let operands = self.operand.floats();
+        let (first_dims, first) = self.first_operand(shape, input);
         for index in 0..shape.len() {
-            let (x, at @ [image, channel, row, column]) = (input[index], position(dims, index));
+            let at @ [image, channel, row, column] = position(dims, index);
+            let x = first[broadcast_index(first_dims, at)];
             let operand = || operands[broadcast_index(self.operand_shape.dims(), at)];
             let pixel = (image * height + row) * width + column;
             match (self.step, self.activation) {
@@ -61,6 +68,10 @@ impl Function {
                 (Step::Add, _) => output[index] = add(x, operand()),
                 (Step::Mul, _) => output[index] = mul(x, operand()),
                 (Step::Prelu, _) => output[index] = leaky(x, operand()),
+                (Step::Sub, _) => output[index] = add(x, -operand()),
+                (Step::Div, _) => output[index] = (f64::from(x) / f64::from(operand())) as f32,
+                (Step::Minimum, _) => output[index] = -maximum(-x, -operand()),
+                (Step::Maximum, _) => output[index] = maximum(x, operand()),
                 (Step::MatMul, _) => unreachable!("a product has its own reference"),
                 (Step::ToNchw, _) => output[index] = input[pixel * channels + channel],
                 (Step::ToNhwc, _) => output[pixel * channels + channel] = x,
@@ -76,7 +87,7 @@ impl Function {
                 }
             }
         }
-        // A sum or a product of f16 that was first rounded to f32 is none the worse.
+        // A sum, a product or a quotient of f16 that was first rounded to f32 is none the worse.
         output.iter_mut().for_each(|x| *x = self.element.round(*x));
         Ok(())
     }

@@ -124,6 +124,9 @@ pub struct Problem {
     pub prelu: bool,
     /// The NCHW of a step's second operand.
     pub operand: [usize; 4],
+    /// With it, a step on two floats writes to a third slice. Its first operand is then part of the input, and
+    /// is broadcast along each axis that has a 1 here, unless the second one is.
+    pub apart: Option<[usize; 4]>,
     /// For the left and the right operand of a matrix product: whether it is stored transposed, and whether
     /// the batch shares one matrix.
     pub by_columns: [bool; 2],
@@ -163,6 +166,7 @@ impl Problem {
             activation: Activation::None,
             prelu: false,
             operand: [1; 4],
+            apart: None,
             by_columns: [false; 2],
             shared: [false; 2],
             ceil_mode: false,
@@ -178,7 +182,7 @@ impl Problem {
     /// The same in another element type, without the steps after a sum that this type lacks.
     pub fn with_element(self, element: Element) -> Self {
         if !(element.is_int8() && matches!(self.op, Op::Conv(_))) {
-            return Self { element, ..self };
+            return Self { element, apart: self.apart.filter(|_| !element.is_int8()), ..self };
         }
         let activation = match self.activation {
             bounds @ (Activation::Relu | Activation::Clamp { .. }) => bounds,

@@ -1,15 +1,20 @@
 //! The steps between layers, of which all but a resize are functions of the library.
 
+use neonconv::elementwise::Binary;
 use neonconv::layout::PixelFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     /// The problem's activation alone.
     Activate,
-    /// These three take the data's weights as an operand of the problem's `operand` shape.
+    /// These seven take the data's weights as an operand of the problem's `operand` shape.
     Add,
     Mul,
     Prelu,
+    Sub,
+    Div,
+    Minimum,
+    Maximum,
     /// Each plane times a matrix of the data's weights, which has `out_channels` columns.
     MatMul,
     /// These three resize to the problem's `kernel`.
@@ -27,11 +32,15 @@ pub enum Step {
 }
 
 impl Step {
-    pub const ALL: [(Self, &str); 16] = [
+    pub const ALL: [(Self, &str); 20] = [
         (Self::Activate, "activate"),
         (Self::Add, "add"),
         (Self::Mul, "mul"),
         (Self::Prelu, "prelu"),
+        (Self::Sub, "sub"),
+        (Self::Div, "div"),
+        (Self::Minimum, "minimum"),
+        (Self::Maximum, "maximum"),
         (Self::MatMul, "matmul"),
         (Self::Nearest, "nearest"),
         (Self::Bilinear, "bilinear"),
@@ -50,8 +59,21 @@ impl Step {
         Self::ALL.iter().find(|entry| entry.0 == self).expect("a listed step").1
     }
 
+    pub fn binary(self) -> Option<Binary> {
+        Some(match self {
+            Self::Add => Binary::Add,
+            Self::Mul => Binary::Mul,
+            Self::Prelu => Binary::Prelu,
+            Self::Sub => Binary::Sub,
+            Self::Div => Binary::Div,
+            Self::Minimum => Binary::Min,
+            Self::Maximum => Binary::Max,
+            _ => return None,
+        })
+    }
+
     pub fn has_operand(self) -> bool {
-        matches!(self, Self::Add | Self::Mul | Self::Prelu)
+        self.binary().is_some()
     }
 
     pub fn resizes(self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! The operation is `conv`, `max`, `avg` or the name of a [`Step`](crate::Step), and the shape is
 //! NCHW. The other words override the defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`,
-//! `pad=`, `out=`, `groups=`, `operand=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
+//! `pad=`, `out=`, `groups=`, `operand=`, `apart=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
 //! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
 //! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
 //!
@@ -88,6 +88,9 @@ impl fmt::Display for Problem {
         for (key, value, _) in settings.into_iter().filter(|(_, value, default)| value != default) {
             write!(f, " {key}={}", commas(value))?;
         }
+        if let Some(axes) = self.apart {
+            write!(f, " apart={}", commas(&axes))?;
+        }
         let switches = [
             (self.element.word(), self.element != default.element),
             ("per_tensor", self.per_tensor),
@@ -151,6 +154,7 @@ impl FromStr for Problem {
                 ("residual", "") => problem.residual = true,
                 ("prelu", "") => problem.prelu = true,
                 ("operand", value) => problem.operand = numbers(value)?,
+                ("apart", value) => problem.apart = Some(numbers(value)?),
                 ("ceil", "") => problem.ceil_mode = true,
                 ("include_pad", "") => problem.count_include_pad = true,
                 ("per_tensor", "") => problem.per_tensor = true,

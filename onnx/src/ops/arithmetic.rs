@@ -2,8 +2,9 @@
 
 use neonconv::{Context, Shape, elementwise};
 
+use super::unary::map;
 use super::walk::Walk;
-use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16};
+use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16, float_binary};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
@@ -32,22 +33,11 @@ impl Operator for Binary {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (op, element) = (*self, args[0].element);
-        if FLOATS.contains(&element) && matches!(op, Self::Add | Self::Mul | Self::PRelu) {
-            return with_float!(element, T => {
-                let apply = match op {
-                    Self::Add => elementwise::add::<T>,
-                    Self::Mul => elementwise::mul::<T>,
-                    _ => elementwise::prelu::<T>,
-                };
-                on_kernel(args, op != Self::PRelu, move |context, data, operand, _| {
-                    apply(context, data.0, data.1, operand.0, operand.1)
-                })
-            });
+        if let Some(kernel) = op.kernel().filter(|_| FLOATS.contains(&element)) {
+            return with_float!(element, T => float_binary::prepare::<T>(kernel, args));
         }
-        pairwise(args, move |walk, call| match (op, element) {
-            (Self::Sub, F32) => walk.zip(call, |a: f32, b: f32| a - b),
-            (Self::Div, F32) => walk.zip(call, |a: f32, b: f32| a / b),
-            _ => with_number!(element, T => walk.zip(call, |a: T, b: T| op.apply(a, b))),
+        pairwise(args, move |walk, call| {
+            with_number!(element, T => walk.zip(call, |a: T, b: T| op.apply(a, b)));
         })
     }
 
@@ -57,6 +47,19 @@ impl Operator for Binary {
 }
 
 impl Binary {
+    fn kernel(self) -> Option<elementwise::Binary> {
+        Some(match self {
+            Self::Add => elementwise::Binary::Add,
+            Self::Sub => elementwise::Binary::Sub,
+            Self::Mul => elementwise::Binary::Mul,
+            Self::Div => elementwise::Binary::Div,
+            Self::Min => elementwise::Binary::Min,
+            Self::Max => elementwise::Binary::Max,
+            Self::PRelu => elementwise::Binary::Prelu,
+            Self::Mod | Self::Fmod => return None,
+        })
+    }
+
     /// Integers wrap, and give zero where they are divided by it.
     fn apply<T: Number>(self, a: T, b: T) -> T {
         let zero = T::zeroed();
@@ -94,6 +97,18 @@ impl Operator for Pow {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (base, exponent) = (args[0].element, args[1].element);
+        let constant =
+            args[1].value.as_ref().filter(|value| base == F32 && value.dims.count() == 1);
+        if let Some(run) = constant.and_then(|value| simple_power(value.float(0))) {
+            let run = kernel(move |call| {
+                run(call);
+                Ok(())
+            });
+            return Ok(Prepared::new(
+                args[0].dims.broadcast(&args[1].dims)?,
+                Work::Reusing(&[0], run),
+            ));
+        }
         pairwise(args, move |walk, call| {
             with_number!(base, A => with_number!(exponent, B => walk.zip(call, power::<A, B>)));
         })
@@ -102,6 +117,17 @@ impl Operator for Pow {
     fn is_pointwise(&self) -> bool {
         true
     }
+}
+
+/// A loop that the compiler can vectorise, for the exponents that norms and GELU have.
+fn simple_power(exponent: f64) -> Option<fn(&mut Call<'_>)> {
+    Some(match exponent {
+        2.0 => |call| map(call, |x: f32| x * x),
+        3.0 => |call| map(call, |x: f32| (x.float() * x.float() * x.float()) as f32),
+        // Unlike a root, a power takes -0 to +0 and negative infinity to infinity.
+        0.5 => |call| map(call, |x: f32| if x == f32::NEG_INFINITY { -x } else { x + 0.0 }.sqrt()),
+        _ => return None,
+    })
 }
 
 fn power<A: Number, B: Number>(base: A, exponent: B) -> A {

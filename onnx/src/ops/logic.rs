@@ -3,8 +3,9 @@
 use super::arithmetic::pairwise;
 use super::walk::Walk;
 use crate::element::ElementType::{self, Bool};
+use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Operator, Prepared, Types, Work};
+use crate::ir::{Args, Call, Operator, Prepared, Types, Work};
 
 /// Not is `Equal` to false.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,18 +67,40 @@ impl Operator for Where {
         let (output, element) = (dims[0].broadcast(dims[1])?.broadcast(dims[2])?, args[1].element);
         let walk = Walk::broadcast(&output, dims);
         Ok(Prepared::run(output, move |call| {
-            with_number!(element, T => {
-                let (condition, yes, no) = (call.input::<u8>(0), call.input(1), call.input(2));
-                for (to, [c, y, n]) in call.output::<T>(0).iter_mut().zip(walk.offsets()) {
-                    *to = if condition[c] != 0 { yes[y] } else { no[n] };
-                }
-            });
+            with_number!(element, T => choose::<T>(&walk, call));
             Ok(())
         }))
     }
 
     fn is_pointwise(&self) -> bool {
         true
+    }
+}
+
+/// Each input is along a row or the same for all of it, and the compiler vectorises a loop for each case.
+fn choose<T: Number>(walk: &Walk<3>, call: &mut Call<'_>) {
+    fn fill<T>(row: &mut [T], condition: &[u8], pairs: impl Iterator<Item = (T, T)>) {
+        for ((to, &condition), (yes, no)) in row.iter_mut().zip(condition).zip(pairs) {
+            *to = if condition != 0 { yes } else { no };
+        }
+    }
+    let (condition, yes, no) = (call.input::<u8>(0), call.input::<T>(1), call.input::<T>(2));
+    for (row, [c, y, n]) in call.output::<T>(0).chunks_exact_mut(walk.len).zip(walk.rows()) {
+        let (condition, yes, no) =
+            (&condition[c as usize..], &yes[y as usize..], &no[n as usize..]);
+        let (one_yes, one_no) = (yes[0], no[0]);
+        match walk.steps {
+            [0, yes_step, no_step] => {
+                match if condition[0] != 0 { (yes, yes_step) } else { (no, no_step) } {
+                    (values, 0) => row.fill(values[0]),
+                    (values, _) => row.copy_from_slice(&values[..walk.len]),
+                }
+            }
+            [_, 0, 0] => fill(row, condition, condition.iter().map(|_| (one_yes, one_no))),
+            [_, 0, _] => fill(row, condition, no.iter().map(|&no| (one_yes, no))),
+            [_, _, 0] => fill(row, condition, yes.iter().map(|&yes| (yes, one_no))),
+            _ => fill(row, condition, yes.iter().copied().zip(no.iter().copied())),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod activation;
 pub mod arithmetic;
 pub mod conv;
+mod float_binary;
 pub mod gather;
 pub mod layer;
 pub mod logic;

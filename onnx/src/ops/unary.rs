@@ -6,7 +6,7 @@ use crate::element::Number;
 use crate::error::Result;
 use crate::ir::{Args, Call, Operator, Prepared, Types, Work, kernel};
 
-/// Each is exact or comes from libm, so its bits do not depend on the system.
+/// Each is exact, comes from libm or is plain arithmetic, so its bits do not depend on the system.
 #[derive(Clone, Copy)]
 pub enum Unary {
     Neg,
@@ -52,7 +52,7 @@ impl Unary {
             Self::Ceil => map(call, f32::ceil),
             Self::Round => map(call, f32::round_ties_even),
             Self::Exp => map(call, libm::expf),
-            Self::Log => map(call, libm::logf),
+            Self::Log => map(call, log),
             Self::Erf => map(call, libm::erff),
             Self::Sin => map(call, libm::sinf),
             Self::Cos => map(call, libm::cosf),
@@ -95,6 +95,28 @@ pub(super) fn map<T: Number>(call: &mut Call<'_>, function: impl Fn(T) -> T) {
     }
 }
 
+/// Within 1.5 ulps, and without a branch or a table, so that it can be vectorised.
+///
+/// With `x = 2^n * (1 + f)` and `s = f / (2 + f)`, the logarithm of `1 + f` is the series `2 * atanh(s)`, whose
+/// first term `2 * s` is `f - s * f`.
+#[inline(always)]
+fn log(x: f32) -> f32 {
+    /// Its product with any exponent is exact.
+    const LN_2_HIGH: f32 = 45_426.0 / 65_536.0;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+    let (normal, shift) = if x < f32::MIN_POSITIVE { (x * (1 << 23) as f32, 23) } else { (x, 0) };
+    let bits = normal.to_bits() as i32;
+    let n = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let f = f32::from_bits(bits.wrapping_sub(n << 23) as u32) - 1.0;
+    let (n, s) = ((n - shift) as f32, f / (2.0 + f));
+    let z = s * s;
+    let rest = z * (2.0 / 3.0 + z * (2.0 / 5.0 + z * (2.0 / 7.0 + z * (2.0 / 9.0))));
+    let finite = (n * LN_2_HIGH + f) - (s * (f - rest) - n * LN_2_LOW);
+    let beyond = if x == 0.0 { f32::NEG_INFINITY } else { f32::NAN };
+    let positive = if x == f32::INFINITY { x } else { finite };
+    if x > 0.0 { positive } else { beyond }
+}
+
 /// In a form that does not overflow.
 fn softplus(x: f32) -> f32 {
     x.max(0.0) + libm::log1pf(libm::expf(-x.abs()))
@@ -104,4 +126,17 @@ fn softplus(x: f32) -> f32 {
 fn gelu_tanh(x: f32) -> f32 {
     const TWICE_ROOT_OF_TWO_OVER_PI: f32 = 1.595_769;
     x / (1.0 + libm::expf(-TWICE_ROOT_OF_TWO_OVER_PI * (x + 0.044_715 * x * x * x)))
+}
+
+#[test]
+fn a_logarithm_is_within_its_bound() {
+    let near_one = (0.5f32.to_bits()..2f32.to_bits()).step_by(101);
+    for x in (1..f32::INFINITY.to_bits()).step_by(20_011).chain(near_one).map(f32::from_bits) {
+        let want = libm::log(x.into());
+        let ulp = f64::from((want as f32).abs().next_up() - (want as f32).abs());
+        assert!((f64::from(log(x)) - want).abs() <= 1.5 * ulp, "{x:e} gives {:e}", log(x));
+    }
+    let infinity = f32::INFINITY;
+    assert_eq!([0.0, -0.0, 1.0, infinity].map(log), [-infinity, -infinity, 0.0, infinity]);
+    assert!([-1e-40, -1.0, -infinity, f32::NAN].into_iter().all(|x| log(x).is_nan()));
 }

@@ -16,6 +16,15 @@ pub(crate) const NORMALIZE_PIXELS: usize = 4096;
 /// The bytes of a broadcast int8 operand that are written out at a time, on the stack.
 pub(crate) const BROADCAST_BYTES: usize = 2048;
 
+/// The same for floats, whose operand is written out only for short rows.
+pub(crate) const BROADCAST_FLOATS: usize = 512;
+
+/// A repeated row is short below this length, where starting a row costs as much as its vectors.
+pub(crate) const SHORT_ROW: usize = 32;
+
+/// The fewest short rows that repay writing out their operand.
+pub(crate) const MIN_JOINED_ROWS: usize = 16;
+
 /// The input rows that a resize brings to the output's `width` at a time. In f32 they fill a quarter of a
 /// 32 KiB L1. Neighbouring blocks may both need one row, so a block has several even if they are long.
 #[inline]

@@ -210,26 +210,6 @@ macro_rules! map_asm {
     };
 }
 
-/// `map_asm!` whose `$body` also finds in `r` the same tile of `$other`, whose vectors are `$gap` bytes
-/// apart.
-macro_rules! map_binary_asm {
-    ($T:ident, $run:ident, $other:expr, $gap:expr, $body:expr) => {
-        map_asm!(
-            $T,
-            $run,
-            "",
-            concat!(
-                "ldr q4, [{o0}, {at}]\n ldr q5, [{o1}, {at}]\n ldr q6, [{o2}, {at}]\n ldr q7, [{o3}, {at}]\n",
-                $body,
-            ),
-            o0 = in(reg) $other,
-            o1 = in(reg) $other.wrapping_byte_add($gap),
-            o2 = in(reg) $other.wrapping_byte_add(2 * $gap),
-            o3 = in(reg) $other.wrapping_byte_add(3 * $gap),
-        )
-    };
-}
-
 /// `map_asm!` whose `$body` computes in f32 whatever is stored, so a vector has four elements.
 ///
 /// A tile of f16 is widened one iteration early, into `next`. Otherwise the conversion would wait for the

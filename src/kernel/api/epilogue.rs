@@ -7,10 +7,10 @@
 use core::ops::Range;
 
 use super::activation::{ActivationKernels, UnaryOp};
-use super::elementwise::{BinaryOp, ElementwiseKernels, Operand};
+use super::elementwise::{ElementwiseKernels, Operand};
 use super::gather::GatherKernel;
 use crate::kernel::matrix::{Matrix, MatrixMut};
-use crate::numeric::{Activation, Real};
+use crate::numeric::{Activation, Binary, Real};
 
 pub(crate) trait EpilogueKernel<T = f32>: GatherKernel<T> + ElementwiseKernels<T> {
     /// Applies the epilogue, without its second pass, in place to one row that is already stored.
@@ -127,7 +127,12 @@ impl<'a, T: Real> Epilogue<'a, T> {
         let outputs = MatrixMut::new(column, 1, len, len);
         match unary {
             UnaryOp::Prelu(slopes) => {
-                isa.binary(BinaryOp::Prelu, outputs, Operand::Rows(Matrix::new(slopes, 1, len, 0)));
+                isa.binary(
+                    Binary::Prelu,
+                    outputs,
+                    None,
+                    Operand::Rows(Matrix::new(slopes, 1, len, 0)),
+                );
             }
             unary => unary.apply(isa, outputs),
         }

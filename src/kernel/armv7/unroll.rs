@@ -162,24 +162,6 @@ macro_rules! map_asm {
     };
 }
 
-macro_rules! map_binary_asm {
-    (f32, $run:ident, $other:expr, $gap:expr, $body:expr) => {
-        map_asm!(
-            f32,
-            $run,
-            "",
-            concat!(
-                "add {other}, {at}, {distance}\n",
-                unrolled!(f32, (load r, "{other}", "{other_gap}")),
-                $body,
-            ),
-            distance = in(reg) $other.expose_provenance().wrapping_sub($run.first.addr()),
-            other_gap = in(reg) $gap,
-            other = out(reg) _,
-        )
-    };
-}
-
 macro_rules! map_in_f32_asm {
     (f32, $($arguments:tt)+) => {
         map_asm!(f32, $($arguments)+)

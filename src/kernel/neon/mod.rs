@@ -10,7 +10,7 @@
 //!
 //! | Operation | Does |
 //! |---|---|
-//! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs` | Arithmetic |
+//! | `add`, `sub`, `mul`, `mla`, `max`, `min`, `abs` | Arithmetic. aarch64 has `div` too |
 //! | `negative`, `is_zero`, `greater_i8` | Compare, and give a mask |
 //! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |

@@ -3,5 +3,5 @@
 mod float;
 mod int8;
 
-pub(crate) use float::{BinaryOp, ElementwiseKernels, Operand};
+pub(crate) use float::{ElementwiseKernels, Operand};
 pub(crate) use int8::{Int8BinaryOp, Int8ElementwiseKernels};

@@ -90,6 +90,8 @@ const POINTWISE_INT8: &[&str] = &[
     "gemm::int8::sdot::tile_8x4 +dot",
     "gemm::int8::pack::pack_quad_tiles +dot",
     "gemm::int8::pack::pack_pair_tiles -dot",
+    "gemm::int8::sums::sum_quads +dot",
+    "gemm::int8::sums::sum_pairs -dot",
     "gemm::int8::widening::gemv -dot",
     "gemm::int8::widening::tile_8x8 -dot",
 ];

@@ -13,6 +13,9 @@ use crate::kernel::api::gemm::{GemmElement, MAX_MR, Microkernel, Panel, Tile, Ti
 /// The greatest `NR` of int8.
 const MAX_NR: usize = 24;
 
+/// Four partial sums, or a value for each.
+type Lanes = [i32; 4];
+
 /// Corrects the i32 accumulators of a GEMV, whose inputs were `column`.
 pub(crate) fn correct_pixel<A: Pod, C: Pod>(accumulators: &mut [A], zeros: &[i8], column: &[C]) {
     let inputs: &[i8] = cast_slice(column);
@@ -67,36 +70,66 @@ impl<T: GemmElement, K: Microkernel<T>, I: Tiles<T, K::Cell>> Tiles<T, K::Cell>
     #[inline(always)]
     fn for_each<const VECTORS: usize>(self, mut compute: impl FnMut(Tile<T, K::Cell, VECTORS>)) {
         let Self { tiles, starts, last, zeros, mut sums, .. } = self;
+        let [channels, pixels] = K::partial_lanes(VECTORS * K::LANES);
+        let (starts, zeros) = (starts.map(|all| spread(&all, channels)), spread(&zeros, channels));
+        let (starts, zeros) = (starts.as_ref().map(|all| &all[..]), &zeros[..channels.len()]);
         // A GEMM of one pass has no partial sums of its own.
         let mut spare = MaybeUninit::<[i32; MAX_MR * MAX_NR]>::uninit();
         tiles.for_each(
             #[inline(always)]
             |mut tile: Tile<T, K::Cell, VECTORS>| {
-                let (pixels, mut own) = (VECTORS * K::LANES, [0; MAX_NR]);
-                own[..pixels]
-                    .copy_from_slice(sums.split_off(..pixels).expect("a sum for each pixel"));
+                let own = sums.split_off(..VECTORS * K::LANES).expect("a sum for each pixel");
                 if starts.is_some() && last {
                     tile.partials = spare.as_mut_ptr().cast();
                 }
-                let partials = tile.partials.cast::<i32>();
                 // SAFETY: the tile has `MR` partial sums for each pixel, which any earlier pass has written.
                 unsafe {
-                    let correct = |index: usize, [row, pixel]: [usize; 2], sum: i32| {
-                        partials
-                            .add(index)
-                            .write(sum.wrapping_sub(zeros[row].wrapping_mul(own[pixel])));
-                    };
-                    match &starts {
-                        Some(starts) => K::for_each_partial(pixels, |index, at| {
-                            correct(index, at, starts[at[0]])
-                        }),
-                        None => K::for_each_partial(pixels, |index, at| {
-                            correct(index, at, *partials.add(index))
-                        }),
-                    }
-                }
+                    correct(
+                        tile.partials.cast(),
+                        starts,
+                        zeros,
+                        &spread(own, pixels)[..pixels.len()],
+                    )
+                };
                 compute(tile);
             },
         );
+    }
+}
+
+/// The value of each of some `lanes`.
+#[inline(always)]
+fn spread(values: &[i32], lanes: &[[u8; 4]]) -> [Lanes; MAX_MR] {
+    let mut all = [[0; 4]; MAX_MR];
+    for (to, lanes) in all.iter_mut().zip(lanes) {
+        *to = lanes.map(|lane| values[usize::from(lane)]);
+    }
+    all
+}
+
+/// Subtracts the product of each of `zeros` with each of `sums` from its start, or else from its partial
+/// sum. Inlined, its operands would become scalars, and the compiler would use no vectors.
+///
+/// # Safety
+///
+/// `partials` has room for them all, and holds values unless there are `starts`.
+#[inline(never)]
+unsafe fn correct(
+    mut partials: *mut Lanes,
+    starts: Option<&[Lanes]>,
+    zeros: &[Lanes],
+    sums: &[Lanes],
+) {
+    for (index, zeros) in zeros.iter().enumerate() {
+        for sums in sums {
+            // SAFETY: the caller's contract.
+            unsafe {
+                let before = *starts.map_or(partials.cast_const(), |starts| &starts[index]);
+                let corrected =
+                    |lane: usize| before[lane].wrapping_sub(zeros[lane].wrapping_mul(sums[lane]));
+                partials.write(core::array::from_fn(corrected));
+                partials = partials.add(1);
+            }
+        }
     }
 }

@@ -84,12 +84,21 @@ pub(crate) unsafe trait Microkernel<T: GemmElement>: Isa {
     /// The panel and the tiles come from the tile loop, for this microkernel.
     unsafe fn compute(self, panel: &Panel<'_, '_, T, Self::Cell>, tiles: impl Tiles<T, Self::Cell>);
 
-    /// Calls `visit` with the index, the channel and the pixel of each partial sum of an int8 tile.
+    /// How an int8 tile of so many `pixels` keeps its partial sums: four for each pair of an entry of the
+    /// first list and one of the second, which give the channel and the pixel of each.
     #[inline(always)]
-    fn for_each_partial(pixels: usize, mut visit: impl FnMut(usize, [usize; 2])) {
-        for row in 0..Self::MR {
-            (0..pixels).for_each(|pixel| visit(row * pixels + pixel, [row, pixel]));
-        }
+    fn partial_lanes(pixels: usize) -> [&'static [[u8; 4]]; 2] {
+        const CHANNELS: &[[u8; 4]] =
+            &[[0; 4], [1; 4], [2; 4], [3; 4], [4; 4], [5; 4], [6; 4], [7; 4]];
+        const PIXELS: &[[u8; 4]] = &[
+            [0, 1, 2, 3],
+            [4, 5, 6, 7],
+            [8, 9, 10, 11],
+            [12, 13, 14, 15],
+            [16, 17, 18, 19],
+            [20, 21, 22, 23],
+        ];
+        [&CHANNELS[..Self::MR], &PIXELS[..pixels / 4]]
     }
 
     /// What the int8 tiles of a panel without a bias expect in each channel's partial sums, beside the sum.

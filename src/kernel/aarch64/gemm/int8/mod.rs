@@ -7,4 +7,5 @@ mod sdot_epilogue;
 
 mod pack;
 mod sdot;
+mod sums;
 mod widening;

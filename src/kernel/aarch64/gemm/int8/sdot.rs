@@ -5,10 +5,11 @@ use core::mem::offset_of;
 
 use super::pack::{Quad, pack_quad_tiles, pack_quads};
 use super::requantize::{ADDS_OFFSET, Bounds};
+use super::sums::sum_quads;
 use crate::cpu::blocking::gemm::Packing;
 use crate::cpu::{Core, NeonDot, Schedule};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
-use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, Width};
+use crate::kernel::api::gemm::{Indirection, Microkernel, Panel, Planes, Tile, Tiles, Width};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::quant::ROUNDER;
 
@@ -46,6 +47,12 @@ unsafe impl Microkernel<u8> for NeonDot {
             Width::Full => bytemuck::cast(Constants::<1>::full(panel).bias),
             _ => [0; _],
         }
+    }
+
+    #[inline(always)]
+    unsafe fn sum_taps(self, vector: *const Quad, table: &Indirection<Quad>, sums: &mut [i32]) {
+        // SAFETY: the caller's contract.
+        unsafe { sum_quads(vector, table, sums) }
     }
 
     #[inline]

@@ -9,10 +9,11 @@ use core::mem::offset_of;
 
 use super::pack::{Pair, pack_pair_tiles, pack_pairs};
 use super::requantize::{ADDS_OFFSET, Bounds};
+use super::sums::sum_pairs;
 use crate::cpu::blocking::gemm::Packing;
 use crate::cpu::{Core, Neon};
 use crate::kernel::aarch64::gemm::{FIRST_PASS, LAST_PASS, pass_bits};
-use crate::kernel::api::gemm::{Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
+use crate::kernel::api::gemm::{Indirection, Microkernel, Panel, Planes, Tile, Tiles, check_gemv};
 use crate::kernel::{Matrix, MatrixMut};
 
 // SAFETY: there is one tile, of this size.
@@ -41,14 +42,17 @@ unsafe impl Microkernel<u8> for Neon {
     }
 
     #[inline(always)]
-    fn for_each_partial(_: usize, mut visit: impl FnMut(usize, [usize; 2])) {
-        for (index, [four, swap]) in [[0, 0], [0, 2], [4, 0], [4, 2]].into_iter().enumerate() {
-            for (place, pixel) in
-                [0, 1, 2, 3, 1, 0, 3, 2, 4, 5, 6, 7, 5, 4, 7, 6].into_iter().enumerate()
-            {
-                visit(16 * index + place, [four + ((place % 4) ^ swap), pixel]);
-            }
-        }
+    fn partial_lanes(_: usize) -> [&'static [[u8; 4]]; 2] {
+        [
+            &[[0, 1, 2, 3], [2, 3, 0, 1], [4, 5, 6, 7], [6, 7, 4, 5]],
+            &[[0, 1, 2, 3], [1, 0, 3, 2], [4, 5, 6, 7], [5, 4, 7, 6]],
+        ]
+    }
+
+    #[inline(always)]
+    unsafe fn sum_taps(self, vector: *const Pair, table: &Indirection<Pair>, sums: &mut [i32]) {
+        // SAFETY: the caller's contract.
+        unsafe { sum_pairs(vector, table, sums) }
     }
 
     #[inline]

@@ -52,12 +52,8 @@ unsafe impl Microkernel<u8> for Neon {
     }
 
     #[inline(always)]
-    fn for_each_partial(_: usize, mut visit: impl FnMut(usize, [usize; 2])) {
-        for row in 0..8 {
-            for diagonal in 0..4 {
-                visit(row / 4 * 16 + 4 * diagonal + row % 4, [row, (row % 4) ^ diagonal]);
-            }
-        }
+    fn partial_lanes(_: usize) -> [&'static [[u8; 4]]; 2] {
+        [&[[0, 1, 2, 3], [4, 5, 6, 7]], &[[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]]]
     }
 
     #[inline(always)]

@@ -30,8 +30,8 @@
 //!
 //! [`layout`] turns NHWC floats and 8-bit pixels into planes. An [`Activation`] runs in a convolution
 //! or alone, [`elementwise`] adds and multiplies with broadcasting, and [`Resize2d`] resizes. All
-//! take f32 or f16. In int8, a [`Quantization`] converts slices, `elementwise` adds and multiplies, and a
-//! [`Table`] applies any other function.
+//! take f32 or f16. In int8, a [`Quantization`] converts slices, `elementwise` adds and multiplies, an
+//! [`Int8Sum`] adds a residual, `Resize2d` resizes, and a [`Table`] applies any other function.
 //!
 //! Concatenating channels is free: let each producer write its own part of one buffer. In a batch
 //! those parts alternate, so run it image by image.
@@ -144,8 +144,8 @@ pub use op::MatMul;
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{
-    Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Weights, Pool2d, Pool2dBuilder, PoolAlgorithm,
-    Resize2d, Table, elementwise, layout,
+    Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Sum, Int8Weights, Pool2d, Pool2dBuilder,
+    PoolAlgorithm, Resize2d, Table, elementwise, layout,
 };
 pub use quant::Int8;
 pub use quant::Quantization;

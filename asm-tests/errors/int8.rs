@@ -1,7 +1,7 @@
 //! What `Quantization::new` and `build_int8` refuse, and the nearest that they take.
 
 use neonconv::ErrorKind::{InvalidSetting, Overflow, Unsupported, WrongLength};
-use neonconv::{Activation, Context, Conv2d, Conv2dBuilder, Int8Weights};
+use neonconv::{Activation, Context, Conv2d, Conv2dBuilder, Int8Sum, Int8Weights};
 use neonconv::{Quantization, Result, Shape};
 
 use super::{assert_refused, ported_convolutions};
@@ -112,6 +112,30 @@ fn steps_that_only_floats_have() {
     ] {
         assert_refused(build(conv, Int8Weights::new(VALUES, &[1.0])), InvalidSetting, &parts);
     }
+}
+
+#[test]
+fn a_sum_that_overflows_or_has_slices_of_the_wrong_length() {
+    let [unit, tiny] = [1.0, 1e-38].map(|scale| Quantization::new(scale, 0u8).unwrap());
+    assert_refused(Int8Sum::new([unit, unit, tiny]), InvalidSetting, &["overflow", "1e-38"]);
+
+    let (sum, context, mut output) =
+        (Int8Sum::new([unit; 3]).unwrap(), &mut Context::new(), [7; 3]);
+    assert_refused(
+        sum.run(context, &[0; 3], &[0; 2], &mut output),
+        WrongLength,
+        &["operand has length 2"],
+    );
+    assert_refused(
+        sum.run(context, &[0; 4], &[0; 4], &mut output),
+        WrongLength,
+        &["output has length 3"],
+    );
+    let (conv, shape) =
+        (build(conv(), Int8Weights::new(VALUES, &[1.0])).unwrap(), Shape::new(1, 2, 3, 3).unwrap());
+    let result = conv.run_add_int8(context, shape, &[0; 18], &[0; 4], &sum, &mut output);
+    assert_refused(result, WrongLength, &["residual has length 4", "needs 3"]);
+    assert_eq!(output, [7; 3]);
 }
 
 #[test]

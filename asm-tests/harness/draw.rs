@@ -102,6 +102,7 @@ impl Draw {
             per_tensor: is_conv && self.one_in(4),
             full_range: is_conv && self.one_in(4),
             asymmetric: is_conv && (problem.seed >> 8).is_multiple_of(3),
+            residual: problem.residual,
             rescale: !is_conv && self.one_in(2),
             ..problem.with_element(self.pick(&[Element::U8, Element::I8]))
         }

@@ -191,7 +191,15 @@ fn convolve(
     pairs: impl Iterator<Item = (f64, f64)> + Clone,
 ) -> Truth {
     if problem.element.is_int8() {
-        return int8::convolve(problem, data, o, pairs);
+        let own = int8::convolve(problem, data, o, pairs);
+        let Some(residual) = &data.residual else { return own };
+        let terms =
+            [data.int8.output.real(own.value as f32), data.int8.operand.real(residual[index])];
+        return int8::quantized(
+            problem,
+            data.int8.sum(),
+            SINGLE.sum(terms.into_iter().map(f64::from)),
+        );
     }
     let (precision, is_f16) = (Precision::of(problem.element), problem.element == Element::F16);
     let bias = problem.bias.then(|| f64::from(data.bias[o]));

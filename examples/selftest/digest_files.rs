@@ -17,6 +17,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "pool_converting.txt",
     "steps.txt",
     "binary.txt",
+    "steps_int8.txt",
     "deconv.txt",
     "winograd.txt",
     "winograd_f16.txt",

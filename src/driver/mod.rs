@@ -12,6 +12,7 @@ pub(crate) mod pack;
 mod part;
 mod phases;
 pub(crate) mod pool;
+pub(crate) mod residual;
 pub(crate) mod resize;
 pub(crate) mod scratch;
 mod split;

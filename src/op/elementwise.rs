@@ -19,7 +19,7 @@
 
 use super::binary::broadcast;
 use super::float::Float;
-use crate::base::{Result, ensure};
+use crate::base::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::kernel::api::elementwise::Int8BinaryOp;
@@ -127,12 +127,7 @@ fn binary_int8(
     data: (Shape, &mut [u8]),
     operand: (Shape, &[u8]),
 ) -> Result<()> {
-    let [a, b, result] = op.params.map(|each| each.scale);
-    ensure!(
-        (2.0 * op.max_magnitude()).is_finite(),
-        InvalidSetting,
-        "the scales {a:e} and {b:e} overflow in units of the result's scale {result:e}: use a larger one"
-    );
+    op.checked()?;
     broadcast(context, "operand", data, operand, &|broadcast, piece| {
         with_isa!(Cpu::detect_vectors(), |isa| broadcast.binary_int8(isa, op, piece, operand.1));
     })

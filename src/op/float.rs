@@ -1,25 +1,17 @@
 //! The way from a public function on any [`Float`] to the kernels of that float.
 
-use super::plan::Plan;
 use crate::cpu::{Core, Cpu};
 use crate::driver::elementwise::{self, Broadcast};
 use crate::driver::gemm::matmul;
 use crate::driver::{Piece, layout};
 use crate::kernel::api::layout::Channel;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::{Product, ResizeLayer};
+use crate::layer::Product;
 use crate::numeric::{Activation, Binary, Element, Real, Stored};
 
 /// `f32` or `f16`.
 #[allow(private_bounds, reason = "it is sealed")]
 pub trait Float: Element + Stored<Item = Self> + Real + Dispatch {}
-
-/// A resize takes either float, so it is planned for both.
-pub(super) struct ResizePlans {
-    pub f32: Plan<ResizeLayer>,
-    #[cfg(feature = "f16")]
-    pub f16: Plan<ResizeLayer, half::f16>,
-}
 
 /// Each function calls the driver of its name with the best token for this float.
 pub(super) trait Dispatch: Real {
@@ -34,7 +26,6 @@ pub(super) trait Dispatch: Real {
     fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]);
     fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>);
     fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]);
-    fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self>;
     fn run_matmul(
         core: &Core,
         all: (&Product, [&[Self]; 2]),
@@ -45,7 +36,7 @@ pub(super) trait Dispatch: Real {
 
 /// The functions are inline, so that only a program that calls one compiles it.
 macro_rules! float {
-    ($T:ty, $plan:ident, $with_isa:ident) => {
+    ($T:ty, $with_isa:ident) => {
         impl Float for $T {}
 
         impl Dispatch for $T {
@@ -86,11 +77,6 @@ macro_rules! float {
             }
 
             #[inline]
-            fn resize_plan(plans: &ResizePlans) -> &Plan<ResizeLayer, Self> {
-                &plans.$plan
-            }
-
-            #[inline]
             fn run_matmul(
                 core: &Core,
                 all: (&Product, [&[Self]; 2]),
@@ -103,6 +89,6 @@ macro_rules! float {
     };
 }
 
-float!(f32, f32, with_isa);
+float!(f32, with_isa);
 #[cfg(feature = "f16")]
-float!(half::f16, f16, with_f16_isa);
+float!(half::f16, with_f16_isa);

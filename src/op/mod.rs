@@ -25,6 +25,7 @@ mod pool;
 mod quantize;
 mod resize;
 mod select;
+mod sum;
 mod table;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
@@ -35,4 +36,5 @@ pub use float::Float;
 pub use matmul::MatMul;
 pub use pool::{Pool2d, Pool2dBuilder};
 pub use resize::Resize2d;
+pub use sum::Int8Sum;
 pub use table::Table;

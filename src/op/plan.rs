@@ -89,6 +89,29 @@ impl<L: Layer, T: Item> Plan<L, T> {
         residual: Option<&[T]>,
         output: &mut [T],
     ) -> Result<()> {
+        self.run_parts(
+            context,
+            shape,
+            input,
+            residual,
+            output,
+            |driver, geometry, part, scratch| {
+                driver.run(&self.layer, geometry, part, scratch);
+            },
+        )
+    }
+
+    /// Checks a call, and gives each of its parts to `run`, with the driver and the scratch for it.
+    #[inline(always)]
+    pub fn run_parts(
+        &self,
+        context: &mut Context,
+        shape: Shape,
+        input: &[T],
+        residual: Option<&[T]>,
+        output: &mut [T],
+        run: impl Fn(&dyn Driver<L, T>, &Geometry, Part<'_, T>, &mut [u8]) + Sync,
+    ) -> Result<()> {
         let geometry = &self.check(shape, input, residual, output)?;
         if shape.is_empty() {
             return Ok(());
@@ -103,7 +126,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
         let scratch = driver.scratch(layer, geometry);
         let run = |part: Part<'_, T>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
-            driver.run(layer, geometry, Part { core, ..part }, scratch);
+            run(driver, geometry, Part { core, ..part }, scratch);
         };
         // A small layer would spend much of its time on being split into one part.
         if images == 1 && context.threads() == 1 {

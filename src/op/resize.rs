@@ -2,18 +2,21 @@
 
 use alloc::string::String;
 use alloc::sync::Arc;
+use core::any::Any;
 use core::fmt;
 
-use super::float::{Float, ResizePlans};
 use super::parallel_for::MEMORY_COST;
-use super::plan::Layer;
+use super::plan::{Layer, Plan};
 use super::select;
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::layer::{Axis, Geometry, MAX_LEN, ResizeLayer, Sampling, Shape, checked_len};
+use crate::numeric::Element;
+use crate::quant::Byte;
 
-/// Resizes each plane of f32 or f16 to a fixed size, up or down, without antialiasing.
+/// Resizes each plane to a fixed size, up or down, without antialiasing. It takes any element type, and bytes
+/// keep their quantisation.
 ///
 /// It is immutable, so threads can share it. A side of the input has less than 2^32 pixels.
 ///
@@ -32,6 +35,28 @@ use crate::layer::{Axis, Geometry, MAX_LEN, ResizeLayer, Sampling, Shape, checke
 #[derive(Clone)]
 pub struct Resize2d {
     pub(super) plans: Arc<ResizePlans>,
+}
+
+/// Each call chooses its element type, so a resize is planned for all.
+pub(super) struct ResizePlans {
+    pub f32: Plan<ResizeLayer>,
+    #[cfg(feature = "f16")]
+    pub f16: Plan<ResizeLayer, half::f16>,
+    pub u8: Plan<ResizeLayer, u8>,
+    pub i8: Plan<ResizeLayer, u8>,
+}
+
+impl ResizePlans {
+    fn of<T: Element>(&self) -> &Plan<ResizeLayer, T::Item> {
+        let plan: &dyn Any = match T::NAME {
+            #[cfg(feature = "f16")]
+            "f16" => &self.f16,
+            "u8" => &self.u8,
+            "i8" => &self.i8,
+            _ => &self.f32,
+        };
+        plan.downcast_ref().expect("each element has a plan")
+    }
 }
 
 impl Resize2d {
@@ -75,6 +100,8 @@ impl Resize2d {
             f32: select::resize(layer, cpu)?,
             #[cfg(feature = "f16")]
             f16: select::f16_resize(layer, cpu)?,
+            u8: select::int8_resize::<{ u8::FLIP }>(layer, cpu)?,
+            i8: select::int8_resize::<{ i8::FLIP }>(layer, cpu)?,
         };
         Ok(Self { plans: Arc::new(plans) })
     }
@@ -93,14 +120,14 @@ impl Resize2d {
     /// # Errors
     ///
     /// As [`Conv2d::run`](crate::Conv2d::run).
-    pub fn run<T: Float>(
+    pub fn run<T: Element>(
         &self,
         context: &mut Context,
         shape: Shape,
         input: &[T],
         output: &mut [T],
     ) -> Result<()> {
-        T::resize_plan(&self.plans).run(context, shape, input, None, output)
+        self.plans.of::<T>().run(context, shape, T::items(input), None, T::items_mut(output))
     }
 
     /// Computes the bits of [`run`](Self::run) with a slow, plain loop, for testing.
@@ -108,13 +135,13 @@ impl Resize2d {
     /// # Errors
     ///
     /// As `run`.
-    pub fn run_reference<T: Float>(
+    pub fn run_reference<T: Element>(
         &self,
         shape: Shape,
         input: &[T],
         output: &mut [T],
     ) -> Result<()> {
-        T::resize_plan(&self.plans).run_reference(shape, input, output)
+        self.plans.of::<T>().run_reference(shape, T::items(input), T::items_mut(output))
     }
 
     /// [`kernel_name_for`](Self::kernel_name_for) f32, as the name itself says.
@@ -124,8 +151,8 @@ impl Resize2d {
 
     /// As [`Conv2d::kernel_name`](crate::Conv2d::kernel_name), for a [`run`](Self::run) on `T`. The name
     /// ends in that type.
-    pub fn kernel_name_for<T: Float>(&self, shape: Shape) -> String {
-        let name = T::resize_plan(&self.plans).kernel_name(shape);
+    pub fn kernel_name_for<T: Element>(&self, shape: Shape) -> String {
+        let name = self.plans.of::<T>().kernel_name(shape);
         if self.output_shape(shape).is_ok() { name + "_" + T::NAME } else { name }
     }
 }

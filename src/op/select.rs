@@ -139,6 +139,15 @@ pub(super) fn f16_resize(layer: ResizeLayer, cpu: Cpu) -> Result<Plan<ResizeLaye
     tuned!(with_f16_isa, layer, cpu, resize::driver, reference::resize::plane)
 }
 
+/// For bytes that `FLIP` makes signed.
+pub(super) fn int8_resize<const FLIP: u8>(
+    layer: ResizeLayer,
+    cpu: Cpu,
+) -> Result<Plan<ResizeLayer, u8>> {
+    let driver = with_isa!(cpu, |isa| resize::int8::driver(isa, FLIP))?;
+    Ok(Plan { layer, driver, reference: reference::resize::int8::<FLIP>, cpu })
+}
+
 fn is_depthwise<T: Item>(layer: &ConvLayer<T>) -> bool {
     layer.depth() == 1 && layer.group_outputs() < MIN_GROUP_OUTPUTS
 }

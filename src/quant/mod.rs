@@ -10,9 +10,10 @@ mod quantization;
 mod requantizer;
 mod rescaling;
 
+pub(crate) use element::Byte;
 pub use element::Int8;
 pub(crate) use fused::Fused;
-pub(crate) use params::{QuantParams, ROUNDER, round};
+pub(crate) use params::{QuantParams, ROUNDER, resize_fraction, round};
 pub use quantization::Quantization;
 pub(crate) use quantization::check_scale;
 pub(crate) use requantizer::{Filter, Requantizer};

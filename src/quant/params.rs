@@ -55,3 +55,10 @@ impl QuantParams {
 pub(crate) fn round(x: f32) -> i32 {
     (x.clamp(-512.0, 512.0) + ROUNDER - ROUNDER) as i32
 }
+
+/// Rounds the fraction of the way between two inputs of a resize to 65536ths below 1. A blend of two bytes
+/// is then exact in f32, fused or not.
+#[inline]
+pub(crate) fn resize_fraction(exact: f64) -> f32 {
+    f32::from((exact * 65536.0 + 0.5) as u16) / 65536.0
+}

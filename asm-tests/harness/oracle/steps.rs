@@ -108,11 +108,13 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
                     })
                 }));
                 // A weight is rounded to a share of 1, however small it is.
+                let rounding =
+                    if problem.element.is_int8() { 0.5 / 65536.0 } else { precision.rounding };
                 for (&(y, _), &(x, _)) in
                     rows.iter().flat_map(|y| columns.iter().map(move |x| (y, x)))
                 {
                     let cell = data.input[broadcast_index(problem.input, [image, channel, y, x])];
-                    truth.slack += 2.0 * precision.rounding * f64::from(cell).abs();
+                    truth.slack += 2.0 * rounding * f64::from(cell).abs();
                 }
                 truth
             }

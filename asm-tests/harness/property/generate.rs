@@ -16,6 +16,7 @@ pub fn problem(op: Op, element: Element, bytes: &[u8]) -> Problem {
         let bit = |index: u32| floats.seed >> index & 1 == 1;
         [problem.per_tensor, problem.full_range, problem.rescale] = [bit(8), bit(9), bit(10)];
         problem.asymmetric = bit(7) && matches!(op, Op::Conv(_));
+        problem.residual = floats.residual;
         // Now and then with the steps that int8 must refuse.
         if floats.seed >> 11 == 31 {
             let Problem { activation, scale_shift, prelu, .. } = floats;

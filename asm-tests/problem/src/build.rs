@@ -28,7 +28,8 @@ impl Problem {
             (Op::Average(a), Windows::Global) => pool(Pool2d::global_average(), a),
             (Op::Average(a), Windows::Adaptive) => pool(Pool2d::adaptive_average(self.kernel), a),
         };
-        Ok(Operator { kind: kind?, elements: self.elements() })
+        let sum = [data.int8.output, data.int8.operand, data.int8.sum()];
+        Ok(Operator { kind: kind?, elements: self.elements(), sum })
     }
 
     fn build_product(&self, data: &Data) -> Kind {
@@ -136,7 +137,8 @@ impl Problem {
         match self.element {
             Element::F32 => resize.map(Resize::new).map(Kind::Resize),
             Element::F16 => resize.map(Resize::new).map(Kind::ResizeF16),
-            other => panic!("no resize of {other:?}"),
+            Element::U8 => resize.map(Resize::new).map(Kind::ResizeU8),
+            Element::I8 => resize.map(Resize::new).map(Kind::ResizeI8),
         }
     }
 }

@@ -99,6 +99,10 @@ impl Function {
                 let table = table.get_or_init(|| self.activation.build_int8(from, to));
                 table.as_ref().map_err(Clone::clone)?.run(context, output)
             }
+            // The two ways to add take turns.
+            Step::Add if own == shape && !self.at_end && output.len() == shape.len() => {
+                neonconv::Int8Sum::new(all)?.run(context, cast_slice(input), operand, output)
+            }
             Step::Add => elementwise::add_int8(context, shape, output, own, operand, all),
             Step::Mul => elementwise::mul_int8(context, shape, output, own, operand, all),
             Step::Narrow => to.quantize(context, cast_slice(input), output),

@@ -35,7 +35,7 @@ impl Grid {
 #[derive(Clone, Debug, Default)]
 pub struct Int8Data {
     pub input: Grid,
-    /// Of a step's second operand.
+    /// Of a step's second operand, or of a residual.
     pub operand: Grid,
     pub output: Grid,
     /// One, or one for each output channel.
@@ -74,6 +74,15 @@ fn weight_zeros(problem: &Problem, count: usize) -> Vec<i8> {
 }
 
 impl Int8Data {
+    /// Of a convolution's output once its residual, which is the operand, is added.
+    pub fn sum(&self) -> Grid {
+        let Self { output, operand, .. } = self;
+        Grid {
+            scale: output.scale + operand.scale,
+            zero_point: (output.zero_point + operand.zero_point) / 2,
+        }
+    }
+
     pub fn weight_zero(&self, channel: usize) -> i8 {
         channel.checked_rem(self.weight_zeros.len()).map_or(0, |index| self.weight_zeros[index])
     }
@@ -93,6 +102,7 @@ impl Int8Data {
             Op::Conv(_) => grid(2, 0.07, 48.0),
             Op::Step(Step::Mul) => grid(2, 0.15, 48.0),
             Op::Step(Step::Add) => grid(2, 0.09, 48.0),
+            Op::Step(step) if step.resizes() => input,
             op if problem.rescale || op == Op::Step(Step::Activate) => grid(2, 0.05, 48.0),
             _ => input,
         };

@@ -1,10 +1,11 @@
 //! Any operator of any element type, behind the calls that they share.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use neonconv::{Context, Conv2d, Pool2d, Result, Shape, f16};
+use neonconv::{Context, Conv2d, Int8Sum, Pool2d, Result, Shape, f16};
 
 use crate::element::{Buffer, Element};
 use crate::function::Function;
+use crate::int8::Grid;
 use crate::matmul::Product;
 use crate::resize::Resize;
 
@@ -13,6 +14,8 @@ pub struct Operator {
     pub(crate) kind: Kind,
     /// Of the input and of the output.
     pub(crate) elements: [Element; 2],
+    /// The quantisations of the sum with an int8 residual.
+    pub(crate) sum: [Grid; 3],
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +32,8 @@ pub(crate) enum Kind {
     PoolI8(Pool2d<i8>),
     Resize(Resize<f32>),
     ResizeF16(Resize<f16>),
+    ResizeU8(Resize<u8>),
+    ResizeI8(Resize<i8>),
     Function(Box<Function>),
 }
 
@@ -49,6 +54,8 @@ macro_rules! either {
             Kind::PoolI8($operator) => $call,
             Kind::Resize($operator) => $call,
             Kind::ResizeF16($operator) => $call,
+            Kind::ResizeU8($operator) => $call,
+            Kind::ResizeI8($operator) => $call,
             Kind::Function($function) => $other,
         }
     };
@@ -77,7 +84,7 @@ impl Operator {
         }
     }
 
-    /// The call of the library alone, on the bytes of [`Buffer`]s. Panics on a residual of int8.
+    /// The call of the library alone, on the bytes of [`Buffer`]s.
     pub fn call(
         &self,
         context: &mut Context,
@@ -92,10 +99,19 @@ impl Operator {
                 $conv.run_add(context, shape, input, residual, cast_slice_mut(output))
             }};
         }
+        macro_rules! add_int8 {
+            ($conv:ident, $residual:ident) => {{
+                let (input, residual) = (cast_slice(input), cast_slice($residual));
+                let [own, other, result] = self.sum.map(Grid::typed);
+                let sum = &Int8Sum::new([own?, other?, result?])?;
+                $conv.run_add_int8(context, shape, input, residual, sum, cast_slice_mut(output))
+            }};
+        }
         match (&self.kind, residual) {
             (Kind::Conv(conv), Some(residual)) => add!(conv, residual),
             (Kind::ConvF16(conv), Some(residual)) => add!(conv, residual),
-            (Kind::ConvU8(_) | Kind::ConvI8(_), Some(_)) => panic!("int8 has no `run_add`"),
+            (Kind::ConvU8(conv), Some(residual)) => add_int8!(conv, residual),
+            (Kind::ConvI8(conv), Some(residual)) => add_int8!(conv, residual),
             (kind, _) => either!(
                 kind,
                 |op| op.run(context, shape, cast_slice(input), cast_slice_mut(output)),

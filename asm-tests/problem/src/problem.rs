@@ -66,7 +66,7 @@ impl Op {
         match self {
             _ if self.is_port() => element == Element::F32,
             Self::Step(step) if element.is_int8() => {
-                matches!(step, Activate | Add | Mul | Narrow | Widen)
+                step.resizes() || matches!(step, Activate | Add | Mul | Narrow | Widen)
             }
             _ => true,
         }
@@ -179,7 +179,8 @@ impl Problem {
         }
     }
 
-    /// The same in another element type, without the steps after a sum that this type lacks.
+    /// The same in another element type, without the steps after a sum that this type lacks or, like an
+    /// int8 residual, takes in another order.
     pub fn with_element(self, element: Element) -> Self {
         if !(element.is_int8() && matches!(self.op, Op::Conv(_))) {
             return Self { element, apart: self.apart.filter(|_| !element.is_int8()), ..self };

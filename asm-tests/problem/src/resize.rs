@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use neonconv::{Context, Float, Resize2d, Result, Shape};
+use neonconv::{Context, Element, Resize2d, Result, Shape};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Resize<T>(Resize2d, PhantomData<T>);
 
-impl<T: Float> Resize<T> {
+impl<T: Element> Resize<T> {
     pub fn new(resize: Resize2d) -> Self {
         Self(resize, PhantomData)
     }

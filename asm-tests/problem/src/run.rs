@@ -26,7 +26,10 @@ impl Data {
         }
         if problem.residual && matches!(problem.op, Op::Conv(_)) {
             let outputs = problem.build(&data)?.output_shape(problem.shape()?)?.len();
-            data.residual = Some(noise(problem.seed, 5, outputs));
+            data.residual = Some(match element.is_int8() {
+                true => int8::bytes(problem, 5, outputs),
+                false => noise(problem.seed, 5, outputs),
+            });
         }
         // A convolution's own values stay as they are: `build_f16` must round them.
         if problem.elements()[0] == Element::F16 {
@@ -84,16 +87,25 @@ impl Problem {
     /// The output of `run_reference`.
     ///
     /// That takes no residual, so the last two steps then come from the reference of a 1x1 layer
-    /// that changes nothing else: `-0 + x * 1 + residual * 1` is the rounded sum.
+    /// that changes nothing else: `-0 + x * 1 + residual * 1` is the rounded sum. In int8 the
+    /// reference of a sum follows.
     pub fn reference(&self, data: &Data) -> Result<Vec<f32>> {
         let linear = Self { activation: Activation::None, prelu: false, ..*self };
-        let operator = if data.residual.is_some() { &linear } else { self }.build(data)?;
+        let is_linear = data.residual.is_some() && !self.element.is_int8();
+        let operator = if is_linear { &linear } else { self }.build(data)?;
         let (shape, out) = (self.shape()?, operator.output_shape(self.shape()?)?);
         let mut output = vec![f32::NAN; out.len()];
         operator.run_reference(shape, &data.input, &mut output)?;
         let Some(residual) = data.residual.as_ref().filter(|residual| !residual.is_empty()) else {
             return Ok(output);
         };
+        if self.element.is_int8() {
+            let int8 =
+                Int8Data { input: data.int8.output, output: data.int8.sum(), ..data.int8.clone() };
+            let add = Self::new(Op::Step(Step::Add), out.dims()).with_element(self.element);
+            let data = Data { input: output, weights: residual.clone(), int8, ..Data::default() };
+            return Self { operand: out.dims(), ..add }.reference(&data);
+        }
         let add = Self {
             element: self.element,
             kernel: [1, 1],

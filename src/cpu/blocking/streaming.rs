@@ -34,6 +34,12 @@ pub(crate) fn resize_rows(width: usize) -> usize {
     (ELEMENTS / width).max(MIN_ROWS)
 }
 
+/// The output rows of bytes that a nearest resize goes down at a time. They fill a quarter of a 32 KiB L1.
+#[inline]
+pub(crate) fn shuffled_rows(width: usize) -> usize {
+    (8192 / width).max(4)
+}
+
 /// How far ahead of its stores a gather prefetches its output.
 #[allow(dead_code, reason = "only aarch64 prefetches")]
 pub(crate) const GATHER_OUTPUT_PREFETCH_BYTES: usize = 3 * super::CACHE_LINE;
@@ -56,3 +62,7 @@ pub(crate) fn gather_prefetch_bytes<T>(
         _ => 8 * super::CACHE_LINE,
     }
 }
+
+/// The bytes of a convolution's output that an int8 residual is added to at a time. With that residual,
+/// and the inputs that made them, they stay in L2.
+pub(crate) const RESIDUAL_BYTES: usize = 128 << 10;

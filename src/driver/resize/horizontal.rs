@@ -67,11 +67,12 @@ fn take_floats<'a, T: Real>(scratch: &mut &'a mut [u8], len: usize) -> &'a mut [
 }
 
 impl<'a, T: Real> Horizontal<'a, T> {
-    /// The pass for blocks of up to `rows` rows.
+    /// The pass for blocks of up to `rows` rows. `round` rounds the fraction of each sample.
     pub fn new<'s: 'a>(
         sampling: Sampling,
         x: &'a Axis,
         rows: usize,
+        round: impl Fn(f64) -> f32,
         scratch: &mut &'s mut [u8],
     ) -> Self {
         let method = Method::new(sampling, x);
@@ -80,7 +81,7 @@ impl<'a, T: Real> Horizontal<'a, T> {
         let blends = if method == Method::Bilinear { x.output } else { 0 };
         let (left, right) = (scratch::take(scratch, gathers), scratch::take(scratch, blends));
         let (of_left, of_right) = (take_floats(scratch, blends), take_floats(scratch, blends));
-        for (index, sample) in samples::<T>(sampling, x).take(gathers).enumerate() {
+        for (index, sample) in samples(sampling, x, round).take(gathers).enumerate() {
             left[index] = sample.first;
             if method == Method::Bilinear {
                 right[index] = sample.last();

@@ -4,10 +4,12 @@
 //! one of them or a blend of two, so the output is written once, from its start to its end.
 
 mod horizontal;
+pub(crate) mod int8;
 mod samples;
 mod vertical;
 
 use alloc::boxed::Box;
+use core::ops::Range;
 
 use self::horizontal::{Horizontal, Method};
 use self::samples::samples;
@@ -30,6 +32,37 @@ pub(crate) fn driver<T: Real, K: ResizeKernels<T>>(
 /// The most input rows in a block.
 fn block_rows(geometry: &Geometry) -> usize {
     resize_rows(geometry.x.output).min(geometry.y.input).min(2 * geometry.y.output)
+}
+
+/// Takes the table of some output `rows` off the scratch.
+#[inline]
+fn row_table<'a, T: Real>(
+    layer: &ResizeLayer,
+    geometry: &Geometry,
+    rows: &Range<usize>,
+    round: impl Fn(f64) -> f32,
+    scratch: &mut &'a mut [u8],
+) -> &'a [Row] {
+    let table = scratch::take::<Row>(scratch, rows.len());
+    for (row, sample) in
+        table.iter_mut().zip(samples(layer.sampling, &geometry.y, round).skip(rows.start))
+    {
+        row[0] = [sample.first, sample.last()];
+        bytemuck::cast_slice_mut(&mut row[1])[..2].copy_from_slice(&sample.weights::<T>());
+    }
+    table
+}
+
+/// The bytes of scratch for both passes over floats.
+fn float_scratch(layer: &ResizeLayer, geometry: &Geometry) -> usize {
+    let (Geometry { y, x, .. }, rows) = (geometry, block_rows(geometry));
+    // The tables hold 32-bit indices. For a longer side, this makes the call fail.
+    if u32::try_from(y.input.max(x.input)).is_err() {
+        return usize::MAX;
+    }
+    let method = Method::new(layer.sampling, x);
+    let words = x.output.saturating_mul(method.words_per_column(rows));
+    scratch::bytes::<f32>(words).saturating_add(scratch::bytes::<Row>(y.output))
 }
 
 /// How many of the output `rows` one block serves. A block has up to `max_rows` consecutive input rows, all
@@ -58,14 +91,7 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
     }
 
     fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry) -> usize {
-        let (Geometry { y, x, .. }, rows) = (geometry, block_rows(geometry));
-        // The tables hold 32-bit indices. For a longer side, this makes the call fail.
-        if u32::try_from(y.input.max(x.input)).is_err() {
-            return usize::MAX;
-        }
-        let method = Method::new(layer.sampling, x);
-        let words = x.output.saturating_mul(method.words_per_column(rows));
-        scratch::bytes::<f32>(words).saturating_add(scratch::bytes::<Row>(y.output))
+        float_scratch(layer, geometry)
     }
 
     fn run(
@@ -84,14 +110,9 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
             let input = &input[..part.channels.len() * geometry.in_plane()];
             return isa.nearest_2x2(part.output.joined().row(0), input, x.input);
         }
-        let horizontal = &mut Horizontal::new(layer.sampling, x, max_rows, &mut scratch);
-        let table = scratch::take::<Row>(&mut scratch, part.rows.len());
-        for (row, sample) in
-            table.iter_mut().zip(samples::<T>(layer.sampling, y).skip(part.rows.start))
-        {
-            row[0] = [sample.first, sample.last()];
-            bytemuck::cast_slice_mut(&mut row[1])[..2].copy_from_slice(&sample.weights::<T>());
-        }
+        let horizontal =
+            &mut Horizontal::new(layer.sampling, x, max_rows, T::resize_fraction, &mut scratch);
+        let table = row_table::<T>(layer, geometry, &part.rows, T::resize_fraction, &mut scratch);
 
         let mut done = 0;
         while done < table.len() {

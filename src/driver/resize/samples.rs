@@ -24,9 +24,13 @@ impl Sample {
 }
 
 /// The samples of all outputs, of an axis whose input fits a `u32`. The position advances in exact
-/// integer steps, which need no division and cannot overflow.
+/// integer steps, which need no division and cannot overflow. `round` rounds each fraction.
 #[inline]
-pub(super) fn samples<T: Real>(sampling: Sampling, axis: &Axis) -> impl Iterator<Item = Sample> {
+pub(super) fn samples(
+    sampling: Sampling,
+    axis: &Axis,
+    round: impl Fn(f64) -> f32,
+) -> impl Iterator<Item = Sample> {
     let Axis { input, output, .. } = *axis;
     // A position counts from input -1, as `whole + parts / unit`.
     let (unit, start, step) = match sampling {
@@ -37,7 +41,7 @@ pub(super) fn samples<T: Real>(sampling: Sampling, axis: &Axis) -> impl Iterator
     let (mut whole, mut parts, step) = (start / unit, start % unit, [step / unit, step % unit]);
     (0..output).map(move |_| {
         let between = sampling != Sampling::Nearest && (1..input).contains(&whole);
-        let fraction = if between { T::resize_fraction(parts as f64 / unit as f64) } else { 0.0 };
+        let fraction = if between { round(parts as f64 / unit as f64) } else { 0.0 };
         let first = (whole.clamp(1, input) - 1) as u32;
         (whole, parts) = (whole + step[0], parts + step[1]);
         if parts >= unit {

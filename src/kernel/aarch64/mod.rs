@@ -36,6 +36,8 @@ mod deconv;
 #[macro_use]
 mod elementwise;
 #[macro_use]
+mod resize;
+#[macro_use]
 mod unroll;
 
 #[cfg(feature = "f16")]

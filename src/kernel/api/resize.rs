@@ -1,5 +1,6 @@
 //! The kernels of a resize. Each writes all of `to`, and panics unless the lengths agree.
 
+use super::elementwise::Int8ElementwiseKernels;
 use super::gather::GatherKernel;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::Real;
@@ -53,6 +54,37 @@ pub(crate) trait ResizeKernels<T: Real = f32>: GatherKernel<T> {
     ) -> bool {
         false
     }
+}
+
+/// The bytes of a vector.
+pub(crate) const BYTE_LANES: usize = 16;
+
+/// What bytes need beside the kernels of f32.
+pub(crate) trait Int8ResizeKernels: ResizeKernels + Int8ElementwiseKernels {
+    /// For each of `offsets`, writes those `lanes` of the vector that lies there in `from`. `to` has the
+    /// distance from one of these writes to the next.
+    fn shuffle_rows(
+        self,
+        to: (&mut [u8], usize),
+        from: &[u8],
+        offsets: &[usize],
+        lanes: &[u8; BYTE_LANES],
+    );
+
+    /// Blends two rows of signed bytes' values with nothing fused, rounds, and inverts the bits of `flip`.
+    fn blend_to_bytes(self, to: &mut [u8], from: [&[f32]; 2], weights: [f32; 2], flip: u8);
+}
+
+/// Panics unless each vector of [`Int8ResizeKernels::shuffle_rows`] lies within its slice.
+#[inline(always)]
+pub(in crate::kernel) fn check_shuffle_rows(
+    (to, pitch): (&[u8], usize),
+    from: &[u8],
+    offsets: &[usize],
+) {
+    let Some(furthest) = offsets.iter().copied().max() else { return };
+    assert!(furthest.saturating_add(BYTE_LANES) <= from.len());
+    assert!((offsets.len() - 1).saturating_mul(pitch).saturating_add(BYTE_LANES) <= to.len());
 }
 
 /// The weights at 1/4 and at 3/4 of the way, where a bilinear doubling samples.

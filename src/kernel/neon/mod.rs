@@ -54,6 +54,7 @@ mod elementwise;
 mod layout;
 pub(super) mod pool;
 mod resize;
+mod resize_int8;
 mod tile_run;
 
 /// How many elements of `T` a vector holds.

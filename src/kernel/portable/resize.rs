@@ -2,10 +2,12 @@
 
 use crate::cpu::Portable;
 use crate::kernel::api::resize::{
-    ResizeKernels, blend, check_gather_columns, check_same_len, x2_weights,
+    BYTE_LANES, Int8ResizeKernels, ResizeKernels, blend, check_gather_columns, check_same_len,
+    check_shuffle_rows, x2_weights,
 };
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::Real;
+use crate::quant::ROUNDER;
 
 impl<T: Real> ResizeKernels<T> for Portable {
     fn copy(self, to: &mut [T], from: &[T]) {
@@ -44,6 +46,30 @@ impl<T: Real> ResizeKernels<T> for Portable {
         for row in 0..to.rows() {
             let from = from.row(row);
             to.row(row).iter_mut().zip(columns).for_each(|(to, &x)| *to = from[x as usize]);
+        }
+    }
+}
+
+impl Int8ResizeKernels for Portable {
+    fn shuffle_rows(
+        self,
+        (to, pitch): (&mut [u8], usize),
+        from: &[u8],
+        offsets: &[usize],
+        lanes: &[u8; BYTE_LANES],
+    ) {
+        check_shuffle_rows((to, pitch), from, offsets);
+        for (row, offset) in offsets.iter().enumerate() {
+            to[row * pitch..][..BYTE_LANES]
+                .copy_from_slice(&lanes.map(|lane| from[offset + usize::from(lane)]));
+        }
+    }
+
+    #[inline(always)]
+    fn blend_to_bytes(self, to: &mut [u8], [a, b]: [&[f32]; 2], [of_a, of_b]: [f32; 2], flip: u8) {
+        assert!(a.len() == to.len() && b.len() == to.len());
+        for ((to, a), b) in to.iter_mut().zip(a).zip(b) {
+            *to = (a * of_a + b * of_b + ROUNDER).to_bits() as u8 ^ flip;
         }
     }
 }

@@ -68,7 +68,7 @@ fn run_spans<T: GemmElement, K: Microkernel<T>, const ZEROS: bool>(
     };
     let (mut row, mut column) = (gemm.inputs.row_ptr(0).wrapping_add(gemm.table.extent()[0]), 0);
     let mut inputs = [MaybeUninit::uninit(); MAX_SPAN_VECTORS];
-    let mut sums = ZEROS.then(|| [0; SPAN_ROW_BYTES]);
+    let mut sums = if ZEROS { Some([0; SPAN_ROW_BYTES]) } else { None };
     let mut end = 0;
     while end < pixels {
         // The last span also takes what is left after its last full tile.

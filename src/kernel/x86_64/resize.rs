@@ -5,7 +5,8 @@ use core::arch::x86_64::*;
 use crate::cpu::{Avx2, Portable};
 use crate::kernel::api::gather::tiles;
 use crate::kernel::api::resize::{
-    ResizeKernels, check_gather_columns, check_same_len, source_vector,
+    BYTE_LANES, Int8ResizeKernels, ResizeKernels, check_gather_columns, check_same_len,
+    check_shuffle_rows, source_vector,
 };
 use crate::kernel::{Matrix, MatrixMut};
 
@@ -128,6 +129,32 @@ fn gather_columns(mut to: MatrixMut<'_>, from: Matrix<'_>, columns: &[u32]) {
                 _mm256_storeu_ps(to.row_ptr(row).add(x), _mm256_permutevar8x32_ps(floats, lanes));
             }
         }
+    }
+}
+
+impl Int8ResizeKernels for Avx2 {
+    #[inline]
+    fn shuffle_rows(
+        self,
+        (to, pitch): (&mut [u8], usize),
+        from: &[u8],
+        offsets: &[usize],
+        lanes: &[u8; BYTE_LANES],
+    ) {
+        check_shuffle_rows((to, pitch), from, offsets);
+        // SAFETY: the token proves AVX2, and the check covers each vector.
+        self.enabled(move || unsafe {
+            for (row, &offset) in offsets.iter().enumerate() {
+                let bytes = _mm_loadu_si128(from.as_ptr().add(offset).cast());
+                let shuffled = _mm_shuffle_epi8(bytes, bytemuck::cast(*lanes));
+                _mm_storeu_si128(to.as_mut_ptr().add(row * pitch).cast(), shuffled);
+            }
+        });
+    }
+
+    #[inline]
+    fn blend_to_bytes(self, to: &mut [u8], from: [&[f32]; 2], weights: [f32; 2], flip: u8) {
+        self.enabled(move || Portable.blend_to_bytes(to, from, weights, flip));
     }
 }
 

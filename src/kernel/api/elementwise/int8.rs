@@ -1,5 +1,6 @@
 //! Elementwise operations on int8, which give the same bytes on every target.
 
+use crate::base::{Result, ensure};
 use crate::cpu::Isa;
 use crate::quant::{QuantParams, round};
 
@@ -10,6 +11,9 @@ pub(crate) trait Int8ElementwiseKernels: Isa {
     fn dequantize(self, to: &mut [f32], from: &[u8], params: QuantParams);
 
     fn binary_int8(self, data: &mut [u8], operand: &[u8], op: &Int8BinaryOp);
+
+    /// [`binary_int8`](Self::binary_int8) from the data and the operand in `from` to a third slice.
+    fn binary_int8_into(self, to: &mut [u8], from: [&[u8]; 2], op: &Int8BinaryOp);
 
     /// Replaces each byte by its entry in the table.
     fn look_up(self, data: &mut [u8], table: &[u8; 256]);
@@ -34,6 +38,17 @@ impl Int8BinaryOp {
     pub fn mul(params: [QuantParams; 3]) -> Self {
         let [a, b, result] = params.map(|each| each.scale);
         Self { params, multipliers: [a * b / result, 0.0], is_mul: true }
+    }
+
+    /// Refuses scales under which a result could overflow f32.
+    pub fn checked(self) -> Result<Self> {
+        let [a, b, result] = self.params.map(|each| each.scale);
+        ensure!(
+            (2.0 * self.max_magnitude()).is_finite(),
+            InvalidSetting,
+            "the scales {a:e} and {b:e} overflow in units of the result's scale {result:e}: use a larger one"
+        );
+        Ok(self)
     }
 
     /// A bound on a result's distance from the zero point, before it saturates.

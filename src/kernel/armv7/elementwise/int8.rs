@@ -110,7 +110,7 @@ macro_rules! int8_add {
     () => {
         concat!(
             "2:\n",
-            int8_load_centred!("[{to}]", "d2" => 6 7),
+            int8_load_centred!("[{data}]!", "d2" => 6 7),
             i16_to_f32!(8 9 10 11),
             int8_load_centred!("[{from}]!", "d4" => 6 7),
             each!("vmul", [8, 9, 10, 11], "d0[0]"),
@@ -129,7 +129,7 @@ macro_rules! int8_mul {
     () => {
         concat!(
             "2:\n",
-            int8_load_centred!("[{to}]", "d2" => 6 7),
+            int8_load_centred!("[{data}]!", "d2" => 6 7),
             int8_load_centred!("[{from}]!", "d4" => 12 13),
             "vmull.s16 q8, d12, d24
              vmull.s16 q9, d13, d25
@@ -149,7 +149,7 @@ macro_rules! int8_mul {
 /// A tile has 64 elements here. The table would fill every register, so each tile loads it in eighths, to
 /// d0-d3. q8-q11 hold the indices into that eighth, and q12-q15 the entries.
 macro_rules! int8_look_up {
-    () => {
+    ($($operands:tt)+) => { neon_asm!(
         "vmov.i8 q2, #32
          2:
          vld1.8 {{d16-d19}}, [{data}]!
@@ -174,6 +174,7 @@ macro_rules! int8_look_up {
          subs {count}, {count}, #1
          vst1.8 {{d24-d27}}, [{data}]!
          vst1.8 {{d28-d31}}, [{data}]!
-         bne 2b"
-    };
+         bne 2b",
+        $($operands)+
+    ) };
 }

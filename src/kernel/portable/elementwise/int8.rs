@@ -20,6 +20,11 @@ impl Int8ElementwiseKernels for Portable {
         data.iter_mut().zip(operand).for_each(|(x, &y)| *x = op.apply(*x, y));
     }
 
+    fn binary_int8_into(self, to: &mut [u8], [data, operand]: [&[u8]; 2], op: &Int8BinaryOp) {
+        assert!(to.len() == data.len() && to.len() == operand.len());
+        to.iter_mut().zip(data).zip(operand).for_each(|((to, &x), &y)| *to = op.apply(x, y));
+    }
+
     fn look_up(self, data: &mut [u8], table: &[u8; 256]) {
         data.iter_mut().for_each(|x| *x = table[usize::from(*x)]);
     }

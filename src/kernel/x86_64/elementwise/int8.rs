@@ -27,8 +27,15 @@ impl Int8ElementwiseKernels for Avx2 {
     fn binary_int8(self, data: &mut [u8], operand: &[u8], op: &Int8BinaryOp) {
         let (tiles, rest) = whole_tiles(data, operand);
         // SAFETY: the token proves AVX2.
-        unsafe { binary(tiles.0, tiles.1, *op) };
+        unsafe { binary(tiles.0, None, tiles.1, *op) };
         Portable.binary_int8(rest.0, rest.1, op);
+    }
+
+    fn binary_int8_into(self, to: &mut [u8], [data, operand]: [&[u8]; 2], op: &Int8BinaryOp) {
+        let ((tiles, rest), data) = (whole_tiles(to, operand), data.as_chunks());
+        // SAFETY: the token proves AVX2.
+        unsafe { binary(tiles.0, Some(data.0), tiles.1, *op) };
+        Portable.binary_int8_into(rest.0, [data.1, rest.1], op);
     }
 
     fn look_up(self, data: &mut [u8], table: &[u8; 256]) {
@@ -60,17 +67,18 @@ fn dequantize(to: &mut [[f32; 16]], from: &[[u8; 16]], params: QuantParams) {
     }
 }
 
+/// Without `data` it works in place.
 #[target_feature(enable = "avx2")]
-fn binary(data: &mut [[u8; 16]], operand: &[[u8; 16]], op: Int8BinaryOp) {
+fn binary(to: &mut [[u8; 16]], data: Option<&[[u8; 16]]>, operand: &[[u8; 16]], op: Int8BinaryOp) {
     let Int8BinaryOp { params: [of_x, of_y, result], multipliers: [a, b], is_mul } = op;
     let (a, b) = (_mm256_set1_ps(a), _mm256_set1_ps(b));
     let apply = |x, y| match is_mul {
         true => _mm256_mul_ps(_mm256_mul_ps(x, y), a),
         false => _mm256_add_ps(_mm256_mul_ps(x, a), _mm256_mul_ps(y, b)),
     };
-    for (data, &operand) in data.iter_mut().zip(operand) {
-        let (x, y) = (steps(*data, of_x), steps(operand, of_y));
-        *data = bytes([apply(x[0], y[0]), apply(x[1], y[1])], result);
+    for (index, (to, &operand)) in to.iter_mut().zip(operand).enumerate() {
+        let (x, y) = (steps(data.map_or(*to, |data| data[index]), of_x), steps(operand, of_y));
+        *to = bytes([apply(x[0], y[0]), apply(x[1], y[1])], result);
     }
 }
 

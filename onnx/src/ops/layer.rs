@@ -199,7 +199,7 @@ impl Layer {
 }
 
 impl Geometry {
-    fn fit<T: neonconv::Element>(&self, packed: &Conv2d<T>, dims: &Dims) -> Result<Fit> {
+    pub(super) fn fit<T: neonconv::Element>(&self, packed: &Conv2d<T>, dims: &Dims) -> Result<Fit> {
         if let Some(conv) = &self.conv {
             return conv.fit(packed, self.rank, dims);
         }
@@ -268,9 +268,10 @@ impl<T: Float + Number + Stored> Operator for Packed<T> {
 }
 
 /// A [`Layer`] that is packed for u8 or i8.
+#[derive(Clone)]
 pub struct Quantized<T: neonconv::Element> {
-    geometry: Geometry,
-    conv: Conv2d<T>,
+    pub(super) geometry: Geometry,
+    pub(super) conv: Conv2d<T>,
 }
 
 impl<T: Int8 + Number + Stored> Operator for Quantized<T> {

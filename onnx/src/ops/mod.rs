@@ -14,6 +14,7 @@ pub mod pad;
 pub mod pool;
 pub mod quantize;
 pub mod quantized_binary;
+pub mod quantized_residual;
 pub mod recurrent;
 pub mod reduce;
 pub mod resize;

@@ -11,6 +11,7 @@ mod layout;
 mod precision;
 mod quantise;
 mod rank;
+mod residual;
 mod tables;
 
 use crate::element::ElementType::F16;
@@ -37,6 +38,7 @@ pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     // A product of two functions of the same bytes, as in SiLU, is one table.
     tables::replace_runs(graph)?;
     graph.apply(&[quantise::arithmetic])?;
+    graph.apply(&[residual::in_int8])?;
     if options.f16 {
         precision::lower_to_f16(graph)?;
     }

@@ -1,6 +1,8 @@
 //! A node between DequantizeLinear and QuantizeLinear becomes one on their bytes. What no pattern takes runs
 //! in floats, as it is written.
 
+use std::sync::Arc;
+
 use crate::element::ElementType::I8;
 use crate::exec::compute;
 use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
@@ -11,12 +13,13 @@ use crate::ops::pad::Pad;
 use crate::ops::pool::Pool;
 use crate::ops::quantize::{Dequantize, LookUpByChannel, Params, Quantize};
 use crate::ops::quantized_binary::QuantizedBinary;
+use crate::ops::resize::{Filter, QuantizedResize, Resize};
 use crate::passes::inputs::params;
 
 /// The most channels that get a table each.
 const MOST_TABLES: usize = 4096;
 
-pub const PATTERNS: &[Pattern] = &[layer, pool, by_channel];
+pub const PATTERNS: &[Pattern] = &[layer, pool, resize, by_channel];
 
 /// The node that feeds only this QuantizeLinear, and the output's quantisation.
 fn quantized<'a>(editor: &Editor<'a>, node: &Node) -> Option<(&'a Node, Params)> {
@@ -41,6 +44,19 @@ fn pool(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     let (inner, output) = quantized(editor, node)?;
     let (pool, (bytes, input)) = (inner.op::<Pool>()?, bytes_of(editor, inner.input(0)?, output)?);
     Some(Rewrite::node(Pool { params: Some([input, output]), ..*pool }, &[bytes], &inner.title))
+}
+
+/// A blend of bytes is rounded once, so they must mean the same on both sides.
+fn resize(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let (inner, output) = quantized(editor, node)?;
+    let resize =
+        inner.op::<Resize>().filter(|resize| matches!(resize.sampling.filter, Filter::Linear))?;
+    let (bytes, params) =
+        bytes_of(editor, inner.input(0)?, output).filter(|own| own.1 == output)?;
+    let inputs = [Some(bytes)].into_iter().chain(inner.inputs[1..].iter().copied());
+    let inputs = inputs.map(|input| input.map(Rewrite::Alias)).collect();
+    let op = Arc::new(QuantizedResize { resize: resize.clone(), params });
+    Some(Rewrite::Node { op, inputs, title: inner.title.clone() })
 }
 
 pub fn arithmetic(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {

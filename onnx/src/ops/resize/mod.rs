@@ -7,12 +7,13 @@ use neonconv::Resize2d;
 use sampling::Stretch;
 pub use sampling::{Coordinates, Filter, Rounding, Sampling};
 
+use super::quantize::Params;
 use super::window::shape;
-use super::{FLOATS, INDICES, NUMBERS};
+use super::{BYTES, FLOATS, INDICES, NUMBERS};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Dims, Operator, Prepared, Types};
+use crate::ir::{Args, Dims, Operator, Prepared, Types};
 
 /// ONNX's `keep_aspect_ratio_policy`.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +24,7 @@ pub enum Aspect {
 }
 
 /// Its inputs are the data, the region, the scales and the sizes.
+#[derive(Clone)]
 pub struct Resize {
     pub sampling: Sampling,
     pub axes: Option<Vec<i64>>,
@@ -43,35 +45,7 @@ impl Operator for Resize {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (sampling, element, dims) = (self.sampling, args[0].element, &args[0].dims);
-        let stretches = self.stretches(args)?;
-        let output = Dims::new(Vec::from_iter(stretches.iter().map(|stretch| stretch.to)))?;
-        if output.count() == 0 || !stretches.iter().any(Stretch::changes) {
-            return Ok(Prepared::view(output));
-        }
-        ensure!(dims.count() > 0, WrongShape, "shape {dims:?} has no values to resize");
-        if FLOATS.contains(&element)
-            && let Some(resize) = sampling.as_planes(&stretches)
-        {
-            let (resize, width) = (resize?, dims[dims.len() - 1]);
-            let input = shape([dims[0], dims[1], dims.around(1)[2] / width, width])?;
-            return Ok(with_float!(element, T => on_planes::<T>(resize, input, output)));
-        }
-
-        // Axes that shrink go first, so that no pass is larger than both ends.
-        let mut order = Vec::from_iter((0..dims.len()).filter(|&axis| stretches[axis].changes()));
-        order.sort_by_key(|&axis| stretches[axis].to > stretches[axis].from);
-        let (mut passes, mut between, mut now) = (Vec::new(), 0, dims.clone());
-        for axis in order {
-            between = between.max(if passes.is_empty() { 0 } else { now.count() });
-            now = now.with(axis, stretches[axis].to)?;
-            passes.push((stretches[axis], now.around(axis)));
-        }
-        let prepared = Prepared::run(output, move |call| {
-            with_number!(element, T => by_axes::<T>(call, sampling, &passes));
-            Ok(())
-        });
-        Ok(with_number!(element, T => prepared.scratch::<T>(2 * between)))
+        self.prepare_for(args, None)
     }
 
     fn shape_inputs(&self) -> &'static [usize] {
@@ -84,7 +58,77 @@ impl Operator for Resize {
     }
 }
 
+/// A linear [`Resize`] between two tensors of one quantisation. What `Resize2d` lacks goes through floats.
+pub struct QuantizedResize {
+    pub resize: Resize,
+    pub params: Params,
+}
+
+impl Operator for QuantizedResize {
+    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
+        Ok(vec![inputs.among([0], BYTES)?])
+    }
+
+    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
+        self.resize.prepare_for(args, Some(self.params))
+    }
+
+    fn shape_inputs(&self) -> &'static [usize] {
+        self.resize.shape_inputs()
+    }
+}
+
 impl Resize {
+    /// With `params`, the data are quantised.
+    fn prepare_for(&self, args: Args<'_>, params: Option<Params>) -> Result<Prepared> {
+        let (sampling, element, dims) = (self.sampling, args[0].element, &args[0].dims);
+        let stretches = self.stretches(args)?;
+        let output = Dims::new(Vec::from_iter(stretches.iter().map(|stretch| stretch.to)))?;
+        if output.count() == 0 || !stretches.iter().any(Stretch::changes) {
+            return Ok(Prepared::view(output));
+        }
+        ensure!(dims.count() > 0, WrongShape, "shape {dims:?} has no values to resize");
+        if (FLOATS.contains(&element) || BYTES.contains(&element))
+            && let Some(resize) = sampling.as_planes(&stretches)
+        {
+            let (resize, width) = (resize?, dims[dims.len() - 1]);
+            let input = shape([dims[0], dims[1], dims.around(1)[2] / width, width])?;
+            return Ok(match BYTES.contains(&element) {
+                true => with_int8!(element, T => on_planes::<T>(resize, input, output)),
+                false => with_float!(element, T => on_planes::<T>(resize, input, output)),
+            });
+        }
+
+        // Axes that shrink go first, so that no pass is larger than both ends.
+        let mut order = Vec::from_iter((0..dims.len()).filter(|&axis| stretches[axis].changes()));
+        order.sort_by_key(|&axis| stretches[axis].to > stretches[axis].from);
+        let (mut passes, mut between, mut now) = (Vec::new(), 0, dims.clone());
+        for axis in order {
+            between = between.max(if passes.is_empty() { 0 } else { now.count() });
+            now = now.with(axis, stretches[axis].to)?;
+            passes.push((stretches[axis], now.around(axis)));
+        }
+        if let Some(params) = params {
+            let lens = [dims.count(), output.count()];
+            let prepared = Prepared::run(output, move |call| {
+                let (from, rest) = call.scratch::<f32>().split_at_mut(lens[0]);
+                let (to, rest) = rest.split_at_mut(lens[1]);
+                with_int8!(element, T => {
+                    let ((input, output), quantization) = (call.ends(), params.typed::<T>()?);
+                    quantization.dequantize(call.context, input, from)?;
+                    by_axes((from, to), rest, sampling, &passes);
+                    Ok(quantization.quantize(call.context, to, output)?)
+                })
+            });
+            return Ok(prepared.scratch::<f32>(lens[0] + lens[1] + 2 * between));
+        }
+        let prepared = Prepared::run(output, move |call| {
+            with_number!(element, T => by_axes::<T>(call.ends(), call.scratch(), sampling, &passes));
+            Ok(())
+        });
+        Ok(with_number!(element, T => prepared.scratch::<T>(2 * between)))
+    }
+
     fn stretches(&self, args: Args<'_>) -> Result<Vec<Stretch>> {
         let dims = &args[0].dims;
         let axes =
@@ -135,7 +179,7 @@ fn fraction(scale: f32) -> (f64, f64) {
     fractions.find(|(up, down)| (up / down) as f32 == scale).unwrap_or((scale.into(), 1.0))
 }
 
-fn on_planes<T: neonconv::Float + Number>(
+fn on_planes<T: neonconv::Element + Number>(
     resize: Resize2d,
     shape: neonconv::Shape,
     output: Dims,
@@ -149,8 +193,12 @@ fn on_planes<T: neonconv::Float + Number>(
 }
 
 /// Each pass has the shape of its output around its axis.
-fn by_axes<T: Number>(call: &mut Call<'_>, sampling: Sampling, passes: &[(Stretch, [usize; 3])]) {
-    let ((input, output), scratch) = (call.ends::<T, T>(), call.scratch::<T>());
+fn by_axes<T: Number>(
+    (input, output): (&[T], &mut [T]),
+    scratch: &mut [T],
+    sampling: Sampling,
+    passes: &[(Stretch, [usize; 3])],
+) {
     let (mut last, mut next) = scratch.split_at_mut(scratch.len() / 2);
     for (index, &(stretch, [outer, _, inner])) in passes.iter().enumerate() {
         let from = if index == 0 { input } else { &*last };

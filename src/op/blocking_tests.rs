@@ -1,8 +1,8 @@
 //! Layers that are deep and wide enough for several passes and blocks, cut between threads. Each part
 //! runs with the blocks of each kind of core, and must have the bits of the reference.
 
-use super::plan::Plan;
-use super::{Conv2d, Conv2dBuilder, Int8Weights};
+use super::plan::{Layer, Plan};
+use super::{Conv2d, Conv2dBuilder, Int8Weights, Resize2d};
 use crate::context::Context;
 use crate::cpu::Core;
 use crate::driver::{Part, Split, gemm};
@@ -54,7 +54,7 @@ fn int8(builder: &Conv2dBuilder, weights: usize) -> Plan<ConvLayer<u8>, u8> {
     alloc::sync::Arc::into_inner(conv.unwrap().plan).unwrap()
 }
 
-fn compare<T: Item>(plan: &Plan<ConvLayer<T>, T>, shape: Shape, item: impl Fn(i8) -> T) {
+fn compare<L: Layer, T: Item>(plan: &Plan<L, T>, shape: Shape, item: impl Fn(i8) -> T) {
     let ((geometry, out), layer) = (plan.shapes(shape).unwrap(), &plan.layer);
     let (input, mut expected): (Vec<_>, _) =
         (noise(shape.len()).map(item).collect(), vec![T::default(); out.len()]);
@@ -94,6 +94,25 @@ fn compare<T: Item>(plan: &Plan<ConvLayer<T>, T>, shape: Shape, item: impl Fn(i8
 fn int8_parts() {
     for (builder, shape, weights) in layers() {
         compare(&int8(&builder, weights), shape, |value| value as u8);
+    }
+}
+
+#[test]
+fn parts_of_weights_with_zero_points() {
+    for (builder, shape, weights) in layers() {
+        let zeros = Vec::from_iter([0, 9, -20].into_iter().cycle().take(builder.out_channels));
+        let (values, both) =
+            (Vec::from_iter(noise(weights)), Quantization::new(1.0, 128u8).unwrap());
+        let conv =
+            builder.build_int8(Int8Weights::asymmetric(&values, &[4e-4], &zeros), both, both);
+        compare(&conv.unwrap().plan, shape, |value| value as u8);
+    }
+}
+
+#[test]
+fn parts_of_a_resize_of_bytes() {
+    for resize in [Resize2d::nearest([23, 40]), Resize2d::bilinear([23, 40], false)] {
+        compare(&resize.unwrap().plans.u8, Shape::new(1, 2, 9, 17).unwrap(), |value| value as u8);
     }
 }
 

@@ -14,7 +14,7 @@ fn every_word_is_read_and_written() {
             .into_iter()
             .chain(["left_by_columns shared_right", "right_by_columns shared_left"])
             .chain(activations)
-            .chain(["operand=2,1,9,1 prelu", "act=hardswish"])
+            .chain(["operand=2,1,9,1 order=0,2,3,1 prelu", "act=hardswish"])
             .chain(["f16 bias", "u8 per_tensor full_range", "i8 rescale"])
         {
             let line = format!("{op} {sizes} {words} seed=7");

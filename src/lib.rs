@@ -32,6 +32,7 @@
 //! or alone, [`elementwise`] adds and multiplies with broadcasting, and [`Resize2d`] resizes. All
 //! take f32 or f16. In int8, a [`Quantization`] converts slices, `elementwise` adds and multiplies, an
 //! [`Int8Sum`] adds a residual, `Resize2d` resizes, and a [`Table`] applies any other function.
+//! [`axis`] has softmax, means and norms in f32, and [`layout::transpose`] reorders the axes of any tensor.
 //!
 //! Concatenating channels is free: let each producer write its own part of one buffer. In a batch
 //! those parts alternate, so run it image by image.
@@ -145,7 +146,7 @@ pub use op::MatMul;
 pub use op::convert;
 pub use op::{
     Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Sum, Int8Weights, Pool2d, Pool2dBuilder,
-    PoolAlgorithm, Resize2d, Table, elementwise, layout,
+    PoolAlgorithm, Resize2d, Table, axis, elementwise, layout,
 };
 pub use quant::Int8;
 pub use quant::Quantization;

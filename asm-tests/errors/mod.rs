@@ -2,6 +2,7 @@
 //! `allocation.rs` is a program of its own, because it needs another allocator.
 
 mod algorithms;
+mod axis;
 mod calls;
 mod deconv;
 mod f16;

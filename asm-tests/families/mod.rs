@@ -1,6 +1,7 @@
 //! One module per family of kernels.
 
 mod asymmetric;
+mod axis;
 mod deconv;
 mod depthwise;
 mod depthwise_port;
@@ -11,4 +12,5 @@ mod pool;
 mod pool_port;
 mod sliding;
 mod steps;
+mod transpose;
 mod winograd;

@@ -1,7 +1,7 @@
 //! The tests of a family of kernels.
 
 use neonconv::{Context, ConvAlgorithm, ErrorKind};
-use problem::{Call, Data, Op, Problem};
+use problem::{Call, Data, Element, Op, Problem};
 
 use super::allocator::{Side, allocations};
 use super::check::{assert_bits, assert_right, reference, run_guarded};
@@ -146,7 +146,11 @@ impl Family {
     /// `__trace` feature shows, reach each of the family's asm blocks.
     pub fn intended_kernels(&self) {
         let problems = self.problems(2, 1);
-        let isa = cpu::expected_isa(problems[0].0.element, self.avx2);
+        let element = match problems[0].0 {
+            Problem { op: Op::Step(step), .. } if step.transposes() => Element::F32,
+            problem => problem.element,
+        };
+        let isa = cpu::expected_isa(element, self.avx2);
         let mut _core = String::new();
         for (problem, data) in problems {
             let name = problem.build(&data).unwrap().kernel_name(problem.shape().unwrap());

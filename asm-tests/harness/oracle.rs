@@ -1,5 +1,6 @@
 //! The right values in f64, straight from the conventions of ONNX and PyTorch.
 
+mod axis;
 mod int8;
 mod matmul;
 mod steps;
@@ -130,7 +131,8 @@ fn computed(problem: &Problem, data: &Data) -> Vec<Truth> {
         return matmul::outputs(problem, data);
     }
     if let Op::Step(step) = problem.op {
-        return steps::outputs(step, problem, data);
+        let outputs = if step.is_along_axis() { axis::outputs } else { steps::outputs };
+        return outputs(step, problem, data);
     }
     if problem.transposed {
         return transposed_outputs(problem, data);

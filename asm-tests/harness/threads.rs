@@ -81,6 +81,8 @@ fn grow(problem: &mut Problem, axis: usize) {
             (problem.groups, problem.out_channels) = (groups, per_group * groups);
         }
         (3, Op::Step(Step::MatMul)) => problem.out_channels = more(problem.out_channels),
+        // No axis is cut, so a longer one would not give more parts.
+        (2, Op::Step(step)) if step.is_along_axis() => problem.input[1] = more(problem.input[1]),
         (1, Op::Step(Step::Pixels(_))) => problem.input[2] = more(problem.input[2]),
         (2 | 3, Op::Step(step)) if step.resizes() => {
             problem.input[axis] = more(problem.input[axis]);
@@ -98,6 +100,7 @@ fn work(problem: &Problem) -> usize {
         (Op::Step(Step::MatMul), _) => {
             return (width + 16) * model::product(&problem.output().unwrap());
         }
+        (Op::Step(Step::Mean), _) => return 8 * problem.input.iter().product::<usize>(),
         (Op::Step(_), _) => return 8 * problem.output().unwrap().iter().product::<usize>(),
         (Op::Conv(_), _) if problem.transposed => {
             problem.taps() / problem.stride[0] / problem.stride[1] + 16

@@ -122,6 +122,10 @@ properties! {
     corners: 100 of Op::Step(Step::Corners);
     to_nchw: 80 of Op::Step(Step::ToNchw);
     to_nhwc: 80 of Op::Step(Step::ToNhwc);
+    transpose: 120 of Op::Step(Step::Transpose);
+    softmax: 80 of Op::Step(Step::Softmax);
+    mean: 80 of Op::Step(Step::Mean);
+    norm: 100 of Op::Step(Step::Norm);
     grey: 50 of Op::Step(Step::Pixels(PixelFormat::Grey));
     rgb: 50 of Op::Step(Step::Pixels(PixelFormat::Rgb));
     rgba: 50 of Op::Step(Step::Pixels(PixelFormat::Rgba));

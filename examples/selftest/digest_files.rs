@@ -18,6 +18,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "steps.txt",
     "binary.txt",
     "steps_int8.txt",
+    "axis.txt",
     "deconv.txt",
     "winograd.txt",
     "winograd_f16.txt",

@@ -2,40 +2,40 @@
 
 use super::pieces;
 use crate::cpu::blocking::streaming::{CACHED_OUTPUTS, NORMALIZE_PIXELS, TRANSPOSE_SIDE};
-use crate::kernel::api::layout::{Channel, LayoutKernels};
+use crate::kernel::api::layout::{Channel, LayoutKernels, MoveKernels};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::numeric::Real;
 
-/// Copies each channel of the channels-last `pixels` to its row of `planes`.
-pub(crate) fn to_planes<T: Real>(
-    isa: impl LayoutKernels<T>,
-    planes: MatrixMut<'_, T>,
-    pixels: &[T],
+/// Fills `to` with the transpose of the matrix at the start of `input`, whose rows are `pitch` apart.
+#[inline]
+pub(crate) fn transpose<T: Copy>(
+    isa: impl MoveKernels<T>,
+    to: MatrixMut<'_, T>,
+    input: &[T],
+    pitch: usize,
 ) {
-    let (channels, len) = (planes.rows(), planes.columns());
-    match channels {
-        1 => isa.gather(planes, Matrix::new(pixels, 1, len, len), 1),
-        2 | 3 => isa.deinterleave(planes, pixels),
-        _ => transpose(isa, planes, Matrix::new(pixels, len, channels, channels)),
+    let (rows, columns) = (to.columns(), to.rows());
+    let from = Matrix::new(input, rows, columns, pitch);
+    if rows <= 4 && to.pitch_bytes() == rows * size_of::<T>() {
+        let (mut to, row) = (to.joined(), |row| from.row(row));
+        match rows {
+            1 => to.row(0).copy_from_slice(row(0)),
+            2 => isa.interleave(to.row(0), [row(0), row(1)], 2),
+            3 => isa.interleave(to.row(0), [row(0), row(1), row(2)], 3),
+            _ => isa.interleave(to.row(0), [row(0), row(1), row(2), row(3)], 4),
+        }
+    } else if (2..=4).contains(&columns) && pitch == columns {
+        isa.deinterleave(to, &input[..rows * columns]);
+    } else {
+        transpose_blocks(isa, to, from);
     }
 }
 
-/// The reverse of [`to_planes`].
-pub(crate) fn to_pixels<T: Real>(
-    isa: impl LayoutKernels<T>,
-    pixels: &mut [T],
-    planes: Matrix<'_, T>,
+fn transpose_blocks<T: Copy>(
+    isa: impl MoveKernels<T>,
+    mut to: MatrixMut<'_, T>,
+    from: Matrix<'_, T>,
 ) {
-    let (channels, len) = (planes.rows(), planes.columns());
-    match channels {
-        1 => isa.gather(MatrixMut::new(pixels, 1, len, len), planes, 1),
-        2 => isa.interleave(pixels, [planes.row(0), planes.row(1)], 2),
-        3 => isa.interleave(pixels, [planes.row(0), planes.row(1), planes.row(2)], 3),
-        _ => transpose(isa, MatrixMut::new(pixels, len, channels, channels), planes),
-    }
-}
-
-fn transpose<T: Real>(isa: impl LayoutKernels<T>, mut to: MatrixMut<'_, T>, from: Matrix<'_, T>) {
     let prefetch_output = from.rows() * from.columns() <= CACHED_OUTPUTS;
     for rows in pieces(0..from.rows(), TRANSPOSE_SIDE) {
         for columns in pieces(0..from.columns(), TRANSPOSE_SIDE) {

@@ -3,6 +3,7 @@
 //! A driver is written once, generic over its family's kernel trait. It runs on one thread:
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
+pub(crate) mod axis;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;
@@ -10,6 +11,7 @@ pub(crate) mod gemm;
 pub(crate) mod layout;
 pub(crate) mod pack;
 mod part;
+pub(crate) mod permutation;
 mod phases;
 pub(crate) mod pool;
 pub(crate) mod residual;

@@ -6,7 +6,7 @@ use super::Part;
 use crate::cpu::Core;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Geometry;
-use crate::numeric::Item;
+use crate::numeric::{Item, Plain};
 
 /// The multiply-adds that repay waking a thread: some tens of microseconds.
 const WORK_PER_PART: usize = 1 << 19;
@@ -130,7 +130,7 @@ impl Split {
     }
 
     /// The pieces of an output whose rows are `width` long. Together they hold each item once.
-    pub fn pieces<'a, T: Item>(
+    pub fn pieces<'a, T: Plain>(
         &self,
         width: usize,
         output: &'a mut [T],

@@ -6,6 +6,8 @@
 use core::marker::PhantomData;
 use core::ops::Range;
 
+use bytemuck::Pod;
+
 /// Panics unless `rows` rows of `columns` elements, `pitch` apart, fit in `len` elements.
 #[inline]
 fn check_fit(len: usize, rows: usize, columns: usize, pitch: usize) {
@@ -90,6 +92,18 @@ impl<'a, T: Copy> Matrix<'a, T> {
         }
     }
 
+    /// The same elements as another type of their size and alignment.
+    #[inline]
+    #[allow(dead_code, reason = "only aarch64 moves f16 as u16")]
+    pub fn cast<U: Pod>(self) -> Matrix<'a, U>
+    where
+        T: Pod,
+    {
+        const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>()) };
+        let Self { first, rows, columns, pitch, .. } = self;
+        Matrix { first: first.cast(), rows, columns, pitch, borrow: PhantomData }
+    }
+
     /// All but the first `count` columns.
     #[inline]
     pub fn skip_columns(self, count: usize) -> Self {
@@ -159,6 +173,16 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
     #[inline]
     pub fn view(&self) -> Matrix<'_, T> {
         self.view
+    }
+
+    /// As [`Matrix::cast`].
+    #[inline]
+    #[allow(dead_code, reason = "only aarch64 moves f16 as u16")]
+    pub fn cast<U: Pod>(self) -> MatrixMut<'a, U>
+    where
+        T: Pod,
+    {
+        MatrixMut::from_view(self.view.cast())
     }
 
     /// The same elements as one row, if the rows have no gaps between them.

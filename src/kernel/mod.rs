@@ -10,6 +10,7 @@
 pub(crate) mod api;
 mod matrix;
 mod portable;
+#[macro_use]
 pub(crate) mod tiling;
 #[cfg(feature = "__trace")]
 pub(crate) mod trace;

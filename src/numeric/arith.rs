@@ -109,6 +109,15 @@ fn reciprocal_estimate(x: f32) -> f32 {
     f32::from_bits((253 - exponent) << 23 | (inverse & 0xff) << 15)
 }
 
+/// The square root, correctly rounded. Only that of `std` is vectorised by the compiler.
+#[inline]
+pub(crate) fn sqrt(x: f32) -> f32 {
+    cfg_select! {
+        all(feature = "std", not(target_arch = "arm")) => x.sqrt(),
+        _ => libm::sqrtf(x),
+    }
+}
+
 /// `fmax`, `vmax`: NaN if either is, and +0 is above -0.
 #[inline]
 pub(crate) fn max(a: f32, b: f32) -> f32 {

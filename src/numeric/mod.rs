@@ -6,6 +6,7 @@ mod binary;
 #[cfg(feature = "f16")]
 pub(crate) mod cubic;
 mod element;
+pub(crate) mod exp;
 pub(crate) mod smooth;
 
 pub use activation::Activation;

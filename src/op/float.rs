@@ -4,8 +4,8 @@ use crate::cpu::{Core, Cpu};
 use crate::driver::elementwise::{self, Broadcast};
 use crate::driver::gemm::matmul;
 use crate::driver::{Piece, layout};
+use crate::kernel::MatrixMut;
 use crate::kernel::api::layout::Channel;
-use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::Product;
 use crate::numeric::{Activation, Binary, Element, Real, Stored};
 
@@ -23,8 +23,6 @@ pub(super) trait Dispatch: Real {
         left: Option<&[Self]>,
         right: &[Self],
     );
-    fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]);
-    fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>);
     fn run_normalize(planes: MatrixMut<'_, Self>, pixels: &[u8], channels: &[Channel]);
     fn run_matmul(
         core: &Core,
@@ -57,16 +55,6 @@ macro_rules! float {
             ) {
                 $with_isa!(Cpu::detect_vectors(), |isa| broadcast
                     .binary(isa, op, piece, left, right))
-            }
-
-            #[inline]
-            fn run_to_planes(planes: MatrixMut<'_, Self>, pixels: &[Self]) {
-                $with_isa!(Cpu::detect_vectors(), |isa| layout::to_planes(isa, planes, pixels))
-            }
-
-            #[inline]
-            fn run_to_pixels(pixels: &mut [Self], planes: Matrix<'_, Self>) {
-                $with_isa!(Cpu::detect_vectors(), |isa| layout::to_pixels(isa, pixels, planes))
             }
 
             #[inline]

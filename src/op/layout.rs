@@ -1,4 +1,4 @@
-//! Converting to and from NCHW. Every `shape` here is NCHW, whichever way the conversion goes.
+//! Transposing, and converting to and from NCHW. Every `shape` here is NCHW, whichever way the conversion goes.
 //!
 //! ```
 //! use neonconv::{Context, Shape, layout};
@@ -12,13 +12,16 @@
 //! # Ok::<(), neonconv::Error>(())
 //! ```
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::float::Float;
 use super::parallel_for::{MEMORY_COST, parallel_for};
 use super::plan::check_len;
+use super::transpose::permute;
+pub use super::transpose::{Scalar, transpose};
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::driver::Grain;
-use crate::kernel::Matrix;
 use crate::kernel::api::layout::Channel;
 use crate::layer::Shape;
 
@@ -63,12 +66,8 @@ pub fn nhwc_to_nchw<T: Float>(
     input: &[T],
     output: &mut [T],
 ) -> Result<()> {
-    let [images, channels, plane] = check(shape, input, output)?;
-    let output = ([images, channels, plane, 1], output);
-    parallel_for(context, output, BY_PIXELS, MEMORY_COST, &|piece| {
-        let first = (piece.image * plane + piece.rows.start) * channels;
-        T::run_to_planes(piece.output, &input[first..][..piece.rows.len() * channels]);
-    })
+    let [n, c, h, w] = shape.dims();
+    swap_axes(context, shape, [n, h * w, c], input, output)
 }
 
 /// Copies `input`, in NCHW order, to `output`, in NHWC order.
@@ -82,23 +81,22 @@ pub fn nchw_to_nhwc<T: Float>(
     input: &[T],
     output: &mut [T],
 ) -> Result<()> {
-    let [images, channels, plane] = check(shape, input, output)?;
-    let output = ([images, 1, plane, channels], output);
-    parallel_for(context, output, BY_PIXELS, MEMORY_COST, &|mut piece| {
-        let first = piece.image * channels * plane + piece.rows.start;
-        let planes = Matrix::new(&input[first..], channels, piece.rows.len(), plane);
-        T::run_to_pixels(piece.output.row(0), planes);
-    })
+    let [n, c, h, w] = shape.dims();
+    swap_axes(context, shape, [n, c, h * w], input, output)
 }
 
-/// Checks the lengths, and returns the numbers of images, channels and pixels. A tensor with one channel or
-/// one pixel is the same in both layouts, so it counts as one plane.
-fn check<T>(shape: Shape, input: &[T], output: &[T]) -> Result<[usize; 3]> {
-    for (what, slice) in [("input", input), ("output", output)] {
-        check_len(what, slice.len(), shape.len(), format_args!("shape {shape}"))?;
+/// Transposes each matrix of a batch of `dims`, which has the elements of `shape`.
+fn swap_axes<T: Float>(
+    context: &mut Context,
+    shape: Shape,
+    dims: [usize; 3],
+    input: &[T],
+    output: &mut [T],
+) -> Result<()> {
+    for (what, len) in [("input", input.len()), ("output", output.len())] {
+        check_len(what, len, shape.len(), format_args!("shape {shape}"))?;
     }
-    let [n, c, h, w] = shape.dims();
-    Ok(if c == 1 || h * w == 1 { [1, 1, shape.len()] } else { [n, c, h * w] })
+    permute(context, [&dims, &[0, 2, 1]], size_of::<T>(), cast_slice(input), cast_slice_mut(output))
 }
 
 /// Turns interleaved 8-bit `pixels`, whose rows have no gaps, into the planes of `shape` in one pass.

@@ -2,6 +2,7 @@
 
 mod activation;
 mod algorithm;
+pub mod axis;
 mod binary;
 #[cfg(test)]
 mod blocking_tests;
@@ -27,6 +28,7 @@ mod resize;
 mod select;
 mod sum;
 mod table;
+mod transpose;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
 pub use conv::Conv2d;

@@ -5,17 +5,20 @@ use crate::base::Result;
 use crate::context::Context;
 use crate::driver::{Grain, Piece, Split};
 use crate::kernel::MatrixMut;
-use crate::numeric::Item;
+use crate::numeric::{Item, Plain};
 
 /// Roughly the multiply-adds that take as long as loading and storing one element.
 pub(super) const MEMORY_COST: usize = 8;
+
+/// From so many images for each thread on, a batch is shared evenly enough without cutting any.
+pub(super) const IMAGES_PER_THREAD: usize = 4;
 
 /// Threads take whole planes. If there are too few, planes are split between cache lines.
 pub(super) const BY_CHANNELS: Grain = Grain { channels: 1, rows: 16, rows_first: false };
 
 /// Calls `work` on pieces that together hold each element of `output`, of NCHW `dims`, once. An element
 /// costs `cost` multiply-adds. `work` is dynamic so that all operators share one copy of this function.
-pub(super) fn parallel_for<T: Item>(
+pub(super) fn parallel_for<T: Plain>(
     context: &mut Context,
     (dims, output): ([usize; 4], &mut [T]),
     grain: Grain,

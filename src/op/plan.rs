@@ -8,7 +8,7 @@ use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
 use crate::driver::{Driver, Part, Split};
-use crate::layer::{Geometry, Shape};
+use crate::layer::{Geometry, MAX_LEN, Shape};
 use crate::numeric::Item;
 use crate::reference::Reference;
 
@@ -41,6 +41,17 @@ pub(super) fn check_len(
         "the {what} has length {len}, but {owner} needs {expected}"
     );
     Ok(())
+}
+
+/// The number of elements in a tensor of `dims`. No product of some of them overflows.
+pub(super) fn check_dims(dims: &[usize]) -> Result<usize> {
+    let count = dims.iter().fold(1usize, |count, &size| count.saturating_mul(size.max(1)));
+    ensure!(
+        count <= MAX_LEN,
+        Overflow,
+        "the size of shape {dims:?} overflows the limit of {MAX_LEN} elements"
+    );
+    Ok(dims.iter().product())
 }
 
 impl<L: Layer, T: Item> Plan<L, T> {

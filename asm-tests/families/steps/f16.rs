@@ -5,7 +5,7 @@ use harness::{Family, assert_bits, assert_right, check_line, reference};
 use neonconv::{Activation, Context, Resize2d, Shape, f16};
 use problem::{Data, Element, Problem};
 
-use super::{activation, conversion, elementwise, pixels, resize, transposition};
+use super::{activation, conversion, elementwise, pixels, resize};
 
 const fn f16_family(
     draw: fn(&mut Draw, [usize; 2]) -> Problem,
@@ -20,7 +20,7 @@ fn arithmetic(draw: &mut Draw, size: [usize; 2]) -> Problem {
 }
 
 fn movement(draw: &mut Draw, size: [usize; 2]) -> Problem {
-    let kind = draw.pick(&[resize, resize, resize, transposition, transposition, pixels]);
+    let kind = draw.pick(&[resize, resize, resize, pixels]);
     kind(draw, size).with_element(Element::F16)
 }
 
@@ -50,13 +50,7 @@ const MOVEMENTS: &[&str] = &[
     "neon::resize::f16::blend_columns +f16",
     "neon::resize::f16::gather_columns +f16",
     "neon::resize::f16::gather_and_blend +f16",
-    "neon::layout::f16::deinterleave_2 +f16",
-    "neon::layout::f16::deinterleave_3 +f16",
     "neon::layout::f16::normalize +f16",
-    "neon::deconv::f16::interleave_2 +f16",
-    "neon::deconv::f16::interleave_3 +f16",
-    "transpose::f16::transpose_8x8 +f16",
-    "transpose::f16::transpose_4x4 +f16",
 ];
 
 family!(in_place, f16_family(arithmetic, ARITHMETIC));

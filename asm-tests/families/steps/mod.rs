@@ -87,8 +87,8 @@ const RESIZE: &[&str] = &[
     "neon::resize::f32::gather_and_blend",
 ];
 const TRANSPOSITIONS: &[&str] = &[
-    "neon::layout::f32::deinterleave_2",
-    "neon::layout::f32::deinterleave_3",
+    "neon::layout::bits32::deinterleave_2",
+    "neon::layout::bits32::deinterleave_3",
     "neon::deconv::f32::interleave_2",
     "neon::deconv::f32::interleave_3",
 ];

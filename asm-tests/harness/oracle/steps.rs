@@ -87,6 +87,11 @@ pub(super) fn outputs(step: Step, problem: &Problem, data: &Data) -> Vec<Truth> 
                 let nhwc = [problem.input[0], height, width, channels];
                 exact(data.input[broadcast_index(nhwc, [image, y, x, channel])])
             }
+            (Step::Transpose, _) => {
+                let mut from = [0; 4];
+                problem.order.into_iter().zip(at).for_each(|(axis, at)| from[axis] = at);
+                exact(data.input[broadcast_index(problem.input, from)])
+            }
             (Step::ToNhwc, _) => {
                 let [image, y, x, channel] = position([0, height, width, channels], index);
                 exact(data.input[broadcast_index(problem.input, [image, channel, y, x])])

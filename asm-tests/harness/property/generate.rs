@@ -108,6 +108,10 @@ impl Source<'_> {
             [problem.by_columns, problem.shared] = [(); 2].map(|()| [self.flag(), self.flag()]);
         } else if step.has_operand() {
             problem.operand = input.map(|size| self.pick(&[1, size]));
+        } else if step == Step::Norm {
+            problem.operand = [1, self.size(), self.pick(&[1, input[2], input[2], 2]), 1];
+        } else if step == Step::Transpose {
+            (1..4).for_each(|last| problem.order.swap(last, self.below(last + 1)));
         } else if step.resizes() {
             problem.kernel = [input[2], input[3]].map(|side| {
                 let any = self.size();

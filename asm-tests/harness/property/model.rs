@@ -84,9 +84,10 @@ fn step_output(step: Step, problem: &Problem) -> Option<[usize; 4]> {
         Step::Pixels(PixelFormat::Grey) => c == 1 || c == 3,
         Step::Pixels(PixelFormat::Rgba) => c == 3 || c == 4,
         Step::Pixels(_) => c == 3,
+        Step::Norm => fits(operand) && input[2].is_multiple_of(operand[2]),
         _ => (0..4).all(|axis| [1, input[axis]].contains(&operand[axis])),
     };
-    let output = if step.resizes() { [n, c, h, w] } else { input };
+    let output = if step.resizes() { [n, c, h, w] } else { step.output(input, problem.order) };
     (settings_hold && fits(input) && fits(output)).then_some(output)
 }
 

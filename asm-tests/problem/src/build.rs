@@ -128,6 +128,7 @@ impl Problem {
                     operand_shape: Shape::new(n, c, h, w)?,
                     operand,
                     apart: self.apart,
+                    order: self.order,
                     data: Data { bias, scale, int8, ..Data::default() },
                     at_end: self.seed % 2 == 1,
                     tables: Default::default(),

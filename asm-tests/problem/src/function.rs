@@ -22,6 +22,7 @@ pub struct Function {
     pub(crate) operand_shape: Shape,
     pub(crate) operand: Buffer,
     pub(crate) apart: Option<[usize; 4]>,
+    pub(crate) order: [usize; 4],
     /// Without its input and its operand.
     pub(crate) data: Data,
     /// Whether pixels or a first operand are the last bytes of the input or its first, so that guard pages meet both ends.
@@ -31,7 +32,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// The input's shape, unless the function refuses more than the lengths of empty slices.
+    /// An error if the function refuses more than the lengths of empty slices.
     pub fn output_shape(&self, shape: Shape) -> Result<Shape> {
         match self.run(
             &mut Context::new(),
@@ -40,7 +41,10 @@ impl Function {
             cast_slice_mut::<f32, _>(&mut []),
         ) {
             Err(error) if error.kind() != ErrorKind::WrongLength => Err(error),
-            _ => Ok(shape),
+            _ => {
+                let [n, c, h, w] = self.step.output(shape.dims(), self.order);
+                Shape::new(n, c, h, w)
+            }
         }
     }
 
@@ -48,7 +52,7 @@ impl Function {
     pub fn kernel_name(&self, shape: Shape) -> String {
         let resize = self.output_shape(shape).and_then(|_| Resize2d::nearest([1, 1]));
         let name = |resize: Resize2d| match self.element {
-            Element::F16 => resize.kernel_name_for::<f16>(shape),
+            Element::F16 if !self.step.transposes() => resize.kernel_name_for::<f16>(shape),
             _ => resize.kernel_name(shape),
         };
         match resize.map(name) {
@@ -68,6 +72,10 @@ impl Function {
         output: &mut [u8],
     ) -> Result<()> {
         match self.element {
+            _ if self.step == Step::Transpose => self.run_transpose(context, shape, input, output),
+            _ if self.step.is_along_axis() => {
+                self.run_along_axis(context, shape, cast_slice(input), cast_slice_mut(output))
+            }
             Element::F32 => self.run_floats::<f32>(context, shape, input, cast_slice_mut(output)),
             Element::F16 => match self.step {
                 Step::Narrow => convert::to_f16(context, cast_slice(input), cast_slice_mut(output)),
@@ -143,6 +151,7 @@ impl Function {
                 output.copy_from_slice(cast_slice(input));
                 Ok(())
             }
+            Step::Transpose | Step::Softmax | Step::Mean | Step::Norm => unreachable!("see `run`"),
             Step::Nearest | Step::Bilinear | Step::Corners => {
                 unreachable!("a resize is an operator")
             }

@@ -101,6 +101,7 @@ impl Int8Data {
         let output = match problem.op {
             Op::Conv(_) => grid(2, 0.07, 48.0),
             Op::Step(Step::Mul) => grid(2, 0.15, 48.0),
+            Op::Step(Step::Transpose) => input,
             Op::Step(Step::Add) => grid(2, 0.09, 48.0),
             Op::Step(step) if step.resizes() => input,
             op if problem.rescale || op == Op::Step(Step::Activate) => grid(2, 0.05, 48.0),

@@ -15,6 +15,7 @@
 
 #![allow(missing_docs)]
 
+mod axis;
 mod build;
 mod call;
 mod data;
@@ -33,7 +34,9 @@ mod resize;
 mod run;
 mod step;
 mod text;
+mod transpose;
 
+pub use axis::EPSILON;
 pub use call::Call;
 pub use data::Data;
 pub use element::{Buffer, Element};

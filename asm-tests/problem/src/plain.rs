@@ -16,17 +16,22 @@ fn flush(x: f64) -> f64 {
     if flushes { 0f64.copysign(x) } else { x }
 }
 
-fn add(a: f32, b: f32) -> f32 {
+pub(crate) fn add(a: f32, b: f32) -> f32 {
     flush((flush(a.into()) as f32 + flush(b.into()) as f32).into()) as f32
 }
 
-fn mul(a: f32, b: f32) -> f32 {
+pub(crate) fn mul(a: f32, b: f32) -> f32 {
     flush(flush(a.into()) * flush(b.into())) as f32
 }
 
 fn maximum(a: f32, b: f32) -> f32 {
     let greater = std::cmp::max_by(flush(a.into()), flush(b.into()), f64::total_cmp);
     if a.is_nan() || b.is_nan() { f32::NAN } else { greater as f32 }
+}
+
+/// `sum + a * b`, which armv7 does not fuse.
+pub(crate) fn mla(sum: f32, a: f32, b: f32) -> f32 {
+    if cfg!(target_arch = "arm") { add(sum, mul(a, b)) } else { a.mul_add(b, sum) }
 }
 
 pub(crate) fn leaky(x: f32, slope: f32) -> f32 {
@@ -47,6 +52,14 @@ impl Function {
     pub fn run_reference(&self, shape: Shape, input: &[f32], output: &mut [f32]) -> Result<()> {
         let (dims @ [_, channels, height, width], data) =
             (self.output_shape(shape)?.dims(), &self.data);
+        if self.step == Step::Transpose {
+            self.transpose_reference(shape, input, output);
+            return Ok(());
+        }
+        if self.step.is_along_axis() {
+            self.axis_reference(shape, input, output);
+            return Ok(());
+        }
         if self.element.is_int8() {
             return self.bytes_reference(dims, input, output);
         }
@@ -82,6 +95,9 @@ impl Function {
                     output[index] = add(mul(byte.into(), scale), -mean / deviation);
                 }
                 (Step::Narrow | Step::Widen, _) => output[index] = x,
+                (Step::Transpose | Step::Softmax | Step::Mean | Step::Norm, _) => {
+                    unreachable!("see above")
+                }
                 (Step::Nearest | Step::Bilinear | Step::Corners, _) => {
                     unreachable!("not a function")
                 }

@@ -65,6 +65,8 @@ impl Op {
         use Step::*;
         match self {
             _ if self.is_port() => element == Element::F32,
+            Self::Step(step) if step.is_along_axis() => element == Element::F32,
+            Self::Step(Transpose) => true,
             Self::Step(step) if element.is_int8() => {
                 step.resizes() || matches!(step, Activate | Add | Mul | Narrow | Widen)
             }
@@ -131,6 +133,8 @@ pub struct Problem {
     /// the batch shares one matrix.
     pub by_columns: [bool; 2],
     pub shared: [bool; 2],
+    /// The input's axis for each of a transpose's output.
+    pub order: [usize; 4],
     pub ceil_mode: bool,
     pub count_include_pad: bool,
     /// Under int8: one scale for all the weights.
@@ -169,6 +173,7 @@ impl Problem {
             apart: None,
             by_columns: [false; 2],
             shared: [false; 2],
+            order: [0, 1, 2, 3],
             ceil_mode: false,
             count_include_pad: false,
             per_tensor: false,

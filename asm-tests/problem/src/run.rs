@@ -44,7 +44,7 @@ impl Data {
         let stream = |stream, len| noise(problem.seed, stream, len);
         let shape = problem.shape()?;
         // Sums of raw noise are exact up to 2, which would hide a wrong order.
-        let is_wide = matches!(problem.op, Op::Step(Step::Activate | Step::Narrow));
+        let is_wide = matches!(problem.op, Op::Step(Step::Activate | Step::Narrow | Step::Softmax));
         let range = if is_wide { 9.7 } else { 0.7 };
         let input = stream(0, shape.len()).iter().map(|x| x * range).collect();
         if problem.op == Op::Step(Step::MatMul) {
@@ -54,6 +54,11 @@ impl Data {
         }
         if let Op::Step(step) = problem.op {
             let ([n, c, h, w], planes) = (problem.operand, problem.input[1].min(4));
+            if step == Step::Norm {
+                let len = Shape::new(n, c, h, w)?.len();
+                let (weights, bias) = (stream(1, len), stream(2, len));
+                return Ok(Self { input, weights, bias, ..Self::default() });
+            }
             let len = if step.has_operand() { Shape::new(n, c, h, w)?.len() } else { 0 };
             let scale = stream(3, planes).iter().map(|x| 0.6 + 0.4 * x).collect();
             let (weights, bias) = (stream(1, len), stream(2, planes));
@@ -136,7 +141,7 @@ impl Problem {
         }
         if let Op::Step(step) = self.op {
             let [height, width] = if step.resizes() { self.kernel } else { [height, width] };
-            return Ok([images, channels, height, width]);
+            return Ok(step.output([images, channels, height, width], self.order));
         }
         let op = self.op.under("Auto").unwrap_or(self.op);
         let input = [0, 1, height, width];

@@ -23,6 +23,12 @@ pub enum Step {
     Corners,
     ToNchw,
     ToNhwc,
+    /// By the problem's `order`.
+    Transpose,
+    /// These three work along the height. See `axis.rs`.
+    Softmax,
+    Mean,
+    Norm,
     /// The problem's input is the shape of the planes. The data's bias and scale are their means and
     /// deviations, and the pixels are bytes of its input.
     Pixels(PixelFormat),
@@ -32,7 +38,7 @@ pub enum Step {
 }
 
 impl Step {
-    pub const ALL: [(Self, &str); 20] = [
+    pub const ALL: [(Self, &str); 24] = [
         (Self::Activate, "activate"),
         (Self::Add, "add"),
         (Self::Mul, "mul"),
@@ -47,6 +53,10 @@ impl Step {
         (Self::Corners, "corners"),
         (Self::ToNchw, "to_nchw"),
         (Self::ToNhwc, "to_nhwc"),
+        (Self::Transpose, "transpose"),
+        (Self::Softmax, "softmax"),
+        (Self::Mean, "mean"),
+        (Self::Norm, "norm"),
         (Self::Pixels(PixelFormat::Grey), "grey"),
         (Self::Pixels(PixelFormat::Rgb), "rgb"),
         (Self::Pixels(PixelFormat::Rgba), "rgba"),
@@ -74,6 +84,24 @@ impl Step {
 
     pub fn has_operand(self) -> bool {
         self.binary().is_some()
+    }
+
+    /// These move bits, so they have the same instruction set in every element type.
+    pub fn transposes(self) -> bool {
+        matches!(self, Self::ToNchw | Self::ToNhwc | Self::Transpose)
+    }
+
+    pub fn is_along_axis(self) -> bool {
+        matches!(self, Self::Softmax | Self::Mean | Self::Norm)
+    }
+
+    /// The output's NCHW, unless the step resizes.
+    pub fn output(self, input @ [n, c, _, w]: [usize; 4], order: [usize; 4]) -> [usize; 4] {
+        match self {
+            Self::Mean => [n, c, 1, w],
+            Self::Transpose => order.map(|axis| input[axis]),
+            _ => input,
+        }
     }
 
     pub fn resizes(self) -> bool {

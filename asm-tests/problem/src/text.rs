@@ -2,7 +2,8 @@
 //!
 //! The operation is `conv`, `max`, `avg` or the name of a [`Step`](crate::Step), and the shape is
 //! NCHW. The other words override the defaults of [`Problem::new`]: `kernel=`, `stride=`, `dilation=`,
-//! `pad=`, `out=`, `groups=`, `operand=`, `apart=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
+//! `pad=`, `out=`, `groups=`, `operand=`, `apart=`,
+//! `order=`, `seed=`, `global`, `adaptive`, `bias`, `scale`, `residual`,
 //! `prelu`, `ceil`, `include_pad`, `transposed`, `output_pad=` and `act=`. An activation is one of
 //! `ACTIVATIONS`, `leaky:ALPHA`, `hardsigmoid:ALPHA,BETA` or a clamp's `MIN,MAX`.
 //!
@@ -84,6 +85,7 @@ impl fmt::Display for Problem {
             ("pad", &self.padding, &default.padding),
             ("output_pad", &self.output_padding, &default.output_padding),
             ("operand", &self.operand, &default.operand),
+            ("order", &self.order, &default.order),
         ];
         for (key, value, _) in settings.into_iter().filter(|(_, value, default)| value != default) {
             write!(f, " {key}={}", commas(value))?;
@@ -155,6 +157,7 @@ impl FromStr for Problem {
                 ("prelu", "") => problem.prelu = true,
                 ("operand", value) => problem.operand = numbers(value)?,
                 ("apart", value) => problem.apart = Some(numbers(value)?),
+                ("order", value) => problem.order = numbers(value)?,
                 ("ceil", "") => problem.ceil_mode = true,
                 ("include_pad", "") => problem.count_include_pad = true,
                 ("per_tensor", "") => problem.per_tensor = true,

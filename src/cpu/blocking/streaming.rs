@@ -10,6 +10,14 @@ pub(crate) const CACHED_OUTPUTS: usize = 96 * 1024;
 /// The side of a block that is transposed. In f32 it fills half of a 32 KiB L1.
 pub(crate) const TRANSPOSE_SIDE: usize = 64;
 
+/// The values of narrow blocks that a function along an axis transposes at a time. Twice that fills a
+/// quarter of a 32 KiB L1.
+pub(crate) const NARROW_BLOCK_VALUES: usize = 1024;
+
+/// How far along each row a walk down a strip prefetches, for a later strip.
+#[allow(dead_code, reason = "only NEON prefetches")]
+pub(crate) const STRIP_PREFETCH_BYTES: usize = 2 * super::CACHE_LINE;
+
 /// The 8-bit pixels of a block that is read once for each plane. It fills up to half of a 32 KiB L1.
 pub(crate) const NORMALIZE_PIXELS: usize = 4096;
 

@@ -60,7 +60,8 @@ macro_rules! interleave_4 {
 #[rustfmt::skip]
 macro_rules! interleave_store {
     (f32, $($v:tt)+) => { concat!($("st1 {{v", $v, ".4s}}, [{to}], {step}\n",)+) };
-    (f16, $($v:tt)+) => {
+    (f16, $($v:tt)+) => { interleave_store!(u16, $($v)+) };
+    (u16, $($v:tt)+) => {
         concat!($(
             "st1 {{v", $v, ".d}}[0], [{to}], {step}\n",
             "st1 {{v", $v, ".d}}[1], [{to}], {step}\n",

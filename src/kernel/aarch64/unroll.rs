@@ -1,6 +1,6 @@
 //! The aarch64 spelling of the kernels in `kernel/neon`, unrolled over four vectors.
 //!
-//! | Name | `x` | `r` | `m` | `t` | `next` | `c0` to `c7` | `c8` to `c11` |
+//! | Name | `x` | `r` | `m` | `t` | `next`, `a` | `c0` to `c7` | `c8` to `c11`, `b` |
 //! |---|---|---|---|---|---|---|---|
 //! | Registers | v0-v3 | v4-v7 | v16-v19 | v20-v23 | v8-v11 | v24-v31 | v12-v15 |
 //!
@@ -19,6 +19,8 @@ macro_rules! slot_number {
     (m 0) => { 16 }; (m 1) => { 17 }; (m 2) => { 18 }; (m 3) => { 19 };
     (t 0) => { 20 }; (t 1) => { 21 }; (t 2) => { 22 }; (t 3) => { 23 };
     (next 0) => { 8 }; (next 1) => { 9 }; (next 2) => { 10 }; (next 3) => { 11 };
+    (a 0) => { 8 }; (a 1) => { 9 }; (a 2) => { 10 }; (a 3) => { 11 };
+    (b 0) => { 12 }; (b 1) => { 13 }; (b 2) => { 14 }; (b 3) => { 15 };
     (c_slot 0) => { 24 }; (c_slot 1) => { 25 }; (c_slot 2) => { 26 }; (c_slot 3) => { 27 };
     (c0 $_:tt) => { 24 }; (c1 $_:tt) => { 25 }; (c2 $_:tt) => { 26 }; (c3 $_:tt) => { 27 };
     (c4 $_:tt) => { 28 }; (c5 $_:tt) => { 29 }; (c6 $_:tt) => { 30 }; (c7 $_:tt) => { 31 };
@@ -58,6 +60,7 @@ macro_rules! vector_op {
     ($T:ident $i:tt (copy $to:tt, $a:tt)) => {
         concat!("mov ", slot_operand!(u8 $to $i), ", ", slot_operand!(u8 $a $i), "\n")
     };
+    ($T:ident $i:tt (zero $to:tt)) => { concat!("movi ", slot_operand!(u8 $to $i), ", #0\n") };
     ($T:ident $i:tt (splat $to:tt, $a:tt)) => {
         concat!("dup ", slot_operand!($T $to $i), ", ", slot_operand!($T $a $i), "\n")
     };
@@ -111,16 +114,22 @@ macro_rules! vector_op {
             $("stp q", slot_number!(x $i), ", q", slot_number!(r $i), ", [", $at, "], #32\n",)+
         )
     };
-    ($T:ident $i:tt (deinterleave 2)) => {
+    (f32 $i:tt (deinterleave 2 $T:ident)) => {
         concat!(
             "ld2 {{v0", arrangement!($T), ", v1", arrangement!($T), "}}, [{pixels}], #32\n",
             "str q0, [{a}], #16\n str q1, [{b}], #16\n",
         )
     };
-    ($T:ident $i:tt (deinterleave 3)) => {
+    (f32 $i:tt (deinterleave 3 $T:ident)) => {
         concat!(
             "ld3 {{v0", arrangement!($T), "-v2", arrangement!($T), "}}, [{pixels}], #48\n",
             "str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n",
+        )
+    };
+    (f32 $i:tt (deinterleave 4 $T:ident)) => {
+        concat!(
+            "ld4 {{v0", arrangement!($T), "-v3", arrangement!($T), "}}, [{pixels}], #64\n",
+            "str q0, [{a}], #16\n str q1, [{b}], #16\n str q2, [{c}], #16\n str q3, [{d}], #16\n",
         )
     };
 
@@ -247,4 +256,35 @@ macro_rules! map_in_f32_asm {
             next = out(reg) _,
         )
     };
+}
+
+/// Loads neighbouring vectors of f32 into the slots of a name. A last operand advances the pointer.
+#[rustfmt::skip]
+macro_rules! load_slots {
+    ($name:tt, $at:tt $(, $by:tt)?) => {
+        concat!("ld1 {{", slot_operand!(f32 $name 0), "-", slot_operand!(f32 $name 3), "}}, [", $at, "]", $(", ", $by)?)
+    };
+}
+
+/// The reverse of `load_slots!`.
+#[rustfmt::skip]
+macro_rules! store_slots {
+    ($name:tt, $at:tt, $by:tt) => {
+        concat!("st1 {{", slot_operand!(f32 $name 0), "-", slot_operand!(f32 $name 3), "}}, [", $at, "], ", $by)
+    };
+}
+
+/// Fills `c0` and `c1` with one f32 each, and advances both pointers.
+#[rustfmt::skip]
+macro_rules! load_splat_pair {
+    ($first:tt, $second:tt, $by:tt) => {
+        concat!("ld1r {{v24.4s}}, [", $first, "], ", $by, "\n ld1r {{v25.4s}}, [", $second, "], ", $by)
+    };
+}
+
+/// Prefetches `{AHEAD}` bytes after a pointer, for a load or a store.
+#[rustfmt::skip]
+macro_rules! prefetch_ahead {
+    (load, $at:tt) => { concat!("prfm pldl1keep, [", $at, ", #{AHEAD}]") };
+    (store, $at:tt) => { concat!("prfm pstl1keep, [", $at, ", #{AHEAD}]") };
 }

@@ -1,8 +1,8 @@
 //! Converting between channels-last pixels and planes.
 
 use super::deconv::InterleaveKernels;
-use super::gather::GatherKernel;
 use super::transpose::TransposeKernel;
+use crate::cpu::Isa;
 use crate::kernel::MatrixMut;
 
 /// One channel of 8-bit pixels. Its bytes become `byte * scale + shift`, with both steps rounded to f32.
@@ -16,21 +16,21 @@ pub(crate) struct Channel {
     pub shift: f32,
 }
 
-/// The cases that a transpose, which takes four channels or more, does not cover.
-pub(crate) trait LayoutKernels<T = f32>:
-    GatherKernel<T> + InterleaveKernels<T> + TransposeKernel<T>
-{
-    /// Copies each of the two or three channels of `pixels` to its row of `planes`.
+/// All that a transpose of any shape needs. Elements move as `u8`, `u16`, `f32` or `u64`, by their size.
+pub(crate) trait MoveKernels<T>: InterleaveKernels<T> + TransposeKernel<T> {
+    /// Copies each of the two to four channels of `pixels` to its row of `planes`.
     fn deinterleave(self, planes: MatrixMut<'_, T>, pixels: &[T]);
+}
 
+pub(crate) trait LayoutKernels<T = f32>: Isa {
     /// Fills `plane` from the start of `pixels`. It is faster if the slice goes on for 16 more bytes.
     fn normalize(self, plane: &mut [T], pixels: &[u8], channel: Channel);
 }
 
-/// Panics unless there are two or three planes, and `pixels` has exactly their elements.
+/// Panics unless there are two to four planes, and `pixels` has exactly their elements.
 #[inline]
 pub(in crate::kernel) fn check_deinterleave<T: Copy>(planes: &MatrixMut<'_, T>, pixels: &[T]) {
-    assert!((2..=3).contains(&planes.rows()) && planes.rows() * planes.columns() == pixels.len());
+    assert!((2..=4).contains(&planes.rows()) && planes.rows() * planes.columns() == pixels.len());
 }
 
 #[allow(dead_code, reason = "only vector kernels need them")]

@@ -1,6 +1,7 @@
 //! What each family of kernels computes, and the checks that make its kernels safe.
 
 pub(crate) mod activation;
+pub(crate) mod axis;
 #[cfg(feature = "f16")]
 pub(crate) mod convert;
 pub(crate) mod deconv;

@@ -4,6 +4,7 @@
 #[rustfmt::skip]
 macro_rules! size_suffix {
     (f32) => { ".32" };
+    (u16) => { ".16" };
     (u8) => { ".8" };
 }
 
@@ -53,6 +54,9 @@ macro_rules! interleave_4 {
 macro_rules! interleave_store {
     (f32, $($low:tt $high:tt),+) => {
         concat!($("vst1.32 {{d", $low, "-d", $high, "}}, [{to}], {step}\n",)+)
+    };
+    (u16, $($($d:literal)+),+) => {
+        concat!($($("vst1.16 {{d", $d, "}}, [{to}], {step}\n",)+)+)
     };
     (u8, $($($d:literal)+),+) => {
         concat!($($(

@@ -1,8 +1,8 @@
 //! The armv7 spelling of the kernels in `kernel/neon`, unrolled over two vectors. It has only f32.
 //!
-//! | Name | `x` | `r` | `m` | `t` | `c0` to `c7` |
-//! |---|---|---|---|---|---|
-//! | Registers | q8-q9 | q10-q11 | q12-q13 | q14-q15 | q0-q7 |
+//! | Name | `x` | `r` | `m` | `t` | `a` | `b` | `c0` to `c7` |
+//! |---|---|---|---|---|---|---|---|
+//! | Registers | q8-q9 | q10-q11 | q12-q13 | q14-q15 | q4-q5 | q6-q7 | q0-q7 |
 //!
 //! `aarch64/unroll.rs` documents the macros that both have.
 
@@ -21,6 +21,7 @@ macro_rules! arch_extension {
 macro_rules! slot_operand {
     (x 0) => { "q8" };  (x 1) => { "q9" };  (r 0) => { "q10" }; (r 1) => { "q11" };
     (m 0) => { "q12" }; (m 1) => { "q13" }; (t 0) => { "q14" }; (t 1) => { "q15" };
+    (a 0) => { "q4" };  (a 1) => { "q5" };  (b 0) => { "q6" };  (b 1) => { "q7" };
     (c_slot 0) => { "q0" }; (c_slot 1) => { "q1" };
     (c0 $_:tt) => { "q0" }; (c1 $_:tt) => { "q1" }; (c2 $_:tt) => { "q2" }; (c3 $_:tt) => { "q3" };
     (c4 $_:tt) => { "q4" }; (c5 $_:tt) => { "q5" }; (c6 $_:tt) => { "q6" }; (c7 $_:tt) => { "q7" };
@@ -46,6 +47,7 @@ macro_rules! vector_op {
     (f32 $i:tt (select $to:tt $(, $a:tt)+)) => { concat!("vbsl ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n") };
     (f32 $i:tt (insert $to:tt $(, $a:tt)+)) => { concat!("vbit ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n") };
     (f32 $i:tt (copy $to:tt, $a:tt)) => { concat!("vmov ", slot_operand!($to $i), ", ", slot_operand!($a $i), "\n") };
+    (f32 $i:tt (zero $to:tt)) => { concat!("vmov.i32 ", slot_operand!($to $i), ", #0\n") };
     (f32 $i:tt (splat $to:tt, $a:tt)) => { concat!("vdup.32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), "\n") };
     (f32 $i:tt (splat_byte $to:tt, $operand:ident)) => { concat!("vdup.8 ", slot_operand!($to $i), ", {", stringify!($operand), "}\n") };
     (f32 $i:tt (to_exponent $to:tt, $a:tt)) => { concat!("vshl.i32 ", slot_operand!($to $i), ", ", slot_operand!($a $i), ", #23\n") };
@@ -74,16 +76,37 @@ macro_rules! vector_op {
             )+
         )
     };
-    (f32 $i:tt (deinterleave 2)) => {
-        "vld2.32 {{d0-d3}}, [{pixels}]!\n vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n"
+    (f32 $i:tt (deinterleave 2 $T:ident)) => {
+        concat!(
+            "vld2", size_suffix!($T), " {{d0-d3}}, [{pixels}]!\n",
+            store_planes!($T, q0 a, q1 b),
+        )
     };
-    (f32 $i:tt (deinterleave 3)) => {
-        "vld3.32 {{d0, d2, d4}}, [{pixels}]!\n vld3.32 {{d1, d3, d5}}, [{pixels}]!
-         vst1.32 {{q0}}, [{a}]!\n vst1.32 {{q1}}, [{b}]!\n vst1.32 {{q2}}, [{c}]!\n"
+    (f32 $i:tt (deinterleave 3 $T:ident)) => {
+        concat!(
+            "vld3", size_suffix!($T), " {{d0, d2, d4}}, [{pixels}]!\n",
+            "vld3", size_suffix!($T), " {{d1, d3, d5}}, [{pixels}]!\n",
+            store_planes!($T, q0 a, q1 b, q2 c),
+        )
+    };
+    (f32 $i:tt (deinterleave 4 $T:ident)) => {
+        concat!(
+            "vld4", size_suffix!($T), " {{d0, d2, d4, d6}}, [{pixels}]!\n",
+            "vld4", size_suffix!($T), " {{d1, d3, d5, d7}}, [{pixels}]!\n",
+            store_planes!($T, q0 a, q1 b, q2 c, q3 d),
+        )
     };
 
     (f32 $i:tt ($arithmetic:ident $to:tt $(, $a:tt)+)) => {
         concat!("v", stringify!($arithmetic), ".f32 ", slot_operand!($to $i), $(", ", slot_operand!($a $i),)+ "\n")
+    };
+}
+
+/// Stores each register through its operand, and advances that.
+#[rustfmt::skip]
+macro_rules! store_planes {
+    ($T:ident, $($q:ident $plane:ident),+) => {
+        concat!($("vst1", size_suffix!($T), " {{", stringify!($q), "}}, [{", stringify!($plane), "}]!\n",)+)
     };
 }
 
@@ -166,4 +189,30 @@ macro_rules! map_in_f32_asm {
     (f32, $($arguments:tt)+) => {
         map_asm!(f32, $($arguments)+)
     };
+}
+
+#[rustfmt::skip]
+macro_rules! load_slots {
+    ($name:tt, $at:tt $(, $by:tt)?) => {
+        concat!("vld1.32 {{", slot_operand!($name 0), ", ", slot_operand!($name 1), "}}, [", $at, "]", $(", ", $by)?)
+    };
+}
+
+#[rustfmt::skip]
+macro_rules! store_slots {
+    ($name:tt, $at:tt, $by:tt) => {
+        concat!("vst1.32 {{", slot_operand!($name 0), ", ", slot_operand!($name 1), "}}, [", $at, "], ", $by)
+    };
+}
+
+#[rustfmt::skip]
+macro_rules! load_splat_pair {
+    ($first:tt, $second:tt, $by:tt) => {
+        concat!("vld1.32 {{d0[], d1[]}}, [", $first, "], ", $by, "\n vld1.32 {{d2[], d3[]}}, [", $second, "], ", $by)
+    };
+}
+
+#[rustfmt::skip]
+macro_rules! prefetch_ahead {
+    ($_:tt, $at:tt) => { concat!("pld [", $at, ", #{AHEAD}]") };
 }

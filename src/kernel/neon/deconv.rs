@@ -76,3 +76,8 @@ mod int8 {
     use super::*;
     interleave_kernels!(crate::cpu::Neon, u8);
 }
+
+mod bits16 {
+    use super::*;
+    interleave_kernels!(crate::cpu::Neon, u16);
+}

@@ -6,6 +6,7 @@
 //!
 //! `x`, `r`, `m` and `t` each name one register in every slot. `c0` to `c7` are vector constants, and
 //! `[n]` is scalar constant number `n`. `c_slot` and `[slot]` are the constants with the slot's own number.
+//! `a` and `b` are two more such names, for kernels that use only `c0` to `c3`.
 //! An operation's result comes first.
 //!
 //! | Operation | Does |
@@ -14,7 +15,7 @@
 //! | `negative`, `is_zero`, `greater_i8` | Compare, and give a mask |
 //! | `select mask, a, b` | Replaces the mask by `a` where it is set, and else by `b` |
 //! | `insert a, b, mask` | Copies `b` to `a` where the mask is set |
-//! | `copy` | Copies a vector |
+//! | `copy`, `zero` | Copy a vector, and clear one |
 //! | `splat`, `splat_byte`, `load_splat` | Fill a vector from a scalar constant, an asm operand's low byte, or memory |
 //! | `to_exponent` | As in [`Lanes`](crate::numeric::smooth::Lanes) |
 //! | `lookup` | Gives `r` the bytes of `x` that `c0` indexes. An index above 15 leaves its byte of `r` |
@@ -24,7 +25,7 @@
 //! | `load_lane`, `store_4_lanes` | Load one lane of `t`, and store its first four |
 //! | `narrow_to T`, `store_narrowed T` | Round the four f32 of `t` to `T`, and store them |
 //! | `store_zipped a, b` | Stores the lanes of both interleaved, at each pointer. Overwrites `x`, `r` and `b` |
-//! | `deinterleave n` | Moves one vector of each of `n` channels from `{pixels}` to the planes `{a}`, `{b}`, `{c}` |
+//! | `deinterleave n T` | Moves one vector of each of `n` channels of `T` from `{pixels}` to the planes `{a}` to `{d}` |
 
 /// Expands `$kernels!(token, element)` for each float that this ISA computes in, in a module that is named
 /// after the float.
@@ -49,6 +50,7 @@ macro_rules! impl_for_floats {
 mod stream;
 
 mod activation;
+mod axis;
 mod deconv;
 mod elementwise;
 mod layout;

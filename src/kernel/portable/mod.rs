@@ -2,6 +2,7 @@
 //! everywhere else.
 
 mod activation;
+pub(super) mod axis;
 #[cfg(feature = "f16")]
 mod convert;
 mod deconv;

@@ -5,4 +5,6 @@ pub(super) mod depthwise;
 pub(crate) mod gemm;
 pub(super) mod pool;
 pub(crate) mod weight_zeros;
+#[macro_use]
+mod transpose;
 pub(crate) mod winograd;

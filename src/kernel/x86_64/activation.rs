@@ -72,7 +72,7 @@ pub(super) fn map_row<T: Lane>(row: &mut [T], function: impl Fn(__m256, usize) -
 
 /// Eight floats. Only code with AVX2 and FMA creates one, so it proves them.
 #[derive(Clone, Copy)]
-struct Vector(__m256);
+pub(super) struct Vector(pub(super) __m256);
 
 macro_rules! operations {
     ($($name:ident($this:ident $(, $operand:ident: $kind:ty)*) = $result:expr;)+) => {$(

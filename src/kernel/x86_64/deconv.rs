@@ -25,6 +25,13 @@ impl InterleaveKernels<f16> for Avx2 {
     }
 }
 
+impl InterleaveKernels<u16> for Avx2 {
+    #[inline]
+    fn interleave<const N: usize>(self, to: &mut [u16], from: [&[u16]; N], step: usize) {
+        Portable.interleave(to, from, step);
+    }
+}
+
 impl InterleaveKernels<u8> for Avx2 {
     #[inline]
     fn interleave<const N: usize>(self, to: &mut [u8], from: [&[u8]; N], step: usize) {

@@ -4,16 +4,23 @@ use core::arch::x86_64::*;
 
 use crate::cpu::{Avx2, Portable};
 use crate::kernel::MatrixMut;
-use crate::kernel::api::layout::{Channel, LayoutKernels};
+use crate::kernel::api::deconv::InterleaveKernels;
+use crate::kernel::api::layout::{Channel, LayoutKernels, MoveKernels};
+use crate::kernel::api::transpose::TransposeKernel;
 
-impl LayoutKernels for Avx2 {
-    fn deinterleave(self, planes: MatrixMut<'_>, pixels: &[f32]) {
+impl<T: Copy> MoveKernels<T> for Avx2
+where
+    Self: InterleaveKernels<T> + TransposeKernel<T>,
+{
+    fn deinterleave(self, planes: MatrixMut<'_, T>, pixels: &[T]) {
         self.enabled(
             #[inline(always)]
             || Portable.deinterleave(planes, pixels),
         );
     }
+}
 
+impl LayoutKernels for Avx2 {
     fn normalize(self, plane: &mut [f32], pixels: &[u8], channel: Channel) {
         let (Channel { step, scale, shift, .. }, indices) = (channel, channel.widening_shuffle());
         let (vectors, rest) = plane.split_at_mut(channel.vector_len(plane.len(), pixels) / 8 * 8);
@@ -37,7 +44,6 @@ impl LayoutKernels for Avx2 {
 #[cfg(feature = "f16")]
 impl LayoutKernels<half::f16> for Avx2 {
     portable! {
-        deinterleave(planes: MatrixMut<'_, half::f16>, pixels: &[half::f16]);
         normalize(plane: &mut [half::f16], pixels: &[u8], channel: Channel);
     }
 }

@@ -12,6 +12,7 @@ macro_rules! portable {
 }
 
 mod activation;
+mod axis;
 #[cfg(feature = "f16")]
 mod convert;
 #[cfg(feature = "f16")]
@@ -51,10 +52,10 @@ impl Avx2 {
 
     /// Runs `work`, which is inlined here, with AVX2, FMA and F16C enabled.
     #[inline(always)]
-    fn enabled(self, work: impl FnOnce()) {
+    fn enabled<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,fma,f16c")]
-        fn enabled(work: impl FnOnce()) {
-            work();
+        fn enabled<R>(work: impl FnOnce() -> R) -> R {
+            work()
         }
         // SAFETY: the token proves them.
         unsafe { enabled(work) }

@@ -1,29 +1,24 @@
 //! Transposing.
 
-/// Defines a transpose in square tiles of `$side`. The texts transpose one tile.
-macro_rules! transpose_kernel {
-    ($name:ident: $T:ty, $side:literal, [$($line:expr,)+]) => {
-        #[inline]
-        fn $name(to: MatrixMut<'_, $T>, from: Matrix<'_, $T>) {
-            check_transpose(&to, &from, $side);
-            for row in tiles(from.rows(), $side) {
-                for column in tiles(from.columns(), $side) {
-                    // SAFETY: by the check, the tile lies within `from` and its transpose within `to`.
-                    unsafe {
-                        neon_asm!(
-                            $($line,)+
-                            from = inout(reg) from.row_ptr(row).add(column) => _,
-                            to = inout(reg) to.row_ptr(column).add(row) => _,
-                            from_pitch = in(reg) from.pitch_bytes(),
-                            to_pitch = in(reg) to.pitch_bytes(),
-                        );
-                    }
-                }
-            }
-        }
+/// Loads or stores each register as the next row at `$at`.
+#[rustfmt::skip]
+macro_rules! move_tile_rows {
+    ($op:literal $lanes:literal, $at:literal: $($v:literal)+) => {
+        concat!($($op, " {{v", $v, $lanes, "}}, [{", $at, "}], {", $at, "_pitch}\n",)+)
     };
 }
 
-#[cfg(feature = "f16")]
-mod f16;
+/// Transposes each 2x2 block of `$lanes` of two registers into two others, for each bracket.
+#[rustfmt::skip]
+macro_rules! transpose_2x2 {
+    ($lanes:literal $([$even:literal $odd:literal = $a:literal $b:literal])+) => {
+        concat!($(
+            "trn1 v", $even, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+            "trn2 v", $odd, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+        )+)
+    };
+}
+
 mod f32;
+mod u16;
+mod u8;

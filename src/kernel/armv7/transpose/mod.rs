@@ -1,3 +1,0 @@
-//! Transposing.
-
-mod f32;

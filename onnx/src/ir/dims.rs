@@ -68,6 +68,12 @@ impl Dims {
         [self[..axis].iter().product(), self[axis], self[axis + 1..].iter().product()]
     }
 
+    /// As [`around`](Self::around). With `flattens` the axes after `axis` count as part of it.
+    pub fn along(&self, axis: usize, flattens: bool) -> [usize; 3] {
+        let [outer, len, inner] = self.around(axis);
+        if flattens { [outer, len * inner, 1] } else { [outer, len, inner] }
+    }
+
     /// With another size along `axis`.
     pub fn with(&self, axis: usize, size: usize) -> Result<Self> {
         let mut dims = self.to_vec();

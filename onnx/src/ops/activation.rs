@@ -1,6 +1,6 @@
 //! Functions of one tensor that keep its shape.
 
-use neonconv::Activation;
+use neonconv::{Activation, axis};
 
 use super::FLOATS;
 use crate::element::ElementType::{self, F32};
@@ -44,27 +44,27 @@ impl Operator for Softmax {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (dims, log) = (&args[0].dims, self.log);
-        let [_, len, inner] = dims.around(dims.axis(self.axis)?);
-        let (len, inner) = if self.flattens { (len * inner, 1) } else { (len, inner) };
+        let dims = &args[0].dims;
+        let around @ [_, len, inner] = dims.along(dims.axis(self.axis)?, self.flattens);
+        if !self.log {
+            return Ok(Prepared::run(dims.clone(), move |call| {
+                let (input, output) = call.ends();
+                Ok(axis::softmax(call.context, around, input, output)?)
+            }));
+        }
         Ok(Prepared::in_place(dims.clone(), move |call| {
             for block in call.output::<f32>(0).chunks_exact_mut(len * inner) {
-                (0..inner).for_each(|start| softmax(&mut block[start..], inner, log));
+                (0..inner).for_each(|start| log_softmax(&mut block[start..], inner));
             }
             Ok(())
         }))
     }
 }
 
-fn softmax(lane: &mut [f32], step: usize, log: bool) {
+fn log_softmax(lane: &mut [f32], step: usize) {
     let largest = lane.iter().step_by(step).copied().fold(f32::NEG_INFINITY, f32::max);
     // A sum in f32 would drop the small terms of a long axis.
-    let mut sum = 0.0;
-    for x in lane.iter_mut().step_by(step) {
-        let term = libm::expf(*x - largest);
-        sum += f64::from(term);
-        *x = if log { *x - largest } else { term };
-    }
-    let (sum, log_sum) = (sum as f32, libm::log(sum) as f32);
-    lane.iter_mut().step_by(step).for_each(|x| *x = if log { *x - log_sum } else { *x / sum });
+    let sum: f64 = lane.iter().step_by(step).map(|x| f64::from(libm::expf(x - largest))).sum();
+    let log_sum = libm::log(sum) as f32;
+    lane.iter_mut().step_by(step).for_each(|x| *x = *x - largest - log_sum);
 }

@@ -1,5 +1,6 @@
 //! The operators. They know nothing of the file: the importer fills in their fields.
 
+mod accumulate;
 pub mod activation;
 pub mod arithmetic;
 pub mod conv;

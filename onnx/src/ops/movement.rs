@@ -1,10 +1,12 @@
 //! Operators that copy values by strides alone.
 
+use neonconv::layout;
+
 use super::shape::moved_type;
 use super::walk::Walk;
-use crate::element::ElementType;
+use crate::element::{ElementType, Number};
 use crate::error::Result;
-use crate::ir::{Args, Dims, Operator, Prepared, Types, Work};
+use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work};
 
 pub enum Strided {
     /// Without an order, it reverses the axes.
@@ -39,9 +41,16 @@ impl Operator for Strided {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let dims = &args[0].dims;
+        let (dims, element) = (&args[0].dims, args[0].element);
         let (output, walk, start) = match *self {
-            Self::Transpose(ref order) => transpose(dims, order.as_deref())?,
+            Self::Transpose(ref order) => {
+                let all = || Ok((0..dims.len()).rev().collect());
+                let order = order.as_ref().map_or_else(all, |order| dims.axes(order))?;
+                let suits = order.len() == dims.len();
+                ensure!(suits, WrongShape, "perm {order:?} does not suit shape {dims:?}");
+                let output = Dims::new(Vec::from_iter(order.iter().map(|&axis| dims[axis])))?;
+                return Ok(transpose(element, dims.clone(), order, output));
+            }
             Self::Slice => slice(args)?,
             Self::Split { axis, index, count } => split(args, dims.axis(axis)?, index, count)?,
             Self::Expand => {
@@ -49,10 +58,10 @@ impl Operator for Strided {
                 (output.clone(), Walk::broadcast(&output, [dims]), 0)
             }
             Self::Tile => tile(dims, &Dims::from_ints(&args[1].ints()?)?)?,
-            Self::DepthToSpace(blocks) => blocks.spread(dims)?,
-            Self::SpaceToDepth(blocks) => blocks.stack(dims)?,
+            Self::DepthToSpace(blocks) => return blocks.spread(element, dims),
+            Self::SpaceToDepth(blocks) => return blocks.stack(element, dims),
         };
-        Ok(walk.prepare(args[0].element, start, output))
+        Ok(walk.prepare(element, start, output))
     }
 
     fn shape_inputs(&self) -> &'static [usize] {
@@ -64,12 +73,17 @@ impl Operator for Strided {
     }
 }
 
-fn transpose(dims: &Dims, order: Option<&[i64]>) -> Result<Reading> {
-    let order = order.map_or(Ok((0..dims.len()).rev().collect()), |order| dims.axes(order))?;
-    ensure!(order.len() == dims.len(), WrongShape, "perm {order:?} does not suit shape {dims:?}");
-    let (strides, output) = (dims.strides(), Vec::from_iter(order.iter().map(|&axis| dims[axis])));
-    let walk = Walk::new(&output, [&Vec::from_iter(order.iter().map(|&axis| strides[axis]))]);
-    Ok((Dims::new(output)?, walk, 0))
+/// The step that reorders the axes of the input, seen as `parts`, and gives the result the shape `output`.
+fn transpose(element: ElementType, parts: Dims, order: Vec<usize>, output: Dims) -> Prepared {
+    if order.iter().filter(|&&axis| parts[axis] != 1).is_sorted() {
+        return Prepared::view(output);
+    }
+    Prepared::run(output, move |call| {
+        with_number!(element, T => {
+            let (input, output) = call.ends::<T, T>();
+            Ok(layout::transpose(call.context, &parts, &order, input, output)?)
+        })
+    })
 }
 
 fn slice(args: Args<'_>) -> Result<Reading> {
@@ -130,7 +144,7 @@ fn tile(dims: &Dims, repeats: &Dims) -> Result<Reading> {
 }
 
 impl Blocks {
-    fn spread(self, dims: &Dims) -> Result<Reading> {
+    fn spread(self, element: ElementType, dims: &Dims) -> Result<Prepared> {
         let (side, cells) = (self.side, self.side.saturating_mul(self.side));
         let (n, c, h, w) = match **dims {
             [n, c, h, w] if c.checked_rem(cells) == Some(0) => (n, c / cells, h, w),
@@ -140,11 +154,11 @@ impl Blocks {
             true => ([n, c, side, side, h, w], [0, 1, 4, 2, 5, 3]),
             false => ([n, side, side, c, h, w], [0, 3, 4, 1, 5, 2]),
         };
-        let walk = transpose(&Dims::new(parts)?, Some(&order))?.1;
-        Ok((Dims::new([n, c, h * side, w * side])?, walk, 0))
+        let parts = Dims::new(parts)?;
+        Ok(transpose(element, parts, order.into(), Dims::new([n, c, h * side, w * side])?))
     }
 
-    fn stack(self, dims: &Dims) -> Result<Reading> {
+    fn stack(self, element: ElementType, dims: &Dims) -> Result<Prepared> {
         let side = self.side;
         let (n, c, h, w) = match **dims {
             [n, c, h, w] if [h, w].map(|size| size.checked_rem(side)) == [Some(0); 2] => {
@@ -153,8 +167,8 @@ impl Blocks {
             _ => bail!(WrongShape, "shape {dims:?} does not divide into blocks of {side}"),
         };
         let order = if self.cells_last { [0, 1, 3, 5, 2, 4] } else { [0, 3, 5, 1, 2, 4] };
-        let walk = transpose(&Dims::new([n, c, h, side, w, side])?, Some(&order))?.1;
-        Ok((Dims::new([n, c * side * side, h, w])?, walk, 0))
+        let parts = Dims::new([n, c, h, side, w, side])?;
+        Ok(transpose(element, parts, order.into(), Dims::new([n, c * side * side, h, w])?))
     }
 }
 
@@ -168,7 +182,7 @@ impl Operator for Concat {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (first, size) = (&args[0].dims, args[0].element.size());
+        let (first, element) = (&args[0].dims, args[0].element);
         let (axis, mut total) = (first.axis(self.axis)?, 0usize);
         for arg in args.0.iter().flatten() {
             let dims = &arg.dims;
@@ -181,21 +195,37 @@ impl Operator for Concat {
         if outer == 1 {
             return Ok(Prepared::new(output, Work::Join));
         }
-        let count = args.0.len();
+        let lens = Vec::from_iter(
+            args.0.iter().map(|arg| arg.as_ref().map_or(0, |arg| arg.dims[axis] * inner)),
+        );
         Ok(Prepared::run(output, move |call| {
-            let (output, mut start) = (call.output::<u8>(0), 0);
-            for input in (0..count).map(|input| call.input::<u8>(input)).filter(|x| !x.is_empty()) {
-                let len = input.len() / outer;
-                for (row, part) in output.chunks_mut(total * inner * size).zip(input.chunks(len)) {
-                    row[start..][..len].copy_from_slice(part);
-                }
-                start += len;
-            }
+            with_number!(element, T => join_rows::<T>(call, &lens, total * inner));
             Ok(())
         }))
     }
 
     fn only_moves(&self) -> bool {
         true
+    }
+}
+
+/// Makes each output row, of `width` values, from one row of each input. Those are `lens` long.
+fn join_rows<T: Number>(call: &mut Call<'_>, lens: &[usize], width: usize) {
+    /// The output that every input adds to before the next block begins. It stays in L1.
+    const BLOCK_BYTES: usize = 8192;
+    let rows = (BLOCK_BYTES / size_of::<T>() / width).max(1);
+    for (block, first) in call.output::<T>(0).chunks_mut(rows * width).zip((0..).step_by(rows)) {
+        let mut start = 0;
+        for (input, &len) in lens.iter().enumerate().filter(|(_, len)| **len > 0) {
+            let (rows, from) =
+                (block.chunks_exact_mut(width), &call.input::<T>(input)[first * len..]);
+            match len {
+                1 => rows.zip(from).for_each(|(row, &x)| row[start] = x),
+                _ => rows.zip(from.chunks_exact(len)).for_each(|(row, part)| {
+                    row[start..][..len].copy_from_slice(part);
+                }),
+            }
+            start += len;
+        }
     }
 }

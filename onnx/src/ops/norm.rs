@@ -1,21 +1,11 @@
 //! Normalisations. Each takes the mean away before it squares or scales, so a large mean cancels exactly.
 
+use neonconv::axis::{self, Norm};
+
 use super::walk::Walk;
 use crate::element::ElementType::{self, F32};
 use crate::error::Result;
-use crate::ir::{Args, Dims, Operator, Prepared, Types, Work, kernel};
-
-/// The mean of `values`, and the inverse of their deviation.
-fn moments<'a>(values: impl ExactSizeIterator<Item = &'a f32> + Clone, epsilon: f32) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.clone().map(|&x| f64::from(x)).sum::<f64>() / count;
-    let squares = values.map(|&x| (f64::from(x) - mean) * (f64::from(x) - mean));
-    (mean, 1.0 / (squares.sum::<f64>() / count + f64::from(epsilon)).sqrt())
-}
-
-fn rescale(values: &mut [f32], mean: f64, factor: f64, bias: f32) {
-    values.iter_mut().for_each(|x| *x = ((f64::from(*x) - mean) * factor) as f32 + bias);
-}
+use crate::ir::{Arg, Args, Dims, Operator, Prepared, Types, Work, kernel};
 
 /// The numbers of channels, and of values in a plane.
 fn planes(dims: &Dims) -> Result<(usize, usize)> {
@@ -46,13 +36,10 @@ impl Operator for BatchNorm {
         }
         Ok(Prepared::in_place(args[0].dims.clone(), move |call| {
             let [scale, bias, mean, variance] = [1, 2, 3, 4].map(|input| call.input::<f32>(input));
-            for (values, c) in call.output(0).chunks_mut(plane).zip((0..channels).cycle()) {
-                rescale(
-                    values,
-                    mean[c].into(),
-                    Self::factor(epsilon, scale[c], variance[c]),
-                    bias[c],
-                );
+            for (values, c) in call.output::<f32>(0).chunks_mut(plane).zip((0..channels).cycle()) {
+                let factor = Self::factor(epsilon, scale[c], variance[c]) as f32;
+                let (mean, bias) = (mean[c], bias[c]);
+                values.iter_mut().for_each(|x| *x = (*x - mean) * factor + bias);
             }
             Ok(())
         }))
@@ -79,17 +66,11 @@ impl Operator for GroupNorm {
         let scales = if args[1].dims.count() == groups { groups } else { channels };
         args[1].expect("the scale", &[scales])?;
         args[2].expect("the bias", &[scales])?;
-        Ok(Prepared::in_place(args[0].dims.clone(), move |call| {
-            let mut affine = call.input::<f32>(1).iter().zip(call.input::<f32>(2)).cycle();
-            for group in call.output(0).chunks_mut(channels / groups * plane) {
-                let (mean, inverse) = moments(group.iter(), epsilon);
-                for (values, (&scale, &bias)) in
-                    group.chunks_mut(channels / scales * plane).zip(&mut affine)
-                {
-                    rescale(values, mean, inverse * f64::from(scale), bias);
-                }
-            }
-            Ok(())
+        let around = [args[0].dims[0] * groups, channels / groups * plane, 1];
+        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+            let (scale, shift, repeat) = (call.input(1), call.input(2), channels / scales * plane);
+            let (norm, (input, output)) = (Norm { epsilon, scale, shift, repeat }, call.ends());
+            Ok(axis::norm(call.context, around, norm, input, output)?)
         }))
     }
 }
@@ -111,41 +92,53 @@ impl Operator for LayerNorm {
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (epsilon, dims) = (self.epsilon, &args[0].dims);
         let axis = dims.axis(self.axis)?;
-        let [_, len, inner] = dims.around(axis);
-        let (len, inner) = if self.flattens { (len * inner, 1) } else { (len, inner) };
-        let walk = |input: usize, what: &str| {
-            let Some(arg) = args.get(input) else { return Ok(None) };
-            let own = match self.flattens {
-                true => arg.dims.clone(),
-                false => {
-                    let is_list = arg.dims.count() == 1 || arg.dims.contains(&arg.dims.count());
-                    ensure!(is_list, WrongShape, "{what} of shape {:?} is not a list", arg.dims);
-                    Dims::new(vec![1; dims.len()])?.with(axis, arg.dims.count())?
-                }
-            };
-            let suits = dims.broadcast(&own).is_ok_and(|both| both == *dims);
-            ensure!(suits, WrongShape, "{what} of shape {:?} does not suit {dims:?}", arg.dims);
-            Ok(Some(Walk::broadcast(dims, [&own])))
+        let around @ [_, len, _] = dims.along(axis, self.flattens);
+        let own = [self.operand(args, 1, "the scale")?, self.operand(args, 2, "the bias")?];
+
+        // The kernel takes both as lists over the same axes: from the first along which either varies.
+        let varies = |at: &usize| own.iter().flatten().any(|own| own[*at] > 1);
+        let (span, repeat) = match (0..dims.len()).find(varies) {
+            None => (0..0, len),
+            Some(first) => (first.min(axis)..if self.flattens { dims.len() } else { axis + 1 }, 1),
         };
-        let (scale, bias) = (walk(1, "the scale")?, walk(2, "the bias")?);
-        Ok(Prepared::run(dims.clone(), move |call| {
-            let (input, output) = call.ends::<f32, f32>();
-            for (from, to) in input.chunks(len * inner).zip(output.chunks_mut(len * inner)) {
-                for lane in 0..inner {
-                    let values = from[lane..].iter().step_by(inner);
-                    let (mean, inverse) = moments(values.clone(), epsilon);
-                    for (to, &x) in to[lane..].iter_mut().step_by(inner).zip(values) {
-                        *to = ((f64::from(x) - mean) * inverse) as f32;
-                    }
+        let count: usize = dims[span.clone()].iter().product();
+        let walks = own.map(|own| {
+            let strides = own.unwrap_or_default().broadcast_strides(dims.len());
+            Walk::new(&dims[span.clone()], [&strides[span.clone()]])
+        });
+        let prepared = Prepared::run(dims.clone(), move |call| {
+            let mut spare = call.scratch::<f32>().chunks_exact_mut(count);
+            let [scale, shift] = [(1, &[1.0]), (2, &[-0.0])].map(|(input, absent)| {
+                let (values, list) = (call.input::<f32>(input), spare.next().expect("two lists"));
+                if values.len() == count {
+                    return values;
                 }
-            }
-            let [scales, biases] = [1, 2].map(|input| call.input::<f32>(input));
-            let places = scale.iter().flat_map(Walk::offsets);
-            output.iter_mut().zip(places).for_each(|(x, [at])| *x *= scales[at]);
-            let places = bias.iter().flat_map(Walk::offsets);
-            output.iter_mut().zip(places).for_each(|(x, [at])| *x += biases[at]);
-            Ok(())
-        }))
+                walks[input - 1].copy(if values.is_empty() { absent } else { values }, 0, list);
+                &*list
+            });
+            let (norm, (input, output)) = (Norm { epsilon, scale, shift, repeat }, call.ends());
+            Ok(axis::norm(call.context, around, norm, input, output)?)
+        });
+        Ok(prepared.scratch::<f32>(2 * count))
+    }
+}
+
+impl LayerNorm {
+    /// The shape of the scale or the bias in the rank of the data, if it is present. `what` names it.
+    fn operand(&self, args: Args<'_>, input: usize, what: &str) -> Result<Option<Dims>> {
+        let (dims, Some(Arg { dims: own, .. })) = (&args[0].dims, args.get(input)) else {
+            return Ok(None);
+        };
+        let placed = if self.flattens {
+            own.raised(dims.len())
+        } else {
+            let is_list = own.count() == 1 || own.contains(&own.count());
+            ensure!(is_list, WrongShape, "{what} of shape {own:?} is not a list");
+            Dims::new(vec![1; dims.len()])?.with(dims.axis(self.axis)?, own.count())?
+        };
+        let suits = dims.broadcast(&placed).is_ok_and(|both| both == *dims);
+        ensure!(suits, WrongShape, "{what} of shape {own:?} does not suit {dims:?}");
+        Ok(Some(placed))
     }
 }
 
@@ -170,8 +163,11 @@ impl Operator for Moments {
             for (row, (to_mean, to_inverse)) in
                 means.iter_mut().zip(call.output::<f32>(1)).enumerate()
             {
-                let (mean, inverse) = moments(data[row * len..][..len].iter(), epsilon);
-                (*to_mean, *to_inverse) = (mean as f32, inverse as f32);
+                let values = data[row * len..][..len].iter().map(|&x| f64::from(x));
+                let mean = values.clone().sum::<f64>() / len as f64;
+                let variance = values.map(|x| (x - mean) * (x - mean)).sum::<f64>() / len as f64;
+                *to_mean = mean as f32;
+                *to_inverse = (1.0 / (variance + f64::from(epsilon)).sqrt()) as f32;
             }
             Ok(())
         });

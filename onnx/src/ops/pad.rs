@@ -19,7 +19,9 @@ struct Axis {
     kept: usize,
     before: usize,
     output: usize,
+    /// The values of one cell, in the input and in the output.
     stride: usize,
+    output_stride: usize,
 }
 
 impl Operator for Pad {
@@ -54,9 +56,19 @@ impl Operator for Pad {
                 before,
                 output,
                 stride: dims.around(axis)[2],
+                output_stride: 0,
             });
         }
         let output = Dims::new(Vec::from_iter(axes.iter().map(|axis| axis.output)))?;
+        for (index, axis) in axes.iter_mut().enumerate() {
+            axis.output_stride = output.around(index)[2];
+        }
+        // The axes after the last one that changes are copied whole.
+        let changes = |(axis, &size): (&Axis, &usize)| [axis.kept, axis.output] != [size; 2];
+        axes.truncate(axes.iter().zip(dims.iter()).rposition(changes).map_or(0, |last| last + 1));
+        if axes.is_empty() {
+            return Ok(Prepared::view(output));
+        }
         Ok(Prepared::run(output, move |call| {
             with_number!(element, T => {
                 let fill = call.input::<T>(2).first().copied().unwrap_or_default();
@@ -72,34 +84,69 @@ impl Operator for Pad {
 }
 
 impl Pad {
+    /// Writes the output in order, and never reads it: a core streams a large one past its caches.
     fn fill<T: Number>(self, axes: &[Axis], input: &[T], fill: T, output: &mut [T]) {
-        let Some((axis, inner)) = axes.split_first() else {
-            output[0] = input[0];
-            return;
-        };
-        let part = output.len() / axis.output;
-        // Along the last axis the cells that are kept are one run.
-        let run = if inner.is_empty() && axis.kept > 0 {
-            axis.before..axis.before + axis.kept
-        } else {
-            0..0
-        };
-        if !run.is_empty() {
-            output[run.clone()].copy_from_slice(&input[axis.first..][..axis.kept]);
+        let (axis, inner) = axes.split_first().expect("an axis changes");
+        let input = &input[axis.first * axis.stride..];
+        if inner.is_empty() {
+            return self.fill_last(axis, input, fill, output);
         }
-        for at in (0..run.start).chain(run.end..axis.output) {
-            let output = &mut output[at * part..][..part];
-            match self.source(at as isize - axis.before as isize, axis.kept as isize) {
-                Some(cell) => {
-                    self.fill(inner, &input[(axis.first + cell) * axis.stride..], fill, output)
+        for (at, output) in output.chunks_exact_mut(axis.output_stride).enumerate() {
+            match (self.source(axis, at).map(|cell| &input[cell * axis.stride..]), inner) {
+                (None, _) => output.fill(fill),
+                (Some(input), [last]) => {
+                    self.fill_last(last, &input[last.first * last.stride..], fill, output);
                 }
-                None => output.fill(fill),
+                (Some(input), _) => self.fill(inner, input, fill, output),
             }
         }
     }
 
-    /// The cell of `len` that position `at` copies.
-    fn source(self, at: isize, len: isize) -> Option<usize> {
+    /// Along the last axis that changes, the cells that are kept are one run. `input` starts with it.
+    #[inline(always)]
+    fn fill_last<T: Number>(self, axis: &Axis, input: &[T], fill: T, output: &mut [T]) {
+        let (input, stride) = (&input[..axis.kept * axis.stride], axis.stride);
+        let (before, rest) = output.split_at_mut(axis.before.min(axis.output) * stride);
+        let (body, after) = rest.split_at_mut(input.len());
+        if self == Self::Reflect && stride == 1 && before.len().max(after.len()) < input.len() {
+            let mirror = |to: &mut [T], from: &[T]| {
+                to.iter_mut().zip(from.iter().rev()).for_each(|(to, &x)| *to = x);
+            };
+            mirror(before, &input[..=before.len()]);
+            body.copy_from_slice(input);
+            return mirror(after, &input[..input.len() - 1]);
+        }
+        self.fill_border(axis, 0, input, fill, before);
+        body.copy_from_slice(input);
+        self.fill_border(axis, axis.before + axis.kept, input, fill, after);
+    }
+
+    /// Fills cells of the last axis that changes, from position `first` on.
+    #[inline(always)]
+    fn fill_border<T: Number>(
+        self,
+        axis: &Axis,
+        first: usize,
+        input: &[T],
+        fill: T,
+        output: &mut [T],
+    ) {
+        if self == Self::Constant {
+            return output.fill(fill);
+        }
+        for (at, to) in (first..).zip(output.chunks_mut(axis.stride)) {
+            let from = &input[self.source(axis, at).expect("a cell is copied") * axis.stride..];
+            match to {
+                [to] => *to = from[0],
+                _ => to.copy_from_slice(&from[..axis.stride]),
+            }
+        }
+    }
+
+    /// Which of the cells that are kept position `at` of the output copies.
+    #[inline]
+    fn source(self, axis: &Axis, at: usize) -> Option<usize> {
+        let (at, len) = (at as isize - axis.before as isize, axis.kept as isize);
         let cell = match self {
             _ if (0..len).contains(&at) => at,
             Self::Constant => return None,

@@ -1,10 +1,14 @@
-//! Reductions, and the other operators that work along an axis. Floats are summed in f64.
+//! Reductions, and the other operators that work along an axis. Floats are summed in f64, but for
+//! the means that neonconv takes.
 
 use std::cmp::Ordering;
 
+use neonconv::axis;
+
+use super::accumulate::accumulate;
 use super::walk::Walk;
 use super::{INDICES, NUMBERS_BUT_F16};
-use crate::element::ElementType::{self, Bool, I64};
+use crate::element::ElementType::{self, Bool, F32, I64};
 use crate::element::Number;
 use crate::error::Result;
 use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work, kernel};
@@ -50,6 +54,9 @@ impl Operator for Reduce {
         let stays = |(size, &reduced): (usize, &bool)| (self.keep_dims || !reduced).then_some(size);
         let output =
             Dims::new(Vec::from_iter(sizes(false).into_iter().zip(&reduced).filter_map(stays)))?;
+        if let Some(around) = as_one_axis(dims, &reduced).filter(|_| element == F32) {
+            return Ok(Prepared::run(output, move |call| reduction.along(call, around)));
+        }
         Ok(Prepared::run(output, move |call| {
             with_number!(element, T => {
                 let (input, output) = call.ends::<T, T>();
@@ -70,7 +77,38 @@ impl Operator for Reduce {
     }
 }
 
+/// The shape as `[outer, len, inner]`, if the `reduced` axes are neighbours and not empty.
+fn as_one_axis(dims: &Dims, reduced: &[bool]) -> Option<[usize; 3]> {
+    let counts = |axis: &usize| reduced[*axis] && dims[*axis] != 1;
+    let (first, last) = ((0..dims.len()).find(counts)?, (0..dims.len()).rfind(counts)?);
+    let are_neighbours = (first..last).all(|axis| reduced[axis] || dims[axis] == 1);
+    let around = [dims.around(first)[0], dims[first..=last].iter().product(), dims.around(last)[2]];
+    (are_neighbours && around[1] > 0).then_some(around)
+}
+
 impl Reduction {
+    /// Reduces f32 along the middle axis of `around`.
+    fn along(self, call: &mut Call<'_>, around: [usize; 3]) -> Result<()> {
+        let (ends, add) = (call.ends(), |a: f64, b: f64| a + b);
+        let (square, narrow) = (|x| f64::from(x) * f64::from(x), |total: f64| total as f32);
+        match self {
+            Self::Mean => axis::mean(call.context, around, ends.0, ends.1)?,
+            Self::Sum => accumulate(ends, around, f64::from, add, narrow),
+            Self::SumSquare => accumulate(ends, around, square, add, narrow),
+            Self::L2 => accumulate(ends, around, square, add, |total| total.sqrt() as f32),
+            Self::Prod => accumulate(ends, around, f64::from, |a, b| a * b, narrow),
+            Self::Max => {
+                let greater = |a: f32, b: f32| if (b > a) | b.is_nan() { b } else { a };
+                accumulate(ends, around, |x| x, greater, |x| x);
+            }
+            Self::Min => {
+                let lesser = |a: f32, b: f32| if (b < a) | b.is_nan() { b } else { a };
+                accumulate(ends, around, |x| x, lesser, |x| x);
+            }
+        }
+        Ok(())
+    }
+
     fn of<T: Number>(self, values: impl Iterator<Item = T>) -> T {
         let extreme = |wins: Ordering| {
             move |best: T, x: T| {

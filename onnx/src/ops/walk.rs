@@ -73,6 +73,17 @@ impl Walk<1> {
             match self.steps {
                 [0] => row.fill(input[start as usize]),
                 [1] => row.copy_from_slice(&input[start as usize..][..row.len()]),
+                // With a constant step the compiler vectorises the loop.
+                [2] => {
+                    let (last, others) = row.split_last_mut().expect("a row is not empty");
+                    let (pairs, end) = input[start as usize..].split_at(2 * others.len());
+                    others.iter_mut().zip(pairs.as_chunks().0).for_each(|(to, &[x, _])| *to = x);
+                    *last = end[0];
+                }
+                [-1] => {
+                    let values = input[..=start as usize].iter().rev();
+                    row.iter_mut().zip(values).for_each(|(to, &value)| *to = value);
+                }
                 [step] => {
                     let values = (0..).map(|at| input[(start + at * step) as usize]);
                     row.iter_mut().zip(values).for_each(|(to, value)| *to = value);

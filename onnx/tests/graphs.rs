@@ -102,6 +102,32 @@ fn each_case_gives_its_outputs_and_a_warm_run_allocates_nothing() {
     }
 }
 
+/// Limits the process's memory while it lives. It holds the limit to put back for the other tests.
+#[cfg(target_os = "linux")]
+struct MemoryCap(libc::rlimit);
+
+#[cfg(target_os = "linux")]
+impl MemoryCap {
+    fn new(bytes: libc::rlim_t) -> Self {
+        let mut before = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: both pointers are to a live `rlimit`.
+        unsafe {
+            assert_eq!(libc::getrlimit(libc::RLIMIT_DATA, &mut before), 0);
+            let cap = libc::rlimit { rlim_cur: bytes, ..before };
+            assert_eq!(libc::setrlimit(libc::RLIMIT_DATA, &cap), 0);
+        }
+        Self(before)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for MemoryCap {
+    fn drop(&mut self) {
+        // SAFETY: the pointer is to a live `rlimit`.
+        unsafe { libc::setrlimit(libc::RLIMIT_DATA, &self.0) };
+    }
+}
+
 #[test]
 #[cfg(target_os = "linux")]
 fn a_damaged_case_runs_or_is_refused_even_when_memory_is_short() {
@@ -111,9 +137,7 @@ fn a_damaged_case_runs_or_is_refused_even_when_memory_is_short() {
 
     let _turn = MEMORY.lock();
     // Damage often asks for huge tensors, which would take long to compute.
-    let cap = libc::rlimit { rlim_cur: 24 << 20, rlim_max: 24 << 20 };
-    // SAFETY: the pointer is to a live `rlimit`.
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &cap) }, 0);
+    let _cap = MemoryCap::new(24 << 20);
     // A graph of a million empty nodes, which takes 2 MiB as a file and 60 times that decoded.
     let empty_nodes = [&[0x3a, 0x80, 0x80, 0x80, 1][..], &[0x0a, 0].repeat(1 << 20)].concat();
     let refusal = Model::from_bytes(&empty_nodes, &Options::default()).unwrap_err();

@@ -15,6 +15,12 @@ fn maxima(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     problem
 }
 
+/// Averages that aarch64 sweeps.
+fn averages(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let problem = maxima(draw, size);
+    Problem { op: Op::Average(Auto), stride: [problem.stride[1]; 2], ..problem }
+}
+
 fn others(draw: &mut Draw, [h, w]: [usize; 2]) -> Problem {
     let window = draw.pick(&[any, any, undilated, adaptive, small::<2, 2>, small::<3, 1>]);
     window(draw, [h.div_ceil(2), w])
@@ -30,6 +36,31 @@ family!(
         "pool_",
         &["pool::int8::strip_u8", "pool::int8::strip_i8"],
     )
+);
+
+family!(
+    int8_averages,
+    Family {
+        draw: |draw, size| {
+            let problem = averages(draw, size);
+            draw.int8(problem)
+        },
+        kernel: "pool_",
+        avx2: true,
+        aarch64: &["pool::int8::average_u8", "pool::int8::average_i8"],
+        armv7: &["pool::int8::decode", "pool::int8::encode"],
+    }
+);
+
+family!(
+    f16_averages,
+    Family {
+        draw: |draw, size| averages(draw, size).with_element(Element::F16),
+        kernel: "pool_",
+        avx2: true,
+        aarch64: &["pool::f16::average_f16"],
+        armv7: &[],
+    }
 );
 
 family!(
@@ -93,8 +124,10 @@ fn large_planes_go_in_blocks() {
                 // Blocks of columns and of rows.
                 "1,1,3,1027 stride=2,2 pad=1,1,1,1",
                 "1,2,70,113 stride=2,2 ceil",
-                // More rows of less than eight bytes than their buffer holds.
+                "1,1,19,517 pad=1,1,1,1",
+                // More rows of less than one store than their buffer holds.
                 "1,3,40,14 kernel=2,2 stride=2,2",
+                "1,2,40,7 pad=1,1,1,1",
                 // More small planes than go together.
                 "1,23,9,19 stride=2,2 pad=1,1,1,1",
                 // More planes than are encoded at once, and planes of several blocks.

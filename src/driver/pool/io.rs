@@ -1,5 +1,6 @@
 //! How each element type gets from the input into f32, and from f32 into the output.
 
+use super::windows::Pooling;
 use crate::cpu::blocking::pool::{GENERAL_DECODED_ROWS, GENERAL_LOAD_ROWS};
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels, Sweep};
 use crate::kernel::{Matrix, MatrixMut};
@@ -9,13 +10,14 @@ use crate::quant::Rescale;
 /// The kernels of one ISA, as they apply to tensors of `T`.
 pub(super) trait PoolIo<T: Pooled>: Copy {
     type F32: PoolKernels;
-    /// Whether sweeps can sum and rescale. Those of f16 and int8 only compare cells.
-    const FULL_SWEEPS: bool;
     /// The most rows to [`load`](Self::load) at once, and the rows of buffer that this needs.
     const LOAD_ROWS: usize;
     const BUFFER_ROWS: usize;
 
     fn f32_kernels(self) -> Self::F32;
+
+    /// Whether there are sweeps for this reduction, if its windows suit them.
+    fn can_sweep(pooling: &Pooling<'_>) -> bool;
 
     fn sweep(self, reduction: Reduction, sweep: Sweep<'_, T>);
 
@@ -43,12 +45,15 @@ pub(super) struct InPlace<K>(pub K);
 
 impl<K: PoolKernels> PoolIo<f32> for InPlace<K> {
     type F32 = K;
-    const FULL_SWEEPS: bool = true;
     const LOAD_ROWS: usize = GENERAL_LOAD_ROWS;
     const BUFFER_ROWS: usize = 0;
 
     fn f32_kernels(self) -> K {
         self.0
+    }
+
+    fn can_sweep(_: &Pooling<'_>) -> bool {
+        true
     }
 
     #[inline]
@@ -95,7 +100,6 @@ pub(super) struct Converting<T: Pooled, K> {
 
 impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
     type F32 = K::F32;
-    const FULL_SWEEPS: bool = false;
     const LOAD_ROWS: usize = GENERAL_DECODED_ROWS;
     const BUFFER_ROWS: usize = GENERAL_DECODED_ROWS;
 
@@ -103,7 +107,19 @@ impl<T: Pooled, K: ConvertingKernels<T>> PoolIo<T> for Converting<T, K> {
         self.isa.into()
     }
 
+    fn can_sweep(&Pooling { reduction, rescaling, geometry, .. }: &Pooling<'_>) -> bool {
+        match reduction {
+            Reduction::Max => rescaling.is_identity(),
+            Reduction::Average => {
+                K::AVERAGE_SWEEP.is_some() && geometry.y.stride == geometry.x.stride
+            }
+        }
+    }
+
     fn sweep(self, reduction: Reduction, sweep: Sweep<'_, T>) {
+        if let (Reduction::Average, Some(average)) = (reduction, K::AVERAGE_SWEEP) {
+            return average(self.isa, &self.rescaling, sweep);
+        }
         assert!(reduction == Reduction::Max && self.rescaling.is_identity());
         self.isa.max_sweep(&self.rescaling, sweep);
     }

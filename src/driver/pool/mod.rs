@@ -3,7 +3,7 @@
 //! | Path | Takes |
 //! |---|---|
 //! | `global` | One window that holds its whole plane. A plane is never split between threads |
-//! | `sweep` | 2x2 and 3x3 at strides of 1 and 2. In f16 and int8, only maxima that are not rescaled |
+//! | `sweep` | 2x2 and 3x3 at strides of 1 and 2. In f16 and int8, maxima that are not rescaled, and on aarch64 averages |
 //! | `flat` | Other undilated windows at short strides |
 //! | `general` | The rest, uneven adaptive windows included |
 //!
@@ -60,12 +60,10 @@ enum Path<'a> {
 }
 
 impl<'a> Path<'a> {
-    fn new(pooling: &'a Pooling<'a>, full_sweeps: bool) -> Self {
+    fn new(pooling: &'a Pooling<'a>, can_sweep: bool) -> Self {
         if pooling.y.is_whole() && pooling.x.is_whole() {
             return Self::Global;
         }
-        let can_sweep =
-            full_sweeps || pooling.reduction == Reduction::Max && pooling.rescaling.is_identity();
         if can_sweep && let Some(sweeps) = Sweeps::new(pooling) {
             return Self::Sweeps(sweeps);
         }
@@ -79,7 +77,8 @@ where
     I: PoolIo<T> + Global<T> + Send + Sync + RefUnwindSafe,
 {
     fn name(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> [&'static str; 2] {
-        let kernel = match Path::new(&Pooling::new(layer, geometry), I::FULL_SWEEPS) {
+        let pooling = Pooling::new(layer, geometry);
+        let kernel = match Path::new(&pooling, I::can_sweep(&pooling)) {
             Path::Global => "pool_global",
             Path::Sweeps(sweeps) => sweeps.name(),
             Path::Flat(_) => "pool_flat",
@@ -97,7 +96,7 @@ where
     fn scratch(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> usize {
         let pooling = Pooling::new(layer, geometry);
         let general = || General::new(&pooling).scratch(I::BUFFER_ROWS);
-        scratch::bytes::<f32>(match Path::new(&pooling, I::FULL_SWEEPS) {
+        scratch::bytes::<f32>(match Path::new(&pooling, I::can_sweep(&pooling)) {
             Path::Global => I::global_scratch(geometry.in_plane()),
             Path::Sweeps(sweeps) if sweeps.columns.len() == geometry.x.output => sweeps.scratch(),
             Path::Sweeps(sweeps) => sweeps.scratch().max(general()),
@@ -115,7 +114,7 @@ where
     ) {
         let scratch = scratch::all::<f32>(scratch);
         let (io, pooling) = (self.0, Pooling::new(layer, geometry));
-        let swept = match Path::new(&pooling, I::FULL_SWEEPS) {
+        let swept = match Path::new(&pooling, I::can_sweep(&pooling)) {
             Path::Global => return io.global(&pooling, part, scratch),
             Path::Sweeps(sweeps) => {
                 sweeps.run(io, &mut part, scratch);

@@ -7,7 +7,7 @@ use super::windows::Pooling;
 use crate::cpu::blocking::pool::SWEEP_COLUMNS;
 use crate::driver::{Part, pieces};
 use crate::kernel::Matrix;
-use crate::kernel::api::pool::{Band, SWEEP_TILE, Sweep, SweepWindow};
+use crate::kernel::api::pool::{Band, SPARE_SCALES, SWEEP_TILE, Sweep, SweepWindow};
 use crate::layer::Geometry;
 use crate::layer::pool::{Pooled, Reduction};
 
@@ -44,7 +44,7 @@ impl<'a> Sweeps<'a> {
 
     /// A block's scales for each of three heights, and its input's width of identities.
     pub fn scratch(&self) -> usize {
-        5 * self.columns.len().min(SWEEP_COLUMNS) + 2
+        5 * self.columns.len().min(SWEEP_COLUMNS) + SPARE_SCALES + 2
     }
 
     pub fn run<T: Pooled>(&self, io: impl PoolIo<T>, part: &mut Part<'_, T>, scratch: &mut [f32]) {
@@ -65,7 +65,7 @@ impl<'a> Sweeps<'a> {
         let &Pooling { reduction, geometry, .. } = pooling;
         let (inputs, width) = (pooling.x.under(columns.clone()), columns.len());
         let ends = [pooling.x.at(columns.start), pooling.x.at(columns.end - 1)];
-        let (scales, identities) = scratch.split_at_mut(3 * width);
+        let (scales, identities) = scratch.split_at_mut(3 * width + SPARE_SCALES);
         let identities = &mut identities[..inputs.len()];
         identities.fill(reduction.identity());
         if reduction == Reduction::Average {
@@ -74,7 +74,7 @@ impl<'a> Sweeps<'a> {
                 [scales[0], scales[width - 1]] = ends.map(|end| pooling.scale(height, end.counted));
             }
         }
-        let scales = Matrix::new(scales, 3, width, width);
+        let scales = Matrix::new(scales, 3, width + SPARE_SCALES, width);
 
         let (Geometry { y, x, .. }, planes) = (geometry, part.channels.len());
         let plane = geometry.in_plane();

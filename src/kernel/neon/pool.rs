@@ -141,11 +141,13 @@ macro_rules! pool_conversion {
 }
 
 /// Implements `ConvertingKernels<u8>` for `Neon`, with the functions beside it. Those whose names end in
-/// `_u8` and `_i8` take the bytes as that type.
+/// `_u8` and `_i8` take the bytes as that type. `$more` is what only one ISA has.
 macro_rules! neon_pool_int8_kernels {
-    () => {
+    ($($more:item)*) => {
         impl ConvertingKernels<u8> for Neon {
             type F32 = Neon;
+
+            $($more)*
 
             fn decode(self, rescaling: &Rescaling, to: MatrixMut<'_>, from: Matrix<'_, u8>) {
                 let (flip, zero) = (rescaling.input.flip.into(), rescaling.input.zero as u32);
@@ -170,8 +172,8 @@ macro_rules! neon_pool_int8_kernels {
 
             fn max_sweep(self, rescaling: &Rescaling, sweep: Sweep<'_, u8>) {
                 match rescaling.input.flip {
-                    0 => sweep_strips!(sweep, 0x80, strip_i8, self),
-                    _ => sweep_strips!(sweep, 0, strip_u8, self),
+                    0 => sweep_strips!(sweep, Reduction::Max, 0x80, strip_i8, self),
+                    _ => sweep_strips!(sweep, Reduction::Max, 0, strip_u8, self),
                 }
             }
 

@@ -4,15 +4,18 @@ use half::f16;
 
 use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, NeonF16, Portable};
-use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
+use crate::kernel::aarch64::pool::strip::{pool_across, pool_down, pool_strip};
+use crate::kernel::api::pool::{AverageSweep, ConvertingKernels, Planes, Sweep};
 use crate::kernel::neon::pool::{pool_conversion, pool_reduction};
-use crate::kernel::tiling::pool::{by_fours, in_eights, sweep_strips};
+use crate::kernel::tiling::pool::{Strip, by_fours, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 
 impl ConvertingKernels<f16> for NeonF16 {
     type F32 = Neon;
+
+    const AVERAGE_SWEEP: Option<AverageSweep<Self, f16>> =
+        Some(|_, _, sweep| sweep_strips!(sweep, Reduction::Average, f16::NEG_ZERO, average_f16));
 
     fn decode(self, _: &(), to: MatrixMut<'_>, from: Matrix<'_, f16>) {
         // SAFETY: the runs are those of `in_eights`.
@@ -27,7 +30,7 @@ impl ConvertingKernels<f16> for NeonF16 {
     }
 
     fn max_sweep(self, _: &(), sweep: Sweep<'_, f16>) {
-        sweep_strips!(sweep, f16::NEG_INFINITY, strip_f16, self);
+        sweep_strips!(sweep, Reduction::Max, f16::NEG_INFINITY, strip_f16, self);
     }
 
     fn try_global(self, _: &(), Planes { reduction, to, from, scale }: Planes<'_, f16>) -> bool {
@@ -46,6 +49,7 @@ impl ConvertingKernels<f16> for NeonF16 {
     }
 }
 
+average_strip_f16!(average_f16);
 pool_strip!(strip_f16, NeonF16, "fmax", ".8h", 2, ".arch_extension fp16");
 
 pool_conversion!(

@@ -3,15 +3,25 @@
 use crate::cpu::blocking::pool::converted_global_prefetch;
 use crate::cpu::{Neon, Portable};
 use crate::kernel::aarch64::pool::strip::pool_strip;
-use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
+use crate::kernel::api::pool::{AverageSweep, ConvertingKernels, Planes, Sweep};
 use crate::kernel::neon::pool::{neon_pool_int8_kernels, pool_conversion};
-use crate::kernel::tiling::pool::{BytePlanes, in_eights, sweep_strips};
+use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction;
 use crate::quant::Rescaling;
 
-neon_pool_int8_kernels!();
+neon_pool_int8_kernels! {
+    const AVERAGE_SWEEP: Option<AverageSweep<Self, u8>> = Some(|_, Rescaling { input, output }, sweep| {
+        let zeros = [input, output].map(|params| i32::from(params.zero) + i32::from(params.flip));
+        match input.flip {
+            0 => sweep_strips!(sweep, Reduction::Average, input.zero_byte(), average_i8, zeros),
+            _ => sweep_strips!(sweep, Reduction::Average, input.zero_byte(), average_u8, zeros),
+        }
+    });
+}
 
+average_strip_int8!(average_u8, "u", "sqxtun");
+average_strip_int8!(average_i8, "s", "sqxtn");
 pool_strip!(strip_u8, Neon, "umax", ".16b", 1);
 pool_strip!(strip_i8, Neon, "smax", ".16b", 1);
 

@@ -7,6 +7,8 @@ macro_rules! pool_op {
     };
 }
 
+#[macro_use]
+mod average;
 #[cfg(feature = "f16")]
 mod f16;
 mod f32;

@@ -4,13 +4,14 @@
 
 mod sweep;
 
-pub(crate) use sweep::{Band, SWEEP_TILE, Sweep, SweepWindow};
+pub(crate) use sweep::{Band, SPARE_SCALES, SWEEP_TILE, Sweep, SweepWindow};
 
 use super::gather::GatherKernel;
 use super::transpose::TransposeKernel;
 use crate::cpu::Isa;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::{Pooled, Reduction};
+use crate::numeric::Item;
 
 /// Global pooling of each row of `from` to the one column of `to`. An average is multiplied by `scale`.
 pub(crate) struct Planes<'a, T = f32> {
@@ -51,10 +52,16 @@ pub(crate) trait PoolKernels: TransposeKernel + GatherKernel {
     fn global(self, planes: Planes<'_>, prefetch: Option<usize>);
 }
 
+pub(crate) type AverageSweep<K, T> = fn(K, &<T as Item>::Rescaling, Sweep<'_, T>);
+
 /// Pooling of f16 and int8, which are converted to f32 and back unless a kernel takes them as they are.
 pub(crate) trait ConvertingKernels<T: Pooled>: Isa {
     /// The token of the kernels that reduce decoded cells.
     type F32: PoolKernels + From<Self>;
+
+    /// The averages of a sweep, as if its cells were decoded, if this ISA has kernels for them. The windows
+    /// must lie as many rows apart as columns.
+    const AVERAGE_SWEEP: Option<AverageSweep<Self, T>> = None;
 
     /// [`Pooled::decode`] of each cell.
     fn decode(self, rescaling: &T::Rescaling, to: MatrixMut<'_>, from: Matrix<'_, T>);

@@ -6,6 +6,9 @@ use crate::layer::pool::Reduction;
 /// The outputs that a NEON kernel of f32 makes at once, and the fewest columns of any sweep.
 pub(crate) const SWEEP_TILE: usize = 4;
 
+/// The scales that follow those of a row, so that a strip can load whole vectors. Their values do not matter.
+pub(crate) const SPARE_SCALES: usize = 16;
+
 /// The width of a window and its stride along a row.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct SweepWindow {
@@ -42,7 +45,7 @@ pub(crate) struct Band<'a> {
     /// Where in a plane the first window's top, middle and bottom row start, unless they are
     /// padding. Windows of size 2 skip the middle.
     pub starts: [Option<usize>; 3],
-    /// For an average, the factor of each output column.
+    /// For an average, the factor of each output column, and [`SPARE_SCALES`] more.
     pub scales: &'a [f32],
 }
 
@@ -64,7 +67,7 @@ impl<T: Copy> Sweep<'_, T> {
         for &Band { rows, starts, scales } in self.bands {
             let inside = |start| fits(start, rows, self.pitch, inputs, self.from.columns());
             assert!(rows > 0 && starts.iter().all(|start| start.map_or(rows == 1, inside)));
-            assert!(reduction == Reduction::Max || scales.len() == outputs);
+            assert!(reduction == Reduction::Max || scales.len() >= outputs);
             all_rows = all_rows.saturating_add(rows);
         }
         assert!(all_rows > 0 && fits(0, all_rows, self.to_pitch, outputs, self.to.columns()));

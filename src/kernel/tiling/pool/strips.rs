@@ -1,13 +1,15 @@
-//! A sweep of f16 or int8 maxima, as strips one vector wide that run down the rows.
+//! A sweep of f16 or int8, as strips one vector wide that run down the rows.
 //!
 //! For each output row a strip loads one vector of each input row, or two at stride 2, and makes the
 //! windows that lie within them. It carries nothing to the next strip, so that a short row costs one
 //! iteration. The outputs are stored as two pieces of eight bytes, which overlap.
+//!
+//! An average of f16 at stride 1 would discard too much of what it widens. Its strips and pieces are twice as wide.
 
 use crate::cpu::blocking::CACHE_LINE;
 use crate::cpu::blocking::pool::{STRIP_BYTES, STRIP_PREFETCH, STRIP_ROWS};
 use crate::kernel::api::gather::tiles;
-use crate::kernel::api::pool::{Band, Sweep, SweepWindow};
+use crate::kernel::api::pool::{Band, SPARE_SCALES, Sweep, SweepWindow};
 use crate::layer::pool::Reduction;
 use crate::numeric::Plain;
 
@@ -18,8 +20,13 @@ pub(in crate::kernel) struct Strip<'a> {
     pub rows: usize,
     /// The first window's rows. At size 2 there is no middle.
     pub from: [*const u8; 3],
+    /// Whether the middle and the bottom row are padding. The top row then stands in for them, since one
+    /// that counts twice changes no maximum.
+    pub absent: [bool; 2],
+    /// For an average, the factor of each output, and of [`SPARE_SCALES`] at least.
+    pub scales: *const f32,
     pub pitch: usize,
-    /// The first eight bytes of outputs, and the distance to the last eight.
+    /// The first piece of outputs, and the distance to the last.
     pub to: *mut u8,
     pub second: usize,
     pub to_pitch: usize,
@@ -34,26 +41,29 @@ pub(in crate::kernel) struct Strip<'a> {
 pub(in crate::kernel) struct Lanes {
     /// A mask of the loaded bytes that are padding. It is all zero unless `padded`.
     pub padding: [u8; 32],
-    /// The places of the last eight bytes of outputs in their vector.
+    /// The places of the last piece's first eight bytes among the outputs.
     pub last: [u8; 8],
-    /// What padding stands for.
-    pub lowest: [u8; 8],
+    /// A row of what padding stands for.
+    pub identities: [u8; 32],
     pub padded: bool,
 }
 
 impl<T: Plain> Sweep<'_, T> {
-    /// Checks the sweep and has `kernel` make it. Each row of a strip has `16 * stride` bytes to load
-    /// at each of `from`, and eight to store at both places.
+    /// Checks the sweep and has `kernel` make it. Each row of a strip has `2 * stride` pieces to load
+    /// at each of `from`, and one to store at both places.
     #[inline(always)]
     pub(in crate::kernel) fn strips(
         &self,
-        window: SweepWindow,
-        lowest: T,
+        (reduction, window): (Reduction, SweepWindow),
+        identity: T,
         kernel: impl Fn(Strip<'_>),
     ) {
-        self.check(Reduction::Max, window);
+        self.check(reduction, window);
+        let has_spare = |band: &Band<'_>| band.scales.len() >= self.outputs + SPARE_SCALES;
+        assert!(reduction == Reduction::Max || self.bands.iter().all(has_spare));
         let (item, SweepWindow { size, stride }) = (size_of::<T>(), window);
-        let (plane, loaded) = (self.from.pitch_bytes(), 16 * stride);
+        let piece = if (reduction, item, stride) == (Reduction::Average, 2, 1) { 16 } else { 8 };
+        let (plane, loaded) = (self.from.pitch_bytes(), 2 * stride * piece);
         // Loads run on into the next row or plane.
         assert!(plane == self.from.columns() * item);
         let input = self.from.row_ptr(0).cast::<u8>();
@@ -61,14 +71,15 @@ impl<T: Plain> Sweep<'_, T> {
 
         let strips = self.outputs.div_ceil((loaded / item - size) / stride + 1);
         let width = self.outputs.div_ceil(strips);
-        let (last, second) = (self.outputs - width, (width * item).saturating_sub(8));
+        let (last, second) = (self.outputs - width, (width * item).saturating_sub(piece));
         let lanes = |left: bool, right: bool| {
             let (mut padding, end) = ([0; 32], ((width - 1) * stride + size) * item);
             padding[..item].fill(u8::from(left).wrapping_neg());
             padding[end - item..end].fill(u8::from(right).wrapping_neg());
             let last = core::array::from_fn(|index| (second + index) as u8);
-            let lowest = core::array::from_fn(|index| bytemuck::bytes_of(&lowest)[index % item]);
-            Lanes { padding, last, lowest, padded: left || right }
+            let identities =
+                core::array::from_fn(|index| bytemuck::bytes_of(&identity)[index % item]);
+            Lanes { padding, last, identities, padded: left || right }
         };
         let [left, right] = self.padded;
         let lanes = [lanes(left, right && last == 0), lanes(false, false), lanes(false, right)];
@@ -76,15 +87,17 @@ impl<T: Plain> Sweep<'_, T> {
         let (pitch, to_pitch) = (self.pitch * item, self.to_pitch * item);
         let (block, advance) =
             ((STRIP_BYTES / pitch.max(1)).max(STRIP_ROWS), (pitch / strips).min(CACHE_LINE));
-        // Small planes go several at a time, which shares the cost of setting up a strip.
-        let together = (STRIP_BYTES / 2 / plane).max(1);
+        // Small planes go several at a time, which shares the cost of setting up a strip. An average is slow
+        // enough for its prefetches to keep up with more of them.
+        let together =
+            (STRIP_BYTES / if reduction == Reduction::Max { 2 } else { 1 } / plane).max(1);
         let (least_distance, to_plane) =
             (if together > 1 { together * plane } else { STRIP_PREFETCH }, self.to.pitch_bytes());
         for index in (0..self.from.rows()).step_by(together) {
             let planes = together.min(self.from.rows() - index);
             let mut to = self.to.row_ptr(index).cast::<u8>();
-            for &Band { rows: mut remaining, starts, .. } in self.bands {
-                // A row that counts twice changes no maximum, so it stands in for padding.
+            for &Band { rows: mut remaining, starts, scales } in self.bands {
+                let absent = [starts[1].is_none(), starts[2].is_none()];
                 let top = starts[0].expect("a window has a row");
                 let first =
                     (index * plane + top * item) as isize - (usize::from(left) * item) as isize;
@@ -98,8 +111,8 @@ impl<T: Plain> Sweep<'_, T> {
                     let mut prefetch = (rows * pitch).max(least_distance);
                     // The last start from which every row loads only bytes of the input.
                     let latest = len - reach - ((rows - 1) * pitch) as isize;
-                    // Rows of less than eight bytes of outputs go through `run_at_edge` too.
-                    let latest = if width * item < 8 { -1 } else { latest };
+                    // Rows of less than a piece of outputs go through `run_at_edge` too.
+                    let latest = if width * item < piece { -1 } else { latest };
                     for column in tiles(self.outputs, width) {
                         let along = column * stride * item;
                         let lanes =
@@ -113,6 +126,8 @@ impl<T: Plain> Sweep<'_, T> {
                             let strip = || Strip {
                                 rows,
                                 from,
+                                absent,
+                                scales: scales.as_ptr().wrapping_add(column),
                                 pitch,
                                 to,
                                 second,
@@ -127,7 +142,13 @@ impl<T: Plain> Sweep<'_, T> {
                                 // SAFETY: the planes adjoin, so these are the bytes of `from`.
                                 let input =
                                     unsafe { core::slice::from_raw_parts(input, len as usize) };
-                                strip().run_at_edge(input, start, reach, width * item, &kernel);
+                                strip().run_at_edge(
+                                    input,
+                                    start,
+                                    reach,
+                                    [width * item, piece],
+                                    &kernel,
+                                );
                             }
                             (start, to) =
                                 (start.wrapping_add_unsigned(plane), to.wrapping_add(to_plane));
@@ -144,20 +165,33 @@ impl<T: Plain> Sweep<'_, T> {
 }
 
 impl Strip<'_> {
-    /// Runs a strip whose rows have four to seven `bytes` of outputs. The kernel stores eight, so it
-    /// gets a buffer.
+    /// The first window's rows, with identities for those that are padding. Such a strip has one row.
+    #[inline(always)]
+    pub fn rows_or_padding(&self) -> [*const u8; 3] {
+        let row = |row: usize| {
+            if self.absent[row - 1] { self.lanes.identities.as_ptr() } else { self.from[row] }
+        };
+        [self.from[0], row(1), row(2)]
+    }
+
+    /// Runs a strip whose rows have `bytes` of outputs, which are half a piece at least but no whole one.
+    /// The kernel stores a piece, so it gets a buffer.
     fn run_short(self, bytes: usize, kernel: &dyn Fn(Strip<'_>)) {
-        assert!((4..8).contains(&bytes));
-        let mut buffer = [[0u8; 8]; 16];
+        assert!((4..16).contains(&bytes));
+        let mut buffer = [[0u8; 16]; 16];
         for first in (0..self.rows).step_by(buffer.len()) {
             let rows = buffer.len().min(self.rows - first);
             let from = self.from.map(|from| from.wrapping_add(first * self.pitch));
-            kernel(Self { rows, from, to: buffer.as_mut_ptr().cast(), to_pitch: 8, ..self });
+            kernel(Self { rows, from, to: buffer.as_mut_ptr().cast(), to_pitch: 16, ..self });
             for (row, outputs) in (first..).zip(&buffer[..rows]) {
                 let to = self.to.wrapping_add(row * self.to_pitch);
-                for at in [0, bytes - 4] {
-                    // SAFETY: the strip's row has `bytes` of outputs.
-                    unsafe { to.add(at).copy_from_nonoverlapping(outputs[at..].as_ptr(), 4) };
+                // SAFETY: the strip's row has `bytes` of outputs.
+                let copy = |at: usize, len| unsafe {
+                    to.add(at).copy_from_nonoverlapping(outputs[at..].as_ptr(), len)
+                };
+                match bytes {
+                    ..8 => [0, bytes - 4].into_iter().for_each(|at| copy(at, 4)),
+                    _ => [0, bytes - 8].into_iter().for_each(|at| copy(at, 8)),
                 }
             }
         }
@@ -171,7 +205,7 @@ impl Strip<'_> {
         input: &[u8],
         start: isize,
         reach: isize,
-        bytes: usize,
+        [bytes, piece]: [usize; 2],
         kernel: &dyn Fn(Strip<'_>),
     ) {
         let (mut row, len) = (0, input.len() as isize);
@@ -193,7 +227,7 @@ impl Strip<'_> {
                     *from = copy.as_ptr();
                 }
             }
-            if bytes < 8 {
+            if bytes < piece {
                 strip.run_short(bytes, kernel)
             } else {
                 kernel(strip)
@@ -206,18 +240,18 @@ impl Strip<'_> {
 /// Calls `Sweep::strips` with the instance of an unsafe `$kernel::<SIZE, STRIDE>(strip, ..)` that the
 /// sweep's window needs.
 macro_rules! sweep_strips {
-    ($sweep:ident, $lowest:expr, $kernel:ident $(, $more:expr)*) => {
+    ($sweep:ident, $reduction:expr, $identity:expr, $kernel:ident $(, $more:expr)*) => {
         match ($sweep.window.size, $sweep.window.stride) {
-            (2, 1) => sweep_strips!(@$sweep, $lowest, $kernel::<2, 1> $(, $more)*),
-            (2, _) => sweep_strips!(@$sweep, $lowest, $kernel::<2, 2> $(, $more)*),
-            (_, 1) => sweep_strips!(@$sweep, $lowest, $kernel::<3, 1> $(, $more)*),
-            (_, _) => sweep_strips!(@$sweep, $lowest, $kernel::<3, 2> $(, $more)*),
+            (2, 1) => sweep_strips!(@$sweep, $reduction, $identity, $kernel::<2, 1> $(, $more)*),
+            (2, _) => sweep_strips!(@$sweep, $reduction, $identity, $kernel::<2, 2> $(, $more)*),
+            (_, 1) => sweep_strips!(@$sweep, $reduction, $identity, $kernel::<3, 1> $(, $more)*),
+            (_, _) => sweep_strips!(@$sweep, $reduction, $identity, $kernel::<3, 2> $(, $more)*),
         }
     };
-    (@$sweep:ident, $lowest:expr, $kernel:ident::<$size:literal, $stride:literal> $(, $more:expr)*) => {{
+    (@$sweep:ident, $reduction:expr, $identity:expr, $kernel:ident::<$size:literal, $stride:literal> $(, $more:expr)*) => {{
         let window = $crate::kernel::api::pool::SweepWindow { size: $size, stride: $stride };
         // SAFETY: the strips are those of this window, and the caller holds the kernel's token.
-        $sweep.strips(window, $lowest, |strip| unsafe { $kernel::<$size, $stride>(strip $(, $more)*) })
+        $sweep.strips(($reduction, window), $identity, |strip| unsafe { $kernel::<$size, $stride>(strip $(, $more)*) })
     }};
 }
 
@@ -241,5 +275,5 @@ fn a_band_whose_top_row_comes_last_is_refused() {
         outputs: 8,
         to_pitch: 8,
     };
-    sweep.strips(window, 0, |_| {});
+    sweep.strips((Reduction::Max, window), 0, |_| {});
 }

@@ -10,6 +10,7 @@ use crate::kernel::tiling::pool::{Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::lane::{Lane, narrow, widen};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
+use crate::layer::pool::Reduction;
 
 impl ConvertingKernels<f16> for Avx2 {
     type F32 = Self;
@@ -27,7 +28,7 @@ impl ConvertingKernels<f16> for Avx2 {
     }
 
     fn max_sweep(self, _: &(), sweep: Sweep<'_, f16>) {
-        sweep_strips!(sweep, f16::NEG_INFINITY, strip);
+        sweep_strips!(sweep, Reduction::Max, f16::NEG_INFINITY, strip);
     }
 }
 

@@ -8,6 +8,7 @@ use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::pool::Reduction::Max;
+use crate::layer::pool::Reduction;
 use crate::quant::{QuantParams, Rescaling};
 
 impl ConvertingKernels<u8> for Avx2 {
@@ -26,7 +27,13 @@ impl ConvertingKernels<u8> for Avx2 {
     }
 
     fn max_sweep(self, rescaling: &Rescaling, sweep: Sweep<'_, u8>) {
-        sweep_strips!(sweep, rescaling.input.flip ^ 0x80, strip, rescaling.input.flip);
+        sweep_strips!(
+            sweep,
+            Reduction::Max,
+            rescaling.input.flip ^ 0x80,
+            strip,
+            rescaling.input.flip
+        );
     }
 
     fn try_global(self, rescaling: &Rescaling, planes: Planes<'_, u8>) -> bool {

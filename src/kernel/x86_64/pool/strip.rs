@@ -24,7 +24,7 @@ pub(in crate::kernel) unsafe fn maxima<const SIZE: usize, const STRIDE: usize, c
         1 => _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15),
         _ => _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15),
     });
-    let lowest = enter(_mm256_set1_epi64x(i64::from_le_bytes(strip.lanes.lowest)));
+    let lowest = enter(bytemuck::cast(strip.lanes.identities));
     let last = _mm_set1_epi64x(i64::from_le_bytes(strip.lanes.last));
     // SAFETY: the padding is a vector, and each row has the bytes that are loaded and stored.
     unsafe {

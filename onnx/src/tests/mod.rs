@@ -1,6 +1,7 @@
 //! Tests on models that are written here. Those on files are in the package's `tests`.
 
 mod api;
+mod arithmetic;
 mod axes;
 mod int8;
 mod random;

@@ -5,6 +5,7 @@ mod axis;
 mod deconv;
 mod depthwise;
 mod depthwise_port;
+mod dilated;
 mod gemm;
 mod matmul;
 mod packed;

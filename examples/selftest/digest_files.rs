@@ -11,6 +11,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "gemm.txt",
     "gemm_f16_int8.txt",
     "asymmetric.txt",
+    "dilated.txt",
     "matmul.txt",
     "depthwise.txt",
     "pool.txt",

@@ -44,6 +44,19 @@ impl<'a, T: Copy> Part<'a, T> {
             core: Core::DEFAULT,
         }
     }
+
+    /// Some of its rows, each of `width` outputs.
+    pub fn band(&mut self, rows: Range<usize>, width: usize) -> Part<'_, T> {
+        let pixels = (rows.start - self.rows.start) * width..(rows.end - self.rows.start) * width;
+        let all = 0..self.channels.len();
+        Part {
+            channels: self.channels.clone(),
+            rows,
+            residual: self.residual.map(|residual| residual.block(all.clone(), pixels.clone())),
+            output: self.output.block(all, pixels),
+            ..*self
+        }
+    }
 }
 
 impl<'a, T: Real> Part<'a, T> {

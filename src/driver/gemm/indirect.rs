@@ -8,6 +8,7 @@
 
 use core::ops::Range;
 
+use super::bands::Band;
 use super::element::ConvKernel;
 use super::partials::PartialRoom;
 use super::passes::{Inputs, Pass, Passes};
@@ -26,6 +27,8 @@ use crate::layer::{Axis, Geometry};
 pub(super) struct Indirect {
     y: Phases,
     x: Phases,
+    /// The first row and column of the kernel that the band keeps. The phases count from there.
+    first_tap: [usize; 2],
     /// The channels, the output rows and the output columns of a block.
     channels: usize,
     rows: usize,
@@ -40,9 +43,15 @@ pub(super) struct Indirect {
 }
 
 impl Indirect {
-    /// For filters of `taps` cells, and `outputs` channels in a group.
-    pub fn new(core: &Core, shape: &TileShape, geometry: &Geometry, filters: [usize; 2]) -> Self {
-        let of_width = |columns: usize| Self::of_width(core, shape, geometry, filters, columns);
+    /// For a band of filters that have `taps` cells in all, and `outputs` channels in a group.
+    pub fn new(
+        core: &Core,
+        shape: &TileShape,
+        (geometry, band): (&Geometry, &Band),
+        filters: [usize; 2],
+    ) -> Self {
+        let of_width =
+            |columns: usize| Self::of_width(core, shape, (geometry, band), filters, columns);
         let (mut block, cut) = (of_width(geometry.x.output), blocking::cut_cells(core, shape));
         if block.room.bytes > 0 && block.columns > blocking::MAX_PARTIAL_COLUMNS {
             let columns = even_share(block.columns, blocking::MAX_PARTIAL_COLUMNS);
@@ -58,12 +67,14 @@ impl Indirect {
     fn of_width(
         core: &Core,
         shape: &TileShape,
-        geometry: &Geometry,
+        (geometry, band): (&Geometry, &Band),
         [taps, outputs]: [usize; 2],
         columns: usize,
     ) -> Self {
         let Geometry { y, x, out_channels, .. } = geometry;
-        let (height, area) = (y.output, y.kernel * x.kernel);
+        let (height, area, whole_area) = (band.rows.len(), band.area(), y.kernel * x.kernel);
+        let y = &Axis { kernel: band.taps[0].len(), ..*y };
+        let x = &Axis { kernel: band.taps[1].len(), ..*x };
         let joined = !columns.is_multiple_of(shape.lanes)
             && height > 1
             && columns <= blocking::MAX_JOINED_COLUMNS
@@ -75,8 +86,10 @@ impl Indirect {
         let row_pitch = if joined { columns } else { (columns + x.halo(0)).next_multiple_of(2) };
         let y = align(Phases::best(y, height.min(blocking::TYPICAL_ROWS)), row_pitch % 2 == 1);
 
-        let (phases, all_channels) = (y.count * x.count, taps / area);
-        let channels = shape.per_pass(all_channels, area, blocking::kc(core, shape, phases));
+        let (phases, all_channels) = (y.count * x.count, taps / whole_area);
+        // The runs of f16 count the taps that a band leaves out.
+        let counted = if shape.fixed_kc.is_some() { whole_area } else { area };
+        let channels = shape.per_pass(all_channels, counted, blocking::kc(core, shape, phases));
         let kc = shape.per_pass(channels * area, 1, gemm::kc(core));
         let passes = all_channels.div_ceil(channels) * (channels * area).div_ceil(kc);
 
@@ -97,6 +110,7 @@ impl Indirect {
         Self {
             y,
             x,
+            first_tap: [band.taps[0].start, band.taps[1].start],
             channels,
             rows,
             columns,
@@ -120,12 +134,13 @@ impl Indirect {
         packed: &mut [K::Cell],
     ) {
         let (Geometry { y, x, .. }, layer, image) = (geometry, passes.layer, passes.part.input);
-        let (plane, depth, area) = (geometry.in_plane(), layer.depth(), y.kernel * x.kernel);
+        let (plane, depth, area) =
+            (geometry.in_plane(), layer.depth(), self.y.kernel * self.x.kernel);
         let (packed, all_rows) = (&mut packed[..self.packed_cells()], passes.part.rows.clone());
         // Whether the first and the last of some outputs read padding.
-        let padded = |axis: &Axis, outputs: &Range<usize>| {
-            let first = axis.position(outputs.start, 0);
-            [first.is_none(), axis.position(outputs.end - 1, axis.kernel - 1).is_none()]
+        let padded = |axis: &Axis, tap: usize, kept: &Phases, outputs: &Range<usize>| {
+            let first = axis.position(outputs.start, tap);
+            [first.is_none(), axis.position(outputs.end - 1, tap + kept.kernel - 1).is_none()]
         };
         let taps_per_phase = (area / (self.y.count * self.x.count)).max(1);
         // `tabled` holds the taps that the table was last set for.
@@ -134,7 +149,8 @@ impl Indirect {
             for rows in pieces(all_rows.clone(), self.rows) {
                 // Packing leaves the padding's cells alone. Down a strip of blocks, only the bottom's
                 // padding moves onto old data.
-                let ([top, bottom], sides) = (padded(y, &rows), padded(x, &columns));
+                let [top, bottom] = padded(y, self.first_tap[0], &self.y, &rows);
+                let sides = padded(x, self.first_tap[1], &self.x, &columns);
                 let block = [&rows, &columns];
                 if bottom || rows.start == all_rows.start && (top || sides.contains(&true)) {
                     packed.fill(K::padding(layer));
@@ -181,8 +197,8 @@ impl Indirect {
         for row in 0..self.y.count {
             for column in 0..self.x.count {
                 let origin = [
-                    rows.start * y.stride + row * y.dilation,
-                    columns.start * x.stride + column * x.dilation,
+                    rows.start * y.stride + (self.first_tap[0] + row) * y.dilation,
+                    columns.start * x.stride + (self.first_tap[1] + column) * x.dilation,
                 ];
                 let size = [rows.len() + self.y.halo(row), columns.len() + self.x.halo(column)];
                 let patch =

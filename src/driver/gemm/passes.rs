@@ -3,9 +3,11 @@
 
 use core::ops::Range;
 
+use super::bands::Picker;
 use super::element::{ConvKernel, Filters};
 use super::panels::panels;
 use super::partials::PartialRoom;
+use crate::cpu::blocking::gemm::indirect::BAND_CHANNELS;
 use crate::cpu::blocking::gemm::{self as blocking, COLUMN_PANELS, MAX_KC};
 use crate::driver::{Part, pieces, scratch};
 use crate::kernel::api::gemm::{GEMV_PANELS, Gemm, GemmElement, Indirection, Partials, Source};
@@ -19,6 +21,10 @@ pub(super) struct Passes<'a, T: GemmElement, K: ConvKernel<T>> {
     pub part: Part<'a, T>,
     /// The part's channels that are worked on now.
     within: Range<usize>,
+    /// The bias of every channel and the cells of a filter. A band has its own, and picks its weights.
+    bias: &'a [T::Accumulator],
+    taps: usize,
+    picker: Option<Picker<'a, K::Cell>>,
     epilogue: T::Epilogue<'a>,
     /// The accumulators and the taps of one pixel.
     accumulators: &'a mut [T::Accumulator],
@@ -79,6 +85,9 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             filters,
             layer,
             within: channels.start..channels.start,
+            bias: K::bias(layer, prepared),
+            taps: filters.taps,
+            picker: None,
             epilogue: K::epilogue(layer, prepared, channels, part.residual, part.bare),
             partials: scratch::all(scratch::take(scratch, room.bytes)),
             accumulators: scratch::take(scratch, COLUMN_PANELS * K::MR),
@@ -86,6 +95,12 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             room,
             part,
         }
+    }
+
+    /// Leaves out the taps that a band does not keep.
+    pub fn for_band(self, picker: Picker<'a, K::Cell>, bias: &'a [T::Accumulator]) -> Self {
+        let taps = self.taps / (picker.kernel[0] * picker.kernel[1]) * picker.band.area();
+        Self { bias, taps, picker: Some(picker), ..self }
     }
 
     /// Moves on to as many channels as have room for their partial sums, if any are left.
@@ -135,8 +150,14 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
         let tiled = pixels.start..pixels.start + K::SHAPE.covered(pixels.len());
         let mc =
             blocking::mc(core, &K::SHAPE, pass.taps.len()).next_multiple_of(GEMV_PANELS * K::MR);
+        let mut picker = self.picker.take();
+        let mc = if picker.is_some() { BAND_CHANNELS } else { mc };
         for whole in pieces(channels.start / K::MR * K::MR..channels.end, mc) {
             let channels = channels.start.max(whole.start)..whole.end;
+            let weights = match &mut picker {
+                None => panels::<T, K>(&layer.weights, &channels, &pass.taps),
+                Some(picker) => picker.panels::<T, K>(&layer.weights, &channels, &pass.taps),
+            };
             if !tiled.is_empty() {
                 let [rows, own] = self.locate(&channels);
                 let places = inputs.earlier..inputs.earlier + tiled.len();
@@ -146,12 +167,11 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
                     row_pixels: inputs.row_pixels,
                     source: core::mem::replace(&mut inputs.source, Source::Packed),
                     table: pass.table,
-                    weights: panels::<T, K>(&layer.weights, &channels, &pass.taps),
+                    weights,
                     lane: channels.start % K::MR,
                     outputs: self.part.output.block(rows.clone(), tiled.clone()),
-                    bias: (pass.taps.start == 0)
-                        .then(|| &K::bias(layer, &filters.prepared)[channels.clone()]),
-                    last: pass.taps.end == filters.taps,
+                    bias: (pass.taps.start == 0).then(|| &self.bias[channels.clone()]),
+                    last: pass.taps.end == self.taps,
                     partials: partials.map(|sums| Partials { sums, two_passes: pass.two_passes }),
                     epilogue: T::epilogue_block(&self.epilogue, rows, tiled.clone()),
                     span: blocking::span(core, &K::SHAPE, pass.distinct),
@@ -163,10 +183,11 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
                 let room = core::mem::take(&mut self.column);
                 let column = pass.table.collect(&inputs.tail[index..], room);
                 let place = inputs.earlier + tiled.len() + index;
-                self.add_pixel(&pass.taps, channels.clone(), column, [pixel, place]);
+                self.add_pixel(&pass.taps, channels.clone(), (weights, column), [pixel, place]);
                 self.column = room;
             }
         }
+        self.picker = picker;
     }
 
     /// The whole of a fully connected layer, whose image is the taps of its one pixel.
@@ -181,22 +202,29 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             let at_once = if taps > kc { GEMV_PANELS * K::MR } else { channels.len() };
             for channels in pieces(channels, at_once) {
                 for pass in pieces(0..taps, kc) {
-                    self.add_pixel(&pass, channels.clone(), &column[pass.clone()], [0, 0]);
+                    let weights = panels::<T, K>(&self.layer.weights, &channels, &pass);
+                    self.add_pixel(
+                        &pass,
+                        channels.clone(),
+                        (weights, &column[pass.clone()]),
+                        [0, 0],
+                    );
                 }
             }
         }
     }
 
     /// Adds `column`, the inputs of `taps`, to one pixel of the part, which has a `place` in its block.
+    /// `all_weights` has the panels of `channels`.
     fn add_pixel(
         &mut self,
         taps: &Range<usize>,
         channels: Range<usize>,
-        column: &[K::Cell],
+        (all_weights, column): (Matrix<'_, K::Cell>, &[K::Cell]),
         [pixel, place]: [usize; 2],
     ) {
-        let (layer, Filters { isa, prepared, .. }) = (self.layer, self.filters);
-        let (first, last) = (taps.start == 0, taps.end == self.filters.taps);
+        let (isa, first_panel) = (self.filters.isa, channels.start / K::MR);
+        let (first, last) = (taps.start == 0, taps.end == self.taps);
         // Whole panels are computed, and the lanes of other groups dropped.
         for whole in pieces(channels.start / K::MR * K::MR..channels.end, COLUMN_PANELS * K::MR) {
             let channels = channels.start.max(whole.start)..whole.end;
@@ -206,11 +234,12 @@ impl<'a, T: GemmElement, K: ConvKernel<T>> Passes<'a, T, K> {
             let accumulators =
                 &mut self.accumulators[..whole.len().next_multiple_of(GEMV_PANELS * K::MR)];
             if first {
-                accumulators[own.clone()].copy_from_slice(&K::bias(layer, prepared)[channels]);
+                accumulators[own.clone()].copy_from_slice(&self.bias[channels]);
             } else {
                 T::resume(&mut accumulators[own.clone()], &output);
             }
-            let weights = panels::<T, K>(&layer.weights, &whole, taps);
+            let panels = whole.start / K::MR - first_panel..whole.end.div_ceil(K::MR) - first_panel;
+            let weights = all_weights.block(panels, 0..all_weights.columns());
             let gemvs = pieces(0..weights.rows(), GEMV_PANELS)
                 .zip(accumulators.chunks_mut(GEMV_PANELS * K::MR));
             for (panels, accumulators) in gemvs {

@@ -51,6 +51,23 @@ family!(
     }
 );
 
+fn depthwise(draw: &mut Draw, size: [usize; 2]) -> Problem {
+    let (mut problem, groups) = (atrous(draw, size), draw.pick(&[1, 3, 9]));
+    problem.input[1] = groups;
+    Problem { groups, out_channels: groups * draw.pick(&[1, 1, 2]), ..problem }
+}
+
+family!(depthwise_layers, Family { draw: depthwise, kernel: "depthwise", ..LAYERS });
+
+family!(
+    depthwise_layers_f16,
+    Family {
+        draw: |draw, size| depthwise(draw, size).with_element(Element::F16),
+        kernel: "depthwise",
+        ..LAYERS
+    }
+);
+
 #[test]
 fn deep_and_wide_bands() {
     for element in ["f32", "f16", "u8"] {
@@ -65,27 +82,43 @@ fn deep_and_wide_bands() {
     }
 }
 
+/// A dense and a depthwise layer, of which only the middle tap meets the input.
+fn mostly_padding(element: &str) -> [Problem; 2] {
+    ["out=1", "groups=2"].map(|channels| {
+        format!("conv:Auto 1,2,6,8 {channels} dilation=9,9 pad=9,9,9,9 bias {element}")
+            .parse()
+            .unwrap()
+    })
+}
+
 /// Every product with an input underflows to -0, so only the padding can make a sum +0.
 #[test]
 fn padding_decides_the_sign_of_a_zero() {
     for (element, tiny) in [("f32", 1e-30), ("f16", 1.0 / 16384.0)] {
-        for (last_weight, negative) in [(tiny, false), (-tiny, true)] {
-            let line = format!("conv:Auto 1,2,6,8 out=1 dilation=9,9 pad=9,9,9,9 bias {element}");
-            let mut weights = vec![-tiny; 18];
-            weights[17] = last_weight;
-            let data = Data { input: vec![tiny; 96], weights, bias: vec![-0.0], ..Data::default() };
-            let output = check(&line.parse().unwrap(), &data);
-            assert!(output.iter().all(|x| *x == 0.0 && x.is_sign_negative() == negative), "{line}");
+        for problem in mostly_padding(element) {
+            for (last_weight, negative) in [(tiny, false), (-tiny, true)] {
+                let (mut weights, bias) = (vec![-tiny; 18], vec![-0.0; problem.out_channels]);
+                [weights[8], weights[17]] = [last_weight; 2];
+                let output = check(
+                    &problem,
+                    &Data { input: vec![tiny; 96], weights, bias, ..Data::default() },
+                );
+                assert!(
+                    output.iter().all(|x| *x == 0.0 && x.is_sign_negative() == negative),
+                    "{problem}"
+                );
+            }
         }
     }
 }
 
 #[test]
 fn an_infinite_weight_over_padding_alone_gives_nan() {
-    let problem = "conv:Auto 1,2,6,8 out=1 dilation=9,9 pad=9,9,9,9".parse().unwrap();
-    let mut data = Data::seeded(&problem).unwrap();
-    data.weights[0] = f32::INFINITY;
-    assert!(check(&problem, &data).iter().all(|x| x.is_nan()));
+    for problem in mostly_padding("f32") {
+        let mut data = Data::seeded(&problem).unwrap();
+        data.weights[0] = f32::INFINITY;
+        assert!(check(&problem, &data)[..48].iter().all(|x| x.is_nan()), "{problem}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! [`Split`] cuts a problem into parts, and any part must come out with the same bits.
 
 pub(crate) mod axis;
+mod bands;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;

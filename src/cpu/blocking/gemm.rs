@@ -223,12 +223,8 @@ pub(crate) mod indirect {
     /// The most columns of a block whose partial sums wait in the scratch.
     pub(crate) const MAX_PARTIAL_COLUMNS: usize = 768;
 
-    /// The largest kernel that may run in bands. In f16 it must be no longer than a run.
-    pub(crate) const MAX_BANDED_AREA: usize = 64;
-
-    /// The output channels whose weights a band picks at once. Picking costs as much as so many pixels.
+    /// The output channels whose weights a band picks at once.
     pub(crate) const BAND_CHANNELS: usize = 64;
-    pub(crate) const BAND_OVERHEAD_PIXELS: usize = 16;
 
     /// The cells that a block is cut down to, if it has over twice as many: a quarter of L2.
     #[inline]

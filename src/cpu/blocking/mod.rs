@@ -4,6 +4,7 @@
 //! changes a result. They were fitted to the simulator's boards, where each special case gains about
 //! 1% or more on a whole network.
 
+pub(crate) mod bands;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod gemm;

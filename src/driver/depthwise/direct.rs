@@ -29,7 +29,7 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
         }
         for rest in [all_rows.start..rows.start, rows.end..all_rows.end] {
             if !rest.is_empty() {
-                packed::run(job, part, [channels.clone(), rest], scratch);
+                packed::run(job, part, [channels.clone(), rest], None, scratch);
             }
         }
         start = channels.end;

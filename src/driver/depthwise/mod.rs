@@ -16,20 +16,26 @@ mod packed;
 
 use alloc::boxed::Box;
 
+use super::bands::{self, Band};
 use super::{Built, Driver, Grain, Part};
+use crate::cpu::blocking::bands::DEPTHWISE_SHARE;
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
 use crate::kernel::api::depthwise::{CHANNEL_TILE, DepthwiseKernels, has_direct_kernel};
 use crate::kernel::api::epilogue::Epilogue;
 use crate::layer::{ConvLayer, Geometry};
-use crate::numeric::Real;
+use crate::numeric::{Activation, Real};
 
-struct Depthwise<K>(K);
+struct Depthwise<K> {
+    isa: K,
+    /// Whether the layer may run in bands.
+    banded: bool,
+}
 
 pub(crate) fn driver<K: DepthwiseKernels<T>, T: Real>(
     isa: K,
-    _: &ConvLayer<T>,
+    layer: &ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
-    Ok(Box::new(Depthwise(isa)))
+    Ok(Box::new(Depthwise { isa, banded: bands::suit(&layer.window) && bands::are_finite(layer) }))
 }
 
 /// The paths that a shape can take, besides the packed one.
@@ -76,7 +82,8 @@ struct Job<'a, K, T: Real> {
 
 impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
     fn name(&self, _: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
-        [K::NAME, Paths::new::<K, T>(geometry).name(geometry)]
+        let whole = || Paths::new::<K, T>(geometry).name(geometry);
+        [K::NAME, self.bands(geometry).map_or_else(whole, |_| "depthwise_packed")]
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
@@ -86,7 +93,10 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
         let block = Paths::new::<K, T>(geometry).channels_last;
-        packed::scratch::<T>(geometry).max(block.map_or(0, |block| block.scratch::<T>()))
+        let whole =
+            packed::scratch::<T>(geometry).max(block.map_or(0, |block| block.scratch::<T>()));
+        let Some(bands) = self.bands(geometry) else { return whole };
+        bands.map(|band| packed::scratch::<T>(&band.geometry(geometry).0)).fold(whole, usize::max)
     }
 
     fn run(
@@ -96,15 +106,59 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
         mut part: Part<'_, T>,
         scratch: &mut [u8],
     ) {
+        let Some(bands) = self.bands(geometry) else {
+            return self.run_whole(layer, geometry, part, scratch);
+        };
+        let width = geometry.x.output;
+        for band in bands {
+            let Some(rows) = band.rows_of(&part) else { continue };
+            let ((geometry_of_band, shift), epilogue) =
+                (band.geometry(geometry), &Epilogue::only(Activation::None));
+            let job = Job {
+                isa: self.isa,
+                layer,
+                geometry: &geometry_of_band,
+                multiplier: layer.group_outputs(),
+                epilogue,
+            };
+            let (channels, shifted) = (part.channels.clone(), rows.start + shift..rows.end + shift);
+            let bare = &mut Part { rows: shifted.clone(), ..part.band(rows.clone(), width) };
+            packed::run(&job, bare, [channels, shifted], Some(&band), scratch);
+            if !bands::finish(self.isa, layer, part.band(rows.clone(), width)) {
+                self.run_whole(layer, geometry, part.band(rows, width), scratch);
+            }
+        }
+    }
+}
+
+impl<K> Depthwise<K> {
+    /// The bands of the output, if leaving out taps pays. They take the packed path.
+    #[inline]
+    fn bands(&self, geometry: &Geometry) -> Option<impl Iterator<Item = Band>> {
+        if self.banded { Band::all(geometry, DEPTHWISE_SHARE) } else { None }
+    }
+
+    /// Computes a part with every tap.
+    #[inline]
+    fn run_whole<T: Real>(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        mut part: Part<'_, T>,
+        scratch: &mut [u8],
+    ) where
+        K: DepthwiseKernels<T>,
+    {
         let (paths, epilogue) = (Paths::new::<K, T>(geometry), &part.epilogue(layer));
-        let job = Job { isa: self.0, layer, geometry, multiplier: layer.group_outputs(), epilogue };
+        let job =
+            Job { isa: self.isa, layer, geometry, multiplier: layer.group_outputs(), epilogue };
         let (channels, rows) = (part.channels.clone(), part.rows.clone());
         match paths.channels_last {
             Some(block) if channels.len() >= CHANNEL_TILE => {
                 channels_last::run(&job, &mut part, block, scratch);
             }
             _ if paths.direct => direct::run(&job, &mut part, scratch),
-            _ => packed::run(&job, &mut part, [channels, rows], scratch),
+            _ => packed::run(&job, &mut part, [channels, rows], None, scratch),
         }
     }
 }

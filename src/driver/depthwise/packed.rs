@@ -5,7 +5,9 @@ use core::ops::Range;
 
 use super::Job;
 use super::block::{Block, addressable};
+use crate::cpu::blocking::bands::MAX_AREA;
 use crate::cpu::blocking::depthwise::FLOAT_BLOCK;
+use crate::driver::bands::Band;
 use crate::driver::phases::Phases;
 use crate::driver::{Part, pieces, scratch};
 use crate::kernel::api::depthwise::{DepthwiseKernels, Indirection, PACKED_TILE, Packed};
@@ -42,13 +44,15 @@ fn taps<'a>(block: &Block, scratch: &mut &'a mut [u8]) -> Indirection<'a> {
     Indirection::new(scratch::take(scratch, rows * columns + 1), (0..rows).flat_map(row))
 }
 
-/// Computes some rows of some channels of a part.
+/// Computes some rows of some channels of a part. Under a `band`, the job has its geometry.
 pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
     &Job { isa, layer, geometry, multiplier, epilogue }: &Job<'_, K, T>,
     part: &mut Part<'_, T>,
     [channels, rows]: [Range<usize>; 2],
+    band: Option<&Band>,
     mut scratch: &mut [u8],
 ) {
+    let mut picked = band.map(|band| (band, [T::default(); MAX_AREA]));
     let (block, width, in_plane) =
         (&block(geometry, rows.len()), geometry.x.output, geometry.in_plane());
     let taps = taps(block, &mut scratch);
@@ -80,10 +84,16 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
                     let index = channel - part.channels.start;
                     let epilogue = &epilogue.plane(index, pixel, size, out_pitch);
                     let output = &mut part.output.row(index)[pixel..];
+                    let mut filter = layer.filter(channel);
+                    if let Some((band, room)) = &mut picked {
+                        let kept = band.indices(layer.window.kernel[1]).map(|tap| filter[tap]);
+                        room.iter_mut().zip(kept).for_each(|(to, weight)| *to = weight);
+                        filter = &room[..band.area()];
+                    }
                     isa.packed(Packed {
                         input: Matrix::new(input, size[0], span, pitch),
                         taps,
-                        filter: layer.filter(channel),
+                        filter,
                         bias: &layer.bias[channel].splat(),
                         output: MatrixMut::new(output, size[0], size[1], out_pitch),
                         epilogue,

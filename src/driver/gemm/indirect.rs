@@ -8,13 +8,13 @@
 
 use core::ops::Range;
 
-use super::bands::Band;
 use super::element::ConvKernel;
 use super::partials::PartialRoom;
 use super::passes::{Inputs, Pass, Passes};
 use crate::cpu::Core;
 use crate::cpu::blocking::gemm::{self, TileShape, indirect as blocking};
 use crate::cpu::blocking::{even_share, odd_lines, whole_vector_rows};
+use crate::driver::bands::Band;
 use crate::driver::pack::{Lattice, Patch};
 use crate::driver::phases::Phases;
 use crate::driver::pieces;

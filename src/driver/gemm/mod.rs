@@ -3,7 +3,6 @@
 //! A block of pixels is packed for `kc` taps at a time, and multiplied by their weights. Where a pass ends
 //! changes no bit, except in f16, whose definition fixes its passes.
 
-mod bands;
 mod batch;
 mod element;
 mod indirect;
@@ -11,23 +10,25 @@ pub(crate) mod matmul;
 pub(super) mod panels;
 mod partials;
 mod passes;
+mod picker;
 mod pointwise;
 mod skipping;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use self::bands::{Band, Picker};
 use self::batch::Batch;
 use self::element::Filters;
 use self::indirect::Indirect;
 use self::partials::PartialRoom;
 use self::passes::Passes;
+use self::picker::Picker;
 use self::pointwise::Pointwise;
 use self::skipping::SkippingKernel;
+use super::bands::{self, Band};
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
-use crate::cpu::blocking::gemm::indirect::MAX_BANDED_AREA;
+use crate::cpu::blocking::bands::GEMM_SHARE;
 use crate::cpu::blocking::{CACHE_LINE, whole_vector_rows};
 use crate::kernel::api::gemm::GemmElement;
 use crate::layer::{ConvLayer, Geometry, Window};
@@ -37,7 +38,7 @@ struct GemmDriver<T: GemmElement, K: SkippingKernel<T>> {
     batch: Batch<T, K>,
     /// Whether each output pixel reads just the same pixel of the input.
     pointwise: bool,
-    /// Set if the layer may run in bands. Without dilation, padding is too thin a rim for that to pay.
+    /// Set if the layer may run in bands.
     padding_terms: Option<Vec<T::Accumulator>>,
 }
 
@@ -49,7 +50,7 @@ pub(crate) fn driver<T: GemmElement, K: SkippingKernel<T>>(
     let area = layer.window.kernel[0] * layer.window.kernel[1];
     let mut packed = layer.weights.to_panels([K::MR, K::KR, area])?;
     let prepared = K::prepare(layer, &mut packed)?;
-    let banded = layer.window.dilation != [1, 1] && (2..=MAX_BANDED_AREA).contains(&area);
+    let banded = bands::suit(&layer.window);
     let padding_terms = if banded { <K as SkippingKernel<T>>::padding_terms(layer)? } else { None };
     layer.weights = packed;
     let pointwise =
@@ -58,6 +59,9 @@ pub(crate) fn driver<T: GemmElement, K: SkippingKernel<T>>(
     let filters = Filters::<T, K> { isa, prepared, outputs, taps };
     Ok(Box::new(GemmDriver::<T, K> { batch: Batch::<T, K>(filters), pointwise, padding_terms }))
 }
+
+/// The weights and the bias of a band that leaves out taps.
+type Picked<'a, C, A> = (Picker<'a, C>, &'a [A]);
 
 /// How the inputs get to the microkernel, in blocks for one kind of core.
 enum Route {
@@ -100,7 +104,7 @@ impl<T: GemmElement, K: SkippingKernel<T>> GemmDriver<T, K> {
         geometry: &'a Geometry,
     ) -> Option<(impl Iterator<Item = Band>, &'a [T::Accumulator])> {
         let terms = self.padding_terms.as_deref()?;
-        Some((Band::all(geometry)?, terms))
+        Some((Band::all(geometry, GEMM_SHARE)?, terms))
     }
 
     /// The room for a band's bias, in whole cache lines.
@@ -125,13 +129,13 @@ impl<T: GemmElement, K: SkippingKernel<T>> GemmDriver<T, K> {
         most.saturating_add(Passes::<T, K>::COLUMN_BYTES)
     }
 
-    /// Computes a part that lies within a band. One that leaves out taps has `picked` weights and its bias.
+    /// Computes a part that lies within a band.
     fn run_route(
         &self,
         layer: &ConvLayer<T>,
         (geometry, band): (&Geometry, &Band),
         part: Part<'_, T>,
-        picked: Option<(Picker<'_, K::Cell>, &[T::Accumulator])>,
+        picked: Option<Picked<'_, K::Cell, T::Accumulator>>,
         mut scratch: &mut [u8],
     ) {
         let route = self.route((geometry, band), &part.core);
@@ -202,10 +206,7 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
             &mut scratch::take(&mut scratch, Self::bias_room(geometry))[..layer.out_channels];
         let room = scratch::take(&mut scratch, Picker::<K::Cell>::CELLS);
         for band in bands {
-            let rows = band.rows.start.max(part.rows.start)..band.rows.end.min(part.rows.end);
-            if rows.is_empty() {
-                continue;
-            }
+            let Some(rows) = band.rows_of(&part) else { continue };
             if band.area() < whole.area() {
                 bias.copy_from_slice(K::bias(layer, prepared));
                 skipping::add_skipped::<T, K>(bias, terms, &band, kernel[1]);

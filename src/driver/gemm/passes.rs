@@ -3,10 +3,10 @@
 
 use core::ops::Range;
 
-use super::bands::Picker;
 use super::element::{ConvKernel, Filters};
 use super::panels::panels;
 use super::partials::PartialRoom;
+use super::picker::Picker;
 use crate::cpu::blocking::gemm::indirect::BAND_CHANNELS;
 use crate::cpu::blocking::gemm::{self as blocking, COLUMN_PANELS, MAX_KC};
 use crate::driver::{Part, pieces, scratch};

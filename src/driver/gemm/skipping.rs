@@ -1,16 +1,13 @@
-//! How each element type keeps its bits when a [`Band`] leaves out taps over padding.
-//!
-//! In a float such a tap adds a zero, if its weight is finite. That changes a sum only from -0 to +0, so a
-//! band is right unless one of its sums is -0, and then it runs again with every tap. In int8 the tap adds
-//! its weight times the input's zero point, which moves to the bias.
+//! How each element type keeps its bits when a [`Band`] leaves out taps over padding. Floats check their
+//! sums. In int8 such a tap adds its weight times the input's zero point, which moves to the bias.
 
 use alloc::vec::Vec;
 
-use super::bands::Band;
 use super::element::ConvKernel;
 use super::matmul::GemmFloat;
 use crate::base::{Result, buffer};
 use crate::driver::Part;
+use crate::driver::bands::{self, Band};
 use crate::kernel::api::epilogue::EpilogueKernel;
 use crate::kernel::api::gemm::{GemmElement, Microkernel};
 use crate::kernel::api::transpose::TransposeKernel;
@@ -49,27 +46,11 @@ where
     K: Microkernel<T, Cell = T> + EpilogueKernel<T> + TransposeKernel<T>,
 {
     fn padding_terms(layer: &ConvLayer<T>) -> Result<Option<Vec<T>>> {
-        Ok(layer.weights.all().iter().all(|weight| weight.widen().is_finite()).then(Vec::new))
+        Ok(bands::are_finite(layer).then(Vec::new))
     }
 
-    fn finish(self, layer: &ConvLayer<T>, mut part: Part<'_, T>) -> bool {
-        let (channels, pixels) = (part.output.rows(), part.output.columns());
-        if (0..channels).any(|channel| has_negative_zero(part.output.row(channel))) {
-            return false;
-        }
-        (0..channels).for_each(|channel| part.apply_epilogue(self, layer, channel, 0..pixels));
-        true
-    }
-}
-
-/// It compares bits and never stops early, so that the compiler can use vectors.
-fn has_negative_zero<T: GemmFloat>(sums: &[T]) -> bool {
-    fn holds<B: Copy + PartialEq>(all: &[B], wanted: B) -> bool {
-        all.iter().fold(false, |found, &bits| found | (bits == wanted))
-    }
-    match size_of::<T>() {
-        2 => holds(bytemuck::cast_slice(sums), 1u16 << 15),
-        _ => holds(bytemuck::cast_slice(sums), 1u32 << 31),
+    fn finish(self, layer: &ConvLayer<T>, part: Part<'_, T>) -> bool {
+        bands::finish(self, layer, part)
     }
 }
 

@@ -4,6 +4,7 @@ mod api;
 mod arithmetic;
 mod axes;
 mod int8;
+mod products;
 mod random;
 mod refusals;
 mod rewrites;

@@ -10,6 +10,7 @@
 pub(crate) mod api;
 mod matrix;
 mod portable;
+mod prefetch;
 #[macro_use]
 pub(crate) mod tiling;
 #[cfg(feature = "__trace")]
@@ -35,3 +36,4 @@ by_target! {
 pub(crate) use matrix::{Matrix, MatrixMut};
 #[cfg(test)]
 pub(crate) use portable::gemm::int8::EightByteCells;
+pub(crate) use prefetch::prefetch;

@@ -280,11 +280,11 @@ pub(crate) mod matmul {
     const KC: usize = 160;
 
     /// So few rows wait on memory, if the right operand is larger than L1. Each pass then takes long runs
-    /// of a few of its rows, which the core's prefetcher can follow.
+    /// of a few of its rows, and prefetches the next few.
     const STREAMING_ROWS: usize = 4;
     const STREAMING_BYTES: usize = 64 << 10;
-    const STREAMING_COLUMNS: usize = 1536;
-    const STREAMING_KC: usize = 8;
+    const STREAMING_COLUMNS: usize = 528;
+    const STREAMING_KC: usize = 12;
 
     /// The widest and the deepest product that plain loops compute.
     pub(crate) const TINY_COLUMNS: usize = 4;
@@ -306,6 +306,8 @@ pub(crate) mod matmul {
         pub kc: usize,
         /// The distance between the packed rows of the right operand.
         pub pitch: usize,
+        /// Whether each pass prefetches the next.
+        pub streams: bool,
     }
 
     impl Block {
@@ -319,15 +321,15 @@ pub(crate) mod matmul {
             let large = depth * columns * item_bytes > STREAMING_BYTES;
             let streams =
                 rows <= STREAMING_ROWS && large && !right_transposed && fixed_kc.is_none();
-            // Rows at a multiple of 2 KiB fall in a few cache sets.
-            let few = STREAMING_KC >> u32::from((columns * item_bytes).is_multiple_of(2048));
-            let (widest, kc) = if streams { (STREAMING_COLUMNS, few) } else { (MAX_COLUMNS, KC) };
+            let (widest, kc) =
+                if streams { (STREAMING_COLUMNS, STREAMING_KC) } else { (MAX_COLUMNS, KC) };
             let columns = even_share(columns, widest).next_multiple_of(COLUMN_GRAIN);
             Self {
                 rows: even_share(rows, MAX_ROWS).next_multiple_of(ROW_GRAIN),
                 columns,
                 kc: fixed_kc.map_or_else(|| even_share(depth, kc), |kc| kc.min(depth)),
                 pitch: odd_lines(columns, item_bytes),
+                streams,
             }
         }
     }

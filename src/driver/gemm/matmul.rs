@@ -16,7 +16,7 @@ use crate::kernel::api::gemm::{
     GEMV_PANELS, Gemm, GemmElement, Indirection, MAX_MR, Microkernel, Partials, Source,
 };
 use crate::kernel::api::transpose::TransposeKernel;
-use crate::kernel::{Matrix, MatrixMut, tiling};
+use crate::kernel::{Matrix, MatrixMut, prefetch, tiling};
 use crate::layer::{Product, SPARE_TAPS};
 use crate::numeric::{Activation, Real};
 
@@ -51,7 +51,7 @@ fn is_gemv(product: &Product) -> bool {
 
 /// The items of a block's partial sums, its panels, its packed inputs and its outputs.
 fn lengths<T: Real>(product: &Product, block: &Block) -> [usize; 4] {
-    let Block { rows, kc, columns, pitch } = *block;
+    let Block { rows, kc, columns, pitch, .. } = *block;
     let partials = if product.depth > T::RUN { rows * columns } else { 0 };
     let lengths = match is_gemv(product) {
         true => [0, GEMV_PANELS * MAX_MR * (kc + SPARE_TAPS), 0, 0],
@@ -197,6 +197,10 @@ impl<T: GemmFloat, K: MatMulKernel<T>> Job<'_, T, K> {
             let count = columns.len().div_ceil(K::MR);
             for taps in pieces(0..depth, self.block.kc) {
                 let from = part(right, [self.product.columns, depth], true, [&columns, &taps]);
+                // Rows that are read side by side lie too close for the core to tell their streams apart.
+                let next = right.get((columns.start + at_once) * depth..).unwrap_or_default();
+                let share = at_once * taps.start..at_once * taps.end;
+                prefetch(next.get(share).unwrap_or_default());
                 self.pack_panels(from, true);
                 let (first, pitch) = (taps.start == 0, Self::panel_pitch(taps.len()));
                 if !T::PARTIALS_IN_OUTPUT {
@@ -237,6 +241,10 @@ impl<T: GemmFloat, K: MatMulKernel<T>> Job<'_, T, K> {
                 && blocking::matmul::reads_in_place(rows.len(), width * size_of::<T>())
                 && (taps.end - 1) * width + columns.start + lanes <= right.len();
             let (inputs, pitch, source) = if in_place {
+                if self.block.streams {
+                    let next = right[taps.end * width..depth * width].chunks(width).take(kc);
+                    next.for_each(|row| prefetch(&row[columns.clone()]));
+                }
                 (&right[taps.start * width + columns.start..], width, Source::Planes)
             } else {
                 let from = part(right, [width, depth], transposed[1], [columns, &taps]);

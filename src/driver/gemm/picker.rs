@@ -6,8 +6,8 @@ use super::panels::panels;
 use crate::cpu::blocking::gemm::MAX_KC;
 use crate::cpu::blocking::gemm::indirect::BAND_CHANNELS;
 use crate::driver::bands::Band;
-use crate::kernel::Matrix;
 use crate::kernel::api::gemm::{GemmElement, MAX_MR, Microkernel};
+use crate::kernel::{Matrix, prefetch};
 use crate::layer::{SPARE_TAPS, Weights};
 
 pub(super) struct Picker<'a, C> {
@@ -43,9 +43,10 @@ impl<C: Copy> Picker<'_, C> {
 
         let pitch = (taps.len() + SPARE_TAPS) * K::MR;
         for (panel, to) in self.room.chunks_exact_mut(pitch).take(all.rows()).enumerate() {
-            let from = all.row(panel);
+            let (from, next) = (all.row(panel), all.row((panel + 1).min(all.rows() - 1)));
             for (to, &offset) in to.chunks_exact_mut(K::MR).zip(&*offsets) {
                 to.copy_from_slice(&from[offset..][..K::MR]);
+                prefetch(&next[offset..][..1]);
             }
         }
         Matrix::new(self.room, all.rows(), pitch, pitch)

@@ -32,7 +32,12 @@ family!(
 family!(
     layers_f16,
     Family {
-        draw: |draw, size| atrous(draw, size).with_element(Element::F16),
+        // Emulated f16 is slow, and `deep_and_wide_bands` has its many channels.
+        draw: |draw, size| {
+            let mut problem = atrous(draw, size).with_element(Element::F16);
+            problem.input[1] = 2 * problem.groups;
+            Problem { out_channels: problem.out_channels.min(3 * problem.groups), ..problem }
+        },
         aarch64: &["gemm::f16::tiles::tile_8x24 a55 +f16"],
         ..LAYERS
     }

@@ -72,13 +72,24 @@ impl Arena {
         is_free
     }
 
-    /// Lets `part` be made at `offset` in `whole`, unless it is a piece of something else or would keep the
-    /// whole alive for good.
-    pub fn embed(&mut self, part: BlockId, whole: BlockId, offset: usize) {
-        let owner = self.home(part).0;
-        let Block { bytes, life: (_, last), .. } = self.0[owner];
-        if owner != whole && bytes == self.0[part].bytes && last != FOREVER {
-            self.view(owner, whole, offset);
+    /// Lets `parts` be made at their offsets in `whole`, unless that would keep it alive for good. A piece of
+    /// something else stays where it is, unless the other pieces lie beside it in order, as after a Split.
+    pub fn embed(&mut self, parts: impl Iterator<Item = (BlockId, usize)>, whole: BlockId) {
+        // A block whose first bytes the latest parts are, with its start in the whole, and their end.
+        let mut run = None;
+        for (part, offset) in parts {
+            let (owner, within) = self.home(part);
+            let Some(start) = offset.checked_sub(within).filter(|_| owner != whole) else {
+                continue;
+            };
+            if within == 0 || run == Some((owner, start, offset)) {
+                let (end, Block { bytes, life, .. }) =
+                    (offset + self.0[part].bytes, &self.0[owner]);
+                run = Some((owner, start, end));
+                if end - start == *bytes && life.1 != FOREVER {
+                    self.view(owner, whole, start);
+                }
+            }
         }
     }
 

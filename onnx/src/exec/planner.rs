@@ -213,9 +213,8 @@ impl Task<'_> {
                 _ = inputs.iter().any(|&input| self.overwrite(arena, input))
             }
             Work::Join => {
-                for (part, offset) in self.parts() {
-                    part.block().into_iter().for_each(|part| arena.embed(part, output, offset));
-                }
+                let parts = self.parts().filter_map(|(part, offset)| Some((part.block()?, offset)));
+                arena.embed(parts, output);
             }
             Work::Run(_) | Work::Known(_) => {}
         }

@@ -1,7 +1,7 @@
 //! Chooses the nodes that compute in f16, and converts the values around them.
 //!
-//! A pool does, and so does a layer if f16 holds its numbers. Another node does if its operator takes f16, f16
-//! holds its constants, its other inputs are made in f16, and it leads on to a layer or a pool. So the squares
+//! A pool does, and so does a layer or a product if f16 holds its numbers. Another node does if its operator takes
+//! f16, f16 holds its constants, its other inputs are made in f16, and it leads on to one of those. So the squares
 //! and differences of a norm that is spelt out stay in f32.
 
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use crate::exec::compute;
 use crate::ir::{Graph, Node, Types, ValueId};
 use crate::ops::activation::Activate;
 use crate::ops::layer::Layer;
+use crate::ops::matmul::MatMul;
 use crate::ops::pool::Pool;
 use crate::ops::shape::Cast;
 
@@ -73,7 +74,7 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
 }
 
 fn is_heavy(node: &Node) -> bool {
-    node.op::<Layer>().is_some() || node.op::<Pool>().is_some()
+    node.op::<Layer>().is_some() || node.op::<MatMul>().is_some() || node.op::<Pool>().is_some()
 }
 
 /// The conversion of a value that `producer` makes, or that is an input of the graph.

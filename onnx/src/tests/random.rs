@@ -50,7 +50,7 @@ impl Random {
 
     /// A node that only moves or picks values.
     pub fn movement(&mut self, x: &str) -> String {
-        match self.random.random_range(0..6) {
+        match self.random.random_range(0..7) {
             0 => {
                 let order =
                     self.one_of(&[TO_PIXELS, TO_PLANES, TO_PIXELS, TO_PLANES, [0, 1, 3, 2]]);
@@ -82,6 +82,16 @@ impl Random {
                 let first = self.writer.node("Split", &[&both, &sizes], &axis);
                 self.writer.0.nodes.last_mut().unwrap().outputs.insert(0, format!("{first}_rest"));
                 first
+            }
+            5 => {
+                let (axis, sizes) = ([int("axis", 1)], self.writer.constant(&[2], &[2i64, 2]));
+                let first = self.writer.node("Split", &[x, &sizes], &axis);
+                let pieces = [format!("{first}_rest"), first, self.value()];
+                self.writer.0.nodes.last_mut().unwrap().outputs.push(pieces[0].clone());
+                let order = self.one_of(&[[1, 0, 2], [2, 1, 0], [0, 1, 2], [1, 2, 0]]);
+                let all = self.writer.node("Concat", &order.map(|piece| &*pieces[piece]), &axis);
+                let [start, end, axis] = [2i64, 6, 1].map(|at| self.writer.constant(&[1], &[at]));
+                self.node("Slice", &[&all, &start, &end, &axis])
             }
             _ => {
                 let (other, axis, start) =

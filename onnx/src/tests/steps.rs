@@ -3,8 +3,8 @@
 use super::random::{DIMS, Random};
 use super::spelt::{TO_PIXELS, TO_PLANES};
 use super::writer::{int, ints};
-use crate::ElementType::F32;
-use crate::{Context, Tensor};
+use crate::ElementType::{F16, F32};
+use crate::{Context, Model, Options, Tensor};
 
 /// Holds each spelling of a graph to its steps, as types and titles. A `|` parts those that may stand in one place.
 #[track_caller]
@@ -67,6 +67,34 @@ fn channels_are_split_without_a_copy_and_an_unread_value_is_not_computed() {
         graph.node("Expand", &[&first, &shape])
     };
     assert_steps(halves, &["f32 Conv", "f32 Expand"]);
+}
+
+#[test]
+fn the_pieces_of_a_split_join_in_place_only_in_their_order() {
+    let joined = |order: [usize; 3]| {
+        move |graph: &mut Random| {
+            let (sums, sizes) = (conv(graph, "x"), graph.writer.constant(&[2], &[1i64, 3]));
+            let first = graph.writer.node("Split", &[&sums, &sizes], &[int("axis", 1)]);
+            graph.writer.0.nodes.last_mut().unwrap().outputs.push("second".into());
+            let parts = [&*first, "second", &conv(graph, "x")];
+            graph.writer.node("Concat", &order.map(|part| parts[part]), &[int("axis", 1)])
+        }
+    };
+    assert_steps(joined([2, 0, 1]), &["f32 Conv", "f32 Conv"]);
+    assert_steps(joined([0, 2, 1]), &["f32 Conv", "f32 Conv", "f32 Concat"]);
+}
+
+#[test]
+fn a_product_of_two_activations_runs_in_f16() {
+    let mut graph = Random::new(0);
+    let product = graph.node("MatMul", &["x", "x"]);
+    graph.writer.input("x", F32, &[1, 4, 4, 4]);
+    let bytes = graph.writer.outputs(&[&product]).bytes();
+    let model = Model::from_bytes(&bytes, &Options::default().f16(true)).unwrap();
+    let mut session = model.session(Context::new());
+    let outputs = session.run(&[Tensor::new(&DIMS, &[0.5f32; 64]).unwrap()]).unwrap();
+    assert_eq!(outputs.get(&product).unwrap().values::<f32>().unwrap(), [1.0; 64]);
+    assert!(session.steps().iter().any(|s| s.title() == "MatMul" && s.element_type() == F16));
 }
 
 #[test]

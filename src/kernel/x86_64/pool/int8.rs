@@ -7,8 +7,8 @@ use crate::kernel::api::pool::{ConvertingKernels, Planes, Sweep};
 use crate::kernel::tiling::pool::{BytePlanes, Strip, in_eights, sweep_strips};
 use crate::kernel::x86_64::pool::strip::maxima;
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::pool::Reduction::Max;
 use crate::layer::pool::Reduction;
+use crate::layer::pool::Reduction::Max;
 use crate::quant::{QuantParams, Rescaling};
 
 impl ConvertingKernels<u8> for Avx2 {

@@ -164,7 +164,13 @@ impl Random {
             11 => {
                 let (axes, keep) =
                     (self.one_of(&[[2, 3], [-1, -2], [1, 2], [0, 1]]), self.random.random());
-                let mean = self.mean(x, &axes, keep);
+                let mut mean = self.mean(x, &axes, keep);
+                if axes[0] == 2 || axes[0] == -1 {
+                    let (op, dims) =
+                        if keep { ("Conv", &[4, 4, 1, 1][..]) } else { ("MatMul", &[4, 4][..]) };
+                    let weights = self.noise(dims, -0.6, 0.6);
+                    mean = self.node(op, &[&mean, &weights]);
+                }
                 self.node("Sub", &[x, &mean])
             }
             12 => {

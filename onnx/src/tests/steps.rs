@@ -2,7 +2,7 @@
 
 use super::random::{DIMS, Random};
 use super::spelt::{TO_PIXELS, TO_PLANES};
-use super::writer::{int, ints};
+use super::writer::{int, ints, run};
 use crate::ElementType::{F16, F32};
 use crate::{Context, Model, Options, Tensor};
 
@@ -95,6 +95,18 @@ fn a_product_of_two_activations_runs_in_f16() {
     let outputs = session.run(&[Tensor::new(&DIMS, &[0.5f32; 64]).unwrap()]).unwrap();
     assert_eq!(outputs.get(&product).unwrap().values::<f32>().unwrap(), [1.0; 64]);
     assert!(session.steps().iter().any(|s| s.title() == "MatMul" && s.element_type() == F16));
+}
+
+#[test]
+fn the_mean_of_squares_stays_out_of_f16() {
+    let mut graph = Random::new(0);
+    let squares = graph.node("Mul", &["x", "x"]);
+    let mean = graph.mean(&squares, &[2, 3], true);
+    let root = graph.node("Sqrt", &[&mean]);
+    graph.writer.input("x", F32, &[1, 4, 4, 4]);
+    let bytes = graph.writer.outputs(&[&root]).bytes();
+    let model = Model::from_bytes(&bytes, &Options::default().f16(true)).unwrap();
+    assert_eq!(run(&model, &[Tensor::new(&DIMS, &[300f32; 64]).unwrap()]).unwrap(), [[300.0; 4]]);
 }
 
 #[test]

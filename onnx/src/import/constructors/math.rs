@@ -65,7 +65,7 @@ pub fn softmax(site: &mut Site<'_>, log: bool) -> Built {
 }
 
 fn epsilon(site: &mut Site<'_>) -> f32 {
-    // Norms are computed in f64, whatever is asked.
+    // The precision of a norm is fixed, whatever is asked.
     site.attributes.ignore(&["stash_type"]);
     site.attributes.number("epsilon", 1e-5)
 }

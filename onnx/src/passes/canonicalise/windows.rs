@@ -12,8 +12,22 @@ use crate::ops::reduce::{Reduce, Reduction};
 use crate::ops::shape::Reshape;
 use crate::passes::inputs::{axes, params};
 
-/// A mean over the two axes of planes. As a pool it can run in f16 and in int8.
+/// A mean of planes that only a layer or a QuantizeLinear reads becomes a pool, which can run in f16 and in
+/// int8. The means of a norm must not: its squares could overflow f16, and a pool's sum is less exact.
 pub fn mean_as_global_pool(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let is_reader = node.op::<Layer>().is_some() || node.op::<Quantize>().is_some();
+    let before = editor.sole_producer(node.input(0)?).filter(|_| is_reader)?;
+    let input = match before.op::<Reshape>() {
+        Some(_) => {
+            let pool = as_pool(editor, editor.sole_producer(before.input(0)?)?)?;
+            Rewrite::copy_of(before).with_input(0, pool)
+        }
+        None => as_pool(editor, before)?,
+    };
+    Some(Rewrite::copy_of(node).with_input(0, input))
+}
+
+fn as_pool(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     let reduce = node.op::<Reduce>().filter(|op| op.reduction == Reduction::Mean)?;
     let input = &editor.graph.values[node.input(0)?];
     input.rank.exact().filter(|&rank| rank == 4 && input.element == F32)?;

@@ -27,6 +27,12 @@ fn float_steps<T: Float + Debug>(input: &[T]) -> Result<()> {
     elementwise::prelu(context, shape, data, shape, input)?;
     Activation::Gelu.run(context, data)?;
     println!("{data:?}");
+    for op in [elementwise::Binary::Sub, elementwise::Binary::Div, elementwise::Binary::Max] {
+        op.run(context, shape, input, Shape::new(1, 1, 1, 8)?, &input[..8], data)?;
+        println!("{data:?}");
+    }
+    MatMul::new(32, 32, 32).transpose_right(true).run(context, input, input, data)?;
+    println!("{data:?}");
     layout::nhwc_to_nchw(context, shape, input, data)?;
     layout::nchw_to_nhwc(context, shape, input, data)?;
     let (pixel, numbers) = (Shape::new(1, 3, 1, 1)?, [0.3; 3]);
@@ -52,8 +58,10 @@ fn main() -> Result<()> {
         (Conv2d::transposed(16, 2, [2, 2]).stride([2, 2]), 128),
     ] {
         let integers: Vec<_> = noise(weights).map(|x| x as i8).collect();
-        let integers = Int8Weights::new(&integers, &[0.002]);
-        show!(builder.build_int8(integers, quantization, quantization)?, &bytes[..]);
+        for zero_point in [[0], [9]] {
+            let integers = Int8Weights::asymmetric(&integers, &[0.002], &zero_point);
+            show!(builder.build_int8(integers, quantization, quantization)?, &bytes[..]);
+        }
         let numbers = vec![0.7; if weights == 128 { 2 } else { 16 }];
         let builder = builder.batch_norm(&numbers, &numbers, &numbers, &numbers, 1e-5);
         let builder = builder.activation(Activation::Silu);
@@ -68,7 +76,19 @@ fn main() -> Result<()> {
     float_steps(singles)?;
     float_steps(halves)?;
 
+    let (along, results) = ([2, 16, 32], &mut [0.0; 1024]);
+    axis::softmax(context, along, singles, results)?;
+    axis::mean(context, along, singles, &mut results[..64])?;
+    println!("{results:?}");
+    let norm = axis::Norm { epsilon: 1e-5, scale: &[0.7; 16], shift: &[0.3; 16], repeat: 1 };
+    axis::norm(context, along, norm, singles, results)?;
+    println!("{results:?}");
+
     let operand = *bytes;
+    show!(Resize2d::bilinear([11, 5], false)?, &operand[..]);
+    layout::transpose(context, &along, &[0, 2, 1], &operand, bytes)?;
+    let transposed = *bytes;
+    Int8Sum::new([quantization; 3])?.run(context, &transposed, &operand, bytes)?;
     elementwise::add_int8(context, shape, bytes, shape, &operand, [quantization; 3])?;
     elementwise::mul_int8(context, shape, bytes, shape, &operand, [quantization; 3])?;
     Activation::Sigmoid.build_int8(quantization, quantization)?.run(context, bytes)?;

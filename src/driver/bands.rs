@@ -76,8 +76,11 @@ impl Band {
         Self { rows: 0..y.output, taps: [0..y.kernel, 0..x.kernel] }
     }
 
-    /// The bands of an output, if they save over one in `share` of the work.
-    pub fn all(geometry: &Geometry, share: usize) -> Option<impl Iterator<Item = Self> + Clone> {
+    /// The bands of an output, if they keep less than a fraction of the work.
+    pub fn all(
+        geometry: &Geometry,
+        [kept_parts, parts]: [usize; 2],
+    ) -> Option<impl Iterator<Item = Self> + Clone> {
         let Geometry { y, x, .. } = geometry;
         // The first column starts in the padding or at its end, as `geometry` needs.
         let columns = kept(x, &(0..x.output));
@@ -98,7 +101,7 @@ impl Band {
         let [cut, uncut] =
             [true, false].map(|cut| bands(cut).map(cost).fold(0, usize::saturating_add));
         let plain = geometry.out_plane().saturating_mul(y.kernel * x.kernel);
-        (cut.min(uncut) < plain - plain / share).then(|| bands(cut < uncut))
+        (cut.min(uncut) < plain - plain / parts * (parts - kept_parts)).then(|| bands(cut < uncut))
     }
 
     /// Its rows that a part has, if any.

@@ -18,7 +18,7 @@ use alloc::boxed::Box;
 
 use super::bands::{self, Band};
 use super::{Built, Driver, Grain, Part};
-use crate::cpu::blocking::bands::DEPTHWISE_SHARE;
+use crate::cpu::blocking::bands::{CHANNELS_LAST_SHARE, DEPTHWISE_SHARE};
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
 use crate::kernel::api::depthwise::{CHANNEL_TILE, DepthwiseKernels, has_direct_kernel};
 use crate::kernel::api::epilogue::Epilogue;
@@ -83,7 +83,7 @@ struct Job<'a, K, T: Real> {
 impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
     fn name(&self, _: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
         let whole = || Paths::new::<K, T>(geometry).name(geometry);
-        [K::NAME, self.bands(geometry).map_or_else(whole, |_| "depthwise_packed")]
+        [K::NAME, self.bands::<T>(geometry).map_or_else(whole, |_| "depthwise_packed")]
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
@@ -95,7 +95,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
         let block = Paths::new::<K, T>(geometry).channels_last;
         let whole =
             packed::scratch::<T>(geometry).max(block.map_or(0, |block| block.scratch::<T>()));
-        let Some(bands) = self.bands(geometry) else { return whole };
+        let Some(bands) = self.bands::<T>(geometry) else { return whole };
         bands.map(|band| packed::scratch::<T>(&band.geometry(geometry).0)).fold(whole, usize::max)
     }
 
@@ -106,7 +106,7 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
         mut part: Part<'_, T>,
         scratch: &mut [u8],
     ) {
-        let Some(bands) = self.bands(geometry) else {
+        let Some(bands) = self.bands::<T>(geometry) else {
             return self.run_whole(layer, geometry, part, scratch);
         };
         let width = geometry.x.output;
@@ -134,8 +134,13 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
 impl<K> Depthwise<K> {
     /// The bands of the output, if leaving out taps pays. They take the packed path.
     #[inline]
-    fn bands(&self, geometry: &Geometry) -> Option<impl Iterator<Item = Band>> {
-        if self.banded { Band::all(geometry, DEPTHWISE_SHARE) } else { None }
+    fn bands<T: Real>(&self, geometry: &Geometry) -> Option<impl Iterator<Item = Band>>
+    where
+        K: DepthwiseKernels<T>,
+    {
+        let paths = self.banded.then(|| Paths::new::<K, T>(geometry))?;
+        let share = paths.channels_last.map_or(DEPTHWISE_SHARE, |_| CHANNELS_LAST_SHARE);
+        Band::all(geometry, share)
     }
 
     /// Computes a part with every tap.

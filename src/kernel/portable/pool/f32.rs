@@ -16,7 +16,8 @@ impl PoolKernels for Portable {
             for ((band, row), to) in rows.zip(sweep.to.row(plane).chunks_mut(sweep.to_pitch)) {
                 let cells = |at| &from.row(plane)[at + row * pitch..][..inputs];
                 let cells = band.starts.map(|start| start.map_or(&identities[..inputs], cells));
-                sweep_row(reduction, window, &mut to[..sweep.outputs], cells, padded[0]);
+                let to = &mut to[..sweep.outputs];
+                sweep_row(reduction, window, to, cells, padded[0]);
                 scale(reduction, to, band.scales);
             }
         }

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use bytemuck::allocation::try_zeroed_vec;
+
 use crate::error::Result;
 
 /// The bytes in a cache line.
@@ -22,21 +24,26 @@ pub struct Buffer {
 }
 
 impl Buffer {
+    /// The system zeroes a large one page by page, as it is first used.
     pub fn zeroed(len: usize) -> Result<Self> {
-        Self::filled(len, |bytes| bytes.resize(bytes.len() + len, 0))
+        let mut bytes = try_zeroed_vec::<u8>(len.saturating_add(LINE - 1))
+            .map_err(|()| error!(Resources, "no memory for {len} bytes"))?;
+        let start = line_start(&bytes);
+        bytes.truncate(start + len);
+        Ok(Self { bytes, start })
     }
 
     pub fn copy_of(source: &[u8]) -> Result<Self> {
-        Self::filled(source.len(), |bytes| bytes.extend_from_slice(source))
-    }
-
-    fn filled(len: usize, append: impl FnOnce(&mut Vec<u8>)) -> Result<Self> {
-        let mut bytes = reserved::<u8>(len.saturating_add(LINE - 1))?;
-        let start = bytes.as_ptr().addr().wrapping_neg() % LINE;
+        let mut bytes = reserved::<u8>(source.len() + LINE - 1)?;
+        let start = line_start(&bytes);
         bytes.resize(start, 0);
-        append(&mut bytes);
+        bytes.extend_from_slice(source);
         Ok(Self { bytes, start })
     }
+}
+
+fn line_start(bytes: &[u8]) -> usize {
+    bytes.as_ptr().addr().wrapping_neg() % LINE
 }
 
 impl Deref for Buffer {

@@ -1,6 +1,6 @@
 //! Arithmetic between two tensors that broadcast.
 
-use neonconv::{Context, Shape, elementwise};
+use neonconv::elementwise;
 
 use super::unary::map;
 use super::walk::Walk;
@@ -8,7 +8,7 @@ use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16, float_binary};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Args, Call, Operator, Prepared, Types, Work, kernel};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binary {
@@ -149,40 +149,4 @@ pub(super) fn pairwise(
         run(&walk, call);
         Ok(())
     }))
-}
-
-/// The step of one of neonconv's kernels, which work in place on four axes and broadcast only their operand.
-/// `apply` also gets the index of the input that the data came from.
-pub(super) fn on_kernel<T: Number>(
-    args: Args<'_>,
-    commutes: bool,
-    apply: impl Fn(&mut Context, (Shape, &mut [T]), (Shape, &[T]), usize) -> neonconv::Result<()>
-    + Send
-    + Sync
-    + 'static,
-) -> Result<Prepared> {
-    let output = args[0].dims.broadcast(&args[1].dims)?;
-    let is_whole = |input: usize| args[input].dims.count() == output.count();
-    let first = usize::from(commutes && !is_whole(0) && is_whole(1));
-    let expand = (!is_whole(first)).then(|| Walk::broadcast(&output, [&args[first].dims]));
-
-    let (all, own) = (output.raised(4), args[1 - first].dims.raised(output.len().max(4)));
-    let outer = all.len() - 4;
-    let blocks = Walk::new(&all[..outer], [&own.broadcast_strides(all.len())]);
-    let shape = move |dims: &Dims| {
-        Shape::new(dims[outer], dims[outer + 1], dims[outer + 2], dims[outer + 3])
-    };
-    let run = kernel(move |call| {
-        let (data, operand) = (call.output::<T>(0), call.input::<T>(1 - first));
-        if let Some(walk) = &expand {
-            walk.copy(call.input(first), 0, data);
-        }
-        let (all, own) = (shape(&all)?, shape(&own)?);
-        for (data, [start]) in data.chunks_exact_mut(all.len()).zip(blocks.offsets()) {
-            apply(call.context, (all, data), (own, &operand[start..][..own.len()]), first)?;
-        }
-        Ok(())
-    });
-    let work = if is_whole(first) { Work::InPlace(first, run) } else { Work::Run(run) };
-    Ok(Prepared::new(output, work))
 }

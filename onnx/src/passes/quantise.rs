@@ -1,8 +1,6 @@
 //! A node between DequantizeLinear and QuantizeLinear becomes one on their bytes. What no pattern takes runs
 //! in floats, as it is written.
 
-use std::sync::Arc;
-
 use crate::element::ElementType::I8;
 use crate::exec::compute;
 use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
@@ -53,10 +51,8 @@ fn resize(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
         inner.op::<Resize>().filter(|resize| matches!(resize.sampling.filter, Filter::Linear))?;
     let (bytes, params) =
         bytes_of(editor, inner.input(0)?, output).filter(|own| own.1 == output)?;
-    let inputs = [Some(bytes)].into_iter().chain(inner.inputs[1..].iter().copied());
-    let inputs = inputs.map(|input| input.map(Rewrite::Alias)).collect();
-    let op = Arc::new(QuantizedResize { resize: resize.clone(), params });
-    Some(Rewrite::Node { op, inputs, title: inner.title.clone() })
+    let op = QuantizedResize { resize: resize.clone(), params };
+    Some(Rewrite::copy_of(inner).with_input(0, Rewrite::Alias(bytes)).with_op(op))
 }
 
 pub fn arithmetic(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {

@@ -1,11 +1,12 @@
-//! usage: model-runner FOLDER [fast-math] [f16] [profile]
+//! usage: model-runner FOLDER [fast-math] [f16] [profile] [threads=N]
 //!
-//! Runs a model of the zoo twice on one thread. It yields around the second run, which is how the simulator
+//! Runs a model of the zoo twice. It makes a mark around the second run, which is how the simulator
 //! knows what to count, and prints what the host's clock and memory showed. With `profile` it also prints
 //! the microseconds of each step.
 
 use std::error::Error;
 use std::fs;
+use std::os::unix::process::parent_id;
 use std::path::Path;
 use std::thread::yield_now;
 use std::time::{Duration, Instant};
@@ -29,11 +30,19 @@ fn resident() -> Option<usize> {
     Some(line.strip_suffix("kB")?.trim().parse::<usize>().ok()? * 1024)
 }
 
+/// The system calls that end a span of the simulator.
+fn mark() {
+    yield_now();
+    let _ = parent_id();
+}
+
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let folder = Path::new(arguments.first().ok_or("no folder is given")?);
     let has = |word: &str| arguments[1..].iter().any(|argument| argument == word);
     let options = Options::default().fast_math(has("fast-math")).f16(has("f16"));
+    let threads = arguments.iter().find_map(|argument| argument.strip_prefix("threads="));
+    let context = Context::with_threads(threads.map_or(Ok(1), str::parse)?)?;
     let files = (0..).map_while(|index| fs::read(folder.join(format!("input_{index}.npy"))).ok());
     let files = Vec::from_iter(files);
     let read = |bytes: &Vec<u8>| {
@@ -42,7 +51,7 @@ fn main() -> Result<()> {
     let inputs = files.iter().map(read).collect::<Result<Vec<_>>>()?;
 
     let (before, start) = (resident(), Instant::now());
-    let mut session = Model::load(folder.join("model.onnx"), &options)?.session(Context::new());
+    let mut session = Model::load(folder.join("model.onnx"), &options)?.session(context);
     let load = start.elapsed();
     session.set_profiling(true);
     session.run(&inputs)?;
@@ -52,12 +61,12 @@ fn main() -> Result<()> {
 
     // The simulator expects a run between the first two marks, to warm its caches. These stay cold, as
     // they were for onnxruntime's figures.
-    yield_now();
-    yield_now();
+    mark();
+    mark();
     let start = Instant::now();
     session.run(&inputs)?;
     let run = start.elapsed();
-    yield_now();
+    mark();
 
     let [load, plan, run] = [load, plan, run].map(|time: Duration| time.as_secs_f64());
     println!(r#"{{"load": {load}, "plan": {plan}, "run": {run}, "held": {held}}}"#);

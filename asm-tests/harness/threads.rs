@@ -9,7 +9,7 @@ use super::property::model;
 
 /// The work that the library wants for each thread. Were it to want more, no second thread would
 /// write and the tests would fail.
-const WORK_PER_THREAD: usize = 1 << 19;
+const WORK_PER_THREAD: usize = 1 << 16;
 
 /// How a problem grows, and the threads that it then runs on.
 #[derive(Clone, Copy)]

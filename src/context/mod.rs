@@ -3,7 +3,11 @@
 #[cfg(feature = "threads")]
 #[allow(unsafe_code)]
 mod offer;
+#[cfg(feature = "threads")]
+mod queue;
 mod scratch;
+#[cfg(feature = "threads")]
+mod seats;
 #[cfg(feature = "threads")]
 mod threads;
 
@@ -11,7 +15,11 @@ use core::fmt;
 #[cfg(feature = "threads")]
 use std::sync::{Arc, Mutex};
 
+#[cfg(feature = "threads")]
+use self::queue::Queue;
 use self::scratch::Scratch;
+#[cfg(feature = "threads")]
+use self::seats::Seats;
 #[cfg(feature = "threads")]
 use self::threads::Threads;
 use crate::base::{Result, ensure, error};
@@ -23,7 +31,7 @@ use crate::base::{Result, ensure, error};
 ///
 /// # Threads
 ///
-/// The calling thread always works, and other threads take parts of the layer as they come free.
+/// The calling thread always works. Each thread takes its own share of a layer, and then what is left.
 /// A run waits only for parts that they have begun, and never runs another of a pool's tasks, so
 /// a context may be behind a lock inside `rayon`'s tasks.
 ///
@@ -33,7 +41,11 @@ use crate::base::{Result, ensure, error};
 ///   depend on which thread took which part.
 #[derive(Default)]
 pub struct Context {
+    /// The calling thread's.
     scratch: Scratch,
+    shared: Scratch,
+    #[cfg(feature = "threads")]
+    seats: Seats,
     #[cfg(feature = "threads")]
     threads: Option<Threads>,
 }
@@ -124,7 +136,7 @@ impl Context {
 
     #[cfg(feature = "threads")]
     fn on(threads: Threads) -> Self {
-        Self { scratch: Scratch::default(), threads: Some(threads) }
+        Self { threads: Some(threads), ..Self::default() }
     }
 
     /// The most threads that a run uses.
@@ -138,51 +150,57 @@ impl Context {
 
     /// The scratch memory that the context holds now.
     pub fn scratch_bytes(&self) -> usize {
-        self.scratch.bytes()
+        let helpers = cfg_select! {
+            feature = "threads" => self.seats.bytes(),
+            _ => 0,
+        };
+        self.scratch.bytes() + self.shared.bytes() + helpers
     }
 
     /// Lends the calling thread `bytes` of scratch, whose contents are unspecified.
     #[inline]
     pub(crate) fn scratch(&mut self, bytes: usize) -> Result<&mut [u8]> {
-        Ok(&mut self.scratch.shares(1, bytes)?[..bytes])
+        self.scratch.grow(bytes)
+    }
+
+    /// Lends `work` the context and `bytes` that all its threads may use, whose contents are unspecified.
+    #[allow(dead_code, reason = "no operator shares scratch yet")]
+    pub(crate) fn with_shared(
+        &mut self,
+        bytes: usize,
+        work: impl FnOnce(&mut Self, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut shared = core::mem::take(&mut self.shared);
+        let result = shared.grow(bytes).and_then(|bytes| work(self, bytes));
+        self.shared = shared;
+        result
     }
 
     /// Does every job on up to `workers` threads, and lends each thread `scratch` bytes, whose
     /// contents are unspecified. It can fail only before the first job.
-    pub(crate) fn for_each<J>(
+    pub(crate) fn for_each<J: Send>(
         &mut self,
-        workers: usize,
+        _workers: usize,
         scratch: usize,
         jobs: impl Iterator<Item = J> + Send,
         work: impl Fn(J, &mut [u8]) + Sync,
     ) -> Result<()> {
-        let shares = self.scratch.shares(workers, scratch)?;
-        let share = shares.len() / workers;
-        let (first, _others) = shares.split_at_mut(share);
+        let own = self.scratch.grow(scratch)?;
 
         #[cfg(feature = "threads")]
-        if let Some(threads) = self.threads.as_ref().filter(|_| workers > 1) {
-            // Threads take jobs as they come free, which suits cores of unequal speed.
-            let queue = Mutex::new(jobs);
-            let drain = |share: &mut [u8]| {
-                while let Some(job) = next(&queue) {
-                    work(job, &mut share[..scratch]);
+        if let Some(threads) = self.threads.as_ref().filter(|_| _workers > 1) {
+            let queue = Mutex::new(Queue::new(jobs, _workers));
+            let drain = |seat: usize, scratch: &mut [u8]| {
+                // There is no next job once a thread has panicked in the queue.
+                while let Some(job) = queue.lock().ok().and_then(|mut queue| queue.next(seat)) {
+                    work(job, scratch);
                 }
             };
-            let others = Mutex::new(_others.chunks_mut(share));
-            let help = || next(&others).into_iter().for_each(drain);
-            threads.run(workers - 1, &help, || drain(first));
-            return Ok(());
+            return self.seats.run(threads, _workers - 1, (own, scratch), &drain);
         }
-        jobs.for_each(|job| work(job, &mut first[..scratch]));
+        jobs.for_each(|job| work(job, own));
         Ok(())
     }
-}
-
-/// The next item of a queue that threads share. There is none once a thread has panicked in it.
-#[cfg(feature = "threads")]
-fn next<I: Iterator>(queue: &Mutex<I>) -> Option<I::Item> {
-    queue.lock().ok()?.next()
 }
 
 impl fmt::Debug for Context {

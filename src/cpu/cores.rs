@@ -20,13 +20,20 @@ pub(crate) struct Core {
     /// The end of a kernel's name, such as `@a53`.
     pub suffix: &'static str,
     pub schedule: Schedule,
-    /// The bytes of the first and of the second level of cache that blocks are sized for. A
-    /// cluster shares its L2, so one core counts on no more than 512 KiB.
+    /// The bytes of the first and of the second level of cache that blocks are sized for.
     pub(super) l1: usize,
     pub(super) l2: usize,
+    /// What a core has of L2 while the others of its cluster work too.
+    pub(super) l2_share: usize,
 }
 
 impl Core {
+    /// The core as one of so many `workers` sees it.
+    #[inline]
+    pub const fn among(self, workers: usize) -> Self {
+        if workers > 2 { Self { l2: self.l2_share, ..self } } else { self }
+    }
+
     /// The largest `size` on any kind of core.
     #[inline]
     pub fn most(size: impl Fn(&Self) -> usize) -> usize {
@@ -46,8 +53,17 @@ impl Core {
     }
 
     /// What most cores have in common.
-    const BASE: Self =
-        Self { suffix: "", schedule: Schedule::OutOfOrder, l1: 32 << 10, l2: 512 << 10 };
+    const BASE: Self = Self {
+        suffix: "",
+        schedule: Schedule::OutOfOrder,
+        l1: 32 << 10,
+        l2: 512 << 10,
+        l2_share: 512 << 10,
+    };
+
+    /// Four small cores share their L2.
+    #[allow(dead_code, reason = "only Arm has them")]
+    const SMALL: Self = Self { l2_share: 128 << 10, ..Self::BASE };
 }
 
 /// Declares the only kind of core of a target that does not tell its cores apart.
@@ -66,10 +82,18 @@ by_target! {
         impl Core {
             /// The Cortex-A76 and later, Apple's cores, and any core that is not known.
             pub const DEFAULT: Self = Self { suffix: "@large", l1: 64 << 10, ..Self::BASE };
-            const A72: Self = Self { suffix: "@a72", ..Self::BASE };
-            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, ..Self::BASE };
+            const A72: Self = Self { suffix: "@a72", l2_share: 256 << 10, ..Self::BASE };
+            const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, ..Self::SMALL };
             const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
-            pub const ALL: &[Self] = &[Self::DEFAULT, Self::A53, Self::A55, Self::A72];
+            pub const ALL: &[Self] = &[
+                Self::DEFAULT,
+                Self::A53.among(4),
+                Self::A55.among(4),
+                Self::A72.among(4),
+                Self::A53,
+                Self::A55,
+                Self::A72,
+            ];
 
             /// The kind that a value of the register `midr_el1` names.
             pub(super) fn of(midr: u32) -> Self {
@@ -95,7 +119,12 @@ by_target! {
             assert_eq!(midrs.map(|midr| Core::of(midr).suffix), suffixes);
         }
     }
-    armv7: { one_kind!(); }
+    armv7: {
+        impl Core {
+            pub const DEFAULT: Self = Self::SMALL;
+            pub const ALL: &[Self] = &[Self::DEFAULT.among(4), Self::DEFAULT];
+        }
+    }
     x86_64: { one_kind!(); }
     other: { one_kind!(); }
 }

@@ -67,6 +67,23 @@ impl Cpu {
     }
 }
 
+/// Whether every thread that has asked was on the same model of core. Where the system does not tell, they
+/// may differ.
+#[inline]
+pub(crate) fn cores_are_alike() -> bool {
+    by_target! {
+        aarch64: {
+            cfg_select! {
+                any(target_os = "linux", target_os = "android") => super::linux::cores_are_alike(),
+                _ => false,
+            }
+        }
+        armv7: { false }
+        x86_64: { false }
+        other: { false }
+    }
+}
+
 /// The kind of core that this thread is on, if the system can tell.
 fn current_core() -> Option<Core> {
     by_target! {

@@ -16,8 +16,31 @@ pub(super) fn hwcap() -> u64 {
     unsafe { libc::getauxval(libc::AT_HWCAP) }
 }
 
+/// The `midr_el1` that every thread has found so far: zero before the first, and [`UNKNOWN`] once two differ.
+static COMMON_MIDR: AtomicU32 = AtomicU32::new(0);
+
+#[inline]
+pub(super) fn cores_are_alike() -> bool {
+    COMMON_MIDR.load(Relaxed) != UNKNOWN
+}
+
 /// The `midr_el1` of the core that this thread is on. It is never zero.
 pub(super) fn midr() -> u32 {
+    let midr = current_midr();
+    note(&COMMON_MIDR, midr);
+    midr
+}
+
+/// It writes only when something changes, so that the line stays in every core's cache.
+fn note(common: &AtomicU32, midr: u32) {
+    let changed = |seen| match seen {
+        0 => Some(midr),
+        _ => (seen != midr && seen != UNKNOWN).then_some(UNKNOWN),
+    };
+    _ = common.fetch_update(Relaxed, Relaxed, changed);
+}
+
+fn current_midr() -> u32 {
     const HWCAP_CPUID: u64 = 1 << 11;
     if hwcap() & HWCAP_CPUID == 0 {
         static KNOWN: [AtomicU32; 64] = [const { AtomicU32::new(0) }; 64];
@@ -97,6 +120,16 @@ mod tests {
     use super::*;
     use crate::cpu::cores::Core;
     use crate::cpu::cpuinfo::tests::sample;
+
+    #[test]
+    fn a_second_model_of_core_is_never_forgotten() {
+        let common = AtomicU32::new(0);
+        let seen = [7, 7, 9, 7].map(|midr| {
+            note(&common, midr);
+            common.load(Relaxed)
+        });
+        assert_eq!(seen, [7, 7, UNKNOWN, UNKNOWN]);
+    }
 
     #[test]
     fn without_cpuid_a_thread_gets_the_kind_of_its_own_cpu() {

@@ -63,7 +63,7 @@ pub(crate) use cores::Core;
 #[cfg(target_arch = "aarch64")]
 #[allow(unused_imports, reason = "an aarch64 target may lack NEON")]
 pub(crate) use cores::Schedule;
-pub(crate) use detect::Cpu;
 #[cfg(feature = "f16")]
 pub use detect::f16_is_fast;
+pub(crate) use detect::{Cpu, cores_are_alike};
 pub(crate) use isa::*;

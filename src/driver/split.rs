@@ -3,16 +3,16 @@
 use core::ops::Range;
 
 use super::Part;
-use crate::cpu::Core;
+use crate::cpu::{Core, cores_are_alike};
 use crate::kernel::{Matrix, MatrixMut};
-use crate::layer::Geometry;
+use crate::layer::{Geometry, common_divisor};
 use crate::numeric::{Item, Plain};
 
-/// The multiply-adds that repay waking a thread: some tens of microseconds.
-const WORK_PER_PART: usize = 1 << 19;
+/// The multiply-adds that repay handing a part to a thread, which is mostly awake from the layer before.
+const WORK_PER_PART: usize = 1 << 16;
 
-/// Spare parts let a fast core take over from a slow one, but each packs its own input. Two threads
-/// usually get two cores of one kind, so they have none.
+/// Spare parts let a fast core take over from a slow one, but each packs its own input. So cores that are
+/// alike have none, and nor have two threads, which usually get two cores of one kind.
 const PARTS_PER_THREAD: usize = 2;
 
 /// Where a driver lets its output be cut: every part starts at a multiple of these.
@@ -89,9 +89,10 @@ impl Split {
         let affordable = (work / WORK_PER_PART).max(1);
         let threads = threads.min(affordable);
         let wanted = match threads {
-            1 | 2 if images.is_multiple_of(threads) => 1,
-            1 | 2 => threads,
-            _ => (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images),
+            3.. if !cores_are_alike() => {
+                (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images)
+            }
+            _ => threads / common_divisor(threads, images),
         };
         let channels = |wanted| Cut::new(planes, grain.channels, wanted);
         let rows = |wanted| Cut::new(height, grain.rows, wanted);
@@ -170,7 +171,7 @@ mod tests {
 
     #[test]
     fn a_small_layer_stays_on_one_thread() {
-        let split = split(16, 8, 144, 8);
+        let split = split(16, 8, 100, 8);
         assert_eq!([split.workers, split.channels.pieces, split.rows.pieces], [1; 3]);
     }
 
@@ -179,6 +180,7 @@ mod tests {
         let split = split(1, 1001, 25, 3);
         assert_eq!((split.workers, split.channels.pieces), (3, 1));
         let starts: Vec<_> = split.rows.ranges().map(|rows| rows.start).collect();
-        assert_eq!(starts, [0, 166, 332, 498, 666, 834]);
+        let spare = [0, 166, 332, 498, 666, 834];
+        assert_eq!(starts, if cores_are_alike() { &[0, 334, 668][..] } else { &spare });
     }
 }

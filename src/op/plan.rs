@@ -135,21 +135,22 @@ impl<L: Layer, T: Item> Plan<L, T> {
             None => (&**driver, geometry, images),
         };
         let scratch = driver.scratch(layer, geometry);
-        let run = |part: Part<'_, T>, scratch: &mut [u8]| {
+        let run = |workers: usize, part: Part<'_, T>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
-            run(driver, geometry, Part { core, ..part }, scratch);
+            run(driver, geometry, Part { core: core.among(workers), ..part }, scratch);
         };
         // A small layer would spend much of its time on being split into one part.
         if images == 1 && context.threads() == 1 {
             let part = Part::whole(geometry, input, residual, output);
-            run(part, context.scratch(scratch)?);
+            run(1, part, context.scratch(scratch)?);
             return Ok(());
         }
         let work = cost.saturating_mul(output.len());
         let split =
             Split::new(geometry, images, driver.grain(layer, geometry), work, context.threads());
         let parts = split.parts(geometry, input, residual, output);
-        context.for_each(split.workers, scratch, parts, run)
+        context
+            .for_each(split.workers, scratch, parts, |part, bytes| run(split.workers, part, bytes))
     }
 
     pub fn run_reference(&self, shape: Shape, input: &[T], output: &mut [T]) -> Result<()> {

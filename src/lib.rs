@@ -100,8 +100,9 @@
 //! | `assume-neon` | no | Declares that an armv7 CPU has NEON, where there is no Linux or Android to ask. |
 //!
 //! Without `std`, an aarch64 CPU is detected only on Linux and Android. On iOS, Windows, FreeBSD or
-//! bare metal, the dot product and f16 arithmetic are then used only if the target has them, as macOS
-//! does. If all your devices have them, build with `-C target-feature=+dotprod,+fp16`.
+//! bare metal, the dot product, f16 arithmetic and i8mm are then used only if the target has them, as
+//! macOS does the first two. If all your devices have them, build with
+//! `-C target-feature=+dotprod,+fp16,+i8mm`.
 
 #![cfg_attr(not(any(feature = "std", test)), no_std)]
 #![deny(unsafe_code)]

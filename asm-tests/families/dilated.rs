@@ -50,7 +50,11 @@ family!(
             let problem = atrous(draw, size);
             draw.int8(problem)
         },
-        aarch64: &["gemm::int8::sdot::tile_8x12 a55 +dot", "gemm::int8::widening::tile_8x8 -dot"],
+        aarch64: &[
+            "gemm::int8::smmla::tile_8x12 +i8mm",
+            "gemm::int8::sdot::tile_8x12 a55 +dot",
+            "gemm::int8::widening::tile_8x8 -dot"
+        ],
         armv7: &["gemm::int8::tile_8x4"],
         ..LAYERS
     }

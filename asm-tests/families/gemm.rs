@@ -85,6 +85,9 @@ family!(
 );
 
 const POINTWISE_INT8: &[&str] = &[
+    "gemm::int8::smmla::gemv +i8mm",
+    "gemm::int8::smmla::tile_8x12 +i8mm",
+    "gemm::int8::smmla::tile_8x4 +i8mm",
     "gemm::int8::sdot::gemv +dot",
     "gemm::int8::sdot::tile_8x12 a55 +dot",
     "gemm::int8::sdot::tile_8x4 +dot",
@@ -115,13 +118,19 @@ family!(
     Family {
         draw: |draw, size| {
             let problem = direct(draw, size);
-            let (mut input, depth) = (problem.input, draw.pick(&[2, 2, 3, 5]));
+            let (mut input, depth) = (problem.input, draw.pick(&[2, 2, 3, 5, 5, 9]));
             input[1] = depth * problem.groups;
             draw.int8(Problem { input, ..problem })
         },
         kernel: "gemm_indirect",
         avx2: true,
         aarch64: &[
+            "gemm::int8::pack::octets_16 +i8mm",
+            "gemm::int8::pack::octets_8 +i8mm",
+            "gemm::int8::pack::octets_4 +i8mm",
+            "gemm::int8::pack::even_octets_16 +i8mm",
+            "gemm::int8::pack::even_octets_8 +i8mm",
+            "gemm::int8::pack::even_octets_4 +i8mm",
             "gemm::int8::pack::quads_16 +dot",
             "gemm::int8::pack::quads_8 +dot",
             "gemm::int8::pack::quads_4 +dot",

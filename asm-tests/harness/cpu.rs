@@ -2,7 +2,7 @@
 
 use problem::Element;
 
-/// Whether this is an aarch64 CPU with `dot`, the dot product, or `f16`, arithmetic in f16.
+/// Whether this is an aarch64 CPU with `dot`, the dot product, `f16`, arithmetic in f16, or `i8mm`.
 ///
 /// Panics if `NEONCONV_TEST_FEATURES` is set and says otherwise, so that a run cannot pass on
 /// another CPU than it was meant for.
@@ -12,8 +12,10 @@ pub fn has(feature: &str) -> bool {
         "dot" => std::arch::is_aarch64_feature_detected!("dotprod"),
         #[cfg(target_arch = "aarch64")]
         "f16" => std::arch::is_aarch64_feature_detected!("fp16"),
+        #[cfg(target_arch = "aarch64")]
+        "i8mm" => std::arch::is_aarch64_feature_detected!("i8mm"),
         _ => {
-            assert!(["dot", "f16"].contains(&feature), "no feature `{feature}`");
+            assert!(["dot", "f16", "i8mm"].contains(&feature), "no feature `{feature}`");
             false
         }
     };

@@ -40,8 +40,8 @@ pub struct Family {
     pub avx2: bool,
     /// The asm functions that the problems must reach, as paths below `kernel::aarch64`. Those of
     /// the port start with `port::`, and those that both ISAs share with `neon::`. The kinds of
-    /// core listed after a path run `PATH_CORE` in its place. With `+dot`, `-dot`, `+f16` or `-f16`
-    /// after it, a path counts only on a CPU with or without that feature.
+    /// core listed after a path run `PATH_CORE` in its place. With words such as `+dot` or `-i8mm`
+    /// after it, a path counts only on a CPU with or without those [features](cpu::has).
     pub aarch64: &'static [&'static str],
     /// The same below `kernel::armv7`.
     pub armv7: &'static [&'static str],

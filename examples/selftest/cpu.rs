@@ -63,6 +63,13 @@ pub fn print() {
         println!("- Board: {}", board.trim_end_matches('\0'));
     }
     println!("- Program: {ARCH} {OS}");
+    #[cfg(target_arch = "aarch64")]
+    {
+        use std::arch::is_aarch64_feature_detected as has;
+        let [dot, f16, i8mm] =
+            [has!("dotprod"), has!("fp16"), has!("i8mm")].map(|has| if has { "yes" } else { "no" });
+        println!("- Extensions: dot product {dot}, f16 {f16}, i8mm {i8mm}");
+    }
     if matches!(ARCH, "aarch64" | "arm") && values(&cpuinfo, "vendor_id").next().is_some() {
         println!("- **Emulated: the times below mean nothing.**");
     }

@@ -4,12 +4,13 @@
 /// token has its own type, so a closure would not do.
 ///
 /// A family lists the aarch64 extensions that it has kernels for, best first, as in
-/// `with_isa!(cpu, prefer [NeonDot], |isa| ...)`. Other targets ignore the list.
+/// `with_isa!(cpu, prefer [NeonDot], |isa| ...)`. Each may have a guard, as in a `match`. Other targets
+/// ignore the list.
 macro_rules! with_isa {
-    ($cpu:expr, $(prefer [$($extension:ident),+],)? |$isa:ident| $body:expr) => {{
+    ($cpu:expr, $(prefer [$($extension:ident $(if $suits:expr)?),+],)? |$isa:ident| $body:expr) => {{
         by_target! {
             aarch64: {
-                $($(if let Some($isa) = $cpu.token::<$crate::cpu::$extension>() { $body } else)+)? {
+                $($(if let Some($isa) = $cpu.token::<$crate::cpu::$extension>() $(&& $suits)? { $body } else)+)? {
                     // Every CPU of this target has NEON, so no portable driver is compiled.
                     let ($isa, _) = ($crate::cpu::Neon::BASELINE, &$cpu);
                     $body

@@ -9,11 +9,11 @@ use super::cpuinfo;
 /// Stands for the `midr_el1` of a core that the system does not describe.
 const UNKNOWN: u32 = u32::MAX;
 
-/// The features that the kernel reports.
+/// One word of the features that the kernel reports: `AT_HWCAP` or `AT_HWCAP2`.
 #[inline]
-pub(super) fn hwcap() -> u64 {
+pub(super) fn hwcap(word: libc::c_ulong) -> u64 {
     // SAFETY: `getauxval` takes any key and only reads the process's auxiliary vector.
-    unsafe { libc::getauxval(libc::AT_HWCAP) }
+    unsafe { libc::getauxval(word) }
 }
 
 /// The `midr_el1` that every thread has found so far: zero before the first, and [`UNKNOWN`] once two differ.
@@ -42,7 +42,7 @@ fn note(common: &AtomicU32, midr: u32) {
 
 fn current_midr() -> u32 {
     const HWCAP_CPUID: u64 = 1 << 11;
-    if hwcap() & HWCAP_CPUID == 0 {
+    if hwcap(libc::AT_HWCAP) & HWCAP_CPUID == 0 {
         static KNOWN: [AtomicU32; 64] = [const { AtomicU32::new(0) }; 64];
         return midr_from_file(c"/proc/cpuinfo", &KNOWN, current_cpu);
     }

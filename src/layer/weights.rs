@@ -44,6 +44,7 @@ impl<T: Copy + Default> Weights<T> {
             match panels.kr {
                 2 => panels.set_cells::<2>(channel, filter),
                 4 => panels.set_cells::<4>(channel, filter),
+                8 => panels.set_cells::<8>(channel, filter),
                 _ => panels.set(channel, filter.iter().copied()),
             }
         }

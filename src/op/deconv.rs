@@ -92,7 +92,8 @@ impl DeconvElement for u8 {
     }
 
     fn driver(layer: &ConvLayer<u8>, inner: Vec<ConvDriver<u8>>, cpu: Cpu) -> ConvDriver<u8> {
-        let gemv = select::with_int8_gemm!(cpu, |isa| driver::deconv::gemv::driver(isa, layer));
+        let gemv =
+            select::with_int8_gemm!(cpu, layer, |isa| driver::deconv::gemv::driver(isa, layer));
         with_isa!(cpu, |isa| driver::deconv::driver(isa, layer, inner, gemv))
     }
 

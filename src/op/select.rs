@@ -39,10 +39,11 @@ macro_rules! standard {
     };
 }
 
-/// `with_isa!` for the int8 GEMM. Whatever reads its packed weights must choose alike.
+/// `with_isa!` for the int8 GEMM of a layer. Whatever reads its packed weights must choose alike.
 macro_rules! with_int8_gemm {
-    ($cpu:expr, |$isa:ident| $body:expr) => {
-        with_isa!($cpu, prefer[NeonDot], |$isa| $body)
+    ($cpu:expr, $layer:expr, |$isa:ident| $body:expr) => {
+        // Input channels that fit one cell of `sdot` gain nothing from a larger one.
+        with_isa!($cpu, prefer[NeonI8mm if $layer.depth() > 4, NeonDot], |$isa| $body)
     };
 }
 pub(super) use with_int8_gemm;
@@ -87,7 +88,7 @@ pub(super) fn standard_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvL
 pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
     let driver = match is_depthwise(&layer) {
         true => with_isa!(cpu, prefer[NeonDot], |isa| depthwise::int8::driver(isa, &layer)),
-        false => with_int8_gemm!(cpu, |isa| gemm::driver(isa, &mut layer)),
+        false => with_int8_gemm!(cpu, layer, |isa| gemm::driver(isa, &mut layer)),
     }?;
     Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
 }

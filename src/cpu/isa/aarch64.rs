@@ -26,7 +26,8 @@ fn reported() -> Extensions {
     cfg_select! {
         feature = "std" => {
             use std::arch::is_aarch64_feature_detected as has;
-            Extensions::from_std(Extensions { dot: has!("dotprod"), f16: has!("fp16") }, cfg!(windows))
+            let found = Extensions { dot: has!("dotprod"), f16: has!("fp16"), i8mm: has!("i8mm") };
+            Extensions::from_std(found, cfg!(windows))
         }
         any(target_os = "linux", target_os = "android") => {
             use core::sync::atomic::AtomicU8;
@@ -39,15 +40,17 @@ fn reported() -> Extensions {
             const ASKED: u8 = 1;
             const DOT: u8 = 2;
             const F16: u8 = 4;
+            const I8MM: u8 = 8;
             let mut bits = FOUND.load(Relaxed);
             if bits == 0 {
-                let Extensions { dot, f16 } = Extensions::from_hwcap(hwcap(), soc_name().as_ref());
-                bits = ASKED | if dot { DOT } else { 0 } | if f16 { F16 } else { 0 };
+                let words = [libc::AT_HWCAP, libc::AT_HWCAP2].map(hwcap);
+                let Extensions { dot, f16, i8mm } = Extensions::from_hwcap(words, soc_name().as_ref());
+                bits = ASKED | (u8::from(dot) * DOT) | (u8::from(f16) * F16) | (u8::from(i8mm) * I8MM);
                 FOUND.store(bits, Relaxed);
             }
-            Extensions { dot: bits & DOT != 0, f16: bits & F16 != 0 }
+            Extensions { dot: bits & DOT != 0, f16: bits & F16 != 0, i8mm: bits & I8MM != 0 }
         }
-        _ => { Extensions { dot: false, f16: false } }
+        _ => { Extensions { dot: false, f16: false, i8mm: false } }
     }
 }
 
@@ -79,6 +82,10 @@ macro_rules! extension {
 extension!(
     /// Proof of `sdot`. A block that uses it starts with `.arch_extension dotprod`.
     NeonDot, "dotprod", dot
+);
+extension!(
+    /// Proof of `smmla`. A block that uses it starts with `.arch_extension i8mm`.
+    NeonI8mm, "i8mm", i8mm
 );
 #[cfg(feature = "f16")]
 extension!(

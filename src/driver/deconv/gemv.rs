@@ -24,6 +24,9 @@ use crate::layer::{Axis, ConvLayer, Geometry};
 const MR: usize = MAX_MR;
 const GEMV_CHANNELS: usize = GEMV_PANELS * MR;
 
+/// The limits and the costs are those of cells of up to so many channels. A larger one counts as several.
+const COSTED_KR: usize = 4;
+
 struct GemvDriver<K>(K);
 
 /// The driver, if the layer allows it. Its `for_batch` says which inputs it is faster for. `isa` must
@@ -61,7 +64,8 @@ fn input_cells<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, in_plane: usize)
 /// The lengths of the fields of [`Buffers`] after `partials`, and the images of a block.
 fn buffer_lens<T: GemvElement>(layer: &ConvLayer<T>, kr: usize, batch: &Geometry) -> [usize; 5] {
     let [image, pixel] = input_cells(layer, kr, batch.in_plane() / layer.in_channels);
-    let images = even_share(batch.in_channels, blocking::gemv_images(image));
+    let images =
+        even_share(batch.in_channels, blocking::gemv_images(image * kr.div_ceil(COSTED_KR)));
     let gathered = blocking::GEMV_GATHERED.max(pixel).min(image);
     [gathered / layer.depth().div_ceil(kr), gathered * GEMV_CHANNELS, images * image, image, images]
 }
@@ -289,7 +293,8 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
-        let [image, pixel] = input_cells(layer, K::KR, geometry.in_plane());
+        let kr = K::KR.min(COSTED_KR);
+        let [image, pixel] = input_cells(layer, kr, geometry.in_plane());
         if image > blocking::GEMV_MAX_INPUTS || pixel > blocking::GEMV_MAX_COLUMN {
             return None;
         }
@@ -298,8 +303,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
         let mut gain = 0.0;
         for sets in window.subconvs() {
             let work = Taps::new(window, sets, geometry).work(layer.group_outputs(), GEMV_CHANNELS);
-            gain +=
-                blocking::gemv_gain(work, [layer.depth().div_ceil(K::KR), K::KR], sharing.max(1));
+            gain += blocking::gemv_gain(work, [layer.depth().div_ceil(kr), kr], sharing.max(1));
         }
         let y = Axis::plain(layer.in_channels * geometry.y.input, layer.out_channels);
         let x = Axis::plain(geometry.x.input, geometry.out_plane());

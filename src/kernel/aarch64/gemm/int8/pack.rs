@@ -4,9 +4,10 @@ use crate::kernel::api::gemm::Planes;
 use crate::kernel::portable::gemm::int8 as portable;
 use crate::kernel::{Matrix, MatrixMut};
 
-/// The signed values of two and of four input channels.
+/// The signed values of two, four and eight input channels.
 pub(super) type Pair = [i8; 2];
 pub(super) type Quad = [i8; 4];
+pub(super) type Octet = [i8; 8];
 
 /// Defines `Microkernel::pack` for a cell, from its kernels for 16, 8 and 4 columns at each step.
 macro_rules! pack_by_width {
@@ -31,6 +32,18 @@ macro_rules! pack_by_width {
 
 pack_by_width!(pack_pairs: Pair, 1 => pairs_16 pairs_8 pairs_4, 2 => even_pairs_16 even_pairs_8 even_pairs_4);
 pack_by_width!(pack_quads: Quad, 1 => quads_16 quads_8 quads_4, 2 => even_quads_16 even_quads_8 even_quads_4);
+pack_by_width!(pack_octets: Octet, 1 => octets_16 octets_8 octets_4, 2 => even_octets_16 even_octets_8 even_octets_4);
+
+/// Interleaves the `$lanes` of two registers into two others, for each bracket.
+#[rustfmt::skip]
+macro_rules! zip_pairs {
+    ($lanes:literal $([$low:literal $high:literal = $a:literal $b:literal])+) => {
+        concat!($(
+            "zip1 v", $low, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+            "zip2 v", $high, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
+        )+)
+    };
+}
 
 /// Loads a chunk of each channel into its register.
 #[rustfmt::skip]
@@ -66,7 +79,7 @@ macro_rules! pack_chunks {
     };
     (
         $name:ident by $load:ident: $cell:ty, $width:literal as $size:literal $lanes:literal,
-        $([$from:ident $text:literal $to:tt $spare:tt])+, $store:literal
+        $([$from:ident $text:literal $to:tt $spare:tt])+, $store:expr
     ) => {
         /// # Safety
         ///
@@ -129,6 +142,22 @@ pack_chunks!(quads_8 and even_quads_8: Quad, 8 as "d" ".8b", [a "{a}" 0 4] [b "{
     "st4 {{v0.8b-v3.8b}}, [{target}]");
 pack_chunks!(quads_4 and even_quads_4: Quad, 4 as "s" ".8b", [a "{a}" 0 4] [b "{b}" 1 5] [c "{c}" 2 6] [d "{d}" 3 7],
     "zip1 v0.8b, v0.8b, v1.8b\n zip1 v2.8b, v2.8b, v3.8b\n zip1 v0.8h, v0.8h, v2.8h\n str q0, [{target}]");
+
+/// `pack_chunks!` for eight channels, which are zipped in pairs and then stored as four of 16 bits.
+#[rustfmt::skip]
+macro_rules! pack_octet_chunks {
+    ($all:ident and $even:ident: $width:literal as $size:literal $lanes:literal, $store:expr) => {
+        pack_chunks!($all and $even: Octet, $width as $size $lanes,
+            [a "{a}" 0 8] [b "{b}" 1 9] [c "{c}" 2 10] [d "{d}" 3 11] [e "{e}" 4 12] [f "{f}" 5 13] [g "{g}" 6 14] [h "{h}" 7 15],
+            concat!(zip_pairs!($lanes [8 12 = 0 1] [9 13 = 2 3] [10 14 = 4 5] [11 15 = 6 7]), $store));
+    };
+}
+
+pack_octet_chunks!(octets_16 and even_octets_16: 16 as "q" ".16b",
+    "st4 {{v8.8h-v11.8h}}, [{target}], #64\n st4 {{v12.8h-v15.8h}}, [{target}]");
+pack_octet_chunks!(octets_8 and even_octets_8: 8 as "d" ".8b",
+    "st4 {{v8.4h-v11.4h}}, [{target}], #32\n st4 {{v12.4h-v15.4h}}, [{target}]");
+pack_octet_chunks!(octets_4 and even_octets_4: 4 as "s" ".8b", "st4 {{v8.4h-v11.4h}}, [{target}]");
 
 /// The bytes from one that is read to one that is worth prefetching.
 #[inline]
@@ -203,17 +232,6 @@ macro_rules! load_signed {
             $("eor v", $first, ".16b, v", $first, ".16b, v31.16b\n", $("eor v", $others, ".16b, v", $others, ".16b, v31.16b\n",)+)+
             "4:",
         )
-    };
-}
-
-/// Interleaves the `$lanes` of two registers into two others, for each bracket.
-#[rustfmt::skip]
-macro_rules! zip_pairs {
-    ($lanes:literal $([$low:literal $high:literal = $a:literal $b:literal])+) => {
-        concat!($(
-            "zip1 v", $low, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
-            "zip2 v", $high, $lanes, ", v", $a, $lanes, ", v", $b, $lanes, "\n",
-        )+)
     };
 }
 

@@ -1,6 +1,7 @@
-//! How the full tile of `sdot` requantises. v6 and v7 hold the multipliers.
+//! How the tiles of `sdot` and of `smmla` requantise. The accumulators lie channel by channel from v8 on,
+//! and the multipliers go to v6 and v7.
 //!
-//! There are three methods to scale the accumulators, which give the same bytes. Each leaves two channels
+//! A full tile has three methods to scale them, which give the same bytes. Each leaves two channels
 //! in three registers of i16: the first eight pixels of each, and the last four of both. Meanwhile it
 //! prefetches the next line of each row of outputs.
 //!
@@ -14,6 +15,7 @@
 #[rustfmt::skip]
 macro_rules! requantize_8x12 {
     ($addends:ident) => { lines!(
+        "ldp q6, q7, [{bounds}, #{MULTIPLIERS}]",
         "mov {prefetch}, {outputs}",
         "tbnz {pass:w}, #{FUSED}, 1f",
         load_bounds!(),
@@ -67,6 +69,20 @@ macro_rules! requantize_8x12 {
         add_lowest!(26), store_lane_rows!("{outputs}", "d": 20[0]),
         add_lowest!(22), store_lane_rows!("{outputs}", "d": 20[1], 26[0], 26[1]),
         store_lane_rows!("{t0}", "s": 22[0], 22[1], 22[2], 22[3]),
+    ) };
+}
+
+/// The same for a tile of one vector, by conversion.
+#[rustfmt::skip]
+macro_rules! requantize_8x4 {
+    () => { lines!(
+        "ldp q6, q7, [{bounds}, #{MULTIPLIERS}]",
+        load_bounds!(),
+        scale_and_round!(8 * "v6.s[0]", 9 * "v6.s[1]", 10 * "v6.s[2]", 11 * "v6.s[3]",
+            12 * "v7.s[0]", 13 * "v7.s[1]", 14 * "v7.s[2]", 15 * "v7.s[3]"),
+        saturate_to_i16!(8 9, 10 11, 12 13, 14 15),
+        i16_to_outputs!(8 10, 12 14),
+        store_lane_rows!("{outputs}", "s": 8[0], 8[1], 8[2], 8[3], 12[0], 12[1], 12[2], 12[3]),
     ) };
 }
 

@@ -1,17 +1,13 @@
-"""Measures the peers and the originals."""
+"""Measures single layers in XNNPACK and in the originals."""
 
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import qemu
 from .figures import Figures
 from .layers import Layer
 from .machines import Machine
 from .qemu import Program
-from .system import BENCHES, Failure, in_parallel
-
-PEERS = {"xnnpack": "XNNPACK", "ncnn": "ncnn"}
+from .system import PEERS, in_parallel, run
 
 
 def _fill(figures: Figures, key: str, machine: Machine, figure: int) -> None:
@@ -21,29 +17,26 @@ def _fill(figures: Figures, key: str, machine: Machine, figure: int) -> None:
     print(key, machine.name, figure, sep="\t", flush=True)
 
 
-def measure_peer(
-    peer: str, keys: Sequence[str], machines: Sequence[Machine], folder: Path, again: bool
+def measure_xnnpack(
+    keys: Sequence[str], machines: Sequence[Machine], folder: Path, again: bool
 ) -> None:
-    """Checks the peer's output and measures it, where its figure is missing or with `again`."""
-    figures = Figures(peer)
+    """Checks XNNPACK's output and measures it, where its figure is missing or with `again`."""
+    figures = Figures("xnnpack")
     jobs = [
         (key, machine)
-        for key in dict.fromkeys(keys)
+        for key in dict.fromkeys(keys or figures.rows)
         for machine in machines
         if machine.name in figures.columns and key.split()[-1] in machine.peaks
         if again or figures.get(key, machine.name) is None
     ]
-    build = [str(BENCHES / "peers" / "build"), str(folder), peer]
-    if jobs and subprocess.run(build, check=False).returncode:
-        raise Failure(f"could not build {peer}")
+    if jobs:
+        run([PEERS / "setup", folder, "xnnpack"])
 
     def one(job: tuple[str, Machine]) -> int:
         (*sizes, element), machine = job[0].split(), job[1]
-        home = folder / machine.arch
-        words = [*sizes, machine.core, element, machine.settings.get("l2_kib", "0")]
-        Program(machine, home / peer, [*words, "check"], home / "sysroot").run()
-        profile, _ = Program(machine, home / peer, words, home / "sysroot").warm_call()
-        return qemu.total(profile.values()).on(machine)
+        home, words = folder / machine.arch, [*sizes, machine.core, element]
+        Program(machine, home / "xnnpack", [*words, "check"], home / "sysroot").run()
+        return Program(machine, home / "xnnpack", words, home / "sysroot").figure()
 
     for job, figure in in_parallel(one, jobs):
         _fill(figures, *job, figure)
@@ -65,7 +58,7 @@ def measure_originals(layers: Sequence[Layer], machines: Sequence[Machine], fold
         def count(repeat: str) -> int:
             path = folder / machine.arch / "original"
             spans, _ = Program(machine, path, [*words, "--repeat", repeat]).spans()
-            return sum(qemu.total(span.values()).instructions for span in spans)
+            return sum(span.on(machine) for span in spans)
 
         return count("2") - count("1")
 

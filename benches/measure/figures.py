@@ -1,14 +1,14 @@
-"""The committed figures in `benches/figures`: a row for each layer, and a column for each machine."""
+"""The committed figures in `benches/figures`: a row for each subject, and a column for each machine."""
 
 from collections import defaultdict
 
-from .system import BENCHES, rows
+from .system import BENCHES, rows, write_rows
 
 
 class Figures:
     def __init__(self, name: str) -> None:
         self._path = BENCHES / "figures" / f"{name}.tsv"
-        (_, *self.columns), *body = rows(self._path)
+        (self._corner, *self.columns), *body = rows(self._path)
         self.rows: dict[str, dict[str, int]] = defaultdict(dict)
         for key, *cells in body:
             self.rows[key] = {name: int(cell) for name, cell in zip(self.columns, cells) if cell}
@@ -17,7 +17,7 @@ class Figures:
         return self.rows.get(key or "", {}).get(column)
 
     def save(self) -> None:
-        lines = [["layer", *self.columns]]
+        lines = [[self._corner, *self.columns]]
         for key, cells in sorted(self.rows.items()):
             lines.append([key, *(str(cells.get(column, "")) for column in self.columns)])
-        self._path.write_text("".join("\t".join(line) + "\n" for line in lines))
+        write_rows(self._path, lines)

@@ -7,13 +7,6 @@ from dataclasses import dataclass, replace
 
 from .system import BENCHES, Failure
 
-NETWORKS = {
-    "mobilenetv2": "MobileNetV2",
-    "mobilenetv3": "MobileNetV3-Large",
-    "squeezenet": "SqueezeNet 1.1",
-    "resnet18": "ResNet-18",
-}
-
 # The word that puts a line in each element type. XNNPACK's int8 is signed.
 ELEMENTS = {"f32": "f32", "int8": "i8", "f16": "f16"}
 
@@ -25,7 +18,6 @@ Ask = Callable[..., str]  # a runner's output for some arguments
 @dataclass(frozen=True)
 class Layer:
     name: str
-    times: int
     originals: list[str]
     line: str
     fast_line: str  # under FastMath, if the operator has that
@@ -40,12 +32,7 @@ class Layer:
     stride: list[int]
     dilation: list[int]
     padding: list[int]
-    activation: str
     operations: int
-
-    @property
-    def group(self) -> str:
-        return self.name.partition("/")[0]
 
     @property
     def multiply_adds(self) -> int:
@@ -53,7 +40,7 @@ class Layer:
 
     @property
     def peer_key(self) -> str | None:
-        """The layer as the peers' drivers take it, if they take its sizes."""
+        """The layer as XNNPACK's driver takes it, if that takes its sizes."""
         (batch, channels, height, width), op = self.input, self.op
         if op not in (*CONVOLUTIONS, "max", "avg"):
             return None
@@ -73,11 +60,21 @@ def _read(answer: str) -> list[Layer]:
     return [Layer(**json.loads(line)) for line in answer.splitlines()]
 
 
+def _lines(part: str) -> list[str]:
+    lines = (BENCHES / "layers.txt").read_text().splitlines()
+    return [line for line in lines if line[:1].isalpha() and part in line.partition(" ")[0]]
+
+
+def written(part: str) -> dict[str, str]:
+    """The problems of the layers whose names contain `part`, as the list has them."""
+    fields = (line.partition(" |")[0].split(maxsplit=2) for line in _lines(part))
+    return {name: problem for name, _, problem in fields}
+
+
 def listed(ask: Ask, part: str = "") -> list[Layer]:
     """The layers whose names contain `part`. An older runner may not read the others."""
-    lines = (BENCHES / "layers.txt").read_text().splitlines()
     with tempfile.NamedTemporaryFile("w") as file:
-        file.writelines(f"{line}\n" for line in lines if part in line.partition(" ")[0])
+        file.writelines(f"{line}\n" for line in _lines(part))
         file.flush()
         return _read(ask("list", file.name))
 
@@ -100,7 +97,7 @@ def select(ask: Ask, wishes: Sequence[str], words: str = "") -> list[Layer]:
 def _changed(ask: Ask, layers: Sequence[Layer], words: str) -> list[Layer]:
     changed = described(ask, [f"{layer.line} {words}" for layer in layers])
     return [
-        replace(new, name=old.name, times=old.times, originals=old.originals)
+        replace(new, name=old.name, originals=old.originals)
         for old, new in zip(layers, changed, strict=True)
     ]
 
@@ -121,9 +118,3 @@ def in_elements(ask: Ask, layers: Sequence[Layer], wanted: Sequence[str]) -> lis
         changed = _changed(ask, floats, ELEMENTS[element])
         found += [replace(layer, name=f"{layer.name} {element}") for layer in changed]
     return found
-
-
-def recorded(ask: Ask, layers: Sequence[Layer], wanted: Sequence[str]) -> list[Layer]:
-    """What has committed figures: each layer as it is listed, and a network's in every type."""
-    others = [x for x in layers if x.group not in NETWORKS and x.element in wanted]
-    return others + in_elements(ask, [x for x in layers if x.group in NETWORKS], wanted)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .system import ROOT, Failure
+from .system import BENCHES, ROOT, Failure
 
-PAGE = ROOT / "docs" / "performance.md"
+RESULTS = BENCHES / "results.md"
+PERFORMANCE = ROOT / "docs" / "performance.md"
 README = ROOT / "README.md"
 
 Row = Sequence[str]
@@ -30,7 +31,7 @@ def thousands(count: float) -> str:
     return f"{count / 1000:.{0 if count >= 99_950 else 1}f}"
 
 
-def publish(name: str, text: str, page: Path = PAGE) -> None:
+def publish(name: str, text: str, page: Path = RESULTS) -> None:
     """Replaces what stands between `<!-- name -->` and `<!-- end -->` in a page."""
     start, end = f"<!-- {name} -->\n", "<!-- end -->"
     before, _, rest = page.read_text("utf-8").partition(start)

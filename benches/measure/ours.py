@@ -1,19 +1,20 @@
-"""Builds the runner, and measures the library's layers with it."""
+"""Measures the library's layers with the runner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from . import machines, qemu
+from . import build, machines
 from .figures import Figures
 from .layers import Layer
 from .machines import Machine
-from .qemu import Profile, Program
-from .system import Failure, cargo_builds, find, in_parallel, run
+from .qemu import Program, Span
+from .system import Failure, find, in_parallel
 
-TARGETS = {"aarch64": "aarch64-unknown-linux-gnu", "armv7": "armv7-unknown-linux-gnueabihf"}
-STATIC = "-Ctarget-feature=+crt-static"
 ALGORITHMS = {"auto": ["Auto"], "fast-math": ["FastMath"], "both": ["Auto", "FastMath"]}
+
+Case = tuple[Layer, Machine]
+Job = tuple[str, Machine]  # a problem's line
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Result:
     figure: int
     kernel: str = ""
     scratch: int = 0
-    profile: Profile = field(default_factory=dict)
+    span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Measured:
     def get(self, layer: Layer, algorithm: str, machine: Machine) -> Result:
         key = self.line(layer, algorithm, machine), machine.name
         if key not in self.results:
-            raise Failure(f"{layer.name} has no figure on {machine.name}: run benches/cost update")
+            raise Failure(f"{layer.name} has no committed figure on {machine.name}")
         return self.results[key]
 
 
@@ -51,23 +52,14 @@ def committed(layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["b
     return Measured(layers, algorithms, results)
 
 
-def _build(arches: Sequence[str]) -> list[Path]:
-    for arch in arches:
-        target = TARGETS[arch]
-        find(qemu.QEMU[arch])
-        folder = run(["rustc", "--print", "target-libdir", "--target", target]).strip()
-        if not Path(folder).exists():
-            raise Failure(f"Rust lacks the target {target}: ci/test installs it and its linker")
-    return cargo_builds("runner", "measure", [TARGETS[arch] for arch in arches], STATIC)
-
-
 class Runner:
     """The runner for some machines: this tree's, brought up to date, or `folder/ARCH/runner`."""
 
     def __init__(self, chosen: Sequence[Machine], folder: Path | None = None) -> None:
         self.machines = chosen
         arches = list(dict.fromkeys(machine.arch for machine in chosen))
-        paths = [folder.resolve() / a / "runner" for a in arches] if folder else _build(arches)
+        kept = [folder.resolve() / arch / "runner" for arch in arches] if folder else []
+        paths = kept or build.programs("runner", arches)
         self.paths = dict(zip(arches, paths))
         for path in self.paths.values():
             find(path)
@@ -77,29 +69,35 @@ class Runner:
         return Program(machine, self.paths[machine.arch], arguments).run()
 
     def _lines(self, layer: Layer, algorithms: Sequence[str]) -> list[str]:
-        # The choice between the two orders of summation does not depend on the CPU.
-        if "FastMath" not in algorithms or layer.algorithm != "Auto":
+        if "FastMath" not in algorithms or layer.algorithm != "Auto" or layer.line == layer.fast_line:
             return [layer.line]
-        if layer.line == layer.fast_line or (
-            self.ask("kernel", layer.line) == self.ask("kernel", layer.fast_line)
-        ):
+        # This asks a CPU without a dot product, where FastMath changes the most layers.
+        plain, fast = self.ask("kernel", layer.line, layer.fast_line).splitlines()
+        if plain == fast:
             return [layer.line]
         return [layer.line, layer.fast_line] if "Auto" in algorithms else [layer.fast_line]
 
-    def _call(self, job: tuple[str, Machine]) -> Result:
+    def jobs(self, cases: Sequence[Case], algorithms: Sequence[str] = ALGORITHMS["both"]) -> list[Job]:
+        """The distinct calls of these cases. With the longest first, no core finishes alone."""
+        distinct = list({layer.line: layer for layer, _ in cases}.values())
+        found = in_parallel(lambda layer: self._lines(layer, algorithms), distinct)
+        lines = {layer.line: some for layer, some in found}
+        ordered = sorted(cases, key=lambda case: (not case[1].is_board, -case[0].operations))
+        return list(dict.fromkeys((line, m) for layer, m in ordered for line in lines[layer.line]))
+
+    def program(self, job: Job) -> Program:
         line, machine = job
-        profile, output = Program(machine, self.paths[machine.arch], ["run", line]).warm_call()
+        return Program(machine, self.paths[machine.arch], ["run", line, str(machine.threads)])
+
+    def _call(self, job: Job) -> Result:
+        span, output = self.program(job).warm_call()
         kernel, _, scratch = output.strip().rpartition(" ")
-        return Result(qemu.total(profile.values()).on(machine), kernel, int(scratch), profile)
+        return Result(span.on(job[1]), kernel, int(scratch), span)
 
     def measure(
         self, layers: Sequence[Layer], algorithms: Sequence[str] = ALGORITHMS["both"]
     ) -> Measured:
-        """Runs each distinct line once on each machine that takes its element type."""
-        # With the longest first, no core is left to finish alone.
-        distinct = sorted({x.line: x for x in layers}.values(), key=lambda x: -x.operations)
-        found = in_parallel(lambda layer: self._lines(layer, algorithms), distinct)
-        lines = {line: layer.element for layer, some in found for line in some}
-        jobs = [(line, m) for line in lines for m in self.machines if m.takes(lines[line])]
-        results = {(line, m.name): result for (line, m), result in in_parallel(self._call, jobs)}
-        return Measured(layers, algorithms, results)
+        """Profiles each layer on each machine that takes its element type."""
+        cases = [(x, machine) for x in layers for machine in self.machines if machine.takes(x.element)]
+        calls = in_parallel(self._call, self.jobs(cases, algorithms))
+        return Measured(layers, algorithms, {(line, m.name): result for (line, m), result in calls})

@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import TypeVar
 
 BENCHES = Path(__file__).resolve().parent.parent
 ROOT = BENCHES.parent
 SIMULATOR = BENCHES / "simulator"
+PEERS = BENCHES / "peers"
 BUILD = ROOT / "target" / "measure"
 
 # The Debian package of each program, by the start of its name.
@@ -62,37 +63,31 @@ def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path | None
     return done.stdout
 
 
-def cargo_builds(package: str, profile: str, targets: Sequence[str], flags: str = "") -> list[Path]:
-    """Builds a program of the workspace with these compiler flags alone, for each target."""
-    folder = BUILD / "cargo"
-    command: Command = ["cargo", "build", "--quiet", "--package", package, "--profile", profile]
-    options = [f"--target={target}" for target in targets if target]
-    env = {**os.environ, "CARGO_ENCODED_RUSTFLAGS": flags}
-    run([*command, "--target-dir", folder, *options], env=env, cwd=ROOT)
-    return [folder / target / profile / package for target in targets]
-
-
-def cargo_build(package: str, profile: str, target: str = "", flags: str = "") -> Path:
-    return cargo_builds(package, profile, [target], flags)[0]
-
-
 def rows(path: Path) -> list[list[str]]:
     """The rows of a tab-separated table, its heading first, without comments."""
     lines = path.read_text().splitlines()
     return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
 
+def write_rows(path: Path, lines: Sequence[Sequence[str]]) -> None:
+    """Replaces the file in one step, so that an interruption leaves it whole."""
+    draft = path.with_suffix(".draft")
+    draft.write_text("".join("\t".join(line) + "\n" for line in lines))
+    draft.replace(path)
+
+
 def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[tuple[Item, Result]]:
-    """Each item with its result, in order, on every core or on `JOBS` of them."""
+    """Each item with its result as soon as that is known, on every core or on `JOBS` of them."""
     pool = ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1))
     shown = sys.stderr.isatty()
     try:
-        for done, pair in enumerate(zip(items, pool.map(work, items)), 1):
+        futures = {pool.submit(work, item): item for item in items}
+        for done, future in enumerate(as_completed(futures), 1):
             if shown:
                 print(f"measured {done} of {len(items)}", end="\r", file=sys.stderr)
-            yield pair
+            yield futures[future], future.result()
     finally:
         pool.shutdown(cancel_futures=True)
         if shown:

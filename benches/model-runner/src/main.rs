@@ -8,7 +8,6 @@ use std::error::Error;
 use std::fs;
 use std::os::unix::process::parent_id;
 use std::path::Path;
-use std::thread::yield_now;
 use std::time::{Duration, Instant};
 
 use neonconv_onnx::{Context, Element, Model, Options, Step, Tensor};
@@ -30,9 +29,8 @@ fn resident() -> Option<usize> {
     Some(line.strip_suffix("kB")?.trim().parse::<usize>().ok()? * 1024)
 }
 
-/// The system calls that end a span of the simulator.
+/// The system call that ends a span of the simulator.
 fn mark() {
-    yield_now();
     let _ = parent_id();
 }
 
@@ -60,7 +58,7 @@ fn main() -> Result<()> {
     session.set_profiling(has("profile"));
 
     // The simulator expects a run between the first two marks, to warm its caches. These stay cold, as
-    // they were for onnxruntime's figures.
+    // they do for the peers.
     mark();
     mark();
     let start = Instant::now();

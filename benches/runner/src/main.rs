@@ -2,14 +2,14 @@
 //!
 //! - `runner list FILE` describes each layer of a list, as a line of JSON.
 //! - `runner describe LINE...` does the same for each problem.
-//! - `runner kernel LINE` prints the kernel's name.
-//! - `runner run LINE` makes two calls, and prints the kernel's name and the bytes of scratch.
+//! - `runner kernel LINE...` prints the name of each one's kernel.
+//! - `runner run LINE THREADS` makes two calls, and prints the kernel's name and the bytes of scratch.
 
 mod arena;
 
 use std::error::Error;
+use std::os::unix::process::parent_id;
 use std::process::ExitCode;
-use std::thread::yield_now;
 
 use neonconv::Context;
 use problem::{Call, Data, Layer, Problem, Windows};
@@ -17,14 +17,10 @@ use problem::{Call, Data, Layer, Problem, Windows};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Prints JSON, which is also how `Debug` writes arrays and printable strings.
-fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
-    // int8 has one result, whatever the algorithm.
-    let fast = problem.op.under("FastMath").filter(|_| !problem.element.is_int8());
-    let fast = Problem { op: fast.unwrap_or(problem.op), ..*problem };
-    let activation = format!("{:?}", problem.activation);
+fn describe(Layer { name, problem, originals, .. }: &Layer) -> Result<()> {
+    let fast = Problem { op: problem.op.under("FastMath").unwrap_or(problem.op), ..*problem };
     let fields: [(_, &dyn std::fmt::Debug); _] = [
         ("name", name),
-        ("times", times),
         ("originals", originals),
         ("line", &problem.to_string()),
         ("fast_line", &fast.to_string()),
@@ -39,7 +35,6 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
         ("stride", &problem.stride),
         ("dilation", &problem.dilation),
         ("padding", &problem.padding),
-        ("activation", &activation),
         ("operations", &problem.operations()?),
     ];
     let fields: Vec<_> = fields.iter().map(|(key, value)| format!("{key:?}: {value:?}")).collect();
@@ -47,13 +42,13 @@ fn describe(Layer { name, times, problem, originals }: &Layer) -> Result<()> {
     Ok(())
 }
 
-/// Each yield is a system call that the plugins see: the first ends the set-up, and the others a call.
-fn run(problem: &Problem) -> Result<()> {
-    let (mut call, mut context) = (Call::new(problem)?, Context::new());
-    yield_now();
+/// The plugins see each `parent_id` as a mark: the first ends the set-up, and the others a call.
+fn run(problem: &Problem, threads: usize) -> Result<()> {
+    let (mut call, mut context) = (Call::new(problem)?, Context::with_threads(threads)?);
+    let _ = parent_id();
     for _ in 0..2 {
         call.run(&mut context)?;
-        yield_now();
+        let _ = parent_id();
     }
     println!("{} {}", call.kernel_name(), context.scratch_bytes());
     Ok(())
@@ -72,16 +67,19 @@ fn obey(arguments: &[&str]) -> Result<()> {
                 originals: vec![],
             })
         }),
-        ["kernel", line] => {
+        ["kernel", ref lines @ ..] => lines.iter().try_for_each(|line| {
             let problem: Problem = line.parse()?;
             // An empty batch draws the weights alone.
             let [_, channels, height, width] = problem.input;
             let data = Data::seeded(&Problem { input: [0, channels, height, width], ..problem })?;
             println!("{}", problem.build(&data)?.kernel_name(problem.shape()?));
             Ok(())
+        }),
+        ["run", line, threads] => run(&line.parse()?, threads.parse()?),
+        _ => {
+            Err("usage: runner list FILE | describe LINE... | kernel LINE... | run LINE THREADS"
+                .into())
         }
-        ["run", line] => run(&line.parse()?),
-        _ => Err("usage: runner list FILE | describe LINE... | kernel LINE | run LINE".into()),
     }
 }
 

@@ -1,68 +1,58 @@
-// The simulator. It collects each block's addresses as it runs, and simulates the block when the
-// next one starts. Two copies of the core run: the second always hits the first-level cache, and
-// the difference between them is the memory stall.
+// The QEMU plugin. It collects each block's addresses as it runs, and simulates the block when the
+// next one starts. The main thread makes the marks.
 #include <stdlib.h>
 #include <string.h>
 
 #include "addresses.h"
-#include "branches.h"
-#include "caches.h"
-#include "pipeline.h"
-#include "qemu.h"
-#include "spans.h"
+#include "clocks.h"
+#include "core.h"
+#include "guest.h"
+#include "kernel.h"
+#include "schedule.h"
 
-struct block {
-  uint64_t address;
-  int length, unknown;
-  bool hides_addresses, conditional;
-  struct counts *counts;
-  struct step steps[];
-};
+enum { GETPPID = 173 };
 
-static const struct pipeline_model *model;
-static void *real_core, *ideal_core;
-static struct block *running;
-static struct step *accessing;
+static bool skips_set_up, finds_stalls;
+static _Atomic bool simulating;
 
-static void simulate(struct block *block, uint64_t next_address) {
-  static cycle real, ideal;
-  const uint64_t end = block->address + 4 * block->length;
-  const bool jumps = next_address != end;
-  const enum exit exit = block->conditional && branch_mispredicted(end, jumps) ? MISPREDICTED
-                         : jumps                                               ? JUMPS
-                                                                               : FALLS_THROUGH;
-  struct counts *counts = block->counts;
-  counts->runs++;
-  counts->unclassified += block->unknown;
-  if (block->hides_addresses)
-    counts->unclassified += addresses_resolve(block->steps, block->length);
-  counts->cycles -= real;
-  counts->cycles += real = model->run(real_core, block->steps, block->length, exit);
-  if (warming_up) return;
-  counts->ideal_cycles -= ideal;
-  counts->ideal_cycles += ideal = model->run(ideal_core, block->steps, block->length, exit);
+static _Thread_local struct {
+  int number;
+  bool has_core;
+  const struct block *stops_after;
+  struct step *accessing;
+} thread;
+
+static void between_blocks(void) {
+  const uint64_t *x = guest_registers();
+  const struct block *last = thread.stops_after;
+  const bool calls = last->calls && x[PC] == last->address + 4 * last->length;
+  if (!has_turn) {
+    const cycle at = schedule_join(thread.number);
+    if (!thread.has_core) core_create(thread.number, skips_set_up), thread.has_core = true;
+    core_idle_until(at);
+  }
+  if (calls && !thread.number && x[8] == GETPPID) return;
+  core_finish(x[PC]);
+  if (core_now() > turn_ends) schedule_pass(core_now());
+  if (calls) kernel_intercept();
 }
 
+// A thread without the turn runs this one block unsimulated.
 static void started(unsigned cpu, void *data) {
-  spans_refuse_thread(cpu);
   struct block *block = data;
-  if (running) simulate(running, block->address);
-  if (block->hides_addresses) addresses_enter();
-  running = block;
-  accessing = NULL;
+  thread.accessing = NULL;
+  if (has_turn) core_begin(block);
+  if (has_turn && !block->calls && core_now() <= turn_ends) return;
+  thread.number = cpu, thread.stops_after = block;
+  guest_defer(between_blocks);
 }
 
 // QEMU reports a wide access in pieces, the lowest first.
 static void accessed(unsigned cpu, uint32_t info, uint64_t address, void *step) {
-  if (step != accessing) (accessing = step)->address = address;
+  if (step != thread.accessing && has_turn) (thread.accessing = step)->address = address;
 }
 
-void at_entry(bool skips_set_up) {
-  addresses_enter();
-  if (skips_set_up) caches_occupy();
-}
-
-void instrument(uint64_t plugin, void *tb) {
+static void instrument(void *tb) {
   const int length = qemu_plugin_tb_n_insns(tb);
   struct block *block = calloc(1, sizeof *block + length * sizeof *block->steps);
   if (!block) abort();
@@ -76,20 +66,69 @@ void instrument(uint64_t plugin, void *tb) {
     *step = step_of(decode(word));
     block->unknown += step->is.kind == K_unknown;
     block->conditional = bits(word, 30, 26) == 0x0d || bits(word, 31, 24) == 0x54;
+    block->synchronises |= step->is.atomic || is_isb(word);
+    block->calls = is_system_call(word);
     if (address_is_hidden(&step->is))
       block->hides_addresses = true;
-    else if (step->is.access)
+    else if (step->is.access || step->is.atomic)
       qemu_plugin_register_vcpu_mem_cb(insn, accessed, 0, QEMU_LOADS_AND_STORES, step);
   }
   qemu_plugin_register_vcpu_tb_exec_cb(tb, started, 0, block);
 }
 
-// The arguments are those of spans.h, then board=FILE.
+static void begin(void) {
+  clocks_begin();
+  core_create(0, skips_set_up), thread.has_core = true;
+  schedule_begin();
+  core_finds_stalls = finds_stalls && !skips_set_up, simulating = true;
+}
+
+static void gather(void) { schedule_gather(0); }
+
+static void translated(uint64_t plugin, void *tb) {
+  static bool entered;
+  if (!entered) {
+    entered = true;
+    guest_find_registers();
+    if (!skips_set_up) begin();
+  }
+  if (simulating) instrument(tb);
+}
+
+static void created(uint64_t plugin, unsigned cpu) { schedule_expect(cpu); }
+
+static void calling(uint64_t plugin, unsigned cpu, int64_t number, uint64_t a, uint64_t b,
+                    uint64_t c, uint64_t d, uint64_t e, uint64_t f, uint64_t g, uint64_t h) {
+  kernel_enter(cpu, number, (uint64_t[]){a, b, c});
+}
+
+static void called(uint64_t plugin, unsigned cpu, int64_t number, int64_t result) {
+  kernel_leave(cpu, number, result);
+  if (cpu || number != GETPPID) return;
+  if (simulating) {
+    core_finds_stalls = finds_stalls;
+    return spans_mark(core_now());
+  }
+  begin();
+  tb_flush(thread_cpu);  // drops the blocks that were translated without instruments
+  guest_defer(gather);
+}
+
+static void finished(uint64_t plugin, void *data) {
+  spans_mark(core_now());
+  spans_close();
+}
+
+// The arguments are out=FILE, skip=0|1, stalls=0|1 and board=FILE. With skip=1 nothing is
+// simulated or logged before the first mark, the caches start full, and the next span is a warm-up.
 EXPORT int qemu_plugin_install(uint64_t plugin, const void *info, int argc, char **argv) {
   if (argc != 4 || !board_read(argv[3] + strlen("board="))) return 1;
-  model = board.window ? &OUT_OF_ORDER : &IN_ORDER;
-  real_core = model->create(true);
-  ideal_core = model->create(false);
-  caches_create();
-  return !spans_install(plugin, argv);
+  skips_set_up = atoi(argv[1] + strlen("skip="));
+  finds_stalls = atoi(argv[2] + strlen("stalls="));
+  qemu_plugin_register_vcpu_init_cb(plugin, created);
+  qemu_plugin_register_vcpu_tb_trans_cb(plugin, translated);
+  qemu_plugin_register_vcpu_syscall_cb(plugin, calling);
+  qemu_plugin_register_vcpu_syscall_ret_cb(plugin, called);
+  qemu_plugin_register_atexit_cb(plugin, finished, NULL);
+  return !spans_open(argv[0] + strlen("out="));
 }

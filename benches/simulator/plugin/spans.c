@@ -3,23 +3,30 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "qemu.h"
 
 EXPORT int qemu_plugin_version = 1;
 
-bool warming_up;
+struct events events;
 
+// QEMU translates one block at a time, but not only on the thread that has the turn.
 static struct tally {
   struct tally *next;
   void *address;
   int length;
   struct counts counts;
-} *tallies;
+} *_Atomic tallies;
 static FILE *out;
-static int sched_yield_number;
-static bool skipping;
+static pid_t process;
+
+static bool is_forked(void) { return getpid() != process; }
+
+bool spans_open(const char *path) {
+  process = getpid();
+  return (out = fopen(path, "w"));
+}
 
 struct counts *spans_tally(void *tb) {
   struct tally *tally = malloc(sizeof *tally);
@@ -30,11 +37,9 @@ struct counts *spans_tally(void *tb) {
   return &tally->counts;
 }
 
-void spans_refuse_thread(unsigned cpu) {
-  if (cpu) fputs("the program started a second thread\n", stderr), _Exit(1);
-}
-
-static void write_counts(void) {
+void spans_mark(cycle now) {
+  static cycle began;
+  if (is_forked()) return;
   for (struct tally *tally = tallies; tally; tally = tally->next) {
     const struct counts c = tally->counts;
     if (c.runs)
@@ -43,44 +48,17 @@ static void write_counts(void) {
               c.unclassified);
     tally->counts = (struct counts){0};
   }
+  for (int thread = 0; thread < MOST_THREADS; thread++)
+    if (events.busy[thread] || !thread) fprintf(out, "T %" PRId64 "\n", events.busy[thread]);
+  fprintf(out, "M %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 "\n", now - began,
+          events.dram_lines * LINE, events.snoops, events.wake_ups);
+  events = (struct events){0};
+  began = now;
 }
 
-static void translated(uint64_t plugin, void *tb) {
-  static bool entered;
-  if (!entered) at_entry(skipping), entered = true;
-  if (!skipping) instrument(plugin, tb);
-}
-
-static void finished(uint64_t plugin, void *data) {
-  write_counts();
+void spans_close(void) {
+  if (is_forked()) return;
   FILE *maps = fopen("/proc/self/maps", "r");
   for (char line[8192]; maps && fgets(line, sizeof line, maps);) fprintf(out, "F %s", line);
   fclose(out);
-}
-
-static void register_callbacks(uint64_t plugin);
-
-static void called(uint64_t plugin, unsigned cpu, int64_t number, int64_t result) {
-  if (number != sched_yield_number) return;
-  warming_up = skipping;
-  skipping = false;
-  // A reset drops the blocks that were translated without instruments, and every callback.
-  if (warming_up)
-    qemu_plugin_reset(plugin, register_callbacks);
-  else
-    write_counts(), fputs("M\n", out);
-}
-
-static void register_callbacks(uint64_t plugin) {
-  qemu_plugin_register_vcpu_tb_trans_cb(plugin, translated);
-  qemu_plugin_register_vcpu_syscall_ret_cb(plugin, called);
-  qemu_plugin_register_atexit_cb(plugin, finished, NULL);
-}
-
-bool spans_install(uint64_t plugin, char **argv) {
-  out = fopen(argv[0] + strlen("out="), "w");
-  sched_yield_number = atoi(argv[1] + strlen("yield="));
-  skipping = atoi(argv[2] + strlen("skip="));
-  register_callbacks(plugin);
-  return out;
 }

@@ -1,31 +1,28 @@
 // What the two plugins share: a tally for each block of the program, written out for each span of
-// the run. Each sched_yield ends a span. The log has these lines:
+// the run. Each mark, a call of getppid, ends a span. The log has these lines:
 //   B <host address> <length> <runs> <cycles> <cycles without stalls> <unclassified>
-//   M    after each span but the last
+//   T <cycles for which a thread ran>
+//   M <cycles since the last mark> <DRAM bytes> <snoops> <wake-ups>    at the end of each span
 //   F <line of the process's memory map>
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "board.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
+// All counts start again from 0 in each span.
 struct counts {
   int64_t runs, cycles, ideal_cycles, unclassified;
 };
 
-// Whether this span only warms the caches, so that its counts are not read.
-extern bool warming_up;
+extern struct events {
+  cycle busy[MOST_THREADS];
+  int64_t dram_lines, snoops, wake_ups;
+} events;
 
-// The counts of a block that QEMU is translating. They start again from 0 in each span.
+bool spans_open(const char *path);
+
+// The counts of a block that QEMU is translating, which all threads add to.
 struct counts *spans_tally(void *tb);
 
-// Ends the program unless this is its first thread.
-void spans_refuse_thread(unsigned cpu);
+// Ends a span, when the marking thread's clock is at `now`.
+void spans_mark(cycle now);
 
-// Takes the arguments out=FILE, yield=SYSTEM_CALL and skip=0|1. With skip=1 the first span runs
-// without instruments and is not logged, and the second is a warm-up.
-bool spans_install(uint64_t plugin, char **argv);
-
-// Each plugin defines these: what to do at the program's entry, and for each translated block.
-void at_entry(bool skips_set_up);
-void instrument(uint64_t plugin, void *tb);
+void spans_close(void);

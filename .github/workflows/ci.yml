@@ -31,9 +31,12 @@ jobs:
           - { runner: ubuntu-24.04, script: ci/lint }
           - { runner: ubuntu-24.04, script: ci/embedded }
           - { runner: ubuntu-24.04, script: ci/onnx }
-          - { runner: ubuntu-24.04-arm, script: ci/selftest aarch64 && target/selftest-aarch64 }
+          # Real Arm timings, and the armv7 selftest without QEMU. The runner is shared, so they vary.
+          - { runner: ubuntu-24.04-arm, script: ci/board | tee "$GITHUB_STEP_SUMMARY" }
     steps:
       - uses: actions/checkout@v5
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - run: ci/rust-version
       - run: ${{ matrix.script }}
+        # Naming the shell turns on pipefail.
+        shell: bash

@@ -4,7 +4,6 @@
 mod bits;
 mod cpu;
 mod digest_files;
-mod networks;
 mod progress;
 mod speed;
 
@@ -13,7 +12,6 @@ use std::time::{Duration, Instant};
 
 /// When each stage starts no more work. The rest of the minute is for the run then under way.
 const BITS_END: Duration = Duration::from_secs(20);
-const NETWORKS_END: Duration = Duration::from_secs(32);
 const SPEED_END: Duration = Duration::from_secs(48);
 
 fn main() -> neonconv::Result<ExitCode> {
@@ -29,7 +27,6 @@ fn main() -> neonconv::Result<ExitCode> {
 
     let kernels = bits::check(start + BITS_END)?;
     bits::print(&kernels);
-    networks::report(start + NETWORKS_END)?;
     let timings = speed::measure(start + SPEED_END)?;
     speed::print(&timings);
 

@@ -22,14 +22,14 @@ pub struct Timing {
 }
 
 /// The listed layers of a group.
-pub fn layers(group: &str) -> Vec<Layer> {
+fn layers(group: &str) -> Vec<Layer> {
     let mut layers = Layer::list(include_str!("../../benches/layers.txt")).expect("a valid list");
     layers.retain(|layer| layer.group() == group);
     layers
 }
 
 /// The types that are worth a timing: f16 in software is there for its bits alone.
-pub fn elements() -> impl Iterator<Item = Element> {
+fn elements() -> impl Iterator<Item = Element> {
     let all = [Element::F32, Element::F16, Element::I8];
     all.into_iter().filter(|&element| element != Element::F16 || neonconv::f16_is_fast())
 }
@@ -59,7 +59,7 @@ pub fn plan() -> Result<Vec<Timing>> {
 
 /// The shortest of as many runs as fit in `allowance`. The first is cold, so there is a second if it
 /// can end by the `deadline`.
-pub fn best_time(
+fn best_time(
     problem: &Problem,
     threads: usize,
     allowance: Duration,

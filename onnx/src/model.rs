@@ -34,7 +34,7 @@ impl Model {
     pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let path = path.as_ref();
         import::from_file(path)
-            .and_then(|imported| Self::new(imported, options))
+            .and_then(|draft| Self::new(draft.supported()?, options))
             .map_err(|error| error.within(format_args!("cannot load {path:?}")))
     }
 

@@ -13,7 +13,7 @@ pub enum Command {
     Run(Run),
     /// Times a model, on seeded values for each input that is not given
     Bench(Bench),
-    /// Lists a model's inputs, outputs, operators and steps, or all that it needs and is not supported
+    /// Lists a model's inputs, outputs and operators, then its steps or all that is not supported
     Inspect(Setup),
 }
 

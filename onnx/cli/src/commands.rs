@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 
 use anyhow::{Context as _, Result};
-use neonconv_onnx::{Context, Model, Options, Outputs, Step};
+use neonconv_onnx::{Context, Model, Options, Outline, Outputs, Step};
 use serde_json::json;
 
 use crate::arguments::{Bench, Run, Setup};
@@ -111,14 +111,16 @@ pub fn bench(out: &mut impl Write, arguments: &Bench) -> Result<()> {
 }
 
 pub fn inspect(out: &mut impl Write, setup: &Setup) -> Result<()> {
-    let model = load(setup)?;
-    for (heading, infos) in [("Inputs", model.inputs()), ("Outputs", model.outputs())] {
+    // This comes first, so that a model which is then refused has it too.
+    let outline = Outline::load(&setup.model)?;
+    for (heading, infos) in [("Inputs", &outline.inputs), ("Outputs", &outline.outputs)] {
         writeln!(out, "{heading}")?;
         infos.iter().try_for_each(|info| writeln!(out, "  {info}"))?;
     }
     writeln!(out, "Operators")?;
-    model.operators().iter().try_for_each(|(name, count)| writeln!(out, "  {count:>5}  {name}"))?;
+    outline.operators.iter().try_for_each(|(name, count)| writeln!(out, "  {count:>5}  {name}"))?;
     writeln!(out)?;
+    let model = load(setup)?;
     let mut session = model.session(context(setup)?);
     let ran = Inputs::read(&model, setup, Missing::Seed)
         .and_then(|inputs| Times::of_runs(&mut session, &inputs.tensors()?, 1));

@@ -122,3 +122,20 @@ fn bench_and_inspect_need_no_inputs() {
         "{text}"
     );
 }
+
+#[test]
+fn inspect_outlines_a_model_that_it_refuses() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut bytes = fs::read(format!("{CASES}/centred_input/model.onnx")).unwrap();
+    // The field of a node's operator, with its length.
+    let at = bytes.windows(6).position(|field| field == b"\x22\x04Conv").unwrap();
+    bytes[at + 2..at + 6].copy_from_slice(b"Loop");
+    fs::write(folder.path().join("loop.onnx"), bytes).unwrap();
+    let mut program = Command::new(env!("CARGO_BIN_EXE_neonconv"));
+    let output = program.current_dir(&folder).args(["inspect", "loop.onnx"]).output().unwrap();
+    let [text, error] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let parts = ["Inputs\n  \"", "Outputs\n  \"", "1  Loop\n"];
+    assert!(parts.iter().all(|words| text.contains(words)), "{text}");
+    assert!(output.status.code() == Some(1) && error.contains("supported:\n  Loop"), "{error}");
+}

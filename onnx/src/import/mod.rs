@@ -37,7 +37,27 @@ pub struct Imported {
     pub operators: BTreeMap<String, usize>,
 }
 
-pub fn from_file(path: &Path) -> Result<Imported> {
+/// A model as it was read. Its graph has gaps if anything was refused.
+pub struct Draft {
+    pub imported: Imported,
+    /// A line for each thing that the model lacks.
+    refusals: String,
+}
+
+impl Draft {
+    pub fn supported(self) -> Result<Imported> {
+        let Self { mut imported, refusals } = self;
+        ensure!(
+            refusals.is_empty(),
+            Unsupported,
+            "the model needs what is not supported:{refusals}"
+        );
+        imported.graph.finish_pass();
+        Ok(imported)
+    }
+}
+
+pub fn from_file(path: &Path) -> Result<Draft> {
     let io = |error: io::Error| error!(Io, "{error}");
     let file = File::open(path).map_err(io)?;
     let len = file.metadata().map_err(io)?.len();
@@ -50,10 +70,10 @@ pub fn from_file(path: &Path) -> Result<Imported> {
 pub fn from_bytes(bytes: &[u8]) -> Result<Imported> {
     let mut own = reserved(bytes.len())?;
     own.extend_from_slice(bytes);
-    import(own, None)
+    import(own, None)?.supported()
 }
 
-fn import(bytes: Vec<u8>, path: Option<&Path>) -> Result<Imported> {
+fn import(bytes: Vec<u8>, path: Option<&Path>) -> Result<Draft> {
     let damaged = |cause: &str| error!(InvalidModel, "it is damaged, or not ONNX: {cause}");
     let is_pointer = bytes.starts_with(b"version https://git-lfs");
     ensure!(!is_pointer, InvalidModel, "it is a Git LFS pointer, and not the model itself");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::attributes::Attributes;
 use super::builder::{Builder, Built, Site};
-use super::{Imported, order, proto, table, tensor};
+use super::{Draft, Imported, order, proto, table, tensor};
 use crate::element::ElementType::{Bool, F16, F32};
 use crate::error::{ErrorKind, Result};
 use crate::ir::{Guard, MAX_SHAPE_VALUES, Operator, Rank, ValueId};
@@ -69,7 +69,7 @@ impl<'a> Importer<'a> {
         mut self,
         graph: &'a proto::Graph,
         metadata: BTreeMap<String, String>,
-    ) -> Result<Imported> {
+    ) -> Result<Draft> {
         let is_within = graph.outputs.len() <= MAX_ARITY;
         ensure!(is_within, Resources, "its outputs are over the limit of {MAX_ARITY}");
         ensure!(!graph.outputs.is_empty(), InvalidModel, "it has no outputs");
@@ -120,11 +120,9 @@ impl<'a> Importer<'a> {
             Some(name) => format!("\n  {what}, first at {name:?}"),
             None => format!("\n  {what}"),
         };
-        let lines: String = self.refusals.iter().map(line).collect();
-        ensure!(lines.is_empty(), Unsupported, "the model needs what is not supported:{lines}");
-        let (mut graph, operators) = (self.builder.graph, self.operators);
-        graph.finish_pass();
-        Ok(Imported { graph, inputs, outputs, metadata, operators })
+        let refusals = self.refusals.iter().map(line).collect();
+        let (graph, operators) = (self.builder.graph, self.operators);
+        Ok(Draft { imported: Imported { graph, inputs, outputs, metadata, operators }, refusals })
     }
 
     /// An input of a free size shows only in a run whether it is small enough to decide a shape.

@@ -3,6 +3,10 @@
 //! Each function sees its tensor as `[outer, len, inner]`, and works along the `len` values that lie
 //! `inner` apart. In NCHW the channels are `[n, c, h * w]`, and the planes are `[n * c, h * w, 1]`.
 //!
+//! A sum in f32 takes 64 neighbours in order, and those sums are added in f64. If `len` is over 48 and
+//! `inner` under 16, it takes every 16th of 1024 neighbours instead. Those 16 sums are added in a tree,
+//! and the last `len % 16` values in another.
+//!
 //! ```
 //! use neonconv::{Context, axis};
 //!

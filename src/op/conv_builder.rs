@@ -84,6 +84,12 @@ impl Conv2d {
     ///
     /// Its weights are in ONNX's order: input channel, output channel of the group, row, column.
     ///
+    /// An output is the bias, then input channels ascending, then the taps that reach it in the order
+    /// of their inputs. Only those taps count towards a run in f16 and the overflow check in int8. Real
+    /// zeros surround the input, so a weight that is not finite makes NaN near a border too.
+    /// `SameUpper` and `SameLower` crop the output to `input * stride`, unless it is shorter already,
+    /// as in onnxruntime.
+    ///
     /// ```
     /// use neonconv::{Context, Conv2d, Shape};
     ///

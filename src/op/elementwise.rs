@@ -79,6 +79,9 @@ pub fn prelu<T: Float>(
 /// `[of_data, of_operand, of_result]`. It is the same on every CPU, and differs from dequantising,
 /// adding and quantising only by a step where the sum all but ties.
 ///
+/// With `a` and `b` less their zero points, it rounds `a * (sa / s) + b * (sb / s)` to an integer, ties
+/// to even. `sa`, `sb` and `s` are the three scales, and each operation is in f32 and not fused.
+///
 /// ```
 /// use neonconv::{Context, Quantization, Shape, elementwise};
 ///
@@ -105,6 +108,8 @@ pub fn add_int8<T: Int8>(
 }
 
 /// Multiplies `data` by `operand`, as [`add_int8`] adds.
+///
+/// It rounds `a * b * (sa * sb / s)`.
 ///
 /// # Errors
 ///

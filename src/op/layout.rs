@@ -104,6 +104,9 @@ fn swap_axes<T: Float>(
 /// A byte becomes `(byte / 255 - mean) / deviation`, with the mean and the deviation of its plane. A
 /// deviation of `1.0 / 255.0` keeps the range of 0 to 255.
 ///
+/// That is computed as `byte * scale + shift` in f32, with each step rounded, where `scale` is
+/// `1 / (255 * deviation)` and `shift` is `-mean / deviation`. Every CPU gives the same bits.
+///
 /// ```
 /// use neonconv::layout::{self, PixelFormat};
 /// use neonconv::{Context, Shape};

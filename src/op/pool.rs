@@ -23,6 +23,20 @@ type PoolPlan<T> = Plan<PoolLayer<<T as Item>::Rescaling>, T>;
 /// altogether: its maximum is negative infinity, and its average NaN unless padding counts. In
 /// int8 those are the least value and the zero point.
 ///
+/// Under `Auto` an average is a sum times `1.0 / divisor`, in f32. Each column of the window is summed
+/// downwards from its first term, and then the columns from the left. A window that covers its whole
+/// plane is read as a flat array instead: cell `i` of its whole groups of eight goes to the sum
+/// `s[i % 8]`, those are joined as `((s0 + s4) + (s1 + s5)) + ((s2 + s6) + (s3 + s7))`, and the other
+/// cells follow in order.
+///
+/// A window of more than 65,536 cells would drift, so each of its sums takes 256 terms at a time, or
+/// 4,096 of a flat plane, and those are added in f64. In f16 a flat plane always goes in blocks of
+/// 2,048.
+///
+/// In int8, `total` is the greatest of a window's `x - input_zero`, or their exact sum. The output is
+/// `saturate(round_ties_even(total as f32 * m) + output_zero)`, where `m` is
+/// `input_scale / (output_scale * divisor)` in f32, with a divisor of 1 for a maximum.
+///
 /// ```
 /// use neonconv::{Context, Padding, Pool2d, Shape};
 ///

@@ -77,6 +77,11 @@ impl Resize2d {
     /// within the input: ONNX's `half_pixel`. With `align_corners` it lies at
     /// `i * (in - 1) / (out - 1)`, and a lone output at 0.
     ///
+    /// At a share `s` of the way from `a` to `b`, the result is the rounded `a * (1 - s)` and then a
+    /// multiply-add of `b * s`. Rows are resized first, and then blended. In f16 both steps round to
+    /// f16, and `s` is a whole number of 2048ths. For bytes it is one of 65536ths, the blends are in
+    /// f32 with nothing fused, and only the last is rounded to a byte, with ties to even.
+    ///
     /// # Errors
     ///
     /// As [`nearest`](Self::nearest).

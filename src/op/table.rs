@@ -13,6 +13,9 @@ use crate::quant::{Int8, Quantization};
 
 /// A function of one `u8` or `i8`, as a table of its 256 results.
 ///
+/// Each is dequantised, passed to the function in f32, and quantised. An activation has the arithmetic
+/// of aarch64 on every CPU.
+///
 /// ```
 /// use neonconv::{Activation, Context, Quantization, Table};
 ///

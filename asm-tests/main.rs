@@ -1,5 +1,5 @@
 //! Every test of the public API, in one program so that it links once per target.
-//! `docs/testing.md` describes the harness.
+//! `README.md` describes the harness.
 
 #[macro_use]
 extern crate harness;

@@ -155,7 +155,7 @@ need_rust_source() {
 need_arm() {
   local arch target
   [ "$(uname -s)" = Linux ] ||
-    die "Arm Linux programs run only on Linux: use a Debian container, or install cross (docs/testing.md)"
+    die "Arm Linux programs run only on Linux: use a Debian container, or install cross (docs/contributing.md)"
   want_linker cc gcc libc6-dev
   for arch; do
     ci/arm/native "$arch" && continue

@@ -113,6 +113,10 @@ extern crate alloc;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/kernels.md")]
+struct KernelsPage;
+
 mod base;
 #[allow(unsafe_code)]
 #[macro_use]

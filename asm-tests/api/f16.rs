@@ -15,7 +15,7 @@ fn run(weights: &[f32], input: &[f32], depth: usize) -> Vec<f32> {
     output.iter().map(|x| x.to_f32()).collect()
 }
 
-/// With `--nocapture` this prints the figures of docs/numerics.md.
+/// With `--nocapture` this prints the errors that docs/numerics.md bounds.
 #[test]
 fn the_error_does_not_grow_with_the_depth() {
     for (depth, pixels) in [(192, 120), (1152, 48), (9216, 72)] {

@@ -91,7 +91,7 @@ fn errors(problem: &Problem, data: &Data, truths: &[oracle::Truth]) -> [f64; 2] 
     [largest, (noise / signal).sqrt()]
 }
 
-/// With `--nocapture` this prints the rows of the table in docs/numerics.md.
+/// With `--nocapture` this prints the errors that docs/numerics.md bounds.
 #[test]
 fn the_error_is_within_its_bound() {
     for (channels, side) in [(8, 32), (64, 12), (512, 4)] {

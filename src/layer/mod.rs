@@ -123,7 +123,7 @@ impl<T: Item> Deconv<T> {
     }
 }
 
-/// Where a resize reads its input. `docs/numerics.md` has the positions.
+/// Where a resize reads its input. The constructors of `Resize2d` give the positions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sampling {
     Nearest,

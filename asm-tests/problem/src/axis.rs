@@ -76,7 +76,7 @@ impl Function {
     }
 }
 
-/// A sum in the order of docs/numerics.md. `step` takes one value into a sum in f32.
+/// A sum in the order that `neonconv::axis` documents. `step` takes one value into a sum in f32.
 fn total(values: &[f32], is_folded: bool, step: impl Fn(f32, f32) -> f32) -> f64 {
     if !is_folded {
         let sums = values.chunks(64).map(|run| run.iter().fold(0.0, |sum, &x| step(sum, x)));

@@ -2,6 +2,8 @@
 
 pub(crate) mod buffer;
 mod error;
+mod once;
 
 pub use error::{Error, ErrorKind, Result};
 pub(crate) use error::{ensure, error};
+pub(crate) use once::Once;

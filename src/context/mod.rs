@@ -164,7 +164,6 @@ impl Context {
     }
 
     /// Lends `work` the context and `bytes` that all its threads may use, whose contents are unspecified.
-    #[allow(dead_code, reason = "no operator shares scratch yet")]
     pub(crate) fn with_shared(
         &mut self,
         bytes: usize,

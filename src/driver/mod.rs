@@ -18,6 +18,7 @@ pub(crate) mod pool;
 pub(crate) mod residual;
 pub(crate) mod resize;
 pub(crate) mod scratch;
+pub(crate) mod sharing;
 mod split;
 pub(crate) mod winograd;
 
@@ -28,7 +29,9 @@ use core::panic::RefUnwindSafe;
 pub(crate) use part::Part;
 pub(crate) use split::{Grain, Piece, Split};
 
+use self::sharing::{Packer, Sharing};
 use crate::base::Result;
+use crate::cpu::Core;
 use crate::layer::Geometry;
 
 /// A driver, or why it could not be built.
@@ -49,6 +52,27 @@ pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
         _geometry: &Geometry,
         _images: usize,
     ) -> Option<(&dyn Driver<L, T>, Geometry)> {
+        None
+    }
+
+    /// A driver with the same bits that is faster on so many threads. It may be built now.
+    fn for_call(
+        &self,
+        _layer: &L,
+        _geometry: &Geometry,
+        _threads: usize,
+    ) -> Result<Option<&dyn Driver<L, T>>> {
+        Ok(None)
+    }
+
+    /// What packs the input, if so many threads do better by [`sharing`] that work than by cutting the output alone.
+    fn packer(
+        &self,
+        _layer: &L,
+        _geometry: &Geometry,
+        _core: &Core,
+        _threads: usize,
+    ) -> Option<(&dyn Packer<L, T>, Sharing)> {
         None
     }
 

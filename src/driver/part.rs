@@ -12,6 +12,8 @@ use crate::numeric::{Activation, Real};
 pub(crate) struct Part<'a, T = f32> {
     /// The whole input image.
     pub input: &'a [T],
+    /// What threads have [packed together](super::sharing) of it, for these rows.
+    pub packed: Option<&'a [u8]>,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each of `channels`, holding its `rows` back to back.
@@ -36,6 +38,7 @@ impl<'a, T: Copy> Part<'a, T> {
         let (channels, plane) = (geometry.out_channels, geometry.out_plane());
         Self {
             input,
+            packed: None,
             channels: 0..channels,
             rows: 0..geometry.y.output,
             output: MatrixMut::new(output, channels, plane, plane),
@@ -43,6 +46,20 @@ impl<'a, T: Copy> Part<'a, T> {
             bare: false,
             core: Core::DEFAULT,
         }
+    }
+
+    /// All of each image of a batch.
+    pub fn images(
+        geometry: &Geometry,
+        input: &'a [T],
+        residual: Option<&'a [T]>,
+        output: &'a mut [T],
+    ) -> impl Iterator<Item = Self> {
+        let inputs = input.chunks(geometry.in_channels * geometry.in_plane());
+        let len = geometry.out_channels * geometry.out_plane();
+        inputs.zip(output.chunks_mut(len)).enumerate().map(move |(image, (input, output))| {
+            Self::whole(geometry, input, residual.map(|all| &all[image * len..]), output)
+        })
     }
 
     /// Some of its rows, each of `width` outputs.
@@ -56,6 +73,23 @@ impl<'a, T: Copy> Part<'a, T> {
             output: self.output.block(all, pixels),
             ..*self
         }
+    }
+
+    /// Cuts it into parts with these channels, which follow one another from its first.
+    pub fn by_channels(
+        mut self,
+        cuts: impl Iterator<Item = Range<usize>>,
+    ) -> impl Iterator<Item = Self> {
+        cuts.map(move |channels| {
+            let own = channels.start - self.channels.start..channels.end - self.channels.start;
+            Self {
+                residual: self.residual.map(|all| all.block(own, 0..all.columns())),
+                output: self.output.split_off_rows(channels.len()),
+                channels,
+                rows: self.rows.clone(),
+                ..self
+            }
+        })
     }
 }
 

@@ -105,6 +105,11 @@ impl Split {
         Self { workers, channels, rows }
     }
 
+    /// The channels that parts get.
+    pub fn channels(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        self.channels.ranges()
+    }
+
     /// The parts of a whole batch. Together they hold each output once.
     pub fn parts<'a, T: Item>(
         &self,
@@ -124,6 +129,7 @@ impl Split {
                 output,
                 channels,
                 rows,
+                packed: None,
                 bare: false,
                 core: Core::DEFAULT,
             }

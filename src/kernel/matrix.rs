@@ -123,6 +123,17 @@ impl<'a, T: Copy> Matrix<'a, T> {
     }
 }
 
+impl<'a> MatrixMut<'a, u8> {
+    /// The whole items in each row of bytes. Panics unless the rows are aligned for them.
+    #[inline]
+    pub fn items<T: Pod>(self) -> MatrixMut<'a, T> {
+        let (Matrix { first, rows, columns, pitch, .. }, size) = (self.view, size_of::<T>());
+        assert!(first.cast::<T>().is_aligned() && pitch.is_multiple_of(size));
+        let (first, columns, pitch) = (first.cast(), columns / size, pitch / size);
+        MatrixMut::from_view(Matrix { first, rows, columns, pitch, borrow: PhantomData })
+    }
+}
+
 impl<'a, T: Copy> MatrixMut<'a, T> {
     /// The rows that start at every `pitch` elements of `data`. Panics if they overlap or do not fit.
     #[inline]
@@ -205,6 +216,13 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
             // SAFETY: the row exists and has a first column.
             unsafe { self.row_ptr(row).write(value) };
         }
+    }
+
+    /// Returns the first `count` rows, and keeps the rest in `self`.
+    pub fn split_off_rows(&mut self, count: usize) -> Self {
+        let head = self.view.block(0..count, 0..self.columns());
+        self.view = self.view.block(count..self.rows(), 0..self.columns());
+        Self::from_view(head)
     }
 
     /// Returns the first `count` columns, and keeps the rest in `self`.

@@ -132,6 +132,35 @@ fn f16_parts() {
     }
 }
 
+/// Winograd's threads may transform the weights as they go, and share bands of transformed inputs.
+#[test]
+fn winograd_parts_and_bands() {
+    // Each shape of block, several passes, several bands, and weights that are stored only when needed.
+    let layers =
+        [([2, 9, 5, 39], 18), ([1, 131, 7, 3], 9), ([1, 140, 18, 9], 13), ([1, 260, 5, 6], 257)];
+    for ([n, c, h, w], outputs) in layers {
+        let builder = Conv2d::builder(c, outputs, [3; 2]).padding(Padding::all(1));
+        let floats = |len| Vec::from_iter(noise(len).map(|value| f32::from(value) / 100.0));
+        let conv =
+            builder.algorithm(super::ConvAlgorithm::FastMath).build(&floats(9 * c * outputs));
+        let (plan, shape) = (&conv.unwrap().plan, Shape::new(n, c, h, w).unwrap());
+        if outputs < 10 {
+            compare(plan, shape, f32::from);
+        }
+        #[cfg(feature = "threads")]
+        {
+            let (input, residual) = (floats(shape.len()), floats(n * outputs * h * w));
+            let [one, others @ ..] = [1, 2, 3, 4].map(|threads| {
+                let context = &mut Context::with_threads(threads).unwrap();
+                let mut output = vec![0.0f32; residual.len()];
+                plan.run(context, shape, &input, Some(&residual), &mut output).unwrap();
+                Vec::from_iter(output.into_iter().map(f32::to_bits))
+            });
+            assert!(others.iter().all(|bits| *bits == one), "{shape}");
+        }
+    }
+}
+
 #[test]
 fn a_microkernel_with_cells_of_eight_bytes_is_one_more_impl() {
     for (builder, shape, weights) in layers() {

@@ -7,7 +7,8 @@ use alloc::string::String;
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::driver::{Driver, Part, Split};
+use crate::driver::sharing::Share;
+use crate::driver::{Driver, Part, Split, pieces};
 use crate::layer::{Geometry, MAX_LEN, Shape};
 use crate::numeric::Item;
 use crate::reference::Reference;
@@ -134,6 +135,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
             Some((driver, geometry)) => (*driver, geometry, 1),
             None => (&**driver, geometry, images),
         };
+        let driver = driver.for_call(layer, geometry, context.threads())?.unwrap_or(driver);
         let scratch = driver.scratch(layer, geometry);
         let run = |workers: usize, part: Part<'_, T>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
@@ -146,8 +148,32 @@ impl<L: Layer, T: Item> Plan<L, T> {
             return Ok(());
         }
         let work = cost.saturating_mul(output.len());
-        let split =
-            Split::new(geometry, images, driver.grain(layer, geometry), work, context.threads());
+        let grain = driver.grain(layer, geometry);
+        let split = Split::new(geometry, images, grain, work, context.threads());
+        if let Some((packer, sharing)) = driver.packer(layer, geometry, &cpu.core(0), split.workers)
+            && let Some(cut) = sharing.cut(geometry, grain, cost, split.workers)
+        {
+            let workers = cut.workers;
+            let pack = |share: Share<'_, T>, scratch: &mut [u8]| {
+                let core = cpu.core(work / workers).among(workers);
+                packer.pack(layer, geometry, Share { core, ..share }, scratch);
+            };
+            return context.with_shared(sharing.bytes, |context, shared| {
+                for mut image in Part::images(geometry, input, residual, output) {
+                    for rows in pieces(0..geometry.y.output, sharing.rows) {
+                        let shares = sharing.shares(geometry, workers, image.input, &rows, shared);
+                        context.for_each(workers, sharing.scratch, shares, pack)?;
+                        let band = image.band(rows, geometry.x.output);
+                        let parts =
+                            Part { packed: Some(shared), ..band }.by_channels(cut.channels());
+                        context.for_each(workers, sharing.scratch, parts, |part, bytes| {
+                            run(workers, part, bytes)
+                        })?;
+                    }
+                }
+                Ok(())
+            });
+        }
         let parts = split.parts(geometry, input, residual, output);
         context
             .for_each(split.workers, scratch, parts, |part, bytes| run(split.workers, part, bytes))

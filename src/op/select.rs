@@ -98,21 +98,26 @@ pub(super) fn f16_conv(mut layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvL
     standard!(with_f16_isa, layer, cpu)
 }
 
-fn fast_conv(layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
+fn fast_conv(mut layer: ConvLayer, cpu: Cpu) -> Result<Plan<ConvLayer>> {
     if !suits_winograd(&layer) {
         return standard_conv(layer, cpu);
     }
-    tuned!(with_isa, layer, cpu, winograd::driver, reference::winograd::plane)
+    let driver = with_isa!(cpu, |isa| winograd::float::driver(isa, &mut layer))?;
+    Ok(Plan { layer, driver, reference: reference::winograd::plane, cpu })
 }
 
 #[cfg(feature = "f16")]
-pub(super) fn fast_f16_conv(layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvLayer<f16>, f16>> {
+pub(super) fn fast_f16_conv(
+    mut layer: ConvLayer<f16>,
+    cpu: Cpu,
+) -> Result<Plan<ConvLayer<f16>, f16>> {
     // The transform takes a weight to 1.66 times the largest of its filter.
     let fits = |weight: &f16| weight.to_f32().abs() <= 32768.0 || !weight.is_finite();
     if !(suits_winograd(&layer) && layer.weights.all().iter().all(fits)) {
         return f16_conv(layer, cpu);
     }
-    tuned!(with_f16_isa, layer, cpu, winograd::driver, reference::winograd::plane)
+    let driver = with_f16_isa!(cpu, |isa| winograd::float::driver(isa, &mut layer))?;
+    Ok(Plan { layer, driver, reference: reference::winograd::plane, cpu })
 }
 
 pub(super) fn standard_pool(layer: PoolLayer, cpu: Cpu) -> Result<Plan<PoolLayer>> {

@@ -9,12 +9,12 @@ use super::cell;
 use super::conv::epilogue;
 use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::Real;
-use crate::numeric::arith::{add, mla};
+use crate::numeric::arith::{add, fused, mla};
 
 /// The arithmetic of an element type.
 pub(crate) trait Points: Real {
-    /// The points are 0, plus and minus each of these, and infinity.
-    const PAIRS: [f64; 2];
+    /// The taps of one input channel at the 6x6 points, down the columns and then along the rows.
+    fn weight_points(taps: [[Self; 3]; 3]) -> [[Self; 6]; 6];
 
     /// Six inputs at the six points.
     fn input_points(d: [Self; 6]) -> [Self; 6];
@@ -29,8 +29,23 @@ fn sub(a: f32, b: f32) -> f32 {
     add(a, -b)
 }
 
+/// The points are 0, ±1, ±2 and infinity.
 impl Points for f32 {
-    const PAIRS: [f64; 2] = [1.0, 2.0];
+    /// The layer's weights were divided by 36 when it was built. No step flushes a subnormal.
+    fn weight_points(taps: [[f32; 3]; 3]) -> [[f32; 6]; 6] {
+        let down = |[g0, g1, g2]: [f32; 3]| {
+            let [plus, minus] = [0.5, -0.5].map(|half| fused(fused(g2, g0, 0.25), g1, half));
+            [-1.5 * g0, g0 + g2 + g1, g0 + g2 - g1, plus, minus, -6.0 * g2]
+        };
+        let columns = [0, 1, 2].map(|x| down(taps.map(|row| row[x])));
+        const SIGNS: [f32; 6] = [1.0, 1.0, 1.0, -1.0, -1.0, 1.0];
+        from_fn(|y| {
+            let row = columns.map(|column| column[y]);
+            let mut points = down(row);
+            points[4] = points[3] - row[1];
+            from_fn(|x| SIGNS[y] * SIGNS[x] * points[x])
+        })
+    }
 
     fn input_points(d: [f32; 6]) -> [f32; 6] {
         let (even, odd) = (sub(d[4], d[2]), sub(d[3], d[1]));
@@ -65,20 +80,44 @@ impl Points for f32 {
 mod in_f16 {
     use half::f16;
 
-    use super::{Points, Real};
+    use super::{Points, Real, from_fn};
+
+    /// The points are 0, plus and minus each of these, and infinity. Near 2/3 and 3/2 the error is under
+    /// half that at 1 and 2. Their cubes fit f16.
+    const PAIRS: [f64; 2] = [11.0 / 16.0, 1.5];
 
     /// Each of the pairs to the powers 1 to 3.
     const POWERS: [[f16; 2]; 3] = {
         const fn pair(near: f64, far: f64) -> [f16; 2] {
             [f16::from_f64_const(near), f16::from_f64_const(far)]
         }
-        let [a, b] = f16::PAIRS;
+        let [a, b] = PAIRS;
         [pair(a, b), pair(a * a, b * b), pair(a * a * a, b * b * b)]
     };
 
+    /// Three taps at the six points. In f64, so that each weight is rounded only at the end.
+    fn at_points([g0, g1, g2]: [f64; 3]) -> [f64; 6] {
+        let [near, far] = PAIRS;
+        let at = |x: f64, other: f64| {
+            (g0 + x * x * g2 + x * g1) / (2.0 * x * x * (x * x - other * other))
+        };
+        [
+            g0 / (near * near * far * far),
+            at(near, far),
+            at(-near, far),
+            at(far, near),
+            at(-far, near),
+            g2,
+        ]
+    }
+
     impl Points for f16 {
-        /// Near 2/3 and 3/2 the error is under half that at 1 and 2. Their cubes fit f16.
-        const PAIRS: [f64; 2] = [11.0 / 16.0, 1.5];
+        fn weight_points(taps: [[f16; 3]; 3]) -> [[f16; 6]; 6] {
+            let columns = [0, 1, 2].map(|x| at_points(taps.map(|row| row[x].widen().into())));
+            from_fn(|y| {
+                at_points(columns.map(|column| column[y])).map(|point| f16::narrow(point as f32))
+            })
+        }
 
         fn input_points(d: [f16; 6]) -> [f16; 6] {
             let [[near, far], [near_square, far_square], _] = POWERS;
@@ -106,21 +145,6 @@ mod in_f16 {
     }
 }
 
-/// Three taps at the six points. In f64, so that each weight is rounded only at the end.
-fn weight_points<T: Points>([g0, g1, g2]: [f64; 3]) -> [f64; 6] {
-    let [near, far] = T::PAIRS;
-    let at =
-        |x: f64, other: f64| (g0 + x * x * g2 + x * g1) / (2.0 * x * x * (x * x - other * other));
-    [
-        g0 / (near * near * far * far),
-        at(near, far),
-        at(-near, far),
-        at(far, near),
-        at(-far, near),
-        g2,
-    ]
-}
-
 /// The 6x6 products of the tile at `origin`, summed from +0 over the input channels ascending.
 fn products<T: Points>(
     layer: &ConvLayer<T>,
@@ -130,7 +154,7 @@ fn products<T: Points>(
     origin: [usize; 2],
 ) -> [[T; 6]; 6] {
     let (mut accs, mut partial_sums) = ([[T::default(); 6]; 6], [[-0.0f32; 6]; 6]);
-    for (index, taps) in layer.filter(channel).chunks(9).enumerate() {
+    for index in 0..layer.in_channels {
         if index > 0 && T::POINT_RUN.is_some_and(|run| index % run == 0) {
             partial_sums = from_fn(|y| from_fn(|x| partial_sums[y][x] + accs[y][x].widen()));
             accs = Default::default();
@@ -138,12 +162,12 @@ fn products<T: Points>(
         let input =
             |y, x| cell(geometry, geometry.plane(image, index), origin, [y, x]).unwrap_or_default();
         let input_columns: [_; 6] = from_fn(|x| T::input_points(from_fn(|y| input(y, x))));
-        let weight_columns: [_; 3] =
-            from_fn(|x| weight_points::<T>(from_fn(|y| taps[3 * y + x].widen().into())));
+        let weights = T::weight_points(from_fn(|y| {
+            from_fn(|x| layer.weights.get(channel, 9 * index + 3 * y + x))
+        }));
         for (y, accs) in accs.iter_mut().enumerate() {
             let inputs = T::input_points(input_columns.map(|column| column[y]));
-            let weights = weight_points::<T>(weight_columns.map(|column| column[y]));
-            *accs = from_fn(|x| accs[x].mla(inputs[x], T::narrow(weights[x] as f32)));
+            *accs = from_fn(|x| accs[x].mla(inputs[x], weights[y][x]));
         }
     }
     from_fn(|y| from_fn(|x| T::narrow(partial_sums[y][x] + accs[y][x].widen())))

@@ -3,12 +3,20 @@
 use super::even_share;
 use super::gemm::{self, MAX_KC, Packing, TileShape};
 use crate::cpu::cores::Core;
+use crate::layer::Geometry;
 
 /// The fewest tiles that a block aims for, to repay reading the weights.
-const MIN_TILES: usize = 24;
+pub(crate) const MIN_TILES: usize = 24;
 
-/// Threads split a plane by rows before channels if it has the outputs of four such blocks.
+/// Threads take rows of their own if a plane has the outputs of four such blocks, and else share its inputs.
 pub(crate) const ROWS_FIRST_OUTPUTS: usize = 4 * MIN_TILES * 16;
+
+/// The bytes of transformed inputs that a band aims for, when threads share them: under half of the smallest
+/// last cache.
+const BAND_BYTES: usize = 224 << 10;
+
+/// The widest rows that threads share. A band has at least one, so this bounds the scratch.
+pub(crate) const MAX_SHARED_COLUMNS: usize = 256;
 
 /// The fewest bytes of one tile's products that a block has: 32 output channels of f32.
 const MIN_CHANNEL_BYTES: usize = 128;
@@ -68,3 +76,59 @@ pub(crate) fn prefetch_channels(columns: usize) -> usize {
 /// around its K loop, and repays that only over many taps.
 #[allow(dead_code, reason = "only f16 on aarch64 has strips")]
 pub(crate) const MAX_STRIP_CHANNELS: usize = 64;
+
+/// The tiles that a band aims for, when threads share its inputs.
+#[inline]
+pub(crate) fn band_tiles(shape: &TileShape, inputs: usize) -> usize {
+    BAND_BYTES / 36 / shape.item_bytes / inputs
+}
+
+/// The sizes for a kernel that transforms the weights as it goes, on one vector of tiles.
+///
+/// While several cores work, a written line that the last cache evicts costs as much as reading four to
+/// seven. Stored weights stream through that cache and push out the points of the blocks that repay them,
+/// so there it is cheaper to compute more on much less.
+pub(crate) mod fused {
+    use super::{Core, Geometry};
+
+    /// The output channels of a block.
+    pub(crate) const CHANNELS: usize = 8;
+
+    /// The most input channels whose block stays in L1.
+    const SHALLOW: usize = 32;
+
+    /// The most input channels whose block stays in a core's share of L2.
+    const MAX_OWN_CHANNELS: usize = 256;
+
+    /// Whether a layer's stored weights are too large to keep in case a run needs them: above 9 MiB in f32.
+    #[inline]
+    pub(crate) fn is_deep([inputs, outputs]: [usize; 2]) -> bool {
+        inputs.saturating_mul(outputs) > 256 * 256
+    }
+
+    /// Whether it is faster than stored weights. Two threads wait for those only on a plane of a few tiles.
+    #[inline]
+    pub(crate) fn wins(geometry: &Geometry, threads: usize) -> bool {
+        let Geometry { in_channels, out_channels, y, x } = *geometry;
+        let waits = is_deep([in_channels, out_channels]) && y.output.max(x.output) <= 8;
+        threads > 2 || threads == 2 && waits
+    }
+
+    /// Whether threads share their inputs, rather than each take some of so many `rows` of blocks. They do
+    /// if their own blocks would crowd the cache, or leave them idle for over an eighth of the time.
+    #[inline]
+    pub(crate) fn shares(core: &Core, inputs: usize, rows: usize, threads: usize) -> bool {
+        let uneven = 8 * rows < 7 * rows.next_multiple_of(threads);
+        match inputs {
+            ..=SHALLOW => rows < threads,
+            ..=MAX_OWN_CHANNELS => uneven || core.in_order(),
+            _ => true,
+        }
+    }
+
+    /// The most input channels of a pass. Their weights take about a quarter of L1.
+    #[inline]
+    pub(crate) fn kc(core: &Core) -> usize {
+        core.l1 / 512
+    }
+}

@@ -4,49 +4,84 @@
 //! GEMM turns each into `[output channel][tile]`, for some channels at a time, and those
 //! are transformed straight into the output. The scratch does not grow with the image, but takes up to
 //! 14 KiB an input channel.
+//!
+//! Threads take rows of their own where those are many and their blocks small. Otherwise they
+//! [transform a band of rows together](super::sharing), and each then takes some of its output channels.
 
 mod block;
+pub(crate) mod float;
 mod layout;
-mod weights;
 
-use alloc::boxed::Box;
-
-use self::block::TileBlock;
+use self::block::{Block, Points, Steps};
 use self::layout::Layout;
-use super::{Built, Driver, Grain, Part, pieces, scratch};
+use super::sharing::{Packer, Share, Sharing};
+use super::{Driver, Grain, Part, pieces, scratch};
+use crate::base::Result;
 use crate::cpu::Core;
-use crate::cpu::blocking::winograd::ROWS_FIRST_OUTPUTS;
-use crate::kernel::api::gemm::Indirection;
-use crate::kernel::api::winograd::{Transform, WinogradKernels};
-use crate::layer::{ConvLayer, Geometry, Weights};
+use crate::cpu::blocking::winograd as blocking;
+use crate::layer::{ConvLayer, Geometry};
+use crate::numeric::Item;
 
-struct Winograd<T, K> {
-    isa: K,
-    weights: Weights<T>,
-}
+/// The loops over blocks, around the steps of one element type.
+struct Winograd<S>(S);
 
-pub(crate) fn driver<T: Transform, K: WinogradKernels<T>>(
-    isa: K,
-    layer: &ConvLayer<T>,
-) -> Built<ConvLayer<T>, T> {
-    Ok(Box::new(Winograd { isa, weights: weights::pack(layer, K::MR)? }))
-}
-
-impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T, K> {
+impl<T: Item, S: Steps<T>> Driver<ConvLayer<T>, T> for Winograd<S> {
     fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
-        [K::NAME, "winograd_4x4"]
+        [S::NAME, "winograd_4x4"]
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
-        Grain { channels: K::MR, rows: 4, rows_first: geometry.out_plane() >= ROWS_FIRST_OUTPUTS }
+        let channels = S::SHAPE.mr;
+        if S::ONE_VECTOR {
+            let rows = 4 * Layout::own::<T, S>(geometry, &Core::DEFAULT).rows;
+            return Grain { channels, rows, rows_first: true };
+        }
+        Grain {
+            channels,
+            rows: 4,
+            rows_first: geometry.out_plane() >= blocking::ROWS_FIRST_OUTPUTS,
+        }
     }
 
     fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
-        Core::most(|core| {
-            let layout = Layout::new::<T, K>(geometry, core);
-            let floats = layout.lens().into_iter().fold(0, usize::saturating_add);
-            scratch::bytes::<T>(floats)
-                .saturating_add(scratch::bytes::<T::Partial>(layout.partials))
+        Core::most(|core| Layout::own::<T, S>(geometry, core).scratch::<T, S>(geometry))
+    }
+
+    fn for_call(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        threads: usize,
+    ) -> Result<Option<&dyn Driver<ConvLayer<T>, T>>> {
+        self.0.for_call(layer, geometry, threads)
+    }
+
+    fn packer(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        core: &Core,
+        threads: usize,
+    ) -> Option<(&dyn Packer<ConvLayer<T>, T>, Sharing)> {
+        let grain = self.grain(layer, geometry);
+        let rows = geometry.y.output.div_ceil(grain.rows);
+        let shares = match S::ONE_VECTOR {
+            true => blocking::fused::shares(core, geometry.in_channels, rows, threads),
+            false => !grain.rows_first,
+        };
+        (shares && geometry.x.output <= blocking::MAX_SHARED_COLUMNS).then(|| {
+            let layout = |core: &Core| Layout::shared::<T, S>(geometry, core);
+            let any = layout(&Core::DEFAULT);
+            let blocks = any.band / any.rows * any.strips;
+            let sharing = Sharing {
+                rows: 4 * any.band,
+                matrices: any.matrices * blocks,
+                pitch: any.input_bytes,
+                channel_bytes: 36 / any.matrices * any.pitch * size_of::<S::Point>(),
+                bytes: any.all_input_bytes::<T, S>(blocks),
+                scratch: Core::most(|core| layout(core).scratch::<T, S>(geometry)),
+            };
+            (self as _, sharing)
         })
     }
 
@@ -57,36 +92,49 @@ impl<T: Transform, K: WinogradKernels<T>> Driver<ConvLayer<T>, T> for Winograd<T
         mut part: Part<'_, T>,
         mut scratch: &mut [u8],
     ) {
-        let layout = &Layout::new::<T, K>(geometry, &part.core);
-        let partials = scratch::take(&mut scratch, layout.partials);
-        let [points, lines, output_lines, zeros] =
-            layout.lens().map(|len| scratch::take(&mut scratch, len));
-        zeros.fill(T::default());
-        let mut block = TileBlock {
-            isa: self.isa,
-            core: part.core,
-            layer,
-            geometry,
-            layout,
-            rows: 0..0,
-            columns: 0..0,
-            points,
-            lines,
-            output_lines,
-            zeros,
-            partials,
+        let (Self(steps), core, shared) = (self, part.core, part.packed);
+        let layout = &match shared {
+            Some(_) => Layout::shared::<T, S>(geometry, &core),
+            None => Layout::own::<T, S>(geometry, &core),
         };
-        let mut table = Indirection::new();
-        for columns in pieces(0..geometry.x.output, 4 * layout.across) {
-            block.lines.fill(T::default());
-            for rows in pieces(part.rows.clone(), 4 * layout.rows) {
-                (block.rows, block.columns) = (rows, columns.clone());
-                block.transform_inputs(part.input);
-                for channels in pieces(part.channels.clone(), layout.channels) {
-                    block.gemm(&self.weights, &channels, &mut table);
-                    block.transform_outputs(&mut part, channels);
-                }
+        let own = scratch::take(&mut scratch, layout.point_bytes::<T, S>());
+        for (index, [rows, columns]) in
+            layout.blocks(part.rows.clone(), geometry.x.output).enumerate()
+        {
+            let block = &Block { core, layer, geometry, layout, rows, columns };
+            let shared = shared.map(|band| &band[layout.matrices * index * layout.input_bytes..]);
+            let mut points = Points::new(layout, own, shared);
+            if let Some(inputs) = points.own_inputs() {
+                steps.transform_inputs(block, part.input, 0..layer.in_channels, inputs, scratch);
             }
+            for channels in pieces(part.channels.clone(), layout.channels) {
+                steps.multiply(block, &channels, &mut points, scratch);
+                steps.transform_outputs(block, points.products(), &mut part, channels, scratch);
+            }
+        }
+    }
+}
+
+impl<T: Item, S: Steps<T>> Packer<ConvLayer<T>, T> for Winograd<S> {
+    fn pack(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        share: Share<'_, T>,
+        scratch: &mut [u8],
+    ) {
+        let Share { input, channels, rows, packed, core } = share;
+        let layout = &Layout::shared::<T, S>(geometry, &core);
+        let mut packed = packed.items();
+        for [rows, columns] in layout.blocks(rows, geometry.x.output) {
+            let block = &Block { core, layer, geometry, layout, rows, columns };
+            self.0.transform_inputs(
+                block,
+                input,
+                channels.clone(),
+                packed.split_off_rows(layout.matrices),
+                scratch,
+            );
         }
     }
 }

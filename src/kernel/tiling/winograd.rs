@@ -1,7 +1,11 @@
 //! The loops over the lines of Winograd's transforms, with their checks.
 
+use core::ops::Range;
+
 use crate::kernel::api::epilogue::{Epilogue, EpilogueOp};
-use crate::kernel::api::winograd::{OutputLine, Rows, Transform, WinogradKernels, scalar};
+use crate::kernel::api::winograd::{
+    FUSED_TILES, OutputLine, Rows, Transform, WinogradKernels, scalar,
+};
 use crate::kernel::{Matrix, MatrixMut};
 
 /// Where one line per channel lies in each row of a matrix.
@@ -98,6 +102,25 @@ pub(crate) fn inputs_along<T: Transform, K: WinogradKernels<T>>(
             }
         },
     );
+}
+
+/// The same into `to` as `[row of from][point][FUSED_TILES]`, where it fills these `tiles`.
+#[inline]
+pub(crate) fn inputs_along_side_by_side<T: Transform, K: WinogradKernels<T>>(
+    isa: K,
+    from: Matrix<'_, T>,
+    to: &mut [T],
+    tiles: Range<usize>,
+) {
+    let count = tiles.len();
+    assert!(count == K::padded_tiles(count) && from.columns() / 4 > count && count > 0);
+    assert!(tiles.end <= FUSED_TILES && to.len() / (6 * FUSED_TILES) >= from.rows());
+    for line in 0..from.rows() {
+        let first = to.as_mut_ptr().wrapping_add(6 * FUSED_TILES * line + tiles.start);
+        let to = Rows { first, pitch: size_of::<[T; FUSED_TILES]>() };
+        // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
+        unsafe { isa.inputs_along(from.row_ptr(line), to, count) };
+    }
 }
 
 /// Transforms whole vectors of `tiles` of each line in the six rows of `from`. Each line becomes a row of

@@ -2,13 +2,13 @@
 
 use crate::cpu::Neon;
 use crate::kernel::api::epilogue::Epilogue;
-use crate::kernel::api::winograd::{OutputLine, Rows, WinogradKernels};
+use crate::kernel::api::winograd::{FusedPass, OutputLine, Rows, WinogradKernels};
 
-/// Transforms the inputs v0-v5 into six points, and stores them from `at`, `pitch` apart.
+/// Transforms the inputs v0-v5 into six points, and stores their `$lanes` from `at`, `pitch` apart.
 /// v31 holds 4. The arguments issue beside its first six instructions.
 #[rustfmt::skip]
 macro_rules! winograd_points {
-    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
+    ($lanes:literal, $a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr $(,)?) => {
         concat!(
             "fsub v16.4s, v4.4s, v2.4s\n", $a, "\n",
             "fsub v17.4s, v3.4s, v1.4s\n", $b, "\n",
@@ -23,12 +23,12 @@ macro_rules! winograd_points {
             "fmla v16.4s, v0.4s, v31.4s\n",
             "fadd v19.4s, v4.4s, v3.4s\n",
             "fsub v20.4s, v4.4s, v3.4s\n",
-            "st1 {{v16.4s}}, [{at}], {pitch}\n",
-            "st1 {{v19.4s}}, [{at}], {pitch}\n",
-            "st1 {{v20.4s}}, [{at}], {pitch}\n",
-            "st1 {{v21.4s}}, [{at}], {pitch}\n",
-            "st1 {{v22.4s}}, [{at}], {pitch}\n",
-            "st1 {{v5.4s}}, [{at}]",
+            "st1 {{v16", $lanes, "}}, [{at}], {pitch}\n",
+            "st1 {{v19", $lanes, "}}, [{at}], {pitch}\n",
+            "st1 {{v20", $lanes, "}}, [{at}], {pitch}\n",
+            "st1 {{v21", $lanes, "}}, [{at}], {pitch}\n",
+            "st1 {{v22", $lanes, "}}, [{at}], {pitch}\n",
+            "st1 {{v5", $lanes, "}}, [{at}]",
         )
     };
 }
@@ -70,8 +70,15 @@ macro_rules! prefetch_point {
 
 static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
-// SAFETY: each loop takes whole vectors, as the defaults promise.
+// SAFETY: each loop takes whole vectors, and `inputs_along` also two tiles.
 unsafe impl WinogradKernels for Neon {
+    const FUSED: Option<fn(Self, FusedPass<'_, f32>)> = Some(super::fused::pass);
+
+    #[inline(always)]
+    fn padded_tiles(across: usize) -> usize {
+        if across <= 2 { 2 } else { across.next_multiple_of(4) }
+    }
+
     /// Four columns an iteration. `x` counts bytes up to `last`, where the final vector starts.
     #[inline(always)]
     unsafe fn inputs_down(self, from: [*const f32; 6], prefetch: usize, to: Rows, len: usize) {
@@ -91,6 +98,7 @@ unsafe impl WinogradKernels for Neon {
                 "add {x}, {x}, #16",
                 "add {t0}, {x}, {prefetch}",
                 winograd_points!(
+                    ".4s",
                     "prfm pldl1keep, [{row0}, {t0}]", "prfm pldl1keep, [{row1}, {t0}]",
                     "prfm pldl1keep, [{row2}, {t0}]", "prfm pldl1keep, [{row3}, {t0}]",
                     "prfm pldl1keep, [{row4}, {t0}]", "prfm pldl1keep, [{row5}, {t0}]",
@@ -120,6 +128,31 @@ unsafe impl WinogradKernels for Neon {
     /// Four tiles an iteration. A tile's fifth and sixth inputs are the next tile's first two.
     #[inline(always)]
     unsafe fn inputs_along(self, from: *const f32, to: Rows, tiles: usize) {
+        macro_rules! one_vector {
+            ($floats:literal, $bytes:literal, $step:literal) => {
+                neon_asm!(
+                    concat!("ld4 {{v0", $floats, "-v3", $floats, "}}, [{from}], ", $step),
+                    "ldp s4, s5, [{from}]",
+                    "fmov v31.4s, #4.0",
+                    concat!("ext v4", $bytes, ", v0", $bytes, ", v4", $bytes, ", #4"),
+                    concat!("ext v5", $bytes, ", v1", $bytes, ", v5", $bytes, ", #4"),
+                    winograd_points!($floats, "", "", "", "", "", ""),
+                    from = inout(reg) from => _,
+                    at = inout(reg) to.first => _,
+                    pitch = in(reg) to.pitch,
+                )
+            };
+        }
+        // Points that lie side by side fill whole cache lines, which a prefetch would only read in vain.
+        if tiles == 2 || (tiles, to.pitch) == (4, 16) {
+            // SAFETY: as below.
+            return unsafe {
+                match tiles {
+                    2 => one_vector!(".2s", ".8b", "#32"),
+                    _ => one_vector!(".4s", ".16b", "#64"),
+                }
+            };
+        }
         // SAFETY: the line has the tiles and a spare one, and each row of `to` the tiles.
         unsafe {
             neon_asm!(
@@ -134,6 +167,7 @@ unsafe impl WinogradKernels for Neon {
                 "ext v5.16b, v1.16b, v5.16b, #4",
                 "add {t0}, {at}, #128",
                 winograd_points!(
+                    ".4s",
                     prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
                     prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"), prefetch_point!("pstl1keep"),
                 ),

@@ -3,3 +3,4 @@
 #[cfg(feature = "f16")]
 mod f16;
 mod f32;
+mod fused;

@@ -6,11 +6,13 @@
 //! vectors of tiles, or interleaves them again. So NCHW needs no repacking.
 
 mod edge;
+mod fused;
 mod line;
 pub(in crate::kernel) mod scalar;
 pub(in crate::kernel) mod transform;
 
 pub(crate) use edge::Edge;
+pub(crate) use fused::{FUSED_FILTERS, FUSED_TILES, FusedPass};
 pub(crate) use line::{OutputLine, Rows};
 pub(crate) use transform::Transform;
 
@@ -37,6 +39,10 @@ pub(crate) unsafe trait WinogradKernels<T: Transform = f32>:
     /// Whether several rows of a channel's tiles go through the input transform together. That pays
     /// where one row is a small part of a cache line.
     const STACKS_ROWS: bool = false;
+
+    /// A kernel that needs no stored transform of the weights. A vector then has [`FUSED_TILES`] lanes, and
+    /// `inputs_along` can take half of one.
+    const FUSED: Option<fn(Self, FusedPass<'_, T>)> = None;
 
     /// The fewest tiles that `inputs_along` can take, of at least `across`.
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! The arithmetic of each element type's transforms, along one axis.
 
+use core::array::from_fn;
+
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::gemm::GemmElement;
 use crate::numeric::Real;
@@ -9,8 +11,11 @@ use crate::numeric::arith::{add, mla};
 pub(crate) trait Transform:
     Real + for<'a> GemmElement<Epilogue<'a> = Epilogue<'a, Self>>
 {
-    /// `near` and `far`.
-    const POINTS: [f64; 2];
+    /// A weight as the layer keeps it.
+    fn scaled_weight(weight: Self) -> Self;
+
+    /// The transform of nine such weights, on both axes.
+    fn weight_points(taps: [Self; 9]) -> [Self; 36];
 
     /// The input transform.
     fn points(inputs: [Self; 6]) -> [Self; 6];
@@ -23,7 +28,35 @@ pub(crate) trait Transform:
 }
 
 impl Transform for f32 {
-    const POINTS: [f64; 2] = [1.0, 2.0];
+    /// That is -1/6 for each axis, which leaves the transform few multiplications.
+    #[inline]
+    fn scaled_weight(weight: f32) -> f32 {
+        weight / 36.0
+    }
+
+    /// In the order of a [fused](super::FusedPass) kernel, which has no register to spare along the rows.
+    #[inline]
+    fn weight_points(taps: [f32; 9]) -> [f32; 36] {
+        // The factors are powers of two, so f64 gives the bits of a fused multiply-add, and faster.
+        let fused =
+            |sum: f32, tap: f32, factor: f64| (f64::from(sum) + f64::from(tap) * factor) as f32;
+        let transform = |[a, b, c]: [f32; 3], along: bool| {
+            let (near, far) = (a + c, fused(c, a, 0.25));
+            let plus = fused(far, b, 0.5);
+            let minus = if along { plus - b } else { fused(far, b, -0.5) };
+            [a * -1.5, near + b, near - b, plus, minus, c * -6.0]
+        };
+        let columns = [0, 1, 2].map(|x| transform([taps[x], taps[x + 3], taps[x + 6]], false));
+        let rows: [_; 6] = from_fn(|y| transform(columns.map(|column| column[y]), true));
+        let is_far = |point: usize| matches!(point, 3 | 4);
+        from_fn(|at| {
+            if is_far(at / 6) == is_far(at % 6) {
+                rows[at / 6][at % 6]
+            } else {
+                -rows[at / 6][at % 6]
+            }
+        })
+    }
 
     #[inline(always)]
     fn points([d0, d1, d2, d3, d4, d5]: [f32; 6]) -> [f32; 6] {
@@ -50,11 +83,14 @@ impl Transform for f32 {
 pub(in crate::kernel) mod in_f16 {
     use half::f16;
 
-    use super::{Real, Transform};
+    use super::{Real, Transform, from_fn};
+
+    /// `near` and `far`.
+    const POINTS: [f64; 2] = [0.6875, 1.5];
 
     /// `near` and `far`, their squares and their cubes, as one vector. All are exact.
     pub const POWERS: [f16; 8] = {
-        let [near, far] = f16::POINTS;
+        let [near, far] = POINTS;
         [
             f16::from_f64_const(near),
             f16::from_f64_const(far),
@@ -67,8 +103,33 @@ pub(in crate::kernel) mod in_f16 {
         ]
     };
 
+    fn at_point(point: usize, taps: [f64; 3]) -> f64 {
+        let [near, far] = POINTS;
+        let (x, other) = match point {
+            0 => return taps[0] / (near * near * far * far),
+            1 => (near, far),
+            2 => (-near, far),
+            3 => (far, near),
+            4 => (-far, near),
+            _ => return taps[2],
+        };
+        (taps[0] + x * x * taps[2] + x * taps[1]) / (2.0 * x * x * (x * x - other * other))
+    }
+
     impl Transform for f16 {
-        const POINTS: [f64; 2] = [0.6875, 1.5];
+        #[inline]
+        fn scaled_weight(weight: f16) -> f16 {
+            weight
+        }
+
+        /// In f64, so that each is rounded only at the end.
+        #[inline]
+        fn weight_points(taps: [f16; 9]) -> [f16; 36] {
+            let taps = taps.map(|tap| f64::from(tap.widen()));
+            let columns: [_; 6] =
+                from_fn(|y| [0, 1, 2].map(|x| at_point(y, [taps[x], taps[x + 3], taps[x + 6]])));
+            from_fn(|at| f16::narrow(at_point(at % 6, columns[at / 6]) as f32))
+        }
 
         #[inline]
         fn points([d0, d1, d2, d3, d4, d5]: [f16; 6]) -> [f16; 6] {

@@ -1,6 +1,6 @@
 //! Reordering the axes of a tensor of any element.
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::parallel_for::{IMAGES_PER_THREAD, MEMORY_COST, parallel_for};
 use super::plan::{check_dims, check_len};
@@ -17,7 +17,7 @@ use crate::numeric::Plain;
 #[allow(private_bounds, reason = "it is sealed")]
 pub trait Scalar: Copy + Sealed {}
 
-trait Sealed: Pod {}
+trait Sealed: Plain {}
 
 macro_rules! scalars {
     ($($T:ty),+) => {$(

@@ -67,17 +67,14 @@ pub fn evaluate(
         };
         match work {
             Work::View { input, offset } => append(input, offset),
-            Work::InPlace(input, _) => append(input, 0),
             Work::Join => (0..args.0.len()).for_each(|input| append(input, 0)),
-            Work::Run(_) | Work::Reusing(..) | Work::Known(_) => {}
-        }
-        if let Work::Run(kernel) | Work::InPlace(_, kernel) | Work::Reusing(_, kernel) = work {
-            kernel(&mut Call {
+            _ => work.run(&mut Call {
                 context: &mut Context::new(),
                 inputs: &|input| inputs(input),
                 outputs: buffers.each_mut().map(|buffer| &mut buffer[..]),
                 scratch: &mut Buffer::zeroed(scratch_bytes)?,
-            })?;
+                start: 0,
+            })?,
         }
     }
     let outputs = buffers.into_iter().zip(dims).zip(types);

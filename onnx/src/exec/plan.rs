@@ -9,11 +9,11 @@ use neonconv::Context;
 
 use crate::element::ElementType;
 use crate::error::Result;
-use crate::ir::{Arg, Buffer, Call, Dims, Kernel, MAX_OUTPUTS};
+use crate::ir::{Arg, Buffer, Call, Dims, MAX_OUTPUTS, MEMORY_COST, Work};
 use crate::tensor::Tensor;
 
 /// The caller's inputs, by their index in the graph.
-pub type Feed<'a> = &'a dyn Fn(usize) -> Tensor<'a>;
+pub type Feed<'a> = &'a (dyn Fn(usize) -> Tensor<'a> + Sync);
 
 /// Where the bytes of a value are during a run.
 #[derive(Clone)]
@@ -26,6 +26,20 @@ pub(super) enum Place {
 impl Place {
     /// That of an absent input.
     pub const NONE: Self = Self::Arena(0..0);
+
+    fn bytes<'a, 'f: 'a>(&'a self, feed: Feed<'f>, gaps: &Gaps<'a>) -> &'a [u8] {
+        match self {
+            Self::Input(index, range) => &feed(*index).bytes[range.clone()],
+            Self::Constant(bytes) => bytes,
+            Self::Arena(range) if range.is_empty() => &[],
+            Self::Arena(range) => {
+                let within = |&(start, gap): &(usize, &'a [u8])| {
+                    gap.get(range.start.checked_sub(start)?..range.end - start)
+                };
+                gaps.iter().find_map(within).expect("inputs are not written")
+            }
+        }
+    }
 }
 
 /// The scratch of a step, and then its outputs.
@@ -34,9 +48,9 @@ pub(super) type Writes = [Range<usize>; 1 + MAX_OUTPUTS];
 /// One step of a run, from [`Session::steps`](crate::Session::steps).
 pub struct Step {
     pub(super) inputs: Vec<Place>,
-    /// What is copied before the kernel runs, and to which offset in the arena.
-    pub(super) copies: Vec<(Place, usize)>,
-    pub(super) kernel: Option<Kernel>,
+    /// The parts of a join that are not made in their places, each with that place.
+    pub(super) copies: Vec<(Place, Range<usize>)>,
+    pub(super) work: Work,
     pub(super) writes: Writes,
     pub(super) title: String,
     pub(super) name: Arc<str>,
@@ -77,33 +91,37 @@ impl Step {
         self.time
     }
 
+    /// Takes in the `next` step if both are loops over the same memory, and else gives it back.
+    pub(super) fn join(&mut self, next: Self) -> Option<Self> {
+        /// Bounds the work on a long chain, in the bytes of a title.
+        const LONGEST_TITLE: usize = 80;
+        let is_same = self.writes[1] == next.writes[1] && self.title.len() < LONGEST_TITLE;
+        match (&mut self.work, next.work) {
+            (Work::Loop(own), Work::Loop(other)) if is_same && own.can_join(&other) => {
+                own.join(other, self.inputs.len());
+                self.inputs.extend(next.inputs);
+                self.title = format!("{} + {}", self.title, next.title);
+                (self.name, self.element, self.dims) = (next.name, next.element, next.dims);
+                None
+            }
+            (_, work) => Some(Self { work, ..next }),
+        }
+    }
+
     fn run(&self, context: &mut Context, feed: Feed<'_>, arena: &mut [u8]) -> Result<()> {
         for (from, to) in &self.copies {
-            let bytes = match from {
-                Place::Input(index, range) => &feed(*index).bytes[range.clone()],
-                Place::Constant(bytes) => bytes,
-                Place::Arena(range) => {
-                    arena.copy_within(range.clone(), *to);
-                    continue;
-                }
-            };
-            arena[*to..][..bytes.len()].copy_from_slice(bytes);
+            let mut writes = Writes::default();
+            writes[0] = to.clone();
+            let ([to, ..], gaps) = divide(arena, &writes);
+            let from = from.bytes(feed, &gaps);
+            context.parallel_for(to, 1, MEMORY_COST / size_of::<f32>(), |start, run| {
+                run.copy_from_slice(&from[start..][..run.len()]);
+            })?;
         }
-        let Some(kernel) = &self.kernel else { return Ok(()) };
         let ([scratch, outputs @ ..], gaps) = divide(arena, &self.writes);
-        let inputs = |input: usize| match self.inputs.get(input) {
-            Some(Place::Input(index, range)) => &feed(*index).bytes[range.clone()],
-            Some(Place::Constant(bytes)) => bytes,
-            Some(Place::Arena(range)) if !range.is_empty() => {
-                let within = |(start, gap): &(usize, &'_ [u8])| {
-                    *start <= range.start && range.end <= start + gap.len()
-                };
-                let (start, gap) = gaps.into_iter().find(within).expect("inputs are not written");
-                &gap[range.start - start..range.end - start]
-            }
-            _ => &[],
-        };
-        kernel(&mut Call { context, inputs: &inputs, outputs, scratch })
+        let inputs =
+            |input| self.inputs.get(input).map_or(&[][..], |at: &Place| at.bytes(feed, &gaps));
+        self.work.run(&mut Call { context, inputs: &inputs, outputs, scratch, start: 0 })
     }
 }
 

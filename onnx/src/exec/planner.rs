@@ -1,5 +1,6 @@
 //! From a graph and its inputs' shapes to a [`Plan`].
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -60,7 +61,11 @@ pub fn plan(graph: &Graph, inputs: Vec<Arg>) -> Result<Plan> {
     drop_unread(&mut tasks, outputs.iter().filter_map(|output| output.1.block()).collect());
     tasks.iter().for_each(|task| task.share(&mut arena));
     let (ranges, arena_bytes) = arena.lay_out()?;
-    let steps = tasks.into_iter().filter_map(|task| task.into_step(&ranges)).collect();
+    let mut steps: Vec<Step> = Vec::new();
+    for step in tasks.into_iter().filter_map(|task| task.into_step(&ranges)) {
+        let apart = if let Some(last) = steps.last_mut() { last.join(step) } else { Some(step) };
+        steps.extend(apart);
+    }
     let outputs = outputs.into_iter().map(|(arg, source)| (arg, place(&source, &ranges))).collect();
     Ok(Plan { inputs, steps, outputs, arena_bytes })
 }
@@ -182,15 +187,12 @@ impl<'a> Planner<'a> {
 }
 
 impl Task<'_> {
-    /// The inputs that the output starts as, each with its offset there.
-    fn parts(&self) -> impl Iterator<Item = (&Source, usize)> {
-        let parts = match self.prepared.work {
-            Work::InPlace(input, _) => &self.inputs[input..=input],
-            Work::Join => &self.inputs,
-            _ => &[],
-        };
-        parts.iter().filter(|part| part.1 > 0).scan(0, |offset, (source, bytes)| {
-            Some((source, std::mem::replace(offset, *offset + bytes)))
+    /// The parts of a join, each with its range in the output.
+    fn parts(&self) -> impl Iterator<Item = (&Source, Range<usize>)> {
+        let parts = if let Work::Join = self.prepared.work { &self.inputs[..] } else { &[] };
+        parts.iter().filter(|part| part.1 > 0).scan(0, |end, (source, bytes)| {
+            *end += bytes;
+            Some((source, *end - bytes..*end))
         })
     }
 
@@ -208,12 +210,14 @@ impl Task<'_> {
                 let host = block(input).expect("no other view is a task");
                 arena.view(output, host, offset * self.element.size());
             }
-            Work::InPlace(input, _) => _ = self.overwrite(arena, input),
-            Work::Reusing(inputs, _) => {
-                _ = inputs.iter().any(|&input| self.overwrite(arena, input))
+            Work::Loop(ref work) => {
+                // The latest is the likeliest to be in the cache, and its loop may take in this one.
+                let mut inputs = work.reusable.to_vec();
+                inputs.sort_by_key(|&input| Reverse(block(input)));
+                _ = inputs.into_iter().any(|input| self.overwrite(arena, input));
             }
             Work::Join => {
-                let parts = self.parts().filter_map(|(part, offset)| Some((part.block()?, offset)));
+                let parts = self.parts().filter_map(|(part, at)| Some((part.block()?, at.start)));
                 arena.embed(parts, output);
             }
             Work::Run(_) | Work::Known(_) => {}
@@ -223,16 +227,14 @@ impl Task<'_> {
     /// `None` if the values are where they belong without any work.
     fn into_step(self, ranges: &[Range<usize>]) -> Option<Step> {
         let start = ranges[self.outputs[0]].start;
-        let copies = self.parts().map(|(part, offset)| (place(part, ranges), start + offset));
-        let copies = Vec::from_iter(
-            copies.filter(|(from, to)| !matches!(from, Place::Arena(from) if from.start == *to)),
-        );
+        let placed =
+            |(part, at): (_, Range<_>)| (place(part, ranges), start + at.start..start + at.end);
+        let moves = |(from, to): &_| !matches!(from, Place::Arena(from) if from == to);
+        let copies = Vec::from_iter(self.parts().map(placed).filter(moves));
         let Prepared { mut outputs, work, kernel_name, .. } = self.prepared;
-        let kernel = match work {
-            Work::Run(kernel) | Work::InPlace(_, kernel) | Work::Reusing(_, kernel) => Some(kernel),
-            _ if copies.is_empty() => return None,
-            _ => None,
-        };
+        if copies.is_empty() && !matches!(work, Work::Run(_) | Work::Loop(_)) {
+            return None;
+        }
         let mut writes: Writes = Default::default();
         let [scratch, results @ ..] = &mut writes;
         *scratch = ranges[self.scratch].clone();
@@ -244,7 +246,7 @@ impl Task<'_> {
         Some(Step {
             inputs: self.inputs.iter().map(unless_replaced).collect(),
             copies,
-            kernel,
+            work,
             writes,
             title: self.node.map_or("Copy", |node| &node.title).into(),
             name: self.node.map(|node| node.name.clone()).unwrap_or_default(),

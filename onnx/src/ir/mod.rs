@@ -5,6 +5,7 @@ mod constant;
 mod dims;
 mod edit;
 mod graph;
+mod loops;
 mod operator;
 mod step;
 
@@ -13,5 +14,6 @@ pub use constant::Constant;
 pub use dims::{Dims, MAX_RANK};
 pub use edit::{Editor, Pattern, Rewrite};
 pub use graph::{Graph, Guard, Node, Rank, ValueId};
+pub use loops::MEMORY_COST;
 pub use operator::{Arg, Args, MAX_SHAPE_VALUES, Operator, Types};
-pub use step::{Call, Kernel, MAX_OUTPUTS, Prepared, Work, kernel};
+pub use step::{Call, MAX_OUTPUTS, Prepared, Work, kernel};

@@ -7,6 +7,7 @@ use neonconv::Context;
 
 use super::constant::Constant;
 use super::dims::Dims;
+use super::loops::Loop;
 use crate::element::{typed, typed_mut};
 use crate::error::Result;
 
@@ -22,12 +23,7 @@ pub fn kernel(run: impl Fn(&mut Call<'_>) -> Result<()> + Send + Sync + 'static)
 
 pub enum Work {
     Run(Kernel),
-    /// The output starts with the values of this input, which the kernel reads only there. The planner saves
-    /// the copy where it can.
-    InPlace(usize, Kernel),
-    /// The output replaces the first of these inputs that no later step needs, if there is one. The kernel then
-    /// finds that input empty, and its values in the output. Nothing is copied.
-    Reusing(&'static [usize], Kernel),
+    Loop(Loop),
     /// The output is the values of an input, from this offset on.
     View {
         input: usize,
@@ -37,6 +33,17 @@ pub enum Work {
     Join,
     /// The output follows from the shapes alone.
     Known(Constant),
+}
+
+impl Work {
+    /// Does what is left once the inputs of a view or a join are in their places.
+    pub fn run(&self, call: &mut Call<'_>) -> Result<()> {
+        match self {
+            Self::Run(kernel) => kernel(call),
+            Self::Loop(work) => work.run(call),
+            Self::View { .. } | Self::Join | Self::Known(_) => Ok(()),
+        }
+    }
 }
 
 pub struct Prepared {
@@ -65,12 +72,26 @@ impl Prepared {
         Self::new(output, Work::Run(kernel(run)))
     }
 
-    /// One output, which `run` finds holding the first input.
-    pub fn in_place(
+    /// One output, of which `run` fills any block. It may replace one of the `reusable` inputs.
+    pub fn by_values(
         output: Dims,
+        cost: usize,
+        reusable: &'static [usize],
         run: impl Fn(&mut Call<'_>) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(output, Work::InPlace(0, kernel(run)))
+        Self::by_rows(output, 1, cost, reusable, run)
+    }
+
+    /// The same where a block must be whole rows of `width`.
+    pub fn by_rows(
+        output: Dims,
+        width: usize,
+        cost: usize,
+        reusable: &'static [usize],
+        run: impl Fn(&mut Call<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let work = Loop::new(output.count(), width, cost, reusable, kernel(run));
+        Self::new(output, Work::Loop(work))
     }
 
     /// The first input in another shape.
@@ -91,9 +112,11 @@ impl Prepared {
 /// The memory and the threads of one run of a [`Kernel`]. It can take each output and the scratch once.
 pub struct Call<'a> {
     pub context: &'a mut Context,
-    pub inputs: &'a dyn Fn(usize) -> &'a [u8],
+    pub inputs: &'a (dyn Fn(usize) -> &'a [u8] + Sync),
     pub outputs: [&'a mut [u8]; MAX_OUTPUTS],
     pub scratch: &'a mut [u8],
+    /// In a [`Loop`], the values of the output that come before this block.
+    pub start: usize,
 }
 
 impl<'a> Call<'a> {
@@ -109,6 +132,21 @@ impl<'a> Call<'a> {
     /// The first input and the first output.
     pub fn ends<A: Pod, B: Pod>(&mut self) -> (&'a [A], &'a mut [B]) {
         (self.input(0), self.output(0))
+    }
+
+    /// The block of a [`Loop`], after the same values of the first input unless the output has replaced that.
+    pub fn blocks<A: Pod, B: Pod>(&mut self) -> (&'a [A], &'a mut [B]) {
+        let (input, output) = self.ends::<A, B>();
+        (input.get(self.start..self.start + output.len()).unwrap_or_default(), output)
+    }
+
+    /// The block of a [`Loop`], holding the same values of the first input.
+    pub fn in_place<T: Pod>(&mut self) -> &'a mut [T] {
+        let (input, output) = self.blocks();
+        if !input.is_empty() {
+            output.copy_from_slice(input);
+        }
+        output
     }
 
     /// Its contents are unspecified.

@@ -1,11 +1,13 @@
 //! Functions of one tensor that keep its shape.
 
-use neonconv::{Activation, axis};
+use neonconv::Activation::{self, Gelu, Sigmoid, Silu, Tanh};
+use neonconv::axis;
 
 use super::FLOATS;
+use super::unary::LIBM_COST;
 use crate::element::ElementType::{self, F32};
 use crate::error::Result;
-use crate::ir::{Args, Operator, Prepared, Types};
+use crate::ir::{Args, MEMORY_COST, Operator, Prepared, Types};
 
 /// An activation that neonconv has a kernel for, and that a convolution can take in.
 pub struct Activate(pub Activation);
@@ -17,9 +19,11 @@ impl Operator for Activate {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (activation, element) = (self.0, args[0].element);
-        Ok(Prepared::in_place(args[0].dims.clone(), move |call| {
+        let is_smooth = matches!(activation, Sigmoid | Silu | Gelu | Tanh);
+        let cost = if is_smooth { 3 * MEMORY_COST } else { MEMORY_COST };
+        Ok(Prepared::by_values(args[0].dims.clone(), cost, &[0], move |call| {
             with_float!(element, T => {
-                let data = call.output::<T>(0);
+                let data = call.in_place::<T>();
                 Ok(activation.run(call.context, data)?)
             })
         }))
@@ -52,8 +56,8 @@ impl Operator for Softmax {
                 Ok(axis::softmax(call.context, around, input, output)?)
             }));
         }
-        Ok(Prepared::in_place(dims.clone(), move |call| {
-            for block in call.output::<f32>(0).chunks_exact_mut(len * inner) {
+        Ok(Prepared::by_rows(dims.clone(), len * inner, LIBM_COST, &[0], move |call| {
+            for block in call.in_place::<f32>().chunks_exact_mut(len * inner) {
                 (0..inner).for_each(|start| log_softmax(&mut block[start..], inner));
             }
             Ok(())

@@ -1,14 +1,15 @@
 //! Arithmetic between two tensors that broadcast.
 
-use neonconv::elementwise;
+use neonconv::{Float, elementwise};
 
+use super::broadcast::{Broadcast, whole_inputs};
 use super::unary::map;
 use super::walk::Walk;
-use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16, float_binary};
+use super::{FLOATS, NUMBERS, NUMBERS_BUT_F16};
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Args, Call, MEMORY_COST, Operator, Prepared, Types};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binary {
@@ -34,7 +35,7 @@ impl Operator for Binary {
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (op, element) = (*self, args[0].element);
         if let Some(kernel) = op.kernel().filter(|_| FLOATS.contains(&element)) {
-            return with_float!(element, T => float_binary::prepare::<T>(kernel, args));
+            return with_float!(element, T => on_kernel::<T>(kernel, args));
         }
         pairwise(args, move |walk, call| {
             with_number!(element, T => walk.zip(call, |a: T, b: T| op.apply(a, b)));
@@ -86,6 +87,27 @@ impl Binary {
     }
 }
 
+/// The step of floats on neonconv's kernels. It may overwrite an input that has the output's shape.
+fn on_kernel<T: Float + Number>(op: elementwise::Binary, args: Args<'_>) -> Result<Prepared> {
+    use elementwise::Binary::{Add, Max, Min, Mul};
+    let output = args[0].dims.broadcast(&args[1].dims)?;
+    let (_, reusable) = whole_inputs(args, &output, matches!(op, Add | Mul | Min | Max));
+    let broadcast = Broadcast::new(&output, [&args[0].dims, &args[1].dims]);
+    Ok(Prepared::by_values(output, MEMORY_COST, reusable, move |call| {
+        let (inputs, block) = ([call.input::<T>(0), call.input(1)], call.output(0));
+        broadcast.for_each(
+            inputs,
+            block,
+            call.start,
+            |[(a_shape, a), (b_shape, b)], output| match (a, b) {
+                ([], _) => op.run_in_place(call.context, a_shape, output, b_shape, b),
+                (_, []) => op.run_in_place(call.context, b_shape, output, a_shape, a),
+                _ => op.run(call.context, a_shape, a, b_shape, b, output),
+            },
+        )
+    }))
+}
+
 /// The base and the exponent may differ in type.
 pub struct Pow;
 
@@ -100,14 +122,11 @@ impl Operator for Pow {
         let constant =
             args[1].value.as_ref().filter(|value| base == F32 && value.dims.count() == 1);
         if let Some(run) = constant.and_then(|value| simple_power(value.float(0))) {
-            let run = kernel(move |call| {
+            let output = args[0].dims.broadcast(&args[1].dims)?;
+            return Ok(Prepared::by_values(output, MEMORY_COST, &[0], move |call| {
                 run(call);
                 Ok(())
-            });
-            return Ok(Prepared::new(
-                args[0].dims.broadcast(&args[1].dims)?,
-                Work::Reusing(&[0], run),
-            ));
+            }));
         }
         pairwise(args, move |walk, call| {
             with_number!(base, A => with_number!(exponent, B => walk.zip(call, power::<A, B>)));
@@ -145,7 +164,7 @@ pub(super) fn pairwise(
 ) -> Result<Prepared> {
     let output = args[0].dims.broadcast(&args[1].dims)?;
     let walk = Walk::broadcast(&output, [&args[0].dims, &args[1].dims]);
-    Ok(Prepared::run(output, move |call| {
+    Ok(Prepared::by_values(output, 2 * MEMORY_COST, &[], move |call| {
         run(&walk, call);
         Ok(())
     }))

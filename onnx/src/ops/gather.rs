@@ -1,10 +1,10 @@
 //! Operators that copy the values that indices name.
 
 use super::shape::moved_type;
-use super::walk::Walk;
+use super::walk::{Walk, pieces};
 use crate::element::ElementType::{self, I32};
 use crate::error::Result;
-use crate::ir::{Args, Call, Dims, Operator, Prepared, Types};
+use crate::ir::{Args, Call, Dims, MEMORY_COST, Operator, Prepared, Types};
 
 pub struct Gather {
     pub axis: i64,
@@ -26,10 +26,12 @@ impl Operator for Gather {
         if !self.elements {
             let output = Dims::new([&dims[..axis], indices, &dims[axis + 1..]].concat())?;
             let (count, slice) = (indices.count(), inner * size);
-            return Ok(Prepared::run(output, move |call| {
+            return Ok(Prepared::by_rows(output, inner, MEMORY_COST, &[], move |call| {
                 let (input, output) = call.ends::<u8, u8>();
-                for (to, from) in output.chunks_mut(count * slice).zip(input.chunks(len * slice)) {
-                    for (to, index) in to.chunks_mut(slice).zip(checked(call, index_type, len)) {
+                for (to, outer, skipped) in pieces(output, call.start * size, count * slice) {
+                    let from = &input[outer * len * slice..];
+                    let indices = checked(call, index_type, skipped / slice, len);
+                    for (to, index) in to.chunks_mut(slice).zip(indices) {
                         to.copy_from_slice(&from[index? * slice..][..slice]);
                     }
                 }
@@ -42,9 +44,10 @@ impl Operator for Gather {
         let mut strides = dims.strides();
         strides[axis] = 0;
         let walk = Walk::new(indices, [&strides]);
-        Ok(Prepared::run(indices.clone(), move |call| {
+        Ok(Prepared::by_values(indices.clone(), 4 * MEMORY_COST, &[], move |call| {
             let (input, output) = call.ends::<u8, u8>();
-            let places = walk.offsets().zip(checked(call, index_type, len));
+            let places =
+                walk.offsets_from(call.start).zip(checked(call, index_type, call.start, len));
             for (to, ([start], index)) in output.chunks_mut(size).zip(places) {
                 to.copy_from_slice(&input[(start + index? * inner) * size..][..size]);
             }
@@ -57,14 +60,18 @@ impl Operator for Gather {
     }
 }
 
-/// The indices of `call` into an axis of `len`. They may count from the end.
+/// The indices of `call` into an axis of `len`, from number `first` on. They may count from the end.
 fn checked<'a>(
     call: &Call<'a>,
     element: ElementType,
+    first: usize,
     len: usize,
 ) -> impl Iterator<Item = Result<usize>> + use<'a> {
-    let (narrow, wide): (&[i32], &[i64]) =
-        if element == I32 { (call.input(1), &[]) } else { (&[], call.input(1)) };
+    let (narrow, wide): (&[i32], &[i64]) = if element == I32 {
+        (&call.input(1)[first..], &[])
+    } else {
+        (&[], &call.input(1)[first..])
+    };
     let len = len as i64;
     narrow.iter().map(|&index| i64::from(index)).chain(wide.iter().copied()).map(move |index| {
         ensure!(

@@ -5,7 +5,7 @@ use super::walk::Walk;
 use crate::element::ElementType::{self, Bool};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Operator, Prepared, Types, Work};
+use crate::ir::{Args, Call, MEMORY_COST, Operator, Prepared, Types, Work};
 
 /// Not is `Equal` to false.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ impl Operator for Where {
         let dims = [0, 1, 2].map(|input| &args[input].dims);
         let (output, element) = (dims[0].broadcast(dims[1])?.broadcast(dims[2])?, args[1].element);
         let walk = Walk::broadcast(&output, dims);
-        Ok(Prepared::run(output, move |call| {
+        Ok(Prepared::by_values(output, MEMORY_COST, &[], move |call| {
             with_number!(element, T => choose::<T>(&walk, call));
             Ok(())
         }))
@@ -85,7 +85,7 @@ fn choose<T: Number>(walk: &Walk<3>, call: &mut Call<'_>) {
         }
     }
     let (condition, yes, no) = (call.input::<u8>(0), call.input::<T>(1), call.input::<T>(2));
-    for (row, [c, y, n]) in call.output::<T>(0).chunks_exact_mut(walk.len).zip(walk.rows()) {
+    for (row, [c, y, n]) in walk.rows_of(call.output::<T>(0), call.start) {
         let (condition, yes, no) =
             (&condition[c as usize..], &yes[y as usize..], &no[n as usize..]);
         let (one_yes, one_no) = (yes[0], no[0]);
@@ -93,7 +93,7 @@ fn choose<T: Number>(walk: &Walk<3>, call: &mut Call<'_>) {
             [0, yes_step, no_step] => {
                 match if condition[0] != 0 { (yes, yes_step) } else { (no, no_step) } {
                     (values, 0) => row.fill(values[0]),
-                    (values, _) => row.copy_from_slice(&values[..walk.len]),
+                    (values, _) => row.copy_from_slice(&values[..row.len()]),
                 }
             }
             [_, 0, 0] => fill(row, condition, condition.iter().map(|_| (one_yes, one_no))),

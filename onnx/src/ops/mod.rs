@@ -3,8 +3,9 @@
 mod accumulate;
 pub mod activation;
 pub mod arithmetic;
+mod broadcast;
+pub mod concat;
 pub mod conv;
-mod float_binary;
 pub mod gather;
 pub mod layer;
 pub mod logic;

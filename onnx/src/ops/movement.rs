@@ -4,9 +4,9 @@ use neonconv::layout;
 
 use super::shape::moved_type;
 use super::walk::Walk;
-use crate::element::{ElementType, Number};
+use crate::element::ElementType;
 use crate::error::Result;
-use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work};
+use crate::ir::{Args, Dims, Operator, Prepared, Types};
 
 pub enum Strided {
     /// Without an order, it reverses the axes.
@@ -169,63 +169,5 @@ impl Blocks {
         let order = if self.cells_last { [0, 1, 3, 5, 2, 4] } else { [0, 3, 5, 1, 2, 4] };
         let parts = Dims::new([n, c, h, side, w, side])?;
         Ok(transpose(element, parts, order.into(), Dims::new([n, c * side * side, h, w])?))
-    }
-}
-
-pub struct Concat {
-    pub axis: i64,
-}
-
-impl Operator for Concat {
-    fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
-        Ok(vec![inputs.same(0..inputs.0.len())?])
-    }
-
-    fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (first, element) = (&args[0].dims, args[0].element);
-        let (axis, mut total) = (first.axis(self.axis)?, 0usize);
-        for arg in args.0.iter().flatten() {
-            let dims = &arg.dims;
-            let agree = dims.len() == first.len() && dims.with(axis, 0)? == first.with(axis, 0)?;
-            ensure!(agree, WrongShape, "shapes {first:?} and {dims:?} do not join on axis {axis}");
-            total = total.saturating_add(dims[axis]);
-        }
-        let output = first.with(axis, total)?;
-        let [outer, _, inner] = output.around(axis);
-        if outer == 1 {
-            return Ok(Prepared::new(output, Work::Join));
-        }
-        let lens = Vec::from_iter(
-            args.0.iter().map(|arg| arg.as_ref().map_or(0, |arg| arg.dims[axis] * inner)),
-        );
-        Ok(Prepared::run(output, move |call| {
-            with_number!(element, T => join_rows::<T>(call, &lens, total * inner));
-            Ok(())
-        }))
-    }
-
-    fn only_moves(&self) -> bool {
-        true
-    }
-}
-
-/// Makes each output row, of `width` values, from one row of each input. Those are `lens` long.
-fn join_rows<T: Number>(call: &mut Call<'_>, lens: &[usize], width: usize) {
-    /// The output that every input adds to before the next block begins. It stays in L1.
-    const BLOCK_BYTES: usize = 8192;
-    let rows = (BLOCK_BYTES / size_of::<T>() / width).max(1);
-    for (block, first) in call.output::<T>(0).chunks_mut(rows * width).zip((0..).step_by(rows)) {
-        let mut start = 0;
-        for (input, &len) in lens.iter().enumerate().filter(|(_, len)| **len > 0) {
-            let (rows, from) =
-                (block.chunks_exact_mut(width), &call.input::<T>(input)[first * len..]);
-            match len {
-                1 => rows.zip(from).for_each(|(row, &x)| row[start] = x),
-                _ => rows.zip(from.chunks_exact(len)).for_each(|(row, part)| {
-                    row[start..][..len].copy_from_slice(part);
-                }),
-            }
-            start += len;
-        }
     }
 }

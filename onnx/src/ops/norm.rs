@@ -2,10 +2,14 @@
 
 use neonconv::axis::{self, Norm};
 
-use super::walk::Walk;
+use super::walk::{Walk, pieces};
 use crate::element::ElementType::{self, F32};
 use crate::error::Result;
-use crate::ir::{Arg, Args, Dims, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Arg, Args, Dims, MEMORY_COST, Operator, Prepared, Types, Work, kernel};
+
+/// A group of so many values repays a call of its own, and takes no scratch. The norm is then a loop, which the
+/// activation after it joins.
+const LONG_GROUP: usize = 1024;
 
 /// The numbers of channels, and of values in a plane.
 fn planes(dims: &Dims) -> Result<(usize, usize)> {
@@ -34,9 +38,10 @@ impl Operator for BatchNorm {
         for (input, what) in (1..).zip(["the scale", "the bias", "the mean", "the variance"]) {
             args[input].expect(what, &[channels])?;
         }
-        Ok(Prepared::in_place(args[0].dims.clone(), move |call| {
+        Ok(Prepared::by_values(args[0].dims.clone(), MEMORY_COST, &[0], move |call| {
             let [scale, bias, mean, variance] = [1, 2, 3, 4].map(|input| call.input::<f32>(input));
-            for (values, c) in call.output::<f32>(0).chunks_mut(plane).zip((0..channels).cycle()) {
+            for (values, index, _) in pieces(call.in_place::<f32>(), call.start, plane) {
+                let c = index % channels;
                 let factor = Self::factor(epsilon, scale[c], variance[c]) as f32;
                 let (mean, bias) = (mean[c], bias[c]);
                 values.iter_mut().for_each(|x| *x = (*x - mean) * factor + bias);
@@ -66,11 +71,25 @@ impl Operator for GroupNorm {
         let scales = if args[1].dims.count() == groups { groups } else { channels };
         args[1].expect("the scale", &[scales])?;
         args[2].expect("the bias", &[scales])?;
-        let around = [args[0].dims[0] * groups, channels / groups * plane, 1];
-        Ok(Prepared::run(args[0].dims.clone(), move |call| {
-            let (scale, shift, repeat) = (call.input(1), call.input(2), channels / scales * plane);
-            let (norm, (input, output)) = (Norm { epsilon, scale, shift, repeat }, call.ends());
-            Ok(axis::norm(call.context, around, norm, input, output)?)
+        let (dims, len) = (args[0].dims.clone(), channels / groups * plane);
+        let (each, repeat) = (scales / groups, channels / scales.max(1) * plane);
+        if len < LONG_GROUP {
+            return Ok(Prepared::run(dims, move |call| {
+                let norm = Norm { epsilon, scale: call.input(1), shift: call.input(2), repeat };
+                let (input, output) = call.ends();
+                Ok(axis::norm(call.context, [input.len() / len, len, 1], norm, input, output)?)
+            }));
+        }
+        Ok(Prepared::by_rows(dims, len, 3 * MEMORY_COST, &[], move |call| {
+            let (input, output) = call.ends();
+            for (output, index, _) in pieces(output, call.start, len) {
+                let [scale, shift] =
+                    [1, 2].map(|list| &call.input(list)[index % groups * each..][..each]);
+                let (norm, input) =
+                    (Norm { epsilon, scale, shift, repeat }, &input[index * len..][..len]);
+                axis::norm(call.context, [1, len, 1], norm, input, output)?;
+            }
+            Ok(())
         }))
     }
 }

@@ -1,9 +1,13 @@
 //! Pad, whose negative amounts crop.
 
 use super::INDICES;
+use super::walk::pieces;
 use crate::element::{ElementType, Number};
 use crate::error::Result;
-use crate::ir::{Args, Dims, Operator, Prepared, Types};
+use crate::ir::{Args, Dims, MEMORY_COST, Operator, Prepared, Types};
+
+/// The values from which a cell repays being copied alone.
+const LONG_CELL: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pad {
@@ -66,13 +70,23 @@ impl Operator for Pad {
         // The axes after the last one that changes are copied whole.
         let changes = |(axis, &size): (&Axis, &usize)| [axis.kept, axis.output] != [size; 2];
         axes.truncate(axes.iter().zip(dims.iter()).rposition(changes).map_or(0, |last| last + 1));
-        if axes.is_empty() {
-            return Ok(Prepared::view(output));
+        let Some(&Axis { stride, .. }) = axes.last() else { return Ok(Prepared::view(output)) };
+        // Threads take whole rows of the last axis, so long cells become an axis of their own.
+        if stride >= LONG_CELL {
+            axes.push(Axis {
+                first: 0,
+                kept: stride,
+                before: 0,
+                output: stride,
+                stride: 1,
+                output_stride: 1,
+            });
         }
-        Ok(Prepared::run(output, move |call| {
+        let width = axes.last().map_or(1, |last| last.output * last.stride);
+        Ok(Prepared::by_rows(output, width, MEMORY_COST, &[], move |call| {
             with_number!(element, T => {
                 let fill = call.input::<T>(2).first().copied().unwrap_or_default();
-                mode.fill(&axes, call.input(0), fill, call.output(0));
+                mode.fill(&axes, call.input(0), fill, call.output(0), call.start);
             });
             Ok(())
         }))
@@ -84,20 +98,21 @@ impl Operator for Pad {
 }
 
 impl Pad {
-    /// Writes the output in order, and never reads it: a core streams a large one past its caches.
-    fn fill<T: Number>(self, axes: &[Axis], input: &[T], fill: T, output: &mut [T]) {
+    /// Writes whole rows from value `start` on. It does so in order, and never reads them: a core streams a large
+    /// output past its caches.
+    fn fill<T: Number>(self, axes: &[Axis], input: &[T], fill: T, output: &mut [T], start: usize) {
         let (axis, inner) = axes.split_first().expect("an axis changes");
         let input = &input[axis.first * axis.stride..];
         if inner.is_empty() {
             return self.fill_last(axis, input, fill, output);
         }
-        for (at, output) in output.chunks_exact_mut(axis.output_stride).enumerate() {
+        for (output, at, start) in pieces(output, start, axis.output_stride) {
             match (self.source(axis, at).map(|cell| &input[cell * axis.stride..]), inner) {
                 (None, _) => output.fill(fill),
                 (Some(input), [last]) => {
                     self.fill_last(last, &input[last.first * last.stride..], fill, output);
                 }
-                (Some(input), _) => self.fill(inner, input, fill, output),
+                (Some(input), _) => self.fill(inner, input, fill, output, start),
             }
         }
     }

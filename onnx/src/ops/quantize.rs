@@ -5,10 +5,11 @@ use std::sync::Arc;
 use neonconv::{Int8, Quantization, Table};
 
 use super::BYTES;
+use super::walk::pieces;
 use crate::element::ElementType::{self, F32, I8, I32, U8};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Operator, Prepared, Types};
+use crate::ir::{Args, Call, MEMORY_COST, Operator, Prepared, Types};
 
 /// The quantisation of a whole tensor of u8 or i8, with a scale that is positive and finite.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,10 +48,10 @@ impl Operator for Quantize {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (run, element) = (run_length(args, self.axis)?, args[2].element);
-        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+        Ok(Prepared::by_values(args[0].dims.clone(), MEMORY_COST, &[], move |call| {
             with_int8!(element, T => {
                 if let Some(whole) = of_whole::<T>(call) {
-                    let (input, output) = call.ends();
+                    let (input, output) = call.blocks();
                     return Ok(whole.quantize(call.context, input, output)?);
                 }
                 convert::<f32, T, T>(call, run, |x, scale, zero| {
@@ -78,12 +79,12 @@ impl Operator for Dequantize {
             (x.int() - zero.int()) as f32 * scale
         }
         let (run, element) = (run_length(args, self.axis)?, args[0].element);
-        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+        Ok(Prepared::by_values(args[0].dims.clone(), MEMORY_COST, &[], move |call| {
             match element {
                 I32 => convert(call, run, plain::<i32>),
                 _ => with_int8!(element, T => match of_whole::<T>(call) {
                     Some(whole) => {
-                        let (input, output) = call.ends();
+                        let (input, output) = call.blocks();
                         whole.dequantize(call.context, input, output)?;
                     }
                     None => convert(call, run, plain::<T>),
@@ -125,9 +126,14 @@ fn convert<A: Number, Z: Number, B: Number>(
     run: usize,
     function: impl Fn(A, f32, Z) -> B,
 ) {
-    let (input, output) = call.ends::<A, B>();
-    let params = call.input::<f32>(1).iter().cycle().zip(call.input::<Z>(2).iter().cycle());
-    for ((to, from), (&scale, &zero)) in output.chunks_mut(run).zip(input.chunks(run)).zip(params) {
+    let ((input, output), start) = (call.ends::<A, B>(), call.start);
+    let (scales, zeros) = (call.input::<f32>(1), call.input::<Z>(2));
+    let first = start / run % scales.len();
+    let scales = scales[first..].iter().chain(scales.iter().cycle());
+    let zeros = zeros[first % zeros.len()..].iter().chain(zeros.iter().cycle());
+    for ((to, index, skipped), (&scale, &zero)) in pieces(output, start, run).zip(scales.zip(zeros))
+    {
+        let from = &input[index * run + skipped..];
         to.iter_mut().zip(from).for_each(|(to, &x)| *to = function(x, scale, zero));
     }
 }
@@ -159,8 +165,8 @@ impl Operator for LookUp {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let table = self.table.clone();
-        Ok(Prepared::in_place(args[0].dims.raised(self.rank), move |call| {
-            let data = call.output(0);
+        Ok(Prepared::by_values(args[0].dims.raised(self.rank), MEMORY_COST, &[0], move |call| {
+            let data = call.in_place();
             Ok(table.run(call.context, data)?)
         }))
     }
@@ -188,9 +194,10 @@ impl Operator for LookUpByChannel {
         let (tables, dims) = (self.tables.clone(), &args[0].dims);
         let ([_, channels, plane], count) = (dims.around(dims.axis(self.axis)?), tables.len());
         ensure!(channels == count, WrongShape, "shape {dims:?} does not have {count} channels");
-        Ok(Prepared::in_place(dims.clone(), move |call| {
-            let mut planes = call.output(0).chunks_mut(plane).zip(tables.iter().cycle());
-            Ok(planes.try_for_each(|(plane, table)| table.run(call.context, plane))?)
+        Ok(Prepared::by_values(dims.clone(), MEMORY_COST, &[0], move |call| {
+            let mut planes = pieces(call.in_place(), call.start, plane);
+            Ok(planes
+                .try_for_each(|(data, index, _)| tables[index % count].run(call.context, data))?)
         }))
     }
 }

@@ -1,14 +1,15 @@
 //! Arithmetic between two tensors of quantised bytes.
 
-use neonconv::{Context, Int8, Int8Sum, Shape, elementwise};
+use neonconv::{Int8, Int8Sum, elementwise};
 
 use super::BYTES;
 use super::arithmetic::Binary;
+use super::broadcast::{Broadcast, whole_inputs};
 use super::quantize::Params;
 use super::walk::Walk;
 use crate::element::{ElementType, Number};
 use crate::error::Result;
-use crate::ir::{Args, Dims, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Args, MEMORY_COST, Operator, Prepared, Types};
 
 /// Add or Mul on quantised bytes.
 pub struct QuantizedBinary {
@@ -29,59 +30,44 @@ impl Operator for QuantizedBinary {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        with_int8!(args[0].element, T => {
-            if self.op == Binary::Add && args[0].dims == args[1].dims {
-                let sum = sum::<T>(self.params)?;
-                return Ok(Prepared::run(args[0].dims.clone(), move |call| {
-                    let ((input, output), operand) = (call.ends(), call.input(1));
-                    Ok(sum.run(call.context, input, operand, output)?)
-                }));
-            }
-            let apply = match self.op {
-                Binary::Add => elementwise::add_int8::<T>,
-                _ => elementwise::mul_int8::<T>,
-            };
-            let [a, b, result] = self.params.map(Params::typed::<T>);
-            let (inputs, result) = ([a?, b?], result?);
-            on_kernel(args, move |context, data, operand, first| {
-                let all = [inputs[first], inputs[1 - first], result];
-                apply(context, data.0, data.1, operand.0, operand.1, all)
-            })
-        })
+        with_int8!(args[0].element, T => self.prepare_for::<T>(args))
     }
 }
 
-/// The step of neonconv's int8 sum or product, which work in place on four axes and broadcast only their operand.
-/// `apply` also gets the index of the input that the data came from.
-fn on_kernel<T: Number>(
-    args: Args<'_>,
-    apply: impl Fn(&mut Context, (Shape, &mut [T]), (Shape, &[T]), usize) -> neonconv::Result<()>
-    + Send
-    + Sync
-    + 'static,
-) -> Result<Prepared> {
-    let output = args[0].dims.broadcast(&args[1].dims)?;
-    let is_whole = |input: usize| args[input].dims.count() == output.count();
-    let first = usize::from(!is_whole(0) && is_whole(1));
-    let expand = (!is_whole(first)).then(|| Walk::broadcast(&output, [&args[first].dims]));
-
-    let (all, own) = (output.raised(4), args[1 - first].dims.raised(output.len().max(4)));
-    let outer = all.len() - 4;
-    let blocks = Walk::new(&all[..outer], [&own.broadcast_strides(all.len())]);
-    let shape = move |dims: &Dims| {
-        Shape::new(dims[outer], dims[outer + 1], dims[outer + 2], dims[outer + 3])
-    };
-    let run = kernel(move |call| {
-        let (data, operand) = (call.output::<T>(0), call.input::<T>(1 - first));
-        if let Some(walk) = &expand {
-            walk.copy(call.input(first), 0, data);
-        }
-        let (all, own) = (shape(&all)?, shape(&own)?);
-        for (data, [start]) in data.chunks_exact_mut(all.len()).zip(blocks.offsets()) {
-            apply(call.context, (all, data), (own, &operand[start..][..own.len()]), first)?;
-        }
-        Ok(())
-    });
-    let work = if is_whole(first) { Work::InPlace(first, run) } else { Work::Run(run) };
-    Ok(Prepared::new(output, work))
+impl QuantizedBinary {
+    /// neonconv's sum and product work in place and broadcast only their operand, so the output starts as the
+    /// other input. Only a sum that does not broadcast can be written apart.
+    fn prepare_for<T: Int8 + Number>(&self, args: Args<'_>) -> Result<Prepared> {
+        let output = args[0].dims.broadcast(&args[1].dims)?;
+        let (whole, reusable) = whole_inputs(args, &output, true);
+        let is_sum = self.op == Binary::Add;
+        let apart = (is_sum && whole == [true; 2]).then(|| sum(self.params)).transpose()?;
+        let apply = if is_sum { elementwise::add_int8::<T> } else { elementwise::mul_int8 };
+        let [a, b, result] = self.params.map(Params::typed::<T>);
+        let (sides, result, first) = ([a?, b?], result?, usize::from(whole == [false, true]));
+        let walk = Walk::broadcast(&output, [&args[first].dims]);
+        let broadcast = Broadcast::new(&output, [&output, &args[1 - first].dims]);
+        Ok(Prepared::by_values(output, 2 * MEMORY_COST, reusable, move |call| {
+            let first = if call.input::<T>(1).is_empty() { 1 } else { first };
+            let quantizations = [sides[first], sides[1 - first], result];
+            let (data, operand) = (call.input::<T>(first), call.input(1 - first));
+            let (block, start) = (call.output(0), call.start);
+            match (&apart, data) {
+                (_, []) => {}
+                (Some(sum), _) => {
+                    let [a, b] = [data, operand].map(|all| &all[start..][..block.len()]);
+                    return Ok(sum.run(call.context, a, b, block)?);
+                }
+                (None, _) => walk.copy_block(data, 0, block, start),
+            }
+            broadcast.for_each(
+                [&[], operand],
+                block,
+                start,
+                |[(shape, _), (own, operand)], data| {
+                    apply(call.context, shape, data, own, operand, quantizations)
+                },
+            )
+        }))
+    }
 }

@@ -11,7 +11,7 @@ use super::{INDICES, NUMBERS_BUT_F16};
 use crate::element::ElementType::{self, Bool, F32, I64};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Dims, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Args, Call, Dims, MEMORY_COST, Operator, Prepared, Types, Work, kernel};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reduction {
@@ -54,13 +54,18 @@ impl Operator for Reduce {
         let stays = |(size, &reduced): (usize, &bool)| (self.keep_dims || !reduced).then_some(size);
         let output =
             Dims::new(Vec::from_iter(sizes(false).into_iter().zip(&reduced).filter_map(stays)))?;
+        let cost = MEMORY_COST.saturating_mul(dims.count() / output.count().max(1));
         if let Some(around) = as_one_axis(dims, &reduced).filter(|_| element == F32) {
-            return Ok(Prepared::run(output, move |call| reduction.along(call, around)));
+            let run = move |call: &mut Call<'_>| reduction.along(call, around);
+            return Ok(match reduction {
+                Reduction::Mean => Prepared::run(output, run),
+                _ => Prepared::by_values(output, cost, &[], run),
+            });
         }
-        Ok(Prepared::run(output, move |call| {
+        Ok(Prepared::by_values(output, cost, &[], move |call| {
             with_number!(element, T => {
                 let (input, output) = call.ends::<T, T>();
-                for (to, [start]) in output.iter_mut().zip(kept.offsets()) {
+                for (to, [start]) in output.iter_mut().zip(kept.offsets_from(call.start)) {
                     *to = reduction.of(across.offsets().map(|[at]| input[start + at]));
                 }
                 if element == Bool {
@@ -89,7 +94,8 @@ fn as_one_axis(dims: &Dims, reduced: &[bool]) -> Option<[usize; 3]> {
 impl Reduction {
     /// Reduces f32 along the middle axis of `around`.
     fn along(self, call: &mut Call<'_>, around: [usize; 3]) -> Result<()> {
-        let (ends, add) = (call.ends(), |a: f64, b: f64| a + b);
+        let ((input, output), add) = (call.ends(), |a: f64, b: f64| a + b);
+        let ends = (input, output, call.start);
         let (square, narrow) = (|x| f64::from(x) * f64::from(x), |total: f64| total as f32);
         match self {
             Self::Mean => axis::mean(call.context, around, ends.0, ends.1)?,
@@ -148,9 +154,12 @@ fn rank<T: Number>(a: T, b: T, largest: bool) -> Ordering {
     if largest { order.reverse() } else { order }
 }
 
-/// The offset of each lane along an axis of `len`, whose values are `inner` apart.
-fn lanes([outer, len, inner]: [usize; 3]) -> impl Iterator<Item = usize> {
-    (0..outer).flat_map(move |block| (0..inner).map(move |lane| block * len * inner + lane))
+/// The offset of each lane along an axis of `len`, whose values are `inner` apart, from lane `first` on.
+fn lanes([outer, len, inner]: [usize; 3], first: usize) -> impl Iterator<Item = usize> {
+    let mut skipped = first % inner;
+    (first / inner..outer).flat_map(move |block| {
+        (std::mem::take(&mut skipped)..inner).map(move |lane| block * len * inner + lane)
+    })
 }
 
 /// ArgMax and ArgMin.
@@ -174,10 +183,10 @@ impl Operator for ArgExtreme {
         ensure!(len > 0, WrongShape, "axis {axis} of {dims:?} is empty");
         let kept: &[usize] = if self.keep_dims { &[1] } else { &[] };
         let output = Dims::new([&dims[..axis], kept, &dims[axis + 1..]].concat())?;
-        Ok(Prepared::run(output, move |call| {
+        Ok(Prepared::by_values(output, len.saturating_mul(2 * MEMORY_COST), &[], move |call| {
             with_number!(element, T => {
                 let (input, output) = call.ends::<T, i64>();
-                for (to, start) in output.iter_mut().zip(lanes(around)) {
+                for (to, start) in output.iter_mut().zip(lanes(around, call.start)) {
                     let value = |index: usize| input[start + index * inner];
                     *to = (1..len).fold(0, |best, index| {
                         let order = rank(value(index), value(best), largest);
@@ -222,7 +231,7 @@ impl Operator for TopK {
 fn top_k<T: Number>(call: &mut Call<'_>, around: [usize; 3], k: usize, largest: bool) {
     let ((input, values), [outer, _, inner]) = (call.ends::<T, T>(), around);
     let (indices, order) = (call.output::<i64>(1), call.scratch::<u32>());
-    for (from, to) in lanes(around).zip(lanes([outer, k, inner])) {
+    for (from, to) in lanes(around, 0).zip(lanes([outer, k, inner], 0)) {
         let value = |index: u32| input[from + index as usize * inner];
         let better = |a: &u32, b: &u32| rank(value(*a), value(*b), largest).then(a.cmp(b));
         order.iter_mut().zip(0..).for_each(|(slot, index)| *slot = index);
@@ -249,9 +258,9 @@ impl Operator for CumSum {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (op, element, dims) = (*self, args[0].element, &args[0].dims);
-        let around = dims.around(dims.axis(args[1].single()?.int(0))?);
-        Ok(Prepared::in_place(dims.clone(), move |call| {
-            with_number!(element, T => op.run::<T>(call.output(0), around));
+        let [_, len, inner] = dims.around(dims.axis(args[1].single()?.int(0))?);
+        Ok(Prepared::by_rows(dims.clone(), len * inner, 4 * MEMORY_COST, &[0], move |call| {
+            with_number!(element, T => op.run::<T>(call.in_place(), len, inner));
             Ok(())
         }))
     }
@@ -262,8 +271,8 @@ impl Operator for CumSum {
 }
 
 impl CumSum {
-    fn run<T: Number>(self, data: &mut [T], around @ [_, len, inner]: [usize; 3]) {
-        for start in lanes(around) {
+    fn run<T: Number>(self, data: &mut [T], len: usize, inner: usize) {
+        for start in lanes([data.len() / (len * inner), len, inner], 0) {
             let mut sums = (0.0, 0i64);
             for index in (0..len).map(|index| if self.reverse { len - 1 - index } else { index }) {
                 let (x, before) = (&mut data[start + index * inner], sums);

@@ -6,7 +6,7 @@ use super::{INDICES, NUMBERS_BUT_F16};
 use crate::element::ElementType::{self, Bool, F16, F32, I64};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Constant, Dims, Operator, Prepared, Types, Work};
+use crate::ir::{Args, Constant, Dims, MEMORY_COST, Operator, Prepared, Types, Work};
 
 /// The same values in another shape. The second input is the new shape, or the axes.
 #[derive(Clone, Copy)]
@@ -153,20 +153,22 @@ impl Operator for Cast {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (from, to) = (args[0].element, self.0);
-        Ok(Prepared::run(args[0].dims.clone(), move |call| {
+        Ok(Prepared::by_values(args[0].dims.clone(), MEMORY_COST, &[], move |call| {
             match (from, to) {
                 (F32, F16) => {
-                    let (input, output) = call.ends();
+                    let (input, output) = call.blocks();
                     convert::to_f16(call.context, input, output)?;
                 }
                 (F16, F32) => {
-                    let (input, output) = call.ends();
+                    let (input, output) = call.blocks();
                     convert::to_f32(call.context, input, output)?;
                 }
                 (_, Bool) => {
-                    with_number!(from, A => map(call.ends(), |x: A| u8::from(x.float() != 0.0)))
+                    with_number!(from, A => map(call.blocks(), |x: A| u8::from(x.float() != 0.0)))
                 }
-                _ => with_number!(from, A => with_number!(to, B => map(call.ends(), cast::<A, B>))),
+                _ => {
+                    with_number!(from, A => with_number!(to, B => map(call.blocks(), cast::<A, B>)))
+                }
             }
             Ok(())
         }))

@@ -4,7 +4,10 @@ use super::NUMBERS_BUT_F16;
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
 use crate::error::Result;
-use crate::ir::{Args, Call, Operator, Prepared, Types, Work, kernel};
+use crate::ir::{Args, Call, MEMORY_COST, Operator, Prepared, Types};
+
+/// The multiply-adds that take as long as a call of libm.
+pub(super) const LIBM_COST: usize = 128;
 
 /// Each is exact, comes from libm or is plain arithmetic, so its bits do not depend on the system.
 #[derive(Clone, Copy)]
@@ -32,6 +35,16 @@ pub enum Unary {
 }
 
 impl Unary {
+    fn cost(self) -> usize {
+        match self {
+            Self::Neg | Self::Abs | Self::Relu | Self::Floor | Self::Ceil | Self::Round => {
+                MEMORY_COST
+            }
+            Self::Sqrt | Self::Reciprocal | Self::Log => 3 * MEMORY_COST,
+            _ => LIBM_COST,
+        }
+    }
+
     fn run_int<T: Number>(self, call: &mut Call<'_>) {
         match self {
             Self::Neg => map(call, |x: T| T::from_int(x.int().wrapping_neg())),
@@ -72,14 +85,13 @@ impl Operator for Unary {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let (function, element) = (*self, args[0].element);
-        let run = kernel(move |call| {
+        Ok(Prepared::by_values(args[0].dims.clone(), self.cost(), &[0], move |call| {
             match element {
                 F32 => function.run_float(call),
                 _ => with_number!(element, T => function.run_int::<T>(call)),
             }
             Ok(())
-        });
-        Ok(Prepared::new(args[0].dims.clone(), Work::Reusing(&[0], run)))
+        }))
     }
 
     fn is_pointwise(&self) -> bool {
@@ -87,9 +99,9 @@ impl Operator for Unary {
     }
 }
 
-/// Applies `function` to the first input of a [`Work::Reusing`].
+/// Applies `function` to the first input of a loop, which the output may have replaced.
 pub(super) fn map<T: Number>(call: &mut Call<'_>, function: impl Fn(T) -> T) {
-    match call.ends::<T, T>() {
+    match call.blocks::<T, T>() {
         ([], data) => data.iter_mut().for_each(|x| *x = function(*x)),
         (input, output) => output.iter_mut().zip(input).for_each(|(y, &x)| *y = function(x)),
     }

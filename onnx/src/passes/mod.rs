@@ -37,7 +37,7 @@ pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     graph.apply(quantise::PATTERNS)?;
     // A product of two functions of the same bytes, as in SiLU, is one table.
     tables::replace_runs(graph)?;
-    graph.apply(&[quantise::arithmetic])?;
+    graph.apply(&[quantise::arithmetic, quantise::concat])?;
     graph.apply(&[residual::in_int8])?;
     if options.f16 {
         precision::lower_to_f16(graph)?;

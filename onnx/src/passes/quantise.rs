@@ -5,6 +5,7 @@ use crate::element::ElementType::I8;
 use crate::exec::compute;
 use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
 use crate::ops::arithmetic::Binary;
+use crate::ops::concat::{Concat, DequantizingConcat};
 use crate::ops::layer::Layer;
 use crate::ops::norm::BatchNorm;
 use crate::ops::pad::Pad;
@@ -101,6 +102,15 @@ fn by_channel(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     let [scale, zero] = [1, 2].map(|input| editor.constant(node.input(input)?).cloned());
     let entries = compute(&*node.op, [compute(&*inner.op, constants).ok()?, scale?, zero?]).ok()?;
     Some(Rewrite::node(LookUpByChannel::new(&entries.bytes, axis).ok()?, &[bytes], &inner.title))
+}
+
+/// A Concat of floats takes in the DequantizeLinear of every input, so that those floats are written once.
+pub fn concat(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+    let concat = *node.op::<Concat>()?;
+    let first = params(editor.graph, editor.producer(node.input(0)?)?)?;
+    let bytes = node.inputs.iter().map(|&input| bytes_of(editor, input?, first));
+    let (inputs, params): (Vec<_>, _) = bytes.collect::<Option<_>>()?;
+    Some(Rewrite::node(DequantizingConcat { concat, params }, &inputs, "DequantizeLinear + Concat"))
 }
 
 /// Whether `node` gives the same on bytes as on their floats: it only moves values or takes their maximum.

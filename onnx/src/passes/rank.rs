@@ -3,9 +3,10 @@
 
 use crate::ir::{Graph, MAX_RANK, Node, Rank};
 use crate::ops::activation::Softmax;
+use crate::ops::concat::Concat;
 use crate::ops::layer::Layer;
 use crate::ops::matmul::MatMul;
-use crate::ops::movement::{Concat, Strided};
+use crate::ops::movement::Strided;
 use crate::ops::norm::{BatchNorm, GroupNorm, LayerNorm};
 use crate::ops::pad::Pad;
 use crate::ops::pool::Pool;

@@ -1,6 +1,6 @@
 //! Residuals and resizes stay in bytes. Scales are powers of two, so the graph as written is exact too.
 
-use super::writer::{Writer, run, text};
+use super::writer::{Writer, int, run, text};
 use crate::ElementType::F32;
 use crate::{Context, Model, Tensor, import};
 
@@ -86,5 +86,17 @@ fn a_resize_stays_in_bytes_unless_a_blend_would_be_rounded_twice() {
             (writer.node("Resize", &[x, "", &scales], &attributes), scale)
         };
         check(resize, steps);
+    }
+}
+
+#[test]
+fn a_concat_of_floats_dequantises_on_the_way() {
+    for axis in 0..4 {
+        let joined = |writer: &mut Writer, x: &str| {
+            let sums = conv(writer, x, [1, 1]);
+            let all = writer.node("Concat", &[x, &sums, x], &[int("axis", axis)]);
+            (writer.node("Neg", &[&all], &[]), 0.125)
+        };
+        check(joined, &["u8 Conv", "f32 DequantizeLinear + Concat + Neg", "u8 QuantizeLinear"]);
     }
 }

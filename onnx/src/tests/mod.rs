@@ -4,6 +4,7 @@ mod api;
 mod arithmetic;
 mod axes;
 mod int8;
+mod loops;
 mod products;
 mod random;
 mod refusals;

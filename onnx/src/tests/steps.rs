@@ -123,6 +123,6 @@ fn bytes_stay_bytes() {
         graph.requantized(&mean)
     };
     let steps =
-        ["u8 QuantizeLinear", "u8 Table", "u8 Pad", "u8 ReduceMean", "f32 DequantizeLinear"];
+        ["u8 QuantizeLinear + Table", "u8 Pad", "u8 ReduceMean", "f32 DequantizeLinear"];
     assert_steps(chain, &steps);
 }

@@ -6,8 +6,9 @@ use crate::import::attributes::Attributes;
 use crate::import::builder::{Built, Site};
 use crate::import::tensor;
 use crate::ir::{Constant, Dims};
+use crate::ops::concat::Concat;
 use crate::ops::gather::Gather;
-use crate::ops::movement::{Blocks, Concat, Strided};
+use crate::ops::movement::{Blocks, Strided};
 use crate::ops::pad::Pad;
 use crate::ops::shape::{Cast, Measure, Reshape};
 

@@ -150,8 +150,8 @@ pub use op::MatMul;
 #[cfg(feature = "f16")]
 pub use op::convert;
 pub use op::{
-    Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Sum, Int8Weights, Pool2d, Pool2dBuilder,
-    PoolAlgorithm, Resize2d, Table, axis, elementwise, layout,
+    Chain, Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8Sum, Int8Weights, Pool2d,
+    Pool2dBuilder, PoolAlgorithm, Resize2d, Table, axis, elementwise, layout,
 };
 pub use quant::Int8;
 pub use quant::Quantization;

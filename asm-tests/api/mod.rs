@@ -1,5 +1,6 @@
 //! The public API as a network uses it, against values worked out apart from the library.
 
+mod chain;
 mod contexts;
 mod conv;
 mod f16;

@@ -44,6 +44,7 @@ pub struct Context {
     /// The calling thread's.
     scratch: Scratch,
     shared: Scratch,
+    tensors: Scratch,
     #[cfg(feature = "threads")]
     seats: Seats,
     #[cfg(feature = "threads")]
@@ -154,7 +155,7 @@ impl Context {
             feature = "threads" => self.seats.bytes(),
             _ => 0,
         };
-        self.scratch.bytes() + self.shared.bytes() + helpers
+        self.scratch.bytes() + self.shared.bytes() + self.tensors.bytes() + helpers
     }
 
     /// Lends the calling thread `bytes` of scratch, whose contents are unspecified.
@@ -169,9 +170,27 @@ impl Context {
         bytes: usize,
         work: impl FnOnce(&mut Self, &mut [u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut shared = core::mem::take(&mut self.shared);
-        let result = shared.grow(bytes).and_then(|bytes| work(self, bytes));
-        self.shared = shared;
+        self.lend(|context| &mut context.shared, bytes, work)
+    }
+
+    /// The same for the tensors between the layers of a chain, each of which may want shared scratch too.
+    pub(crate) fn with_tensors(
+        &mut self,
+        bytes: usize,
+        work: impl FnOnce(&mut Self, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        self.lend(|context| &mut context.tensors, bytes, work)
+    }
+
+    fn lend(
+        &mut self,
+        place: fn(&mut Self) -> &mut Scratch,
+        bytes: usize,
+        work: impl FnOnce(&mut Self, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut lent = core::mem::take(place(self));
+        let result = lent.grow(bytes).and_then(|bytes| work(self, bytes));
+        *place(self) = lent;
         result
     }
 

@@ -31,7 +31,19 @@ impl Core {
     /// The core as one of so many `workers` sees it.
     #[inline]
     pub const fn among(self, workers: usize) -> Self {
-        if workers > 2 { Self { l2: self.l2_share, ..self } } else { self }
+        if workers > 1 { Self { l2: self.l2_share, ..self } } else { self }
+    }
+
+    /// A core for which small problems take many parts and blocks.
+    #[cfg(all(test, feature = "threads"))]
+    pub fn with_l2(bytes: usize) -> Self {
+        Self { l2: bytes, l2_share: bytes, ..Self::DEFAULT }
+    }
+
+    /// Whether it has only a share of L2. Whatever leaves L1 then competes with the other cores' data.
+    #[inline]
+    pub(super) fn is_crowded(&self) -> bool {
+        self.l2 < Self::BASE.l2
     }
 
     /// The largest `size` on any kind of core.

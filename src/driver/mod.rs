@@ -5,9 +5,11 @@
 
 pub(crate) mod axis;
 mod bands;
+pub(crate) mod chain;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod elementwise;
+pub(crate) mod finish;
 pub(crate) mod gemm;
 pub(crate) mod layout;
 pub(crate) mod pack;
@@ -15,7 +17,6 @@ mod part;
 pub(crate) mod permutation;
 mod phases;
 pub(crate) mod pool;
-pub(crate) mod residual;
 pub(crate) mod resize;
 pub(crate) mod scratch;
 pub(crate) mod sharing;
@@ -42,10 +43,16 @@ pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
     /// The ISA and the kernel that [`run`](Self::run) uses.
     fn name(&self, layer: &L, geometry: &Geometry) -> [&'static str; 2];
 
+    /// What an output reads, which decides the layers that it can run together with.
+    fn reach(&self, _layer: &L) -> chain::Reach {
+        chain::Reach::Image
+    }
+
     /// Where the output may be cut between threads.
     fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
 
-    /// A driver that does better by taking all `images` at once, and the batch as its one image.
+    /// A driver that does better by taking all `images` at once, and the batch as its one image, whose rows
+    /// need not be those of `geometry`.
     fn for_batch(
         &self,
         _layer: &L,

@@ -14,6 +14,9 @@ pub(crate) struct Part<'a, T = f32> {
     pub input: &'a [T],
     /// What threads have [packed together](super::sharing) of it, for these rows.
     pub packed: Option<&'a [u8]>,
+    /// The channel of its first plane. It is 0, but a [chain](super::chain) gives a planewise layer only the
+    /// part's own planes and a spare one at each end.
+    pub first_input: isize,
     pub channels: Range<usize>,
     pub rows: Range<usize>,
     /// One matrix row for each of `channels`, holding its `rows` back to back.
@@ -39,6 +42,7 @@ impl<'a, T: Copy> Part<'a, T> {
         Self {
             input,
             packed: None,
+            first_input: 0,
             channels: 0..channels,
             rows: 0..geometry.y.output,
             output: MatrixMut::new(output, channels, plane, plane),
@@ -50,16 +54,28 @@ impl<'a, T: Copy> Part<'a, T> {
 
     /// All of each image of a batch.
     pub fn images(
-        geometry: &Geometry,
+        &geometry: &Geometry,
         input: &'a [T],
         residual: Option<&'a [T]>,
         output: &'a mut [T],
-    ) -> impl Iterator<Item = Self> {
+    ) -> impl Iterator<Item = Self> + use<'a, T> {
         let inputs = input.chunks(geometry.in_channels * geometry.in_plane());
         let len = geometry.out_channels * geometry.out_plane();
         inputs.zip(output.chunks_mut(len)).enumerate().map(move |(image, (input, output))| {
-            Self::whole(geometry, input, residual.map(|all| &all[image * len..]), output)
+            Self::whole(&geometry, input, residual.map(|all| &all[image * len..]), output)
         })
+    }
+
+    /// Which plane of `input` holds an input channel.
+    #[inline]
+    pub fn plane_of(&self, channel: usize) -> usize {
+        (channel as isize - self.first_input) as usize
+    }
+
+    /// The input from one channel on.
+    #[inline]
+    pub fn planes_from(&self, channel: usize, geometry: &Geometry) -> &'a [T] {
+        &self.input[self.plane_of(channel) * geometry.in_plane()..]
     }
 
     /// Some of its rows, each of `width` outputs.
@@ -73,23 +89,6 @@ impl<'a, T: Copy> Part<'a, T> {
             output: self.output.block(all, pixels),
             ..*self
         }
-    }
-
-    /// Cuts it into parts with these channels, which follow one another from its first.
-    pub fn by_channels(
-        mut self,
-        cuts: impl Iterator<Item = Range<usize>>,
-    ) -> impl Iterator<Item = Self> {
-        cuts.map(move |channels| {
-            let own = channels.start - self.channels.start..channels.end - self.channels.start;
-            Self {
-                residual: self.residual.map(|all| all.block(own, 0..all.columns())),
-                output: self.output.split_off_rows(channels.len()),
-                channels,
-                rows: self.rows.clone(),
-                ..self
-            }
-        })
     }
 }
 

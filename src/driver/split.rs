@@ -3,8 +3,8 @@
 use core::ops::Range;
 
 use super::Part;
-use crate::cpu::{Core, cores_are_alike};
-use crate::kernel::{Matrix, MatrixMut};
+use crate::cpu::cores_are_alike;
+use crate::kernel::MatrixMut;
 use crate::layer::{Geometry, common_divisor};
 use crate::numeric::{Item, Plain};
 
@@ -61,6 +61,7 @@ pub(crate) struct Piece<'a, T = f32> {
 }
 
 /// How each image of a problem is cut, and how many threads take the parts.
+#[derive(Clone, Copy)]
 pub(crate) struct Split {
     pub workers: usize,
     channels: Cut,
@@ -86,11 +87,10 @@ impl Split {
         work: usize,
         threads: usize,
     ) -> Self {
-        let affordable = (work / WORK_PER_PART).max(1);
-        let threads = threads.min(affordable);
+        let threads = Self::workers_for(work, threads);
         let wanted = match threads {
             3.. if !cores_are_alike() => {
-                (threads * PARTS_PER_THREAD.min(affordable / threads)).div_ceil(images)
+                (threads * PARTS_PER_THREAD.min(work / WORK_PER_PART / threads)).div_ceil(images)
             }
             _ => threads / common_divisor(threads, images),
         };
@@ -105,9 +105,45 @@ impl Split {
         Self { workers, channels, rows }
     }
 
-    /// The channels that parts get.
-    pub fn channels(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        self.channels.ranges()
+    /// The threads that so many multiply-adds repay.
+    pub fn workers_for(work: usize, threads: usize) -> usize {
+        threads.min(work / WORK_PER_PART).max(1)
+    }
+
+    /// The most channels and the most rows of a part.
+    pub fn most(&self) -> [usize; 2] {
+        [self.channels, self.rows]
+            .map(|cut| cut.ranges().map(|range| range.len()).fold(0, usize::max))
+    }
+
+    /// The same with parts of so many rows, but for the last.
+    pub fn in_rows_of(self, rows: usize) -> Self {
+        Self { rows: Cut::new(self.rows.total, rows, usize::MAX), ..self }
+    }
+
+    /// Cuts a part that has all the channels of the split, and as many rows of `width`.
+    pub fn parts_of<'a, T: Plain>(
+        &self,
+        mut whole: Part<'a, T>,
+        width: usize,
+    ) -> impl Iterator<Item = Part<'a, T>> + Send + use<'a, T> {
+        let (rows, top) = (Cut { total: whole.rows.len(), ..self.rows }, whole.rows.start);
+        self.channels.ranges().flat_map(move |channels| {
+            let mut planes = whole.output.split_off_rows(channels.len());
+            let Part { input, packed, first_input, residual, bare, core, .. } = whole;
+            rows.ranges().map(move |rows| Part {
+                input,
+                packed,
+                first_input,
+                residual: residual
+                    .map(|all| all.block(channels.clone(), rows.start * width..rows.end * width)),
+                output: planes.split_off_columns(rows.len() * width),
+                channels: channels.clone(),
+                rows: top + rows.start..top + rows.end,
+                bare,
+                core,
+            })
+        })
     }
 
     /// The parts of a whole batch. Together they hold each output once.
@@ -117,23 +153,10 @@ impl Split {
         input: &'a [T],
         residual: Option<&'a [T]>,
         output: &'a mut [T],
-    ) -> impl Iterator<Item = Part<'a, T>> + Send {
-        let (plane, width) = (geometry.out_plane(), geometry.x.output);
-        let (image_len, planes) = (geometry.in_channels * geometry.in_plane(), self.channels.total);
-        self.pieces(width, output).map(move |Piece { image, channels, rows, output }| {
-            let first = (image * planes + channels.start) * plane + rows.start * width;
-            Part {
-                input: &input[image * image_len..][..image_len],
-                residual: residual
-                    .map(|all| Matrix::new(&all[first..], channels.len(), output.columns(), plane)),
-                output,
-                channels,
-                rows,
-                packed: None,
-                bare: false,
-                core: Core::DEFAULT,
-            }
-        })
+    ) -> impl Iterator<Item = Part<'a, T>> + Send + use<'a, T> {
+        let (split, width) = (*self, geometry.x.output);
+        Part::images(geometry, input, residual, output)
+            .flat_map(move |image| split.parts_of(image, width))
     }
 
     /// The pieces of an output whose rows are `width` long. Together they hold each item once.

@@ -234,6 +234,24 @@ impl Axis {
         Self { input, output, kernel: 1, stride: 1, dilation: 1, before: 0, after: 0 }
     }
 
+    /// The cells from the first tap to the last.
+    #[inline]
+    pub fn extent(&self) -> usize {
+        (self.kernel - 1) * self.dilation + 1
+    }
+
+    /// The inputs that some `outputs` read, and the axis of just those. Each window must meet the input.
+    #[inline]
+    pub fn cut(&self, outputs: Range<usize>) -> (Range<usize>, Self) {
+        let (start, end) =
+            (outputs.start * self.stride, (outputs.end - 1) * self.stride + self.extent());
+        let inputs = start.saturating_sub(self.before)..self.input.min(end - self.before);
+        let (input, output) = (inputs.len(), outputs.len());
+        let before = self.before.saturating_sub(start);
+        let after = (end - self.before - inputs.end).min(self.after);
+        (inputs, Self { input, output, before, after, ..*self })
+    }
+
     /// The input that a tap reads, or `None` in the padding.
     #[inline]
     pub fn position(&self, output: usize, tap: usize) -> Option<usize> {
@@ -284,6 +302,12 @@ pub(crate) struct Geometry {
 impl Geometry {
     pub fn padding(&self) -> Padding {
         Padding::new(self.y.before, self.x.before, self.y.after, self.x.after)
+    }
+
+    /// A pointwise layer on so many pixels, with a row for each, so that they can be cut anywhere.
+    #[inline]
+    pub fn of_pixels(&self, pixels: usize) -> Self {
+        Self { y: Axis::plain(pixels, pixels), x: Axis::plain(1, 1), ..*self }
     }
 
     /// The elements in one input plane.

@@ -6,6 +6,9 @@ pub mod axis;
 mod binary;
 #[cfg(test)]
 mod blocking_tests;
+mod chain;
+#[cfg(all(test, feature = "threads"))]
+mod chain_tests;
 mod conv;
 mod conv_builder;
 #[cfg(feature = "f16")]
@@ -19,6 +22,7 @@ mod deconv;
 pub mod elementwise;
 mod float;
 pub mod layout;
+mod link;
 mod matmul;
 mod parallel_for;
 mod plan;
@@ -31,6 +35,7 @@ mod table;
 mod transpose;
 
 pub use algorithm::{ConvAlgorithm, PoolAlgorithm};
+pub use chain::Chain;
 pub use conv::Conv2d;
 pub use conv_builder::Conv2dBuilder;
 pub use conv_int8::Int8Weights;

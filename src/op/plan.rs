@@ -44,6 +44,23 @@ pub(super) fn check_len(
     Ok(())
 }
 
+/// Checks the slices of a call against the shapes of its input and its output.
+#[inline(always)]
+pub(super) fn check_lens<T>(
+    [shape, out]: [Shape; 2],
+    input: &[T],
+    residual: Option<&[T]>,
+    output: &[T],
+) -> Result<()> {
+    check_len("input", input.len(), shape.len(), format_args!("shape {shape}"))?;
+    for (what, slice) in [("output", Some(output)), ("residual", residual)] {
+        if let Some(slice) = slice {
+            check_len(what, slice.len(), out.len(), format_args!("output shape {out}"))?;
+        }
+    }
+    Ok(())
+}
+
 /// The number of elements in a tensor of `dims`. No product of some of them overflows.
 pub(super) fn check_dims(dims: &[usize]) -> Result<usize> {
     let count = dims.iter().fold(1usize, |count, &size| count.saturating_mul(size.max(1)));
@@ -84,12 +101,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
         output: &[T],
     ) -> Result<Geometry> {
         let (geometry, out) = self.shapes(shape)?;
-        check_len("input", input.len(), shape.len(), format_args!("shape {shape}"))?;
-        for (what, slice) in [("output", Some(output)), ("residual", residual)] {
-            if let Some(slice) = slice {
-                check_len(what, slice.len(), out.len(), format_args!("output shape {out}"))?;
-            }
-        }
+        check_lens([shape, out], input, residual, output)?;
         Ok(geometry)
     }
 
@@ -165,7 +177,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
                         context.for_each(workers, sharing.scratch, shares, pack)?;
                         let band = image.band(rows, geometry.x.output);
                         let parts =
-                            Part { packed: Some(shared), ..band }.by_channels(cut.channels());
+                            cut.parts_of(Part { packed: Some(shared), ..band }, geometry.x.output);
                         context.for_each(workers, sharing.scratch, parts, |part, bytes| {
                             run(workers, part, bytes)
                         })?;

@@ -4,12 +4,12 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::Conv2d;
+use super::link::{AnyPlan, Call};
 use super::parallel_for::{BY_CHANNELS, MEMORY_COST, parallel_for};
 use super::plan::check_len;
 use crate::base::Result;
 use crate::context::Context;
 use crate::cpu::Cpu;
-use crate::driver::residual;
 use crate::kernel::api::elementwise::{Int8BinaryOp, Int8ElementwiseKernels};
 use crate::layer::Shape;
 use crate::quant::{Int8, Quantization};
@@ -28,7 +28,7 @@ use crate::quant::{Int8, Quantization};
 /// ```
 #[derive(Clone)]
 pub struct Int8Sum<T> {
-    op: Int8BinaryOp,
+    pub(super) op: Int8BinaryOp,
     element: PhantomData<T>,
 }
 
@@ -99,20 +99,8 @@ impl<T: Int8> Conv2d<T> {
         sum: &Int8Sum<T>,
         output: &mut [T],
     ) -> Result<()> {
-        let (plan, input, residual) = (&self.plan, T::items(input), Some(T::items(residual)));
-        let output = T::items_mut(output);
-        plan.run_parts(
-            context,
-            shape,
-            input,
-            residual,
-            output,
-            |driver, geometry, part, scratch| {
-                let conv = (driver, &plan.layer);
-                with_isa!(plan.cpu, |isa| residual::run(
-                    isa, conv, geometry, part, scratch, &sum.op
-                ));
-            },
-        )
+        let (input, residual) = (T::items(input), Some(T::items(residual)));
+        let (sum, output) = (Some(&sum.op), T::items_mut(output));
+        self.plan.run_finished(context, Call { shape, input, residual, sum, output }, None)
     }
 }

@@ -29,7 +29,7 @@ use crate::quant::{Int8, Quantization};
 /// ```
 #[derive(Clone)]
 pub struct Table<T> {
-    entries: [u8; 256],
+    pub(super) entries: [u8; 256],
     element: PhantomData<T>,
 }
 

@@ -1,6 +1,6 @@
 //! Conv and ConvTranspose: their geometry, and the form whose weights are not constants.
 
-use neonconv::{AutoPad, Context, Conv2d, Conv2dBuilder, Padding, Shape};
+use neonconv::{AutoPad, Chain, Context, Conv2d, Conv2dBuilder, Padding, Shape};
 
 use super::walk::Walk;
 use super::window::{Window, dims_of, shape};
@@ -76,10 +76,10 @@ impl Conv {
         [0, 1].map(|axis| self.window.stride[axis].max(self.window.dilation[axis]) - 1)
     }
 
-    /// `conv` is from [`builder`](Self::builder), for weights of `rank` dimensions.
+    /// `conv` starts with a layer from [`builder`](Self::builder), for weights of `rank` dimensions.
     pub fn fit<T: neonconv::Element>(
         &self,
-        conv: &Conv2d<T>,
+        conv: &Chain<T>,
         rank: usize,
         dims: &Dims,
     ) -> Result<Fit> {
@@ -113,7 +113,7 @@ impl Fit {
 
     pub fn run<T: neonconv::Element + Number>(
         &self,
-        conv: &Conv2d<T>,
+        conv: &Chain<T>,
         context: &mut Context,
         (input, output): (&[T], &mut [T]),
         scratch: &mut [T],
@@ -141,7 +141,7 @@ impl Operator for Conv {
         }
         let zeros = Buffer::zeroed(weights.count() * size_of::<f32>())?;
         let blank = builder.build(bytemuck::cast_slice(&zeros))?;
-        let fit = self.fit(&blank, weights.len(), &args[0].dims)?;
+        let fit = self.fit(&blank.into(), weights.len(), &args[0].dims)?;
         let scratch = fit.scratch_len();
         let prepared = Prepared::run(fit.output.clone(), move |call| {
             let conv = match call.input(2) {
@@ -149,7 +149,7 @@ impl Operator for Conv {
                 bias => builder.clone().bias(bias).build(call.input(1))?,
             };
             let (ends, scratch) = (call.ends(), call.scratch());
-            fit.run(&conv, call.context, ends, scratch)
+            fit.run(&conv.into(), call.context, ends, scratch)
         });
         Ok(prepared.scratch::<f32>(scratch))
     }

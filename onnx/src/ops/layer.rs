@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use neonconv::{Activation, Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8, Int8Weights, f16};
 
+use super::chain::{Layers, Role};
 use super::conv::{Conv, Fit};
 use super::quantize::Params;
 use super::walk::Walk;
-use super::window::shape;
 use crate::element::ElementType::{self, F32};
 use crate::element::{Number, Stored};
 use crate::error::Result;
-use crate::ir::{Args, Constant, Dims, Operator, Prepared, Types, reserved};
+use crate::ir::{Args, Constant, Operator, Prepared, Types, reserved};
 
 /// The largest bias of an int8 sum, in its steps. It leaves room in i32 for 8,000 products of any size.
 const LARGEST_BIAS: f64 = (7u32 << 28) as f64;
@@ -85,6 +85,24 @@ impl Layer {
         self.channels.iter().map(|channel| channel.bias as f32).collect()
     }
 
+    fn role(&self) -> Role {
+        let (
+            Some(Conv { window, groups, transposed: false, .. }),
+            &[outputs, depth, rows, columns],
+        ) = (self.geometry.conv, &*self.weights.dims)
+        else {
+            return Role::Alone;
+        };
+        let plain = window.stride == [1, 1] && window.padding.sides() == [0; 4];
+        match (depth, groups) {
+            (_, 1) if plain && [rows, columns] == [1, 1] => {
+                Role::Pointwise { expands: outputs > depth }
+            }
+            (1, _) if groups == outputs => Role::Planewise,
+            _ => Role::First,
+        }
+    }
+
     fn builder(&self) -> Result<Conv2dBuilder> {
         let dims = &self.weights.dims;
         self.geometry
@@ -93,7 +111,7 @@ impl Layer {
     }
 
     /// A residual may broadcast, which shows only when a run is planned. So what follows it is not packed.
-    fn pack_floats<T: neonconv::Element>(
+    fn pack_floats<T: neonconv::Element + Number>(
         &self,
         algorithm: ConvAlgorithm,
         residual: bool,
@@ -106,7 +124,10 @@ impl Layer {
             None => builder.activation(self.activation),
         };
         let conv = build(&builder, &self.float_weights()?)?;
-        Ok(Packed { geometry: self.geometry, conv, activation: self.activation })
+        Ok(Packed {
+            layers: Layers::new(self.geometry, conv, self.role()),
+            activation: self.activation,
+        })
     }
 
     pub fn pack_f32(&self, algorithm: ConvAlgorithm, residual: bool) -> Result<Packed<f32>> {
@@ -194,42 +215,15 @@ impl Layer {
         let builder = self.builder().ok()?.activation(self.activation);
         let weights = Int8Weights::asymmetric(&weights, &scales, &zero_points).bias(&bias);
         let conv = builder.build_int8(weights, input.typed().ok()?, output.typed().ok()?).ok()?;
-        Some(Quantized { geometry: self.geometry, conv })
+        Some(Quantized(Layers::new(self.geometry, conv, self.role())))
     }
 }
 
-impl Geometry {
-    pub(super) fn fit<T: neonconv::Element>(&self, packed: &Conv2d<T>, dims: &Dims) -> Result<Fit> {
-        if let Some(conv) = &self.conv {
-            return conv.fit(packed, self.rank, dims);
-        }
-        let last = dims.axis(-1)?;
-        let input = shape([dims.around(last)[0], dims[last], 1, 1])?;
-        let output = dims.with(last, packed.output_shape(input)?.dims()[1])?.raised(self.rank);
-        Ok(Fit { input, output, crop: None })
-    }
-
-    fn prepare<T: neonconv::Element + Number>(
-        &self,
-        conv: &Conv2d<T>,
-        dims: &Dims,
-    ) -> Result<Prepared> {
-        let (fit, conv) = (self.fit(conv, dims)?, conv.clone());
-        let (name, scratch) = (conv.kernel_name(fit.input), fit.scratch_len());
-        let prepared = Prepared::run(fit.output.clone(), move |call| {
-            let (ends, scratch) = (call.ends(), call.scratch());
-            fit.run(&conv, call.context, ends, scratch)
-        });
-        Ok(prepared.scratch::<T>(scratch).named(name))
-    }
-}
-
-/// A [`Layer`] that is packed for f32 or f16.
+/// A [`Layer`] that is packed for f32 or f16, with any that have joined it.
 pub struct Packed<T: neonconv::Element> {
-    geometry: Geometry,
-    conv: Conv2d<T>,
+    pub layers: Layers<T>,
     /// What follows a residual.
-    activation: Activation,
+    pub activation: Activation,
 }
 
 impl<T: Float + Number + Stored> Operator for Packed<T> {
@@ -239,10 +233,10 @@ impl<T: Float + Number + Stored> Operator for Packed<T> {
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
         let Some(residual) = args.get(1).map(|residual| &residual.dims) else {
-            return self.geometry.prepare(&self.conv, &args[0].dims);
+            return self.layers.prepare_for(&args[0].dims);
         };
-        let (conv, activation) = (self.conv.clone(), self.activation);
-        let Fit { input, output: sums, .. } = self.geometry.fit(&conv, &args[0].dims)?;
+        let (conv, activation) = (self.layers.chain.clone(), self.activation);
+        let Fit { input, output: sums, .. } = self.layers.fit(&args[0].dims)?;
         let (output, name) = (sums.broadcast(residual)?, conv.kernel_name(input));
         let apart = (sums != *residual).then(|| Walk::broadcast(&output, [&sums, residual]));
         let scratch = apart.as_ref().map_or(0, |_| sums.count());
@@ -267,12 +261,9 @@ impl<T: Float + Number + Stored> Operator for Packed<T> {
     }
 }
 
-/// A [`Layer`] that is packed for u8 or i8.
+/// The same for u8 or i8.
 #[derive(Clone)]
-pub struct Quantized<T: neonconv::Element> {
-    pub(super) geometry: Geometry,
-    pub(super) conv: Conv2d<T>,
-}
+pub struct Quantized<T: neonconv::Element>(pub Layers<T>);
 
 impl<T: Int8 + Number + Stored> Operator for Quantized<T> {
     fn types(&self, inputs: Types<'_>) -> Result<Vec<ElementType>> {
@@ -280,6 +271,6 @@ impl<T: Int8 + Number + Stored> Operator for Quantized<T> {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        self.geometry.prepare(&self.conv, &args[0].dims)
+        self.0.prepare_for(&args[0].dims)
     }
 }

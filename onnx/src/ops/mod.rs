@@ -4,6 +4,7 @@ mod accumulate;
 pub mod activation;
 pub mod arithmetic;
 mod broadcast;
+pub mod chain;
 pub mod concat;
 pub mod conv;
 pub mod gather;

@@ -1,13 +1,13 @@
 //! Pooling, on floats and on quantised bytes.
 
-use neonconv::{AutoPad, Padding, Pool2d, Pool2dBuilder, Shape};
+use neonconv::{AutoPad, Int8, Padding, Pool2d, Pool2dBuilder, Shape};
 
 use super::quantize::Params;
 use super::walk::Walk;
 use super::window::{Window, dims_of, shape};
 use super::{BYTES, FLOATS};
 use crate::element::ElementType::{self, F16, F32};
-use crate::element::Number;
+use crate::element::{Number, Stored};
 use crate::error::Result;
 use crate::ir::{Args, Dims, Operator, Prepared, Types};
 
@@ -49,10 +49,7 @@ impl Operator for Pool {
         match element {
             F32 => self.step(builder.build()?, source, dims),
             F16 => self.step(builder.build_f16()?, source, dims),
-            _ => with_int8!(element, T => {
-                let [input, output] = self.params.unwrap_or([Params::unit(element); 2]);
-                self.step(builder.build_int8::<T>(input.typed()?, output.typed()?)?, source, dims)
-            }),
+            _ => with_int8!(element, T => self.step(self.build_int8::<T>(&builder)?, source, dims)),
         }
     }
 }
@@ -60,6 +57,21 @@ impl Operator for Pool {
 impl Pool {
     pub fn global(average: bool) -> Self {
         Self { average, window: None, ceil_mode: false, count_include_pad: false, params: None }
+    }
+
+    pub fn build_int8<T: Int8 + Number + Stored>(
+        &self,
+        builder: &Pool2dBuilder,
+    ) -> Result<Pool2d<T>> {
+        let [input, output] = self.params.unwrap_or([Params::unit(T::TYPE); 2]);
+        Ok(builder.build_int8(input.typed()?, output.typed()?)?)
+    }
+
+    /// The pooling of images, if its windows do not depend on their size.
+    pub fn of_any_image(&self) -> Option<Pool2dBuilder> {
+        let is_fixed =
+            |window: &Window| window.axes == Some(2) && window.auto_pad == AutoPad::NotSet;
+        Some(self.windows(self.window.filter(is_fixed)?, [1; 4]).ok()?.0)
     }
 
     /// Follows onnxruntime: `ceil_mode` also holds under `auto_pad`, and where a stride is above its kernel

@@ -7,7 +7,7 @@ use neonconv::{Int8, Quantization, Table};
 use super::BYTES;
 use super::walk::pieces;
 use crate::element::ElementType::{self, F32, I8, I32, U8};
-use crate::element::Number;
+use crate::element::{Number, Stored};
 use crate::error::Result;
 use crate::ir::{Args, Call, MEMORY_COST, Operator, Prepared, Types};
 
@@ -138,14 +138,15 @@ fn convert<A: Number, Z: Number, B: Number>(
     }
 }
 
-fn table(entries: &[u8]) -> Result<Table<u8>> {
-    let unit = Params::unit(U8).typed()?;
-    Ok(Table::new(unit, unit, |x| entries[x as usize].into()))
+/// `entries` has the result for each pattern of bits.
+fn table<T: Int8 + Number + Stored>(entries: &[u8]) -> Result<Table<T>> {
+    let (unit, entries) = (Params::unit(T::TYPE).typed()?, bytemuck::cast_slice::<_, T>(entries));
+    Ok(Table::new(unit, unit, |x| entries[usize::from(x as i32 as u8)].float() as f32))
 }
 
 /// A function from one byte to another.
 pub struct LookUp {
-    table: Table<u8>,
+    entries: Box<[u8]>,
     element: ElementType,
     /// The most dimensions of the constants that it was computed with, which its output broadcasts to.
     rank: usize,
@@ -153,8 +154,13 @@ pub struct LookUp {
 
 impl LookUp {
     /// `entries` has the result, of type `element`, for each pattern of bits.
-    pub fn new(entries: &[u8], element: ElementType, rank: usize) -> Result<Self> {
-        Ok(Self { table: table(entries)?, element, rank })
+    pub fn new(entries: &[u8], element: ElementType, rank: usize) -> Self {
+        Self { entries: entries.into(), element, rank }
+    }
+
+    /// The table from `T` to `T`, if it is one, and leaves the shape of a tensor of `rank` dimensions.
+    pub fn table_of<T: Int8 + Number + Stored>(&self, rank: usize) -> Option<Table<T>> {
+        table(&self.entries).ok().filter(|_| self.element == T::TYPE && self.rank <= rank)
     }
 }
 
@@ -164,7 +170,7 @@ impl Operator for LookUp {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let table = self.table.clone();
+        let table = table::<u8>(&self.entries)?;
         Ok(Prepared::by_values(args[0].dims.raised(self.rank), MEMORY_COST, &[0], move |call| {
             let data = call.in_place();
             Ok(table.run(call.context, data)?)

@@ -2,8 +2,8 @@
 
 use neonconv::{Int8, Int8Sum};
 
+use super::chain::Layers;
 use super::conv::Fit;
-use super::layer::Quantized;
 use super::quantize::Params;
 use super::quantized_binary::sum;
 use super::walk::Walk;
@@ -13,17 +13,16 @@ use crate::ir::{Args, Operator, Prepared, Types};
 
 /// Its inputs are the data and the residual.
 pub struct QuantizedResidual<T: Int8> {
-    layer: Quantized<T>,
+    layers: Layers<T>,
     sum: Int8Sum<T>,
 }
 
 impl<T: Int8 + Number> QuantizedResidual<T> {
     /// `params` are those of the layer's output, of the residual and of their sum. A layer whose output is
     /// cropped takes none.
-    pub fn new(layer: &Quantized<T>, params: [Params; 3]) -> Option<Self> {
-        let crops = layer.geometry.conv.is_some_and(|conv| conv.output_shape.is_some());
-        let sum = sum(params).ok().filter(|_| !crops)?;
-        Some(Self { layer: layer.clone(), sum })
+    pub fn new(layers: &Layers<T>, params: [Params; 3]) -> Option<Self> {
+        let sum = sum(params).ok().filter(|_| !layers.crops())?;
+        Some(Self { layers: layers.clone(), sum })
     }
 }
 
@@ -33,9 +32,8 @@ impl<T: Int8 + Number + Stored> Operator for QuantizedResidual<T> {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        let (conv, sum, residual) = (self.layer.conv.clone(), self.sum.clone(), &args[1].dims);
-        let Fit { input: shape, output: own, .. } =
-            self.layer.geometry.fit(&conv, &args[0].dims)?;
+        let (conv, sum, residual) = (self.layers.chain.clone(), self.sum.clone(), &args[1].dims);
+        let Fit { input: shape, output: own, .. } = self.layers.fit(&args[0].dims)?;
         let (output, name) = (own.broadcast(residual)?, conv.kernel_name(shape));
         let (own_len, len) = (own.count(), output.count());
         if own_len == len && residual.count() == len {

@@ -4,6 +4,7 @@
 //! plain nodes would not, it does not fire.
 
 mod canonicalise;
+mod chain;
 mod fold;
 mod fuse;
 mod inputs;
@@ -38,11 +39,12 @@ pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     // A product of two functions of the same bytes, as in SiLU, is one table.
     tables::replace_runs(graph)?;
     graph.apply(&[quantise::arithmetic, quantise::concat])?;
-    graph.apply(&[residual::in_int8])?;
     if options.f16 {
         precision::lower_to_f16(graph)?;
     }
-    pack(graph, options)
+    pack(graph, options)?;
+    graph.apply(chain::PATTERNS)?;
+    graph.apply(&[residual::in_int8])
 }
 
 fn pack(graph: &mut Graph, options: &Options) -> Result<()> {

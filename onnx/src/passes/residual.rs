@@ -14,7 +14,7 @@ pub fn in_int8(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
         let residual = node.input(1 - side).filter(|&value| editor.constant(value).is_none())?;
         let params = [params[side], params[1 - side], params[2]];
         with_int8!(params[2].element, T => {
-            let fused = QuantizedResidual::new(inner.op::<Quantized<T>>()?, params)?;
+            let fused = QuantizedResidual::new(&inner.op::<Quantized<T>>()?.0, params)?;
             let title = format!("{} + {}", inner.title, node.title);
             Some(Rewrite::node(fused, &[inner.input(0)?, residual], title))
         })

@@ -30,7 +30,7 @@ pub fn replace_runs(graph: &mut Graph) -> Result<()> {
         let rewrite = match node.op::<Quantize>() {
             Some(_) if is_identity => Some(Rewrite::Alias(source)),
             Some(_) => Some(Rewrite::node(
-                LookUp::new(&results.bytes, results.element, rank)?,
+                LookUp::new(&results.bytes, results.element, rank),
                 &[source],
                 "Table",
             )),

@@ -1,6 +1,6 @@
 //! Residuals and resizes stay in bytes. Scales are powers of two, so the graph as written is exact too.
 
-use super::writer::{Writer, int, run, text};
+use super::writer::{Writer, int, ints, run, text};
 use crate::ElementType::F32;
 use crate::{Context, Model, Tensor, import};
 
@@ -99,4 +99,19 @@ fn a_concat_of_floats_dequantises_on_the_way() {
         };
         check(joined, &["u8 Conv", "f32 DequantizeLinear + Concat + Neg", "u8 QuantizeLinear"]);
     }
+}
+
+#[test]
+fn layers_take_in_their_tables_and_run_as_one_chain() {
+    let block = |writer: &mut Writer, x: &str| {
+        let first = conv(writer, x, [1, 1]);
+        let negated = writer.node("Neg", &[&first], &[]);
+        let negated = requantized(writer, &negated, 0.25, 130);
+        let window = [ints("kernel_shape", &[3, 3]), ints("pads", &[1; 4])];
+        let pooled = writer.node("MaxPool", &[&negated], &window);
+        let pooled = requantized(writer, &pooled, 0.25, 130);
+        let last = conv(writer, &pooled, [1, 1]);
+        (writer.node("Add", &[&last, x], &[]), 0.25)
+    };
+    check(block, &["u8 Conv + Table, MaxPool, Conv + Add"]);
 }

@@ -57,6 +57,26 @@ fn transposes_cancel_around_a_block_in_channels_last() {
 }
 
 #[test]
+fn a_chain_starts_where_the_channels_expand_and_ends_where_two_read() {
+    let layer = |graph: &mut Random, x: &str, dims: [usize; 4], groups| {
+        let (weights, pads) = (graph.noise(&dims, -1.0, 1.0), [dims[2] as i64 / 2; 4]);
+        graph.writer.node("Conv", &[x, &weights], &[ints("pads", &pads), int("group", groups)])
+    };
+    let block = |graph: &mut Random, x: &str| {
+        let wide = layer(graph, x, [8, 4, 1, 1], 1);
+        let filtered = layer(graph, &wide, [8, 1, 3, 3], 8);
+        layer(graph, &filtered, [4, 8, 1, 1], 1)
+    };
+    let network = |graph: &mut Random| {
+        let stem = conv(graph, "x");
+        let first = block(graph, &stem);
+        let second = block(graph, &first);
+        graph.node("Add", &[&first, &second])
+    };
+    assert_steps(network, &["f32 Conv", "f32 Conv, Conv, Conv", "f32 Conv, Conv, Conv + Add"]);
+}
+
+#[test]
 fn channels_are_split_without_a_copy_and_an_unread_value_is_not_computed() {
     let halves = |graph: &mut Random| {
         let (sums, sizes) = (conv(graph, "x"), graph.writer.constant(&[2], &[1i64, 3]));
@@ -122,7 +142,6 @@ fn bytes_stay_bytes() {
         let mean = graph.mean(&padded, &[-1, -2], true);
         graph.requantized(&mean)
     };
-    let steps =
-        ["u8 QuantizeLinear + Table", "u8 Pad", "u8 ReduceMean", "f32 DequantizeLinear"];
+    let steps = ["u8 QuantizeLinear + Table", "u8 Pad", "u8 ReduceMean", "f32 DequantizeLinear"];
     assert_steps(chain, &steps);
 }

@@ -139,6 +139,10 @@ pub(crate) struct PointwiseBlock {
     /// The most full tiles. The last block also takes the pixels that are left over.
     pub tiles: usize,
     pub input: PointwiseInput,
+    /// The most output channels that take all their passes before the next ones start.
+    pub channels: usize,
+    /// The most of those that read the planes in place, whatever `input` is.
+    pub in_place_channels: usize,
     /// The packed cells of one tap.
     pub pitch: usize,
 }
@@ -160,10 +164,16 @@ pub(crate) fn pointwise(
     const PACKING_RUN_BYTES: usize = 384;
     /// Gives a short run of outputs six tiles of f32 for each 32 KiB of L1.
     const L1_PER_RUN_BYTE: usize = 104;
+    /// A crowded core keeps what it packs and its partial sums in L1, by short runs, short passes and few
+    /// channels at a time. int8 would have to pack again for each few, and so takes one pass if it can.
+    const CROWDED_RUN_BYTES: usize = 192;
+    const CROWDED_KC: usize = 80;
+    const CROWDED_INT8_KC: usize = 48;
+    const CROWDED_CHANNELS: usize = 48;
 
     let (cell, whole_tiles) = (shape.cell_bytes(), plane / shape.nr);
     let (tile_bytes, own_partials) = (shape.nr * shape.item_bytes, shape.partial_bytes == 0);
-    let crowded = (plane * shape.item_bytes).is_multiple_of(SET_STRIDE_BYTES);
+    let few_sets = (plane * shape.item_bytes).is_multiple_of(SET_STRIDE_BYTES);
     let reads_planes = shape.packing == Packing::InFirstPanel && core.l1 >= LARGE_L1;
 
     let beyond_l2 = taps * plane > core.l2 / cell;
@@ -171,14 +181,21 @@ pub(crate) fn pointwise(
         // Few outputs wait on memory. The core's prefetcher follows a few long runs, so each pass takes a
         // few planes, over as many outputs as fill half of L1.
         let tiles = (core.l1 / 2 / tile_bytes / outputs).min(whole_tiles).max(1);
-        let kc = even_share(taps, if crowded { 4 } else { 8 });
-        return PointwiseBlock { kc, tiles, input: PointwiseInput::Planes, pitch: 0 };
+        let kc = even_share(taps, if few_sets { 4 } else { 8 });
+        let (input, channels) = (PointwiseInput::Planes, usize::MAX);
+        return PointwiseBlock { kc, tiles, input, channels, in_place_channels: 0, pitch: 0 };
     }
 
-    let kc = shape.per_pass(taps, 1, kc(core));
+    let crowded = core.is_crowded();
+    let most = match shape.kr {
+        1 if crowded => CROWDED_KC,
+        _ if crowded && taps > 2 * CROWDED_KC => CROWDED_INT8_KC,
+        _ => kc(core),
+    };
+    let kc = shape.per_pass(taps, 1, most);
     let packs_first = !own_partials && core.evicts_at_random() && kc * shape.kr >= DEEP_TILE;
     let input = match shape.packing {
-        _ if reads_planes && outputs <= IN_PLACE_OUTPUTS && !crowded => PointwiseInput::Planes,
+        _ if reads_planes && outputs <= IN_PLACE_OUTPUTS && !few_sets => PointwiseInput::Planes,
         Packing::InFirstPanel if packs_first => PointwiseInput::Packed(Packing::Tiles),
         packing => PointwiseInput::Packed(packing),
     };
@@ -194,6 +211,7 @@ pub(crate) fn pointwise(
         };
         let least = (run / tile_bytes).min(span(core, shape, kc));
         let least = least.max(if packs_first { PACKING_RUN_BYTES / tile_bytes } else { 0 });
+        let least = if crowded { least.min(CROWDED_RUN_BYTES / tile_bytes) } else { least };
         tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
     }
     let tiles = tiles.min(whole_tiles).max(1);
@@ -202,7 +220,12 @@ pub(crate) fn pointwise(
         PointwiseInput::Packed(Packing::Rows) => odd_lines((tiles + 1) * shape.nr, cell),
         PointwiseInput::Packed(_) => (tiles + 1) * shape.nr,
     };
-    PointwiseBlock { kc, tiles, input, pitch }
+    let (channels, in_place_channels) = match crowded && shape.packing == Packing::InFirstPanel {
+        false => (usize::MAX, 0),
+        true if few_sets => (usize::MAX, shape.mr),
+        true => (if kc < taps { CROWDED_CHANNELS } else { usize::MAX }, IN_PLACE_OUTPUTS),
+    };
+    PointwiseBlock { kc, tiles, input, channels, in_place_channels, pitch }
 }
 
 /// The sizes for every layer but 1x1, whose block is some padded rows, split into the stride's phases.
@@ -211,6 +234,12 @@ pub(crate) mod indirect {
 
     /// The fewest pixels that a block aims for, to repay reading the weights.
     pub(crate) const MIN_PIXELS: usize = 192;
+
+    /// A crowded core does better with half as many, for the sake of its partial sums.
+    #[inline]
+    pub(crate) fn min_pixels(core: &Core) -> usize {
+        MIN_PIXELS >> u32::from(core.is_crowded())
+    }
 
     /// The widest output and kernel whose rows are joined. Beyond them the copies cost more than ending
     /// each row with single pixels.

@@ -5,6 +5,7 @@
 //! 1% or more on a whole network.
 
 pub(crate) mod bands;
+pub(crate) mod chain;
 pub(crate) mod deconv;
 pub(crate) mod depthwise;
 pub(crate) mod gemm;

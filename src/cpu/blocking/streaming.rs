@@ -71,6 +71,9 @@ pub(crate) fn gather_prefetch_bytes<T>(
     }
 }
 
-/// The bytes of a convolution's output that an int8 residual is added to at a time. With that residual,
+/// The bytes of a layer's output that get their table or their int8 residual at a time. With that residual,
 /// and the inputs that made them, they stay in L2.
-pub(crate) const RESIDUAL_BYTES: usize = 128 << 10;
+#[inline]
+pub(crate) fn finished_bytes(core: &crate::cpu::cores::Core) -> usize {
+    core.l2 / 4
+}

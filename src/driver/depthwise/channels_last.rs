@@ -112,7 +112,7 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
                 let top = origin[0] + inside[0].start - y.before;
                 let left = origin[1] + inside[1].start - x.before;
                 let (plane, count) = (geometry.in_plane(), size[1]);
-                let from = &part.input[first * plane + top * x.input + left..];
+                let from = &part.planes_from(first, geometry)[top * x.input + left..];
                 let to = &mut input[inside[0].start * pitch + inside[1].start * CHANNEL_TILE..];
                 for row in 0..size[0] {
                     let from = Matrix::new(&from[row * x.input..], CHANNEL_TILE, count, plane);

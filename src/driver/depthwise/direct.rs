@@ -19,9 +19,11 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
 ) {
     let (all_rows, min_rows) = (part.rows.clone(), K::min_direct_rows(job.geometry.y.kernel));
     let Range { mut start, end } = part.channels;
+    // The output channels that have a plane of the input before their own, and one after it.
+    let planes = part.first_input + (part.input.len() / job.geometry.in_plane()) as isize;
+    let edges = [part.first_input + 1, planes - 1].map(|plane| plane as usize * job.multiplier);
     while start < end {
-        let [channels, mut rows] =
-            direct_block(job.geometry, job.multiplier, start..end, &all_rows);
+        let [channels, mut rows] = direct_block(job.geometry, edges, start..end, &all_rows);
         if rows.len() >= min_rows {
             run_bands(job, part, [channels.clone(), rows.clone()], min_rows);
         } else {
@@ -40,17 +42,17 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
 /// part. The channels are the leading ones whose tiles stay in bounds on the same rows.
 fn direct_block(
     geometry: &Geometry,
-    multiplier: usize,
+    [after_first, last]: [usize; 2],
     channels: Range<usize>,
     rows: &Range<usize>,
 ) -> [Range<usize>; 2] {
-    let Geometry { y, x, out_channels, .. } = *geometry;
+    let Geometry { y, x, .. } = *geometry;
     let (channel, Range { mut start, mut end }) = (channels.start, rows.clone());
-    // The image has nothing before its first input row, or after its last.
-    if channel < multiplier {
+    // The input has nothing before its first input row, or after its last.
+    if channel < after_first {
         start = start.max(y.before / y.stride + 1);
     }
-    if channel >= out_channels - multiplier {
+    if channel >= last {
         end = end.min((y.before + y.input).saturating_sub(y.kernel).div_ceil(y.stride));
     }
     // A tile that is wider than its row writes into the next one, which this part must own.
@@ -58,7 +60,7 @@ fn direct_block(
     if x.output < TILE_COLUMNS && !owns_next_row {
         end = end.min(rows.end - 1);
     }
-    let cuts = [multiplier, out_channels - multiplier, channels.end - 1];
+    let cuts = [after_first, last, channels.end - usize::from(x.output < TILE_COLUMNS)];
     let cut = cuts.into_iter().filter(|&cut| cut > channel).fold(channels.end, usize::min);
     [channel..cut, start..end]
 }
@@ -87,6 +89,7 @@ fn run_bands<K: DepthwiseKernels<T>, T: Real>(
             isa.direct(Direct {
                 geometry,
                 input: part.input,
+                first_plane: part.plane_of(channels.start / multiplier),
                 multiplier,
                 filters: layer.weights.all(),
                 bias: &layer.bias,

@@ -17,13 +17,14 @@ mod packed;
 use alloc::boxed::Box;
 
 use super::bands::{self, Band};
+use super::chain::Reach;
 use super::{Built, Driver, Grain, Part};
 use crate::cpu::blocking::bands::{CHANNELS_LAST_SHARE, DEPTHWISE_SHARE};
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
 use crate::kernel::api::depthwise::{CHANNEL_TILE, DepthwiseKernels, has_direct_kernel};
 use crate::kernel::api::epilogue::Epilogue;
 use crate::layer::{ConvLayer, Geometry};
-use crate::numeric::{Activation, Real};
+use crate::numeric::{Activation, Item, Real};
 
 struct Depthwise<K> {
     isa: K,
@@ -36,6 +37,10 @@ pub(crate) fn driver<K: DepthwiseKernels<T>, T: Real>(
     layer: &ConvLayer<T>,
 ) -> Built<ConvLayer<T>, T> {
     Ok(Box::new(Depthwise { isa, banded: bands::suit(&layer.window) && bands::are_finite(layer) }))
+}
+
+fn reach<T: Item>(layer: &ConvLayer<T>) -> Reach {
+    if layer.group_outputs() == 1 { Reach::Plane } else { Reach::Window }
 }
 
 /// The paths that a shape can take, besides the packed one.
@@ -84,6 +89,10 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
     fn name(&self, _: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
         let whole = || Paths::new::<K, T>(geometry).name(geometry);
         [K::NAME, self.bands::<T>(geometry).map_or_else(whole, |_| "depthwise_packed")]
+    }
+
+    fn reach(&self, layer: &ConvLayer<T>) -> Reach {
+        reach(layer)
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {

@@ -71,7 +71,7 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
             // The padding lies at the same offsets in every channel.
             packed.fill(T::default());
             for inputs in pieces(inputs.clone(), group) {
-                let planes = &part.input[inputs.start * in_plane..inputs.end * in_plane];
+                let planes = &part.planes_from(inputs.start, geometry)[..inputs.len() * in_plane];
                 let (corner, step) = ([rows.start, columns.start], geometry.x.stride);
                 block.for_each_phase(geometry, corner, [block.rows, step], |at, patch| {
                     for (index, plane) in planes.chunks(in_plane).enumerate() {

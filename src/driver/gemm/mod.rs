@@ -26,6 +26,7 @@ use self::picker::Picker;
 use self::pointwise::Pointwise;
 use self::skipping::SkippingKernel;
 use super::bands::{self, Band};
+use super::chain::Reach;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
 use crate::cpu::blocking::bands::GEMM_SHARE;
@@ -160,10 +161,17 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
         [K::NAME, if self.pointwise { "gemm_pointwise" } else { "gemm_indirect" }]
     }
 
+    fn reach(&self, layer: &ConvLayer<T>) -> Reach {
+        if self.pointwise && layer.groups == 1 { Reach::Pixel } else { Reach::Window }
+    }
+
     fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
         Grain {
             channels: if layer.groups == 1 { K::MR } else { self.batch.0.outputs },
-            rows: whole_vector_rows(geometry.x.output, K::LANES),
+            rows: match geometry.x.output {
+                1 if self.pointwise => K::NR,
+                width => whole_vector_rows(width, K::LANES),
+            },
             // Parts of the same rows each pack the same inputs, and parts of the same channels each read
             // the same weights.
             rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels,
@@ -176,6 +184,9 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
+        if self.pointwise && images == 1 && geometry.in_plane() > 1 {
+            return Some((self, geometry.of_pixels(geometry.in_plane())));
+        }
         let fully_connected = self.pointwise && geometry.in_plane() == 1 && layer.groups == 1;
         let geometry = Batch::<T, K>::geometry(layer, images).filter(|_| fully_connected)?;
         Some((&self.batch, geometry))

@@ -25,7 +25,7 @@ pub(super) struct Pointwise {
 
 /// The taps where they lie in the planes, and in a packed block.
 struct Tables<C> {
-    planes: Option<Indirection<C>>,
+    planes: Indirection<C>,
     packed: Indirection<C>,
 }
 
@@ -39,7 +39,12 @@ impl Pointwise {
     ) -> Self {
         let block = blocking::pointwise(core, shape, [taps, outputs, geometry.in_plane()]);
         let pixels = (block.tiles + 1) * shape.nr;
-        let room = PartialRoom::new(shape, geometry.out_channels, pixels, block.kc < taps);
+        let room = PartialRoom::new(
+            shape,
+            geometry.out_channels.min(block.channels),
+            pixels,
+            block.kc < taps,
+        );
         Self { block, room }
     }
 
@@ -58,7 +63,7 @@ impl Pointwise {
         let (depth, image) =
             (layer.weights.taps(), &passes.part.input[passes.part.rows.start * geometry.x.input..]);
         let block = even_share((all_pixels / K::NR).max(1), self.block.tiles) * K::NR;
-        let tables = &mut Tables { planes: None, packed: Indirection::new() };
+        let tables = &mut Tables { planes: Indirection::new(), packed: Indirection::new() };
         for group in passes.groups() {
             let mut pixels = 0..0;
             while pixels.end < all_pixels {
@@ -100,13 +105,16 @@ impl Pointwise {
         let from_planes = match self.block.input {
             _ if K::PACKING != Packing::InFirstPanel => None,
             PointwiseInput::Planes => Some((channels.end, Source::Planes)),
+            _ if channels.len() <= self.block.in_place_channels => {
+                Some((channels.end, Source::Planes))
+            }
             PointwiseInput::Packed(Packing::InFirstPanel) if whole_panel => {
                 Some((channels.start + K::MR, Source::PackingInto(&mut *packed)))
             }
             PointwiseInput::Packed(_) => None,
         };
         if let Some((end, source)) = from_planes {
-            let table = tables.planes.get_or_insert_with(Indirection::new);
+            let table = &mut tables.planes;
             table.set_strided(kc, [planes.plane, K::NR]);
             let inputs =
                 Inputs::one_row(bytemuck::cast_slice(planes.items), covered, K::LANES, source);

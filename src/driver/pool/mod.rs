@@ -28,12 +28,13 @@ use self::global::Global;
 use self::io::{Converting, InPlace, PoolIo};
 use self::sweep::Sweeps;
 use self::windows::Pooling;
+use super::chain::Reach;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Isa;
 use crate::cpu::blocking::pool::global_grain;
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
 use crate::layer::Geometry;
-use crate::layer::pool::{PoolLayer, Pooled, Reduction};
+use crate::layer::pool::{PoolLayer, Pooled, Reduction, Windows};
 use crate::quant::Rescale;
 
 struct PoolDriver<I>(I);
@@ -87,6 +88,10 @@ where
         [I::F32::NAME, kernel]
     }
 
+    fn reach(&self, layer: &PoolLayer<T::Rescaling>) -> Reach {
+        if matches!(layer.windows, Windows::Sliding(_)) { Reach::Plane } else { Reach::Image }
+    }
+
     fn grain(&self, _: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> Grain {
         let channels =
             if geometry.out_plane() == 1 { global_grain(geometry.in_plane()) } else { 1 };
@@ -109,9 +114,12 @@ where
         &self,
         layer: &PoolLayer<T::Rescaling>,
         geometry: &Geometry,
-        mut part: Part<'_, T>,
+        part: Part<'_, T>,
         scratch: &mut [u8],
     ) {
+        // Every channel is pooled alike, so the part's own may count from zero.
+        let input = part.planes_from(part.channels.start, geometry);
+        let mut part = Part { input, first_input: 0, channels: 0..part.channels.len(), ..part };
         let scratch = scratch::all::<f32>(scratch);
         let (io, pooling) = (self.0, Pooling::new(layer, geometry));
         let swept = match Path::new(&pooling, I::can_sweep(&pooling)) {

@@ -14,6 +14,7 @@ use core::ops::Range;
 use self::layout::Layout;
 use crate::cpu::Core;
 use crate::cpu::blocking::depthwise::{TILE_ROWS, int8_aligned_column};
+use crate::driver::chain::Reach;
 use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::depthwise::Indirection;
 use crate::kernel::api::depthwise::int8::{
@@ -74,7 +75,8 @@ struct Job<'a, K: Int8DepthwiseKernels> {
 }
 
 impl<K: Int8DepthwiseKernels> Job<'_, K> {
-    /// Packs the block of some input channels that lies under some output rows and columns.
+    /// Packs the block of some `inputs` that lies under some output rows and columns. `input` starts with the
+    /// first of them.
     fn pack(&mut self, input: &[u8], inputs: &Range<usize>, [rows, columns]: [&Range<usize>; 2]) {
         let (Layout { block, step, .. }, quant) = (self.layout, &self.layer.quant);
         let (plane, fill) = (self.geometry.in_plane(), quant.input.zero as u8);
@@ -90,7 +92,7 @@ impl<K: Int8DepthwiseKernels> Job<'_, K> {
                 to[(top + patch.size[0]) * block.pitch..block.size[0] * block.pitch].fill(fill);
             }
             self.driver.isa.copy_rows(RowCopy {
-                from: &input[inputs.start * plane + patch.offset..],
+                from: &input[patch.offset..],
                 from_pitches: [plane, patch.pitch, *step],
                 to: &mut to[top * block.pitch + left..],
                 to_pitches: [block.len(), block.pitch],
@@ -176,6 +178,10 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
         [K::NAME, self.filters.packing().kernel_name()]
     }
 
+    fn reach(&self, layer: &ConvLayer<u8>) -> Reach {
+        super::reach(layer)
+    }
+
     fn grain(&self, _: &ConvLayer<u8>, _: &Geometry) -> Grain {
         Grain { channels: 1, rows: TILE_ROWS, rows_first: false }
     }
@@ -228,6 +234,7 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
             core,
         };
 
+        let (first, planes) = (inputs.start, part.planes_from(inputs.start, geometry));
         // Output planes make one slice if they have no gaps, and are written one after another.
         let mut output = part.output.block(0..part.channels.len(), 0..out_pitch);
         if multiplier == 1 || [block.rows, block.columns] == [y.output, x.output] {
@@ -237,13 +244,14 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
         for inputs in pieces(inputs, layout.group) {
             let channels = part.channels.start.max(inputs.start * multiplier)
                 ..part.channels.end.min(inputs.end * multiplier);
+            let input = &planes[(inputs.start - first) * geometry.in_plane()..];
             for rows in pieces(part.rows.clone(), block.rows) {
                 // The input of the next block follows this one's, and is about as long.
                 let below = (rows.end * y.stride).min(y.input);
-                let next = &part.input[(inputs.end - 1) * geometry.in_plane() + below * x.input..];
+                let next = &input[(inputs.len() - 1) * geometry.in_plane() + below * x.input..];
                 let len = inputs.len() * rows.len().saturating_mul(y.stride).min(y.input) * x.input;
                 for columns in pieces(0..x.output, block.columns) {
-                    job.pack(part.input, &inputs, [&rows, &columns]);
+                    job.pack(input, &inputs, [&rows, &columns]);
                     let prefetch =
                         if columns.end == x.output { &next[..len.min(next.len())] } else { &[] };
                     let pixel = (rows.start - part.rows.start) * x.output + columns.start;

@@ -50,8 +50,10 @@ pub(crate) fn has_direct_kernel(Geometry { y, x, .. }: &Geometry) -> bool {
 /// channels go in ascending order, so the caller need only write what follows the last row afterwards.
 pub(crate) struct Direct<'a, T = f32> {
     pub geometry: &'a Geometry,
-    /// The whole image. It must hold the elements that tiles read before and after their rows.
+    /// Whole planes. They must hold the elements that tiles read before and after their rows.
     pub input: &'a [T],
+    /// The one that the first of `channels` reads.
+    pub first_plane: usize,
     /// The output channels that read each input channel.
     pub multiplier: usize,
     /// The weights and the bias of every channel of the layer.
@@ -97,7 +99,8 @@ impl<T: Real> Direct<'_, T> {
 
         let row_start = |channel: usize, padded_row: usize| {
             let row = padded_row.saturating_sub(y.before).min(y.input - 1);
-            (channel / self.multiplier)
+            (channel / self.multiplier - channels.start / self.multiplier)
+                .saturating_add(self.first_plane)
                 .saturating_mul(geometry.in_plane())
                 .saturating_add(row * x.input)
         };

@@ -1,6 +1,7 @@
 //! The indirection table, which leads from a pixel to its taps.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use crate::cpu::blocking::gemm::MAX_KC;
 
@@ -12,7 +13,7 @@ const DIFFERENCES: bool = cfg!(target_arch = "arm");
 const PREFETCH_TAPS: usize = 4;
 
 /// What a microkernel reads for one tap. Distances are in bytes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Entry {
     /// From the first tap to the next one, or under [`DIFFERENCES`] from this tap.
@@ -20,6 +21,17 @@ pub(crate) struct Entry {
     /// From the first tap to the input to prefetch. Only aarch64 has the registers for that.
     #[cfg(target_arch = "aarch64")]
     prefetch: isize,
+}
+
+impl Entry {
+    #[inline]
+    fn to(next: isize) -> Self {
+        Self {
+            next,
+            #[cfg(target_arch = "aarch64")]
+            prefetch: 0,
+        }
+    }
 }
 
 /// The distances from a pixel to each of its taps, in the order of the sum, for cells of `C`.
@@ -32,7 +44,8 @@ pub(crate) struct Indirection<C> {
     last: usize,
     /// The arguments of the last call, if that was to [`set_strided`](Self::set_strided).
     strided: Option<[usize; 2]>,
-    entries: [Entry; MAX_KC],
+    /// Only the first `kc` are written. Clearing the others would push a seventh of L1 out on every call.
+    entries: [MaybeUninit<Entry>; MAX_KC],
     cell: PhantomData<C>,
 }
 
@@ -40,7 +53,7 @@ impl<C: Copy> Indirection<C> {
     /// A table without taps, which no microkernel takes.
     #[inline]
     pub fn new() -> Self {
-        let entries = [Entry::default(); _];
+        let entries = [MaybeUninit::uninit(); _];
         Self { entries, kc: 0, first: 0, last: 0, strided: None, cell: PhantomData }
     }
 
@@ -51,24 +64,36 @@ impl<C: Copy> Indirection<C> {
         &mut self,
         mut offsets: impl Iterator<Item = usize>,
         channels: usize,
-        [pitch, tile_pitch]: [usize; 2],
+        [pitch, _tile_pitch]: [usize; 2],
     ) {
         (self.kc, self.strided) = (0, None);
         let bytes = |cells: usize| cells.wrapping_mul(size_of::<C>()) as isize;
         let first = offsets.next().expect("at least one tap");
-        let link =
-            |from: usize, to: usize| bytes(to.wrapping_sub(if DIFFERENCES { from } else { first }));
+        let link = |from: usize, to: usize| {
+            Entry::to(bytes(to.wrapping_sub(if DIFFERENCES { from } else { first })))
+        };
         let (mut taps, mut latest, mut greatest) = (1, first, first);
         for next in offsets {
-            self.entries[taps - 1].next = link(latest, next);
+            self.entries[taps - 1].write(link(latest, next));
             (taps, latest, greatest) = (taps + 1, next, greatest.max(next));
         }
-        self.entries[taps - 1].next = link(latest, first.wrapping_add(pitch));
+        self.entries[taps - 1].write(link(latest, first.wrapping_add(pitch)));
 
         let (kc, last_channel) =
             (taps.saturating_mul(channels), (channels - 1).saturating_mul(pitch));
-        let back = link(latest.wrapping_add(last_channel), first);
-        repeat(&mut self.entries[..kc], taps, [bytes(pitch), back, bytes(tile_pitch)]);
+        let entries = &mut self.entries[..kc];
+        for tap in 0..taps {
+            // SAFETY: the first channel's entries were written above.
+            let mut next = unsafe { entries[tap].assume_init() }.next;
+            for entry in entries[tap..].iter_mut().step_by(taps) {
+                entry.write(Entry::to(next));
+                next = next.wrapping_add(if DIFFERENCES { 0 } else { bytes(pitch) });
+            }
+        }
+        entries[kc - 1].write(link(latest.wrapping_add(last_channel), first));
+        // SAFETY: the loop wrote each tap of each channel.
+        #[cfg(target_arch = "aarch64")]
+        set_prefetches(unsafe { entries.assume_init_mut() }, bytes(_tile_pitch));
         (self.kc, self.first, self.last) = (kc, first, greatest.saturating_add(last_channel));
     }
 
@@ -85,7 +110,8 @@ impl<C: Copy> Indirection<C> {
     #[inline(always)]
     pub(in crate::kernel) fn offsets(&self) -> impl Iterator<Item = isize> {
         let mut offset = 0isize;
-        self.entries[..self.kc].iter().map(move |entry| {
+        // SAFETY: the first `kc` are written.
+        unsafe { self.entries[..self.kc].assume_init_ref() }.iter().map(move |entry| {
             let next = if DIFFERENCES { offset.wrapping_add(entry.next) } else { entry.next };
             core::mem::replace(&mut offset, next)
         })
@@ -121,31 +147,19 @@ impl<C: Copy> Indirection<C> {
 
     #[inline]
     pub(in crate::kernel) fn entries(&self) -> *const Entry {
-        self.entries.as_ptr()
+        self.entries.as_ptr().cast()
     }
 }
 
-/// Fills the table from the `taps` entries of its first channel, and has the last lead `back`.
-fn repeat(entries: &mut [Entry], taps: usize, [pitch, back, _tile_pitch]: [isize; 3]) {
-    let kc = entries.len();
-    for tap in 0..taps {
-        let mut next = entries[tap].next;
-        for entry in entries[tap..].iter_mut().step_by(taps) {
-            entry.next = next;
-            next = next.wrapping_add(if DIFFERENCES { 0 } else { pitch });
-        }
+/// Each tap prefetches a later one, and the last taps prefetch the first of the next tile.
+#[cfg(target_arch = "aarch64")]
+fn set_prefetches(entries: &mut [Entry], tile_pitch: isize) {
+    let (own, mut offset) = (entries.len().saturating_sub(PREFETCH_TAPS), 0isize);
+    for tap in 0..own {
+        entries[tap].prefetch = entries[tap + PREFETCH_TAPS - 1].next;
     }
-    entries[kc - 1].next = back;
-    // Each tap prefetches a later one, and the last taps prefetch the first of the next tile.
-    #[cfg(target_arch = "aarch64")]
-    {
-        let (own, mut offset) = (kc.saturating_sub(PREFETCH_TAPS), 0isize);
-        for tap in 0..own {
-            entries[tap].prefetch = entries[tap + PREFETCH_TAPS - 1].next;
-        }
-        for tap in own..kc {
-            entries[tap].prefetch = offset.wrapping_add(_tile_pitch);
-            offset = entries[tap - own].next;
-        }
+    for tap in own..entries.len() {
+        entries[tap].prefetch = offset.wrapping_add(tile_pitch);
+        offset = entries[tap - own].next;
     }
 }

@@ -145,7 +145,7 @@ pub(crate) fn for_each_tile<
     // The output channels that have yet to read this input plane.
     let mut readers = multiplier - channels.start % multiplier;
     let mut in_plane = (problem.input.as_ptr())
-        .wrapping_add((channels.start / multiplier * y.input + rows.start * STRIDE_Y) * x.input)
+        .wrapping_add((problem.first_plane * y.input + rows.start * STRIDE_Y) * x.input)
         .wrapping_sub(y.before * x.input + x.before);
     let mut out_plane =
         problem.output.row_ptr(0).wrapping_add((rows.start - problem.top) * x.output);

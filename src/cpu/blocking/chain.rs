@@ -1,0 +1,129 @@
+//! The parts and the blocks of layers that run together.
+//!
+//! All that the threads write should stay well within L2. It evicts at random, and with several cores at work
+//! a line that goes back to memory costs four times as much as one that is read. Against that, tall parts
+//! compute little halo twice, and blocks of many channels seldom pack the same input again.
+
+use super::depthwise::TILE_ROWS;
+use super::even_share;
+use super::gemm::indirect::MIN_PIXELS;
+use crate::cpu::cores::Core;
+
+/// One core's prefetcher hides the memory, so there the halo would be all loss.
+pub(crate) const MIN_WORKERS: usize = 2;
+
+/// A depthwise tile has this many rows, or [`TILE_ROWS`].
+const TALL_TILE_ROWS: usize = 7;
+
+/// The most rows of a part on a crowded core. Taller ones would save little halo.
+const CROWDED_ROWS: usize = 8;
+
+/// Sixteenths of a thread's L2 for the rows that a pointwise layer reads: if they are its own, and if the
+/// threads share them. Shared rows leave more room, since each thread's block is as tall as all of them.
+const PRIVATE_ROWS: usize = 7;
+const SHARED_ROWS: usize = 5;
+
+/// The same for a block. int8 takes the larger, since it has to pack its input for each.
+const BLOCK: usize = 2;
+const LARGE_BLOCK: usize = 4;
+
+/// Without a pointwise layer, a part is as tall as lets so many channels fill half of L2.
+const FRONT_CHANNELS: usize = 32;
+
+/// What a block's channels are a multiple of, if the first layer asks for `grain`. A depthwise layer may
+/// take eight at a time.
+#[inline]
+pub(crate) fn channel_grain(grain: usize) -> usize {
+    grain * 8usize.div_ceil(grain)
+}
+
+/// What the sizes depend on.
+pub(crate) struct Sizes {
+    pub core: Core,
+    pub workers: usize,
+    pub item_bytes: usize,
+    /// The first layer's outputs.
+    pub channels: usize,
+    pub channel_grain: usize,
+    pub window: Option<Window>,
+    /// Whether a pointwise layer follows, which needs every channel of some rows.
+    pub keeps_rows: bool,
+    /// That of the output.
+    pub width: usize,
+}
+
+/// A planewise layer: its window down the rows, and the size of its input.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    pub stride: usize,
+    pub extent: usize,
+    pub height: usize,
+    pub width: usize,
+}
+
+impl Sizes {
+    /// The items that take so many sixteenths of a thread's L2.
+    fn items(&self, sixteenths: usize) -> usize {
+        self.core.l2 / 16 * sixteenths / self.item_bytes
+    }
+
+    /// The items of one channel of a block.
+    pub fn block_plane(&self, rows: usize) -> usize {
+        self.window.map_or(0, |y| ((rows - 1) * y.stride + y.extent).min(y.height) * y.width)
+    }
+
+    /// The output rows for which a block of so many `channels` fits so many `items`.
+    fn block_rows(&self, channels: usize, items: usize) -> usize {
+        self.window.map_or(usize::MAX, |y| {
+            (items / channels / y.width + y.stride).saturating_sub(y.extent) / y.stride
+        })
+    }
+
+    /// The fewest rows that repay reading all the weights, and of which no more than a third is halo.
+    fn least_rows(&self) -> usize {
+        let halo = self.window.map_or(0, |y| y.extent.saturating_sub(y.stride) / y.stride);
+        MIN_PIXELS.div_ceil(self.width).max(TILE_ROWS).max(2 * halo)
+    }
+
+    /// Even pieces of `total` rows, near the `fitting` number.
+    fn even_rows(&self, total: usize, fitting: usize) -> usize {
+        let least = self.least_rows();
+        let rows = match even_share(total, fitting.max(least)) {
+            ..TALL_TILE_ROWS if least == TILE_ROWS => least,
+            rows => rows.max(least),
+        };
+        rows.min(total)
+    }
+
+    /// The rows of a part that has every channel, if a thread has so many of its `own`. There are none if they
+    /// are too few, or if the threads would push one another's out of the cache that they share.
+    pub fn private_rows(&self, own: usize) -> Option<usize> {
+        let fitting = match self.keeps_rows {
+            true => self.items(PRIVATE_ROWS) / self.channels / self.width,
+            false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(8)),
+        };
+        let (least, crowded) = (self.least_rows(), self.core.is_crowded());
+        match self.window {
+            _ if own < least => None,
+            Some(_) if crowded && fitting < TALL_TILE_ROWS.max(least).min(own) => None,
+            _ => {
+                Some(self.even_rows(own, if crowded { fitting.min(CROWDED_ROWS) } else { fitting }))
+            }
+        }
+    }
+
+    /// The rows, of so many in all, that the threads take at once if each has some channels.
+    pub fn shared_rows(&self, height: usize) -> usize {
+        let kept =
+            self.items(SHARED_ROWS).saturating_mul(self.workers) / self.channels / self.width;
+        let block = self.block_rows(self.channel_grain, self.items(LARGE_BLOCK));
+        self.even_rows(height, if self.keeps_rows { kept.min(block) } else { block })
+    }
+
+    /// The channels of a block of so many output `rows`, of a thread's `own`.
+    pub fn block_channels(&self, rows: usize, own: usize) -> usize {
+        let (plane, grain) = (self.block_plane(rows).max(1), self.channel_grain);
+        let room = self.items(if self.item_bytes == 1 { LARGE_BLOCK } else { BLOCK });
+        (even_share(own.div_ceil(grain), (room / plane / grain).max(1)) * grain).min(own)
+    }
+}

@@ -9,7 +9,7 @@ use neonconv::Context;
 
 use crate::element::ElementType;
 use crate::error::Result;
-use crate::ir::{Arg, Buffer, Call, Dims, MAX_OUTPUTS, MEMORY_COST, Work};
+use crate::ir::{Arg, Buffer, Call, Dims, LONGEST_TITLE, MAX_OUTPUTS, MEMORY_COST, Work};
 use crate::tensor::Tensor;
 
 /// The caller's inputs, by their index in the graph.
@@ -93,8 +93,6 @@ impl Step {
 
     /// Takes in the `next` step if both are loops over the same memory, and else gives it back.
     pub(super) fn join(&mut self, next: Self) -> Option<Self> {
-        /// Bounds the work on a long chain, in the bytes of a title.
-        const LONGEST_TITLE: usize = 80;
         let is_same = self.writes[1] == next.writes[1] && self.title.len() < LONGEST_TITLE;
         match (&mut self.work, next.work) {
             (Work::Loop(own), Work::Loop(other)) if is_same && own.can_join(&other) => {

@@ -10,6 +10,9 @@ use super::operator::{Operator, Types};
 use crate::element::ElementType;
 use crate::error::Result;
 
+/// A node or a step whose title has so many bytes takes in no more, which bounds the work on a long chain.
+pub const LONGEST_TITLE: usize = 80;
+
 /// An index into [`Graph::values`].
 pub type ValueId = usize;
 

@@ -13,7 +13,7 @@ pub use buffer::{Buffer, LINE, reserved};
 pub use constant::Constant;
 pub use dims::{Dims, MAX_RANK};
 pub use edit::{Editor, Pattern, Rewrite};
-pub use graph::{Graph, Guard, Node, Rank, ValueId};
+pub use graph::{Graph, Guard, LONGEST_TITLE, Node, Rank, ValueId};
 pub use loops::MEMORY_COST;
 pub use operator::{Arg, Args, MAX_SHAPE_VALUES, Operator, Types};
 pub use step::{Call, MAX_OUTPUTS, Prepared, Work, kernel};

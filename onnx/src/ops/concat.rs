@@ -3,7 +3,7 @@
 use neonconv::{Context, Int8};
 
 use super::BYTES;
-use super::quantize::Params;
+use super::quantize::{Params, dequantized};
 use super::walk::pieces;
 use crate::element::ElementType::{self, F32};
 use crate::element::Number;
@@ -138,7 +138,7 @@ fn dequantize<T: Int8 + Number>(
     if from.len() >= SHORT {
         return Ok(params.typed()?.dequantize(context, from, to)?);
     }
-    let value = |x: T| (x.int() - params.zero_point) as f32 * params.scale;
-    to.iter_mut().zip(from).for_each(|(to, &x)| *to = value(x));
+    let zero = T::from_int(params.zero_point);
+    to.iter_mut().zip(from).for_each(|(to, &x)| *to = dequantized(x, params.scale, zero));
     Ok(())
 }

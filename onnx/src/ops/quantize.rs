@@ -75,19 +75,16 @@ impl Operator for Dequantize {
     }
 
     fn prepare(&self, args: Args<'_>) -> Result<Prepared> {
-        fn plain<T: Number>(x: T, scale: f32, zero: T) -> f32 {
-            (x.int() - zero.int()) as f32 * scale
-        }
         let (run, element) = (run_length(args, self.axis)?, args[0].element);
         Ok(Prepared::by_values(args[0].dims.clone(), MEMORY_COST, &[], move |call| {
             match element {
-                I32 => convert(call, run, plain::<i32>),
+                I32 => convert(call, run, dequantized::<i32>),
                 _ => with_int8!(element, T => match of_whole::<T>(call) {
                     Some(whole) => {
                         let (input, output) = call.blocks();
                         whole.dequantize(call.context, input, output)?;
                     }
-                    None => convert(call, run, plain::<T>),
+                    None => convert(call, run, dequantized::<T>),
                 }),
             }
             Ok(())
@@ -97,6 +94,11 @@ impl Operator for Dequantize {
     fn is_pointwise(&self) -> bool {
         true
     }
+}
+
+/// It has the bits of neonconv's kernel.
+pub fn dequantized<T: Number>(x: T, scale: f32, zero: T) -> f32 {
+    (x.int() - zero.int()) as f32 * scale
 }
 
 /// How many neighbouring values share a scale.

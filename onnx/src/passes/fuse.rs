@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use neonconv::Activation;
 
 use crate::element::Number;
-use crate::ir::{Editor, Node, Pattern, Rewrite, ValueId};
+use crate::ir::{Editor, LONGEST_TITLE, Node, Pattern, Rewrite, ValueId};
 use crate::ops::activation::Activate;
 use crate::ops::arithmetic::Binary;
 use crate::ops::layer::Layer;
@@ -18,9 +18,6 @@ pub const PATTERNS: &[Pattern] = &[batch_norm, channel_arithmetic, residual, act
 
 /// Weights may be scaled by this much, which leaves them far from both ends of the range of f32.
 const SAFE_MAGNITUDES: RangeInclusive<f64> = 1e-15..=1e15;
-
-/// Bounds the work on a long chain, in the bytes of a title.
-const LONGEST_TITLE: usize = 80;
 
 /// A copy of a layer that can still take in more.
 struct Open<'a> {

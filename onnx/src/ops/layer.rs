@@ -115,6 +115,7 @@ impl Layer {
         &self,
         algorithm: ConvAlgorithm,
         residual: bool,
+        weights: &[f32],
         build: fn(&Conv2dBuilder, &[f32]) -> neonconv::Result<Conv2d<T>>,
     ) -> Result<Packed<T>> {
         let builder = self.builder()?.algorithm(algorithm).bias(&self.bias());
@@ -123,7 +124,7 @@ impl Layer {
             None if residual => builder,
             None => builder.activation(self.activation),
         };
-        let conv = build(&builder, &self.float_weights()?)?;
+        let conv = build(&builder, weights)?;
         Ok(Packed {
             layers: Layers::new(self.geometry, conv, self.role()),
             activation: self.activation,
@@ -131,11 +132,17 @@ impl Layer {
     }
 
     pub fn pack_f32(&self, algorithm: ConvAlgorithm, residual: bool) -> Result<Packed<f32>> {
-        self.pack_floats(algorithm, residual, Conv2dBuilder::build)
+        self.pack_floats(algorithm, residual, &self.float_weights()?, Conv2dBuilder::build)
     }
 
-    pub fn pack_f16(&self, algorithm: ConvAlgorithm, residual: bool) -> Result<Packed<f16>> {
-        self.pack_floats(algorithm, residual, Conv2dBuilder::build_f16)
+    /// `weights` are its [`float_weights`](Self::float_weights), which the caller has found to suit f16.
+    pub fn pack_f16(
+        &self,
+        algorithm: ConvAlgorithm,
+        residual: bool,
+        weights: &[f32],
+    ) -> Result<Packed<f16>> {
+        self.pack_floats(algorithm, residual, weights, Conv2dBuilder::build_f16)
     }
 
     /// The layer between two quantisations, unless int8 cannot compute it as the floats would.

@@ -15,7 +15,6 @@ mod rank;
 mod residual;
 mod tables;
 
-use crate::element::ElementType::F16;
 use crate::error::Result;
 use crate::ir::{Graph, Rewrite};
 use crate::ops::layer::Layer;
@@ -40,21 +39,18 @@ pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     tables::replace_runs(graph)?;
     graph.apply(&[quantise::arithmetic, quantise::concat])?;
     if options.f16 {
-        precision::lower_to_f16(graph)?;
+        precision::lower_to_f16(graph, options.algorithm)?;
     }
     pack(graph, options)?;
     graph.apply(chain::PATTERNS)?;
     graph.apply(&[residual::in_int8])
 }
 
+/// Packs the layers that are neither int8 nor f16 by now.
 fn pack(graph: &mut Graph, options: &Options) -> Result<()> {
-    graph.rewrite(|editor, node| {
+    graph.rewrite(|_, node| {
         let Some(layer) = node.op::<Layer>() else { return Ok(None) };
-        let (inputs, title) = (Vec::from_iter(node.inputs.iter().flatten().copied()), &node.title);
-        let (algorithm, residual) = (options.algorithm, inputs.len() > 1);
-        Ok(Some(match editor.graph.values[node.outputs[0]].element {
-            F16 => Rewrite::node(layer.pack_f16(algorithm, residual)?, &inputs, title),
-            _ => Rewrite::node(layer.pack_f32(algorithm, residual)?, &inputs, title),
-        }))
+        let packed = layer.pack_f32(options.algorithm, node.input(1).is_some())?;
+        Ok(Some(Rewrite::copy_of(node).with_op(packed)))
     })
 }

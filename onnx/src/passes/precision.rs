@@ -6,14 +6,14 @@
 
 use std::sync::Arc;
 
-use neonconv::{Activation, f16};
+use neonconv::{Activation, ConvAlgorithm, f16};
 
 use crate::element::ElementType::{self, F16, F32};
 use crate::error::Result;
 use crate::exec::compute;
 use crate::ir::{Graph, Node, Types, ValueId};
 use crate::ops::activation::Activate;
-use crate::ops::layer::Layer;
+use crate::ops::layer::{Layer, Packed};
 use crate::ops::matmul::MatMul;
 use crate::ops::pool::Pool;
 use crate::ops::shape::Cast;
@@ -21,10 +21,10 @@ use crate::ops::shape::Cast;
 /// Twice the most by which rounding to a normal f16 changes a number.
 const PRECISION: f64 = 1.0 / 1024.0;
 
-pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
-    let nodes = std::mem::take(&mut graph.nodes);
-    let mut allowed =
-        nodes.iter().map(|node| can_use_f16(graph, node)).collect::<Result<Vec<_>>>()?;
+pub fn lower_to_f16(graph: &mut Graph, algorithm: ConvAlgorithm) -> Result<()> {
+    let mut nodes = std::mem::take(&mut graph.nodes);
+    let allow = |node: &mut Node| Ok(can_use_f16(graph, node) && pack(node, algorithm)?);
+    let mut allowed = nodes.iter_mut().map(allow).collect::<Result<Vec<_>>>()?;
     let mut leads_on = vec![false; graph.values.len()];
     for (node, allowed) in nodes.iter().zip(&mut allowed).rev() {
         *allowed &= is_heavy(node) || leads_on[node.outputs[0]];
@@ -74,7 +74,9 @@ pub fn lower_to_f16(graph: &mut Graph) -> Result<()> {
 }
 
 fn is_heavy(node: &Node) -> bool {
-    node.op::<Layer>().is_some() || node.op::<MatMul>().is_some() || node.op::<Pool>().is_some()
+    node.op::<Packed<f16>>().is_some()
+        || node.op::<MatMul>().is_some()
+        || node.op::<Pool>().is_some()
 }
 
 /// The conversion of a value that `producer` makes, or that is an input of the graph.
@@ -98,7 +100,7 @@ fn add_twin(graph: &mut Graph, producer: Option<&Node>, value: ValueId) -> Value
     twin
 }
 
-fn can_use_f16(graph: &Graph, node: &Node) -> Result<bool> {
+fn can_use_f16(graph: &Graph, node: &Node) -> bool {
     let mut types =
         Vec::from_iter(node.inputs.iter().map(|&input| Some(graph.values[input?].element)));
     let mut holds_constants = true;
@@ -109,21 +111,26 @@ fn can_use_f16(graph: &Graph, node: &Node) -> Result<bool> {
             constant.is_none_or(|constant| constant.values().iter().all(|&x| holds(&[x])));
     }
     let was_f32 = graph.values[node.outputs[0]].element == F32;
-    if !(was_f32 && holds_constants && node.op.types(Types(&types)) == Ok(vec![F16])) {
-        return Ok(false);
+    was_f32
+        && holds_constants
+        && node.op.types(Types(&types)) == Ok(vec![F16])
+        && node.op::<Activate>().is_none_or(|activate| holds_activation(activate.0))
+}
+
+/// Packs a layer for f16 while its weights are at hand as floats. Gives false for one that f16 does not hold.
+fn pack(node: &mut Node, algorithm: ConvAlgorithm) -> Result<bool> {
+    let Some(layer) = node.op::<Layer>() else { return Ok(true) };
+    let are_in_range = |values: &[f32]| values.iter().all(|&x| f16::from_f32(x).is_finite());
+    let weights = layer.float_weights()?;
+    let is_held = holds(&weights)
+        && are_in_range(&layer.bias())
+        && are_in_range(layer.slopes.as_deref().unwrap_or_default())
+        && holds_activation(layer.activation);
+    if is_held {
+        let packed = layer.pack_f16(algorithm, node.input(1).is_some(), &weights);
+        node.op = Arc::new(packed.map_err(|error| error.within(&*node))?);
     }
-    Ok(match (node.op::<Layer>(), node.op::<Activate>()) {
-        (Some(layer), _) => {
-            let are_in_range =
-                |values: &[f32]| values.iter().all(|&x| f16::from_f32(x).is_finite());
-            holds(&layer.float_weights()?)
-                && are_in_range(&layer.bias())
-                && are_in_range(layer.slopes.as_deref().unwrap_or_default())
-                && holds_activation(layer.activation)
-        }
-        (_, Some(activate)) => holds_activation(activate.0),
-        _ => true,
-    })
+    Ok(is_held)
 }
 
 /// Whether rounding to f16 changes `values`, taken as a whole, by no more than its precision.

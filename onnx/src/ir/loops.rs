@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use neonconv::Context;
 
-use super::step::{Call, Kernel};
+use super::step::{Call, Inputs, Kernel};
 use crate::error::Result;
 
 /// The multiply-adds that take as long as loading and storing a float. Costs are counted in multiply-adds.
@@ -57,26 +57,37 @@ impl Loop {
     }
 
     pub fn run(&self, call: &mut Call<'_>) -> Result<()> {
-        let (inputs, output, failure) = (call.inputs, call.output::<u8>(0), OnceLock::new());
-        let row_bytes = output.len() / self.rows;
+        let (inputs, output) = (call.inputs, call.output::<u8>(0));
+        // A tiny step would spend much of its time on being cut into one block.
+        if output.len() <= BLOCK_BYTES && call.context.threads() == 1 {
+            return self.run_block(call.context, inputs, 0, output);
+        }
+        let (row_bytes, failure) = (output.len() / self.rows, OnceLock::new());
         let block_rows = (BLOCK_BYTES / row_bytes).max(1);
-        let work = |mut row: usize, run: &mut [u8]| {
-            let context = &mut Context::new();
-            for block in run.chunks_mut(block_rows * row_bytes) {
-                for (kernel, own) in &self.stages {
-                    let inputs = &|input| own.clone().nth(input).map_or(&[][..], inputs);
-                    let (outputs, start) = ([&mut *block, &mut [], &mut []], row * self.width);
-                    let call = &mut Call { context, inputs, outputs, scratch: &mut [], start };
-                    if let Err(error) = kernel(call) {
-                        failure.get_or_init(|| error);
-                        return;
-                    }
-                }
-                row += block_rows;
-            }
-        };
         let byte_cost = self.cost.div_ceil(row_bytes / self.width);
-        call.context.parallel_for(output, row_bytes, byte_cost, work)?;
+        call.context.parallel_for(output, row_bytes, byte_cost, |first, run| {
+            let context = &mut Context::new();
+            let mut blocks =
+                run.chunks_mut(block_rows * row_bytes).zip((first..).step_by(block_rows));
+            let run_block = |(block, row)| self.run_block(context, inputs, row * self.width, block);
+            if let Err(error) = blocks.try_for_each(run_block) {
+                failure.get_or_init(|| error);
+            }
+        })?;
         failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn run_block(
+        &self,
+        context: &mut Context,
+        inputs: Inputs<'_>,
+        start: usize,
+        block: &mut [u8],
+    ) -> Result<()> {
+        self.stages.iter().try_for_each(|(kernel, own)| {
+            let inputs = &|input| own.clone().nth(input).map_or(&[][..], inputs);
+            let outputs = [&mut *block, &mut [], &mut []];
+            kernel(&mut Call { context, inputs, outputs, scratch: &mut [], start })
+        })
     }
 }

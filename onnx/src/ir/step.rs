@@ -109,10 +109,13 @@ impl Prepared {
     }
 }
 
+/// The bytes of each input of a step, by its index.
+pub type Inputs<'a> = &'a (dyn Fn(usize) -> &'a [u8] + Sync);
+
 /// The memory and the threads of one run of a [`Kernel`]. It can take each output and the scratch once.
 pub struct Call<'a> {
     pub context: &'a mut Context,
-    pub inputs: &'a (dyn Fn(usize) -> &'a [u8] + Sync),
+    pub inputs: Inputs<'a>,
     pub outputs: [&'a mut [u8]; MAX_OUTPUTS],
     pub scratch: &'a mut [u8],
     /// In a [`Loop`], the values of the output that come before this block.

@@ -14,8 +14,8 @@ use truth::{HALF, Precision, SINGLE};
 
 /// The bound of docs/numerics.md, as a share of the largest input times the filter's absolute sum.
 pub const WINOGRAD_BOUND: f64 = 4e-6;
-/// The same for f16: seven times the worst RMS error on uniform data. That is of one whole run of positive
-/// terms, whose outputs are half of this unit and lose 0.11%.
+/// The same for f16: over six times the worst RMS error on uniform data. That is of one whole run of positive
+/// terms, whose outputs are half of this unit and lose 0.12%.
 pub const WINOGRAD_BOUND_F16: f64 = 4e-3;
 /// The most taps that an f16 convolution sums in f16.
 const RUN: usize = 192;

@@ -132,31 +132,45 @@ fn f16_parts() {
     }
 }
 
-/// Winograd's threads may transform the weights as they go, and share bands of transformed inputs.
+/// Panics unless every number of threads gives the bits of one, with a residual.
+#[cfg(feature = "threads")]
+fn compare_threads<T: Item>(plan: &Plan<ConvLayer<T>, T>, shape: Shape, item: impl Fn(i8) -> T)
+where
+    ConvLayer<T>: Layer,
+{
+    let lens = [shape.len(), plan.shapes(shape).unwrap().1.len()];
+    let [input, residual] = lens.map(|len| Vec::from_iter(noise(len).map(&item)));
+    let [one, others @ ..] = [1, 2, 3, 4].map(|threads| {
+        let context = &mut Context::with_threads(threads).unwrap();
+        let mut output = vec![T::default(); residual.len()];
+        plan.run(context, shape, &input, Some(&residual), &mut output).unwrap();
+        bytemuck::cast_slice::<T, u8>(&output).to_vec()
+    });
+    assert!(others.iter().all(|bytes| *bytes == one), "{shape}");
+}
+
+/// Winograd's threads may transform the weights as they go, and share bands of transformed inputs. These
+/// have each shape of block, several passes, several bands, and weights that are stored only when needed.
 #[test]
 fn winograd_parts_and_bands() {
-    // Each shape of block, several passes, several bands, and weights that are stored only when needed.
     let layers =
-        [([2, 9, 5, 39], 18), ([1, 131, 7, 3], 9), ([1, 140, 18, 9], 13), ([1, 260, 5, 6], 257)];
+        [([2, 9, 5, 39], 18), ([1, 131, 7, 3], 9), ([1, 200, 34, 5], 17), ([1, 260, 5, 6], 257)];
     for ([n, c, h, w], outputs) in layers {
         let builder = Conv2d::builder(c, outputs, [3; 2]).padding(Padding::all(1));
-        let floats = |len| Vec::from_iter(noise(len).map(|value| f32::from(value) / 100.0));
-        let conv =
-            builder.algorithm(super::ConvAlgorithm::FastMath).build(&floats(9 * c * outputs));
-        let (plan, shape) = (&conv.unwrap().plan, Shape::new(n, c, h, w).unwrap());
+        let builder = builder.algorithm(super::ConvAlgorithm::FastMath);
+        let float = |value: i8| f32::from(value) / 100.0;
+        let weights = Vec::from_iter(noise(9 * c * outputs).map(float));
+        let (conv, shape) = (builder.build(&weights).unwrap(), Shape::new(n, c, h, w).unwrap());
         if outputs < 10 {
-            compare(plan, shape, f32::from);
+            compare(&conv.plan, shape, float);
         }
         #[cfg(feature = "threads")]
-        {
-            let (input, residual) = (floats(shape.len()), floats(n * outputs * h * w));
-            let [one, others @ ..] = [1, 2, 3, 4].map(|threads| {
-                let context = &mut Context::with_threads(threads).unwrap();
-                let mut output = vec![0.0f32; residual.len()];
-                plan.run(context, shape, &input, Some(&residual), &mut output).unwrap();
-                Vec::from_iter(output.into_iter().map(f32::to_bits))
-            });
-            assert!(others.iter().all(|bits| *bits == one), "{shape}");
+        compare_threads(&conv.plan, shape, float);
+        // In software the largest would take too long.
+        #[cfg(all(feature = "threads", feature = "f16"))]
+        if outputs < 10 || outputs < 100 && crate::cpu::f16_is_fast() {
+            let conv = builder.build_f16(&weights).unwrap();
+            compare_threads(&conv.plan, shape, |value| half::f16::from_f32(float(value)));
         }
     }
 }

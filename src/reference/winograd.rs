@@ -95,28 +95,28 @@ mod in_f16 {
         [pair(a, b), pair(a * a, b * b), pair(a * a * a, b * b * b)]
     };
 
-    /// Three taps at the six points. In f64, so that each weight is rounded only at the end.
-    fn at_points([g0, g1, g2]: [f64; 3]) -> [f64; 6] {
-        let [near, far] = PAIRS;
-        let at = |x: f64, other: f64| {
-            (g0 + x * x * g2 + x * g1) / (2.0 * x * x * (x * x - other * other))
-        };
-        [
-            g0 / (near * near * far * far),
-            at(near, far),
-            at(-near, far),
-            at(far, near),
-            at(-far, near),
-            g2,
-        ]
+    /// Three taps at the six points. The factors are rounded to f16, and so is every step.
+    fn at_points([g0, g1, g2]: [f16; 3]) -> [f16; 6] {
+        const fn factors(x: f64, other: f64) -> [f16; 3] {
+            let divisor = 2.0 * x * x * (x * x - other * other);
+            [
+                f16::from_f64_const(1.0 / divisor),
+                f16::from_f64_const(x / divisor),
+                f16::from_f64_const(x * x / divisor),
+            ]
+        }
+        const A: f64 = PAIRS[0];
+        const B: f64 = PAIRS[1];
+        let [p1, p2, p3, p4] =
+            const { [factors(A, B), factors(-A, B), factors(B, A), factors(-B, A)] }
+                .map(|[f0, f1, f2]| g0.times(f0).mla(g2, f2).mla(g1, f1));
+        [g0.times(const { f16::from_f64_const(1.0 / (A * A * B * B)) }), p1, p2, p3, p4, g2]
     }
 
     impl Points for f16 {
         fn weight_points(taps: [[f16; 3]; 3]) -> [[f16; 6]; 6] {
-            let columns = [0, 1, 2].map(|x| at_points(taps.map(|row| row[x].widen().into())));
-            from_fn(|y| {
-                at_points(columns.map(|column| column[y])).map(|point| f16::narrow(point as f32))
-            })
+            let columns = [0, 1, 2].map(|x| at_points(taps.map(|row| row[x])));
+            from_fn(|y| at_points(columns.map(|column| column[y])))
         }
 
         fn input_points(d: [f16; 6]) -> [f16; 6] {

@@ -94,11 +94,11 @@ pub(crate) mod fused {
     /// The output channels of a block.
     pub(crate) const CHANNELS: usize = 8;
 
-    /// The most input channels whose block stays in L1.
-    const SHALLOW: usize = 32;
+    /// The most bytes of one tile's inputs at a point, for which a block stays in L1.
+    const SHALLOW: usize = 128;
 
-    /// The most input channels whose block stays in a core's share of L2.
-    const MAX_OWN_CHANNELS: usize = 256;
+    /// The same for a core's share of L2.
+    const MAX_OWN: usize = 1024;
 
     /// Whether a layer's stored weights are too large to keep in case a run needs them: above 9 MiB in f32.
     #[inline]
@@ -117,13 +117,12 @@ pub(crate) mod fused {
     /// Whether threads share their inputs, rather than each take some of so many `rows` of blocks. They do
     /// if their own blocks would crowd the cache, or leave them idle for over an eighth of the time.
     #[inline]
-    pub(crate) fn shares(core: &Core, inputs: usize, rows: usize, threads: usize) -> bool {
+    pub(crate) fn shares(core: &Core, tile_bytes: usize, rows: usize, threads: usize) -> bool {
         let uneven = 8 * rows < 7 * rows.next_multiple_of(threads);
-        match inputs {
-            ..=SHALLOW => rows < threads,
-            ..=MAX_OWN_CHANNELS => uneven || core.in_order(),
-            _ => true,
+        if tile_bytes <= SHALLOW {
+            return rows < threads;
         }
+        uneven || core.in_order() || tile_bytes > MAX_OWN
     }
 
     /// The most input channels of a pass. Their weights take about a quarter of L1.

@@ -63,12 +63,12 @@ impl Layout {
     ) -> Self {
         let (Geometry { in_channels, out_channels, y, x }, shape) = (*geometry, &S::SHAPE);
         let (lanes, down, wide) = (shape.lanes, y.output.div_ceil(4), x.output.div_ceil(4));
-        let across = if S::ONE_VECTOR { wide.min(lanes) } else { across };
+        let across = if S::ONE_VECTOR { wide.min(shape.nr) } else { across };
         let padded = S::padded_tiles(across);
         // Filling the last vector is worth a few more rows only while the rows are short.
         let grain = if across < 4 * lanes { whole_vector_rows(across, lanes) } else { 1 };
         let rows = match S::ONE_VECTOR {
-            true => (lanes / padded).min(down),
+            true => (shape.nr / padded).min(down),
             false => even_share(down, tiles.div_ceil(across)).next_multiple_of(grain).min(down),
         };
         let pitch = match (rows - 1) * across + padded {

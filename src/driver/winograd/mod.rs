@@ -66,7 +66,12 @@ impl<T: Item, S: Steps<T>> Driver<ConvLayer<T>, T> for Winograd<S> {
         let grain = self.grain(layer, geometry);
         let rows = geometry.y.output.div_ceil(grain.rows);
         let shares = match S::ONE_VECTOR {
-            true => blocking::fused::shares(core, geometry.in_channels, rows, threads),
+            true => blocking::fused::shares(
+                core,
+                geometry.in_channels * size_of::<S::Point>(),
+                rows,
+                threads,
+            ),
             false => !grain.rows_first,
         };
         (shares && geometry.x.output <= blocking::MAX_SHARED_COLUMNS).then(|| {

@@ -77,7 +77,7 @@ impl<T: Transform, K: WinogradKernels<T>, M: Multiply<T, K>> Steps<T> for Float<
     const SHAPE: TileShape = M::SHAPE;
     const ONE_VECTOR: bool = M::ONE_VECTOR;
     const MIN_BLOCK_TILES: usize = K::MIN_BLOCK_TILES;
-    const STACKS_ROWS: bool = K::STACKS_ROWS;
+    const STACKS_ROWS: bool = K::STACKS_ROWS && !M::ONE_VECTOR;
 
     fn padded_tiles(across: usize) -> usize {
         K::padded_tiles(across)

@@ -3,13 +3,13 @@
 use crate::base::{Result, buffer};
 use crate::cpu::blocking::even_share;
 use crate::cpu::blocking::gemm::MAX_KC;
-use crate::kernel::api::winograd::{FUSED_FILTERS, Transform};
+use crate::kernel::api::winograd::Transform;
 use crate::layer::{ConvLayer, Weights};
 
 /// Scales the layer's own weights, and puts them in the panels that a fused kernel reads.
 pub(super) fn prepare<T: Transform>(layer: &mut ConvLayer<T>) -> Result<()> {
     layer.weights.filters_mut().flatten().for_each(|weight| *weight = T::scaled_weight(*weight));
-    layer.weights = layer.weights.to_panels([FUSED_FILTERS, 1, 1])?;
+    layer.weights = layer.weights.to_panels([T::FUSED_FILTERS, 1, 1])?;
     Ok(())
 }
 
@@ -32,10 +32,11 @@ pub(super) fn pack<T: Transform>(layer: &ConvLayer<T>, mr: usize) -> Result<Weig
     let mut weights = Weights::panels(first_filter(layer, 36, 0, mr), slab_taps, [mr, 1, 1])?;
     let mut points = buffer::filled("transformed filter", &[channels, 36], T::default())?;
     for channel in 0..layer.out_channels {
-        let panel = &layer.weights.all()[channel / FUSED_FILTERS * layer.weights.pitch()..];
-        let taps = panel.as_chunks::<FUSED_FILTERS>().0.as_chunks::<9>().0;
+        let panel = &layer.weights.all()[channel / T::FUSED_FILTERS * layer.weights.pitch()..];
+        let taps = panel.chunks_exact(9 * T::FUSED_FILTERS);
         for (points, taps) in points.as_chunks_mut().0.iter_mut().zip(taps) {
-            *points = T::weight_points(taps.map(|all| all[channel % FUSED_FILTERS]));
+            let tap = |tap: usize| taps[tap * T::FUSED_FILTERS + channel % T::FUSED_FILTERS];
+            *points = T::weight_points(core::array::from_fn(tap));
         }
         for point in 0..36 {
             for (slab, points) in points.chunks(36 * slab_taps).enumerate() {

@@ -72,7 +72,7 @@ static FACTORS: [f32; 4] = [2.0, 4.0, 8.0, 0.0];
 
 // SAFETY: each loop takes whole vectors, and `inputs_along` also two tiles.
 unsafe impl WinogradKernels for Neon {
-    const FUSED: Option<fn(Self, FusedPass<'_, f32>)> = Some(super::fused::pass);
+    const FUSED: Option<fn(Self, FusedPass<'_, f32>)> = Some(super::fused::f32::pass);
 
     #[inline(always)]
     fn padded_tiles(across: usize) -> usize {

@@ -7,8 +7,7 @@ use super::transform::Transform;
 use crate::cpu::Core;
 use crate::kernel::{Matrix, MatrixMut};
 
-/// The filters of a panel, and the tiles of a block.
-pub(crate) const FUSED_FILTERS: usize = 4;
+/// The tiles of a block.
 pub(crate) const FUSED_TILES: usize = 4;
 
 /// Some input channels of one panel, at all 36 points.
@@ -33,9 +32,11 @@ impl<T: Transform> FusedPass<'_, T> {
     #[inline]
     pub(in crate::kernel) fn checked_kc(&self) -> usize {
         let kc = self.inputs.columns() / (6 * FUSED_TILES);
-        assert!(kc > 0 && self.weights.len() == kc * 9 * FUSED_FILTERS && self.inputs.rows() == 6);
         assert!(
-            [self.products.rows(), self.products.columns()] == [36, FUSED_FILTERS * FUSED_TILES]
+            kc > 0 && self.weights.len() == kc * 9 * T::FUSED_FILTERS && self.inputs.rows() == 6
+        );
+        assert!(
+            [self.products.rows(), self.products.columns()] == [36, T::FUSED_FILTERS * FUSED_TILES]
         );
         kc
     }

@@ -12,7 +12,7 @@ pub(in crate::kernel) mod scalar;
 pub(in crate::kernel) mod transform;
 
 pub(crate) use edge::Edge;
-pub(crate) use fused::{FUSED_FILTERS, FUSED_TILES, FusedPass};
+pub(crate) use fused::{FUSED_TILES, FusedPass};
 pub(crate) use line::{OutputLine, Rows};
 pub(crate) use transform::Transform;
 
@@ -40,8 +40,8 @@ pub(crate) unsafe trait WinogradKernels<T: Transform = f32>:
     /// where one row is a small part of a cache line.
     const STACKS_ROWS: bool = false;
 
-    /// A kernel that needs no stored transform of the weights. A vector then has [`FUSED_TILES`] lanes, and
-    /// `inputs_along` can take half of one.
+    /// A kernel that needs no stored transform of the weights. `inputs_along` then takes [`FUSED_TILES`] tiles,
+    /// or half as many.
     const FUSED: Option<fn(Self, FusedPass<'_, T>)> = None;
 
     /// The fewest tiles that `inputs_along` can take, of at least `across`.

@@ -11,6 +11,9 @@ use crate::numeric::arith::{add, mla};
 pub(crate) trait Transform:
     Real + for<'a> GemmElement<Epilogue<'a> = Epilogue<'a, Self>>
 {
+    /// The filters in a panel of the layer's own weights, which fill a vector of NEON.
+    const FUSED_FILTERS: usize = 16 / size_of::<Self>();
+
     /// A weight as the layer keeps it.
     fn scaled_weight(weight: Self) -> Self;
 
@@ -84,6 +87,7 @@ pub(in crate::kernel) mod in_f16 {
     use half::f16;
 
     use super::{Real, Transform, from_fn};
+    use crate::numeric::arith::float16::{round, widen};
 
     /// `near` and `far`.
     const POINTS: [f64; 2] = [0.6875, 1.5];
@@ -103,18 +107,17 @@ pub(in crate::kernel) mod in_f16 {
         ]
     };
 
-    fn at_point(point: usize, taps: [f64; 3]) -> f64 {
-        let [near, far] = POINTS;
-        let (x, other) = match point {
-            0 => return taps[0] / (near * near * far * far),
-            1 => (near, far),
-            2 => (-near, far),
-            3 => (far, near),
-            4 => (-far, near),
-            _ => return taps[2],
-        };
-        (taps[0] + x * x * taps[2] + x * taps[1]) / (2.0 * x * x * (x * x - other * other))
-    }
+    /// What multiplies the first tap at 0, the three taps at `near`, and those at `far`, rounded to f16.
+    pub const WEIGHT_FACTORS: [f16; 8] = {
+        const fn factor(x: f64, other: f64, power: f64) -> f16 {
+            f16::from_f64_const(power / (2.0 * x * x * (x * x - other * other)))
+        }
+        let [a, b] = POINTS;
+        let zero = f16::from_f64_const(1.0 / (a * a * b * b));
+        let near = [factor(a, b, 1.0), factor(a, b, a), factor(a, b, a * a)];
+        let far = [factor(b, a, 1.0), factor(b, a, b), factor(b, a, b * b)];
+        [zero, near[0], near[1], near[2], far[0], far[1], far[2], f16::ZERO]
+    };
 
     impl Transform for f16 {
         #[inline]
@@ -122,13 +125,21 @@ pub(in crate::kernel) mod in_f16 {
             weight
         }
 
-        /// In f64, so that each is rounded only at the end.
+        /// Each step is rounded to f16, but held in f64, which is faster than converting it.
         #[inline]
         fn weight_points(taps: [f16; 9]) -> [f16; 36] {
-            let taps = taps.map(|tap| f64::from(tap.widen()));
-            let columns: [_; 6] =
-                from_fn(|y| [0, 1, 2].map(|x| at_point(y, [taps[x], taps[x + 3], taps[x + 6]])));
-            from_fn(|at| f16::narrow(at_point(at % 6, columns[at / 6]) as f32))
+            let wide = |x: f16| f64::from(widen(x));
+            let (taps, factors) = (taps.map(wide), WEIGHT_FACTORS.map(wide));
+            let transform = |[a, b, c]: [f64; 3]| {
+                let [near, far] = [1, 4].map(|at| {
+                    let even = round(round(a * factors[at]) + c * factors[at + 2]);
+                    [round(even + b * factors[at + 1]), round(even - b * factors[at + 1])]
+                });
+                [round(a * factors[0]), near[0], near[1], far[0], far[1], c]
+            };
+            let columns = [0, 1, 2].map(|x| transform([taps[x], taps[x + 3], taps[x + 6]]));
+            let rows: [_; 6] = from_fn(|y| transform(columns.map(|column| column[y])));
+            from_fn(|at| f16::narrow(rows[at / 6][at % 6] as f32))
         }
 
         #[inline]

@@ -7,7 +7,7 @@ use half::f16;
 use crate::cpu::NeonF16;
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::api::winograd::transform::in_f16::POWERS;
-use crate::kernel::api::winograd::{Edge, OutputLine, Rows, WinogradKernels};
+use crate::kernel::api::winograd::{Edge, FusedPass, OutputLine, Rows, WinogradKernels};
 
 /// Transforms the inputs v0-v5, in the arrangement `$v`, into six points, and stores their `$lanes` from
 /// `at`, `pitch` apart. The others issue beside its first instructions, after which it overwrites `t0`.
@@ -81,6 +81,7 @@ static FACTORS: [f16; 8] = POWERS;
 
 // SAFETY: the `down` loops take any width, and `inputs_along` two tiles, four, or whole vectors.
 unsafe impl WinogradKernels<f16> for NeonF16 {
+    const FUSED: Option<fn(Self, FusedPass<'_, f16>)> = Some(super::fused::f16::pass_8x4);
     const MIN_LINE: usize = 1;
     const MIN_BLOCK_TILES: usize = strips::NARROW;
     const STACKS_ROWS: bool = true;

@@ -1,8 +1,4 @@
-//! The products of four filters and four tiles at one row of six points, in f32.
-//!
-//! v8-v31 are the accumulators, point by point and then tile by tile, with vectors along the filters. For
-//! each input channel the taps are transformed down their columns into v0-v2, and then along that row, in
-//! the order of `Transform::weight_points`. v5 and v6 hold the inputs, and v7 [`FACTORS`].
+//! The fused pass of f32, on four filters. v7 holds [`FACTORS`].
 
 use crate::cpu::{Neon, Schedule};
 use crate::kernel::api::winograd::FusedPass;
@@ -73,41 +69,12 @@ macro_rules! in_order_prefetch {
     ($core:ident, $address:literal) => { concat!("prfm pldl1keep, [", $address, "]") };
 }
 
-/// Loads or stores the accumulators at `products`.
-#[rustfmt::skip]
-macro_rules! fused_accumulators {
-    ($op:literal) => { lines!(
-        "mov {at}, {products}",
-        concat!($op, " {{v8.4s-v11.4s}}, [{at}], {pitch}"),
-        concat!($op, " {{v12.4s-v15.4s}}, [{at}], {pitch}"),
-        concat!($op, " {{v16.4s-v19.4s}}, [{at}], {pitch}"),
-        concat!($op, " {{v20.4s-v23.4s}}, [{at}], {pitch}"),
-        concat!($op, " {{v24.4s-v27.4s}}, [{at}], {pitch}"),
-        concat!($op, " {{v28.4s-v31.4s}}, [{at}]"),
-    ) };
-}
-
 /// One row of points. The weights at ±2 are left negated, so products are added by `$same` where both axes
-/// or neither are there, and else by `$negated`. Each row prefetches the first inputs of the next, and a sixth of
-/// the next pass's weights.
+/// or neither are there, and else by `$negated`.
 #[rustfmt::skip]
-macro_rules! fused_row {
-    ($core:ident, $pass:ident, $kc:ident, row: $row:literal, $columns:expr, $same:literal, $negated:literal) => {{
-        let (inputs, first) = ($pass.inputs, 6 * $row);
-        let next = match $row {
-            5 => inputs.row_ptr(0).wrapping_add($pass.next),
-            _ => inputs.row_ptr($row + 1),
-        };
-        neon_asm!(
-            "ldr q7, [{at}]",
-            "cbnz {first:w}, 3f",
-            fused_accumulators!("ld1"),
-            "b 2f",
-            "3:",
-            ".irp v, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31",
-            "movi d\\v, #0",
-            ".endr",
-            "2:",
+macro_rules! f32_fused_row {
+    ($core:ident, $pass:ident, $kc:ident, row: $row:literal, $columns:expr, $same:literal, $negated:literal) => {
+        fused_row!($pass, $kc, row: $row, ".4s", lines!(
             $columns,
             fused_first_inputs!($core),
             "fmul v3.4s, v0.4s, v7.s[2]", "prfm pldl2keep, [{next_weights}]",
@@ -119,39 +86,17 @@ macro_rules! fused_row {
             mac!(f32, 2 += 0 * 7[0]),
             "fadd v0.4s, v4.4s, v1.4s",
             "fsub v4.4s, v4.4s, v1.4s",
-            fused_point!($core, $same [28 29 30 31] 3 * 6, [1] [2],
-                "", ""),
+            fused_point!($core, $same [28 29 30 31] 3 * 6, [1] [2], "", ""),
             mac!(f32, 2 += 1 * 7[1]),
-            fused_point!($core, $same [12 13 14 15] 0 * 5, [2] [3],
-                "", ""),
+            fused_point!($core, $same [12 13 14 15] 0 * 5, [2] [3], "", ""),
             "fsub v1.4s, v2.4s, v1.4s",
             fused_point!($core, $same [16 17 18 19] 4 * 6, [3] [4],
                 in_order_prefetch!($core, "{weights}, #288"), in_order_prefetch!($core, "{weights}, #336")),
             fused_point!($core, $negated [20 21 22 23] 2 * 5, [4] [],
                 in_order_prefetch!($core, "{weights}, #384"), "subs {kc}, {kc}, #1"),
             fused_point!($core, $negated [24 25 26 27] 1 * 6, [] [], "add {inputs}, {inputs}, #96", ""),
-            "b.ne 2b",
-            ".irp line, 0, 64, 128, 192, 256, 320",
-            "prfm pldl1keep, [{next}, #\\line]",
-            ".endr",
-            "cbnz {last:w}, 4f",
-            fused_accumulators!("st1"),
-            "b 5f",
-            "4:",
-            fused_accumulators!("st4"),
-            "5:",
-            at = inout(reg) FACTORS.as_ptr() => _,
-            weights = inout(reg) $pass.weights.as_ptr() => _,
-            next_weights = inout(reg) $pass.weights.as_ptr().wrapping_add((36 + first) * $kc) => _,
-            inputs = inout(reg) inputs.row_ptr($row) => _,
-            next = in(reg) next,
-            products = in(reg) $pass.products.row_ptr(first),
-            pitch = in(reg) $pass.products.pitch_bytes(),
-            first = in(reg) u32::from($pass.first),
-            last = in(reg) u32::from($pass.last),
-            kc = inout(reg) $kc => _,
-        );
-    }};
+        ))
+    };
 }
 
 /// Defines a pass in the schedule of one kind of core.
@@ -160,15 +105,15 @@ macro_rules! fused_pass {
         #[rustfmt::skip]
         fn $name(_: Neon, pass: &FusedPass<'_, f32>) {
             let kc = pass.checked_kc();
-            // SAFETY: the check covers `kc` channels of the weights and of each point's inputs, and its
+            // SAFETY: the check covers `kc` channels of the weights and of each row's inputs, and its
             // products. A prefetch cannot fault.
             unsafe {
-                fused_row!($core, pass, kc, row: 0, fused_columns!(outer "0" "2"), "fmla", "fmls");
-                fused_row!($core, pass, kc, row: 1, fused_columns!(near "fadd"), "fmla", "fmls");
-                fused_row!($core, pass, kc, row: 2, fused_columns!(near "fsub"), "fmla", "fmls");
-                fused_row!($core, pass, kc, row: 3, fused_columns!(far "fmla"), "fmls", "fmla");
-                fused_row!($core, pass, kc, row: 4, fused_columns!(far "fmls"), "fmls", "fmla");
-                fused_row!($core, pass, kc, row: 5, fused_columns!(outer "96" "3"), "fmla", "fmls");
+                f32_fused_row!($core, pass, kc, row: 0, fused_columns!(outer "0" "2"), "fmla", "fmls");
+                f32_fused_row!($core, pass, kc, row: 1, fused_columns!(near "fadd"), "fmla", "fmls");
+                f32_fused_row!($core, pass, kc, row: 2, fused_columns!(near "fsub"), "fmla", "fmls");
+                f32_fused_row!($core, pass, kc, row: 3, fused_columns!(far "fmla"), "fmls", "fmla");
+                f32_fused_row!($core, pass, kc, row: 4, fused_columns!(far "fmls"), "fmls", "fmla");
+                f32_fused_row!($core, pass, kc, row: 5, fused_columns!(outer "96" "3"), "fmla", "fmls");
             }
         }
     };
@@ -178,7 +123,7 @@ fused_pass!(pass_4x4, out_of_order);
 fused_pass!(pass_4x4_a55, a55);
 fused_pass!(pass_4x4_a53, a53);
 
-pub(super) fn pass(isa: Neon, pass: FusedPass<'_, f32>) {
+pub(in super::super) fn pass(isa: Neon, pass: FusedPass<'_, f32>) {
     match pass.core.schedule {
         Schedule::OutOfOrder => pass_4x4(isa, &pass),
         Schedule::A55 => pass_4x4_a55(isa, &pass),

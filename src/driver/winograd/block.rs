@@ -5,7 +5,6 @@ use core::panic::RefUnwindSafe;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::layout::Layout;
 use crate::base::Result;
 use crate::cpu::Core;
 use crate::cpu::blocking::gemm::TileShape;
@@ -34,6 +33,36 @@ impl<T: Item> Block<'_, T> {
     pub fn tiles(&self) -> usize {
         self.rows.len().div_ceil(4) * self.across()
     }
+}
+
+/// The sizes of a block and of its buffers.
+pub(super) struct Layout {
+    /// A block's tiles in a row, its rows of tiles, and its output channels.
+    pub across: usize,
+    pub rows: usize,
+    pub channels: usize,
+    /// The blocks in a row, and the rows of tiles that threads transform together.
+    pub strips: usize,
+    pub band: usize,
+    /// The items of one channel at one point: a block's tiles, and room for a last whole vector.
+    pub pitch: usize,
+    /// Those of the inputs: one for each point, or for each row of six points side by side.
+    pub matrices: usize,
+    /// The bytes of one matrix of the inputs and of the products, which are whole cache lines.
+    pub input_bytes: usize,
+    pub product_bytes: usize,
+    /// Where a thread's own inputs start. The products start at zero, and where one block has all output
+    /// channels, those of each point overwrite the inputs of the point before.
+    pub inputs: usize,
+    /// Whether the inputs lie in the scratch that threads share.
+    pub shared: bool,
+    /// The items of one padded input row, and the input channels that go through a pass together.
+    pub line: usize,
+    pub lines: usize,
+    /// The rows of tiles of each of those channels that go through it together.
+    pub stack: usize,
+    /// The output channels that go through a pass together.
+    pub batch: usize,
 }
 
 /// The arithmetic of one element type on one ISA, with its weights. Each step finds anything in its

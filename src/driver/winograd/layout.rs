@@ -1,7 +1,8 @@
-//! The sizes of a block and of its buffers.
+//! Choosing the sizes of a block and of its buffers.
 
 use core::ops::Range;
 
+pub(super) use super::block::Layout;
 use super::block::Steps;
 use crate::cpu::Core;
 use crate::cpu::blocking::{
@@ -10,34 +11,6 @@ use crate::cpu::blocking::{
 use crate::driver::pieces;
 use crate::layer::{Geometry, SPARE_TAPS};
 use crate::numeric::Item;
-
-pub(super) struct Layout {
-    /// A block's tiles in a row, its rows of tiles, and its output channels.
-    pub across: usize,
-    pub rows: usize,
-    pub channels: usize,
-    /// The blocks in a row, and the rows of tiles that threads transform together.
-    pub strips: usize,
-    pub band: usize,
-    /// The items of one channel at one point: a block's tiles, and room for a last whole vector.
-    pub pitch: usize,
-    /// Those of the inputs: one for each point, or for each row of six points side by side.
-    pub matrices: usize,
-    /// The bytes of one matrix of the inputs and of the products, which are whole cache lines.
-    pub input_bytes: usize,
-    pub product_bytes: usize,
-    /// Where a thread's own inputs start. The products start at zero, and where one block has all output
-    /// channels, those of each point overwrite the inputs of the point before.
-    pub inputs: usize,
-    shared: bool,
-    /// The items of one padded input row, and the input channels that go through a pass together.
-    pub line: usize,
-    pub lines: usize,
-    /// The rows of tiles of each of those channels that go through it together.
-    pub stack: usize,
-    /// The output channels that go through a pass together.
-    pub batch: usize,
-}
 
 impl Layout {
     /// For a thread that transforms its own inputs.

@@ -26,7 +26,7 @@ fn a_second_run_on_one_thread_allocates_nothing() {
 #[test]
 #[cfg(feature = "threads")]
 fn threads_hold_only_some_rows_of_what_lies_between() {
-    let (height, width, context) = (600, 32, &mut Context::with_threads(2).unwrap());
+    let (height, width, context) = (900, 32, &mut Context::with_threads(3).unwrap());
     let (input, mut output) = (vec![1.0; 4 * height * width], vec![0.0; 2 * height * width]);
     block().run(context, shape([1, 4, height, width]), &input, &mut output).unwrap();
     let mut inner = output[width..][..(height - 2) * width].chunks(width);

@@ -31,7 +31,7 @@ impl Core {
     /// The core as one of so many `workers` sees it.
     #[inline]
     pub const fn among(self, workers: usize) -> Self {
-        if workers > 1 { Self { l2: self.l2_share, ..self } } else { self }
+        if workers > 2 { Self { l2: self.l2_share, ..self } } else { self }
     }
 
     /// A core for which small problems take many parts and blocks.

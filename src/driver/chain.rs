@@ -21,7 +21,7 @@ use core::ops::Range;
 use super::{Grain, Part, Split, pieces, scratch};
 use crate::cpu::Core;
 use crate::cpu::blocking::CACHE_LINE;
-use crate::cpu::blocking::chain::{self as blocking, MIN_WORKERS, Sizes, Window};
+use crate::cpu::blocking::chain::{self as blocking, Sizes, Window};
 use crate::kernel::MatrixMut;
 use crate::layer::{Axis, Geometry};
 use crate::numeric::Plain;
@@ -47,8 +47,13 @@ pub(crate) trait Stage: Copy + Sync {
 
     fn geometry(&self) -> &Geometry;
 
-    /// The multiply-adds of one image.
-    fn work(&self) -> usize;
+    /// The multiply-adds of one output.
+    fn cost(&self) -> usize;
+
+    /// Those of one image.
+    fn work(&self) -> usize {
+        self.cost().saturating_mul(self.geometry().out_channels * self.geometry().out_plane())
+    }
 
     fn grain(&self, geometry: &Geometry) -> Grain;
 
@@ -105,13 +110,15 @@ impl<S: Stage> Fusion<S> {
         let all = [Some(first), planewise, pointwise];
         let image_work = all.iter().flatten().map(S::work).fold(0, usize::saturating_add);
         let work = image_work.saturating_mul(images);
-        let workers = Some(Split::workers_for(work, threads)).filter(|&n| n >= MIN_WORKERS)?;
+        let workers =
+            Some(Split::workers_for(work, threads)).filter(|&n| blocking::pays(&core, n))?;
         let sizes = Sizes {
             core: core.among(workers),
             workers,
             item_bytes: size_of::<S::Item>(),
             channels: made.out_channels,
             channel_grain: blocking::channel_grain(first.grain(made).channels),
+            window_cost: if first.reach() == Reach::Window { first.cost() } else { 0 },
             window: planewise.map(|stage| {
                 let Geometry { y, x, .. } = stage.geometry();
                 Window { stride: y.stride, extent: y.extent(), height: y.input, width: x.input }
@@ -141,7 +148,7 @@ impl<S: Stage> Fusion<S> {
             Cut::Parts(split) | Cut::Rounds { front: split } => split.most()[0],
         };
         let (block_channels, block_plane) =
-            (sizes.block_channels(rows, own_channels), sizes.block_plane(rows));
+            (sizes.block_channels(rows, own_channels)?, sizes.block_plane(rows));
         Some(Self { first, planewise, pointwise, cut, work, rows, block_channels, block_plane })
     }
 

@@ -13,7 +13,7 @@ use crate::quant::Quantization;
 #[derive(Clone)]
 enum Layer {
     /// With the number of its weights.
-    Conv(Conv2dBuilder, usize),
+    Conv(Box<Conv2dBuilder>, usize),
     Pool(Pool2dBuilder),
 }
 
@@ -26,7 +26,7 @@ fn conv(
     let [top, left, bottom, right] = padding;
     let builder = Conv2d::builder(inputs, outputs, [side; 2]).groups(groups).stride([stride; 2]);
     let builder = builder.dilation([dilation; 2]).padding(Padding::new(top, left, bottom, right));
-    Layer::Conv(builder, outputs * inputs / groups * side * side)
+    Layer::Conv(builder.into(), outputs * inputs / groups * side * side)
 }
 
 /// Each with the shape of its input.
@@ -76,36 +76,29 @@ struct Kind<T: Element> {
 }
 
 fn check<T: Element>(kind: Kind<T>, step: usize) {
-    let mut contexts = [1, 2, 3].map(|threads| Context::with_threads(threads).unwrap());
+    let mut contexts = [1, 3, 4].map(|threads| Context::with_threads(threads).unwrap());
     for (dims, layers) in chains().into_iter().step_by(step) {
         let start = Shape::named("input", dims).unwrap();
         let input = Vec::from_iter(noise(start.len()).map(kind.item));
         let (mut chain, mut shape, mut want) = (None::<Chain<T>>, start, input.clone());
         for layer in layers {
-            let mut reference = |out: Shape, run: &dyn Fn(Shape, &[T], &mut [T])| {
-                let mut output = vec![T::default(); out.len()];
-                run(shape, &want, &mut output);
-                (shape, want) = (out, output);
-            };
-            let from = chain.as_ref().map_or(start, |chain| chain.output_shape(start).unwrap());
-            let next = match layer {
+            let next = match &layer {
                 Layer::Conv(builder, weights) => {
-                    let conv = (kind.conv)(&builder, noise(weights).collect());
-                    let run = |shape, from: &[T], to: &mut [T]| {
-                        conv.run_reference(shape, from, to).unwrap()
-                    };
-                    reference(conv.output_shape(from).unwrap(), &run);
+                    let conv = (kind.conv)(builder, noise(*weights).collect());
+                    let mut output = vec![T::default(); conv.output_shape(shape).unwrap().len()];
+                    conv.run_reference(shape, &want, &mut output).unwrap();
+                    want = output;
                     Chain::from(conv)
                 }
                 Layer::Pool(builder) => {
-                    let pool = (kind.pool)(&builder);
-                    let run = |shape, from: &[T], to: &mut [T]| {
-                        pool.run_reference(shape, from, to).unwrap()
-                    };
-                    reference(pool.output_shape(from).unwrap(), &run);
+                    let pool = (kind.pool)(builder);
+                    let mut output = vec![T::default(); pool.output_shape(shape).unwrap().len()];
+                    pool.run_reference(shape, &want, &mut output).unwrap();
+                    want = output;
                     Chain::from(pool)
                 }
             };
+            shape = next.output_shape(shape).unwrap();
             let next = (kind.follow)(next, &mut want);
             chain = Some(chain.map_or(next.clone(), |chain| chain.then(next)));
         }
@@ -203,7 +196,7 @@ fn check_residual<T: Element>(
         Layer::Pool(_) => None,
     }));
     let (start, context) =
-        (Shape::named("input", dims).unwrap(), &mut Context::with_threads(2).unwrap());
+        (Shape::named("input", dims).unwrap(), &mut Context::with_threads(3).unwrap());
     let input = Vec::from_iter(noise(start.len()).map(item));
     let mut front = Chain::from(convs[0].clone());
     for conv in &convs[1..] {

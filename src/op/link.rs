@@ -162,9 +162,8 @@ impl<T: Item> Stage for Step<'_, T> {
         &self.geometry
     }
 
-    fn work(&self) -> usize {
-        let outputs = self.geometry.out_channels * self.geometry.out_plane();
-        self.link.plan.cost(&self.geometry).saturating_mul(outputs)
+    fn cost(&self) -> usize {
+        self.link.plan.cost(&self.geometry)
     }
 
     fn grain(&self, geometry: &Geometry) -> Grain {

@@ -9,8 +9,16 @@ use super::even_share;
 use super::gemm::indirect::MIN_PIXELS;
 use crate::cpu::cores::Core;
 
-/// One core's prefetcher hides the memory, so there the halo would be all loss.
-pub(crate) const MIN_WORKERS: usize = 2;
+/// Whether so many `workers` gain from running layers together. One core's prefetcher hides the memory, so
+/// there the halo would be all loss. Two small cores mostly keep up too, and could not both have a part in L2.
+#[inline]
+pub(crate) fn pays(core: &Core, workers: usize) -> bool {
+    workers > 2 || workers == 2 && 2 * core.l2_share >= core.l2
+}
+
+/// A first layer with more multiply-adds than this for each output hides much of the time of storing them, and
+/// packs much input. It needs [`FRONT_CHANNELS`] in a block.
+const HEAVY_OUTPUT: usize = 128;
 
 /// A depthwise tile has this many rows, or [`TILE_ROWS`].
 const TALL_TILE_ROWS: usize = 7;
@@ -23,11 +31,13 @@ const CROWDED_ROWS: usize = 8;
 const PRIVATE_ROWS: usize = 7;
 const SHARED_ROWS: usize = 5;
 
-/// The same for a block. int8 takes the larger, since it has to pack its input for each.
+/// The same for a block. int8 takes more, since it has to pack its input for each.
 const BLOCK: usize = 2;
-const LARGE_BLOCK: usize = 4;
+const INT8_BLOCK: usize = 4;
 
-/// Without a pointwise layer, a part is as tall as lets so many channels fill half of L2.
+/// Without a pointwise layer, a block of a thread's own rows takes half of L2, and is as tall as lets it have so
+/// many channels.
+const FRONT: usize = 8;
 const FRONT_CHANNELS: usize = 32;
 
 /// What a block's channels are a multiple of, if the first layer asks for `grain`. A depthwise layer may
@@ -45,6 +55,8 @@ pub(crate) struct Sizes {
     /// The first layer's outputs.
     pub channels: usize,
     pub channel_grain: usize,
+    /// The multiply-adds of one of them, if it has a window of its own.
+    pub window_cost: usize,
     pub window: Option<Window>,
     /// Whether a pointwise layer follows, which needs every channel of some rows.
     pub keeps_rows: bool,
@@ -100,7 +112,7 @@ impl Sizes {
     pub fn private_rows(&self, own: usize) -> Option<usize> {
         let fitting = match self.keeps_rows {
             true => self.items(PRIVATE_ROWS) / self.channels / self.width,
-            false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(8)),
+            false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(FRONT)),
         };
         let (least, crowded) = (self.least_rows(), self.core.is_crowded());
         match self.window {
@@ -116,14 +128,21 @@ impl Sizes {
     pub fn shared_rows(&self, height: usize) -> usize {
         let kept =
             self.items(SHARED_ROWS).saturating_mul(self.workers) / self.channels / self.width;
-        let block = self.block_rows(self.channel_grain, self.items(LARGE_BLOCK));
+        let block = self.block_rows(self.channel_grain, self.items(BLOCK));
         self.even_rows(height, if self.keeps_rows { kept.min(block) } else { block })
     }
 
-    /// The channels of a block of so many output `rows`, of a thread's `own`.
-    pub fn block_channels(&self, rows: usize, own: usize) -> usize {
+    /// The channels of a block of so many output `rows`, of a thread's `own`, unless too few fit.
+    pub fn block_channels(&self, rows: usize, own: usize) -> Option<usize> {
         let (plane, grain) = (self.block_plane(rows).max(1), self.channel_grain);
-        let room = self.items(if self.item_bytes == 1 { LARGE_BLOCK } else { BLOCK });
-        (even_share(own.div_ceil(grain), (room / plane / grain).max(1)) * grain).min(own)
+        let room = self.items(match self.item_bytes {
+            _ if !self.keeps_rows && own == self.channels => FRONT,
+            1 => INT8_BLOCK,
+            _ => BLOCK,
+        });
+        let channels =
+            (even_share(own.div_ceil(grain), (room / plane / grain).max(1)) * grain).min(own);
+        (self.window_cost <= HEAVY_OUTPUT || channels >= own.min(FRONT_CHANNELS))
+            .then_some(channels)
     }
 }

@@ -275,15 +275,22 @@ pub(crate) mod indirect {
             // These tiles prefetch their own inputs, and gain from a block near the size of L1.
             Packing::InFirstPanel => 16,
             _ if small => 64,
+            _ if core.is_crowded() => 16,
             _ => 4,
         };
         core.l2 / share_of_l2 / shape.cell_bytes()
     }
 
+    /// On a crowded core, a block of so many taps mostly stays in L1.
+    const CROWDED_KC: usize = 72;
+
     /// The most taps of a pass. Where L1 evicts at random, a span's many phases need a short one. Each
     /// pass moves the partial sums, so that pays only while a tap is several channels.
     #[inline]
     pub(crate) fn kc(core: &Core, shape: &TileShape, phases: usize) -> usize {
+        if core.is_crowded() {
+            return CROWDED_KC;
+        }
         super::kc(core) >> u32::from(core.evicts_at_random() && shape.kr >= 4 && phases > 3)
     }
 

@@ -15,3 +15,4 @@ mod sliding;
 mod steps;
 mod transpose;
 mod winograd;
+mod winograd_int8;

@@ -6,7 +6,7 @@
 
 pub mod allocator;
 mod check;
-mod cpu;
+pub mod cpu;
 pub mod draw;
 pub mod family;
 #[cfg(feature = "threads")]

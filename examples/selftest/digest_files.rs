@@ -23,6 +23,7 @@ pub const DIGEST_FILES: &[(&str, &str)] = digest_files![
     "deconv.txt",
     "winograd.txt",
     "winograd_f16.txt",
+    "winograd_int8.txt",
     "originals/2x2s2_avg.txt",
     "originals/2x2s2_max.txt",
     "originals/3x3s1p1_avg.txt",

@@ -43,12 +43,18 @@ pub fn plan() -> Result<Vec<Timing>> {
         let together = (cfg!(feature = "threads") && cores > 1).then_some((auto, cores));
         for element in elements() {
             for (op, threads) in auto.variants().map(|op| (op, 1)).chain(together) {
-                // int8 has one result, whatever the algorithm.
-                if !op.takes(element) || (element.is_int8() && op != auto) {
+                if !op.takes(element) {
                     continue;
                 }
                 let problem = Problem { op, ..layer.problem.with_element(element) };
                 let Ok(kernel) = kernel_name(&problem) else { continue };
+                // int8 has one result, so another algorithm matters only if it has a kernel of its own.
+                if element.is_int8()
+                    && op != auto
+                    && kernel == kernel_name(&Problem { op: auto, ..problem })?
+                {
+                    continue;
+                }
                 let (index, layer) = (timings.len(), Layer { problem, ..layer.clone() });
                 timings.push(Timing { index, layer, threads, operations, kernel, best: None });
             }

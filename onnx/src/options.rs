@@ -11,7 +11,8 @@ pub struct Options {
 
 impl Options {
     /// Lets dense 3x3 convolutions use Winograd's transform, which is faster, rounds more, and spreads an
-    /// infinity as NaN. Their weights take up to four times the memory.
+    /// infinity as NaN. Their weights take up to four times the memory. In int8 it changes neither bits nor
+    /// memory, and helps only a CPU without a dot product.
     #[must_use]
     pub fn fast_math(self, on: bool) -> Self {
         Self { algorithm: if on { ConvAlgorithm::FastMath } else { ConvAlgorithm::Auto }, ..self }

@@ -42,6 +42,27 @@ macro_rules! with_f16_isa {
     }};
 }
 
+/// As `with_isa!`, but `$body` runs only if the CPU has no dot product of bytes, nor AVX2's of i16.
+macro_rules! if_no_dot_product {
+    ($cpu:expr, |$isa:ident| $body:expr) => {{
+        by_target! {
+            aarch64: {
+                if $cpu.token::<$crate::cpu::NeonDot>().is_none() && $cpu.token::<$crate::cpu::NeonI8mm>().is_none() {
+                    with_isa!($cpu, |$isa| $body)
+                }
+            }
+            armv7: { with_isa!($cpu, |$isa| $body) }
+            x86_64: {
+                if $cpu.token::<$crate::cpu::Avx2>().is_none() {
+                    let $isa = $crate::cpu::Portable;
+                    $body
+                }
+            }
+            other: { with_isa!($cpu, |$isa| $body) }
+        }
+    }};
+}
+
 /// Binds `$isa` to `$token` if `$cpu` has that instruction set, and else to `Portable`.
 #[allow(unused_macros, reason = "some targets have no choice to make")]
 macro_rules! with_isa_or_portable {

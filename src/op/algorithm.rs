@@ -13,7 +13,8 @@ pub enum ConvAlgorithm {
     #[default]
     Auto,
     /// The fastest kernel of all. Dense 3x3 layers of stride 1 use Winograd's transform, which
-    /// rounds more and spreads an infinity as NaN over its tile.
+    /// rounds more and spreads an infinity as NaN over its tile. In int8 it is exact, and serves
+    /// CPUs without a dot product.
     FastMath,
     /// Port of `SlidingwindowConv3x3s1` and `s2`: dense 3x3 at stride 1 or 2.
     #[doc(alias("SlidingwindowConv3x3s1", "SlidingwindowConv3x3s2"))]

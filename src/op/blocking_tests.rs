@@ -2,9 +2,9 @@
 //! runs with the blocks of each kind of core, and must have the bits of the reference.
 
 use super::plan::{Layer, Plan};
-use super::{Conv2d, Conv2dBuilder, Int8Weights, Resize2d};
+use super::{Conv2d, Conv2dBuilder, Int8Weights, Resize2d, select};
 use crate::context::Context;
-use crate::cpu::Core;
+use crate::cpu::{Core, Cpu};
 use crate::driver::{Part, Split, gemm};
 use crate::kernel::EightByteCells;
 use crate::layer::{ConvLayer, Padding, Shape, Weights};
@@ -94,6 +94,31 @@ fn compare<L: Layer, T: Item>(plan: &Plan<L, T>, shape: Shape, item: impl Fn(i8)
 fn int8_parts() {
     for (builder, shape, weights) in layers() {
         compare(&int8(&builder, weights), shape, |value| value as u8);
+    }
+}
+
+/// This calls the driver itself, so it takes planes and channels that are too few to gain.
+#[test]
+fn winograd_in_bytes_takes_any_shape() {
+    let plain = Cpu::all().next().unwrap();
+    for ([c, h, w], outputs, pad) in [
+        ([9, 1, 1], 19, 1),
+        ([13, 10, 5], 9, 0),
+        ([8, 8, 11], 22, 2),
+        ([131, 5, 2], 11, 1),
+        ([250, 1, 150], 9, 1),
+    ] {
+        let (builder, weights) =
+            (Conv2d::builder(c, outputs, [3, 3]).padding(Padding::all(pad)), 9 * c * outputs);
+        for cpu in [plain, Cpu::detect()] {
+            let mut layer = int8(&builder, weights).layer;
+            layer.weights = Weights::plain(noise(weights).collect(), 9 * c);
+            compare(
+                &select::fast_int8_conv(layer, cpu).unwrap(),
+                Shape::new(1, c, h, w).unwrap(),
+                |value| value as u8,
+            );
+        }
     }
 }
 

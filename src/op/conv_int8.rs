@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::plan::check_len;
-use super::{Conv2d, Conv2dBuilder, deconv, select};
+use super::{Conv2d, Conv2dBuilder, ConvAlgorithm, deconv, select};
 use crate::base::{Result, buffer, ensure, error};
 use crate::cpu::Cpu;
 use crate::layer::{ConvLayer, Weights};
@@ -161,6 +161,9 @@ impl Conv2dBuilder {
             slopes: None,
         };
         let plan = Arc::new(match self.deconv {
+            None if algorithm == ConvAlgorithm::FastMath => {
+                select::fast_int8_conv(layer, Cpu::detect())?
+            }
             None => select::int8_conv(layer, Cpu::detect())?,
             Some(_) => deconv::plan(layer, self.output_padding, algorithm, Cpu::detect())?,
         });

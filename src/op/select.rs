@@ -93,6 +93,16 @@ pub(super) fn int8_conv(mut layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvL
     Ok(Plan { layer, driver, reference: reference::conv::standard, cpu })
 }
 
+/// The bits are the same either way, so here the choice may depend on the CPU.
+pub(super) fn fast_int8_conv(layer: ConvLayer<u8>, cpu: Cpu) -> Result<Plan<ConvLayer<u8>, u8>> {
+    let mut plan = int8_conv(layer, cpu)?;
+    if suits_winograd(&plan.layer) {
+        if_no_dot_product!(cpu, |isa| plan.driver =
+            winograd::int8::driver(isa, &plan.layer, plan.driver));
+    }
+    Ok(plan)
+}
+
 #[cfg(feature = "f16")]
 pub(super) fn f16_conv(mut layer: ConvLayer<f16>, cpu: Cpu) -> Result<Plan<ConvLayer<f16>, f16>> {
     standard!(with_f16_isa, layer, cpu)

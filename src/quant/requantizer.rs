@@ -20,6 +20,8 @@ pub(crate) struct Requantizer {
     pub small: bool,
     /// The greatest magnitude of any accumulator.
     pub largest_sum: i64,
+    /// The same without the bias.
+    pub largest_products: i64,
 }
 
 /// The weights that are summed into one output, and their bias.
@@ -55,12 +57,13 @@ impl Requantizer {
         filters: impl Iterator<Item = Filter<'a>>,
     ) -> Result<Self> {
         let [least, most] = [-128, 127].map(|end| end - i64::from(input.zero));
-        let (mut small, mut largest_sum) = (true, 0);
+        let (mut small, mut largest_sum, mut largest_products) = (true, 0, 0);
         let mut weight_zeros = buffer::reserve("zero points", multipliers.len())?;
         for (Filter { channel, weights, zero, bias }, &multiplier) in filters.zip(&multipliers) {
             weight_zeros.push(zero);
             let [positive, negative] = signed_sums(weights, zero);
             for sum in [positive * least + negative * most, positive * most + negative * least] {
+                largest_products = sum.abs().max(largest_products);
                 let sum = sum + i64::from(bias);
                 ensure!(
                     i32::try_from(sum).is_ok(),
@@ -75,7 +78,17 @@ impl Requantizer {
         if weight_zeros.iter().all(|&zero| zero == 0) {
             weight_zeros = Vec::new();
         }
-        Ok(Self { input, output, lower, upper, multipliers, weight_zeros, small, largest_sum })
+        Ok(Self {
+            input,
+            output,
+            lower,
+            upper,
+            multipliers,
+            weight_zeros,
+            small,
+            largest_sum,
+            largest_products,
+        })
     }
 
     #[inline]

@@ -150,11 +150,12 @@ impl Layer {
         &self,
         input: Params,
         output: Params,
+        algorithm: ConvAlgorithm,
     ) -> Option<Quantized<T>> {
         if self.weights.element == F32 || self.slopes.is_some() {
             return None;
         }
-        with_int8!(self.weights.element, W => self.pack_bytes::<T, W>(input, output))
+        with_int8!(self.weights.element, W => self.pack_bytes::<T, W>(input, output, algorithm))
     }
 
     /// [`pack_int8`](Self::pack_int8) for weights of `W`.
@@ -162,6 +163,7 @@ impl Layer {
         &self,
         input: Params,
         output: Params,
+        algorithm: ConvAlgorithm,
     ) -> Option<Quantized<T>> {
         let (input_scale, output_scale) = (f64::from(input.scale), f64::from(output.scale));
         // A filter whose sum cannot move its output is dead, and quantisers give it any scale: 0, 1, or
@@ -219,7 +221,7 @@ impl Layer {
                 *weight = if is_dead { zero_points[channel] } else { negated(*weight) };
             }
         }
-        let builder = self.builder().ok()?.activation(self.activation);
+        let builder = self.builder().ok()?.algorithm(algorithm).activation(self.activation);
         let weights = Int8Weights::asymmetric(&weights, &scales, &zero_points).bias(&bias);
         let conv = builder.build_int8(weights, input.typed().ok()?, output.typed().ok()?).ok()?;
         Some(Quantized(Layers::new(self.geometry, conv, self.role())))

@@ -34,6 +34,7 @@ pub fn optimise(graph: &mut Graph, options: &Options) -> Result<()> {
     graph.apply(fuse::PATTERNS)?;
     graph.apply(&[quantise::after_moving])?;
     graph.apply(&[quantise::before_moving])?;
+    graph.rewrite(|editor, node| Ok(quantise::layer(editor, node, options.algorithm)))?;
     graph.apply(quantise::PATTERNS)?;
     // A product of two functions of the same bytes, as in SiLU, is one table.
     tables::replace_runs(graph)?;

@@ -1,6 +1,8 @@
 //! A node between DequantizeLinear and QuantizeLinear becomes one on their bytes. What no pattern takes runs
 //! in floats, as it is written.
 
+use neonconv::ConvAlgorithm;
+
 use crate::element::ElementType::I8;
 use crate::exec::compute;
 use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
@@ -18,7 +20,8 @@ use crate::passes::inputs::params;
 /// The most channels that get a table each.
 const MOST_TABLES: usize = 4096;
 
-pub const PATTERNS: &[Pattern] = &[layer, pool, resize, by_channel];
+/// The patterns beside [`layer`].
+pub const PATTERNS: &[Pattern] = &[pool, resize, by_channel];
 
 /// The node that feeds only this QuantizeLinear, and the output's quantisation.
 fn quantized<'a>(editor: &Editor<'a>, node: &Node) -> Option<(&'a Node, Params)> {
@@ -32,11 +35,11 @@ fn bytes_of(editor: &Editor<'_>, value: ValueId, output: Params) -> Option<(Valu
     Some((node.input(0)?, params(editor.graph, node).filter(|own| own.element == output.element)?))
 }
 
-fn layer(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
+pub fn layer(editor: &Editor<'_>, node: &Node, algorithm: ConvAlgorithm) -> Option<Rewrite> {
     let (inner, output) = quantized(editor, node)?;
     let layer = inner.op::<Layer>().filter(|_| inner.input(1).is_none())?;
     let (bytes, input) = bytes_of(editor, inner.input(0)?, output)?;
-    with_int8!(output.element, T => Some(Rewrite::node(layer.pack_int8::<T>(input, output)?, &[bytes], &inner.title)))
+    with_int8!(output.element, T => Some(Rewrite::node(layer.pack_int8::<T>(input, output, algorithm)?, &[bytes], &inner.title)))
 }
 
 fn pool(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {

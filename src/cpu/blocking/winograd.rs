@@ -131,3 +131,55 @@ pub(crate) mod fused {
         core.l1 / 512
     }
 }
+
+/// The sizes for int8, whose blocks each transform all the weights.
+pub(crate) mod int8 {
+    use super::{Geometry, MAX_SHARED_COLUMNS, ROWS_FIRST_OUTPUTS};
+
+    /// The most tiles that a block aims for. A shallow layer spends little on its weights, and gains more from
+    /// points that stay in L1.
+    #[inline]
+    pub(crate) fn max_tiles(inputs: usize) -> usize {
+        inputs.clamp(16, 64)
+    }
+
+    /// Whether threads share the inputs of a plane of any height. Each then needs a panel, and enough work for it.
+    #[inline]
+    pub(crate) fn shares(geometry: &Geometry) -> bool {
+        geometry.in_channels.min(geometry.out_channels) >= 32
+            && geometry.x.output <= MAX_SHARED_COLUMNS
+    }
+
+    /// The most input channels of a pass. Their weights at six points take 12 KiB of L1.
+    pub(crate) const KC: usize = 128;
+
+    /// Whether it takes less time than the GEMM. Threads that do not share the inputs need many rows each, and
+    /// blocks that are neither so deep as to crowd the cache nor so thin as to wait on it.
+    #[inline]
+    pub(crate) fn wins(geometry: &Geometry, threads: usize) -> bool {
+        let suit_rows = [geometry.in_channels, geometry.out_channels]
+            .iter()
+            .all(|count| (9..=64).contains(count));
+        let cuts_well = shares(geometry) || suit_rows && geometry.out_plane() >= ROWS_FIRST_OUTPUTS;
+        (threads == 1 || cuts_well) && is_cheaper(geometry)
+    }
+
+    /// The costs are cycles of a Cortex-A72, and the A53 has much the same ratios.
+    #[inline]
+    fn is_cheaper(&Geometry { in_channels, out_channels, y, x }: &Geometry) -> bool {
+        /// One pair of channels: for a tile, for transforming its weights, and for a pixel of the GEMM.
+        const TILE: f32 = 9.0;
+        const WEIGHTS: f32 = 18.0;
+        const PIXEL: f32 = 1.5;
+        /// One channel: for a tile's transforms, and for a pixel's epilogue in the GEMM.
+        const INPUT: f32 = 100.0;
+        const OUTPUT: f32 = 120.0;
+        const EPILOGUE: f32 = 4.0;
+        let [inputs, outputs] =
+            [in_channels, out_channels].map(|count| count.next_multiple_of(8) as f32);
+        let (tiles, pixels) = (y.output.div_ceil(4) * x.output.div_ceil(4), y.output * x.output);
+        let tile = (TILE * outputs + INPUT) * inputs + OUTPUT * outputs;
+        let pixel = (PIXEL * in_channels as f32 + EPILOGUE) * outputs;
+        tile * tiles as f32 + WEIGHTS * inputs * outputs < pixel * pixels as f32
+    }
+}

@@ -13,6 +13,8 @@ use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::{Item, Plain};
 
+pub(super) const KERNEL: &str = "winograd_4x4";
+
 /// Some tiles of one image.
 pub(super) struct Block<'a, T: Item> {
     pub core: Core,
@@ -84,8 +86,24 @@ pub(super) trait Steps<T: Item>: Send + Sync + RefUnwindSafe {
     const STACKS_ROWS: bool;
     fn padded_tiles(across: usize) -> usize;
 
+    /// The most tiles that a block aims for, and its most output channels, if the steps have limits of their
+    /// own. Its products then never overwrite its inputs.
+    fn max_block(_geometry: &Geometry) -> Option<[usize; 2]> {
+        None
+    }
+
+    /// Whether threads share the inputs even of a large plane.
+    fn shares(_geometry: &Geometry) -> bool {
+        false
+    }
+
     /// The bytes of scratch that suffice for each step. It saturates where it would overflow.
     fn scratch(layout: &Layout, geometry: &Geometry) -> usize;
+
+    /// As [`Driver::name`].
+    fn name(&self, _layer: &ConvLayer<T>, _geometry: &Geometry) -> [&'static str; 2] {
+        [Self::NAME, KERNEL]
+    }
 
     /// As [`Driver::for_call`].
     fn for_call(

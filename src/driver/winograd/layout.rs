@@ -17,6 +17,7 @@ impl Layout {
     pub fn own<T: Item, S: Steps<T>>(geometry: &Geometry, core: &Core) -> Self {
         let (Geometry { in_channels, out_channels, x, .. }, shape) = (*geometry, &S::SHAPE);
         let tiles = blocking::tiles(core, shape, [in_channels, out_channels]);
+        let tiles = S::max_block(geometry).map_or(tiles, |[most, _]| tiles.min(most));
         let across = blocking::tiles_across(shape, x.output.div_ceil(4), tiles);
         Self::new::<T, S>(geometry, core, [tiles, across], false)
     }
@@ -25,6 +26,7 @@ impl Layout {
     pub fn shared<T: Item, S: Steps<T>>(geometry: &Geometry, core: &Core) -> Self {
         let least = if S::ONE_VECTOR { 0 } else { blocking::MIN_TILES };
         let tiles = blocking::band_tiles(&S::SHAPE, geometry.in_channels).max(least);
+        let tiles = S::max_block(geometry).map_or(tiles, |[most, _]| tiles.min(most));
         Self::new::<T, S>(geometry, core, [tiles, geometry.x.output.div_ceil(4)], true)
     }
 
@@ -52,11 +54,12 @@ impl Layout {
         let strips = wide.div_ceil(across);
         let band = rows * even_share(down.div_ceil(rows), (tiles / (strips * pitch)).max(1));
 
-        let apart = shared || S::ONE_VECTOR;
+        let apart = shared || S::ONE_VECTOR || S::max_block(geometry).is_some();
         let most = match S::ONE_VECTOR {
             true => blocking::fused::CHANNELS,
             false => blocking::channels(core, shape, pitch, if shared { 0 } else { in_channels }),
         };
+        let most = S::max_block(geometry).map_or(most, |[_, channels]| channels);
         let channels = even_share(out_channels, most).next_multiple_of(shape.mr);
         let point =
             |channels: usize, item: usize| odd_lines(channels.saturating_mul(pitch * item), 1);

@@ -10,6 +10,7 @@
 
 mod block;
 pub(crate) mod float;
+pub(crate) mod int8;
 mod layout;
 
 use self::block::{Block, Points, Steps};
@@ -26,8 +27,8 @@ use crate::numeric::Item;
 struct Winograd<S>(S);
 
 impl<T: Item, S: Steps<T>> Driver<ConvLayer<T>, T> for Winograd<S> {
-    fn name(&self, _: &ConvLayer<T>, _: &Geometry) -> [&'static str; 2] {
-        [S::NAME, "winograd_4x4"]
+    fn name(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> [&'static str; 2] {
+        self.0.name(layer, geometry)
     }
 
     fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
@@ -39,7 +40,8 @@ impl<T: Item, S: Steps<T>> Driver<ConvLayer<T>, T> for Winograd<S> {
         Grain {
             channels,
             rows: 4,
-            rows_first: geometry.out_plane() >= blocking::ROWS_FIRST_OUTPUTS,
+            rows_first: geometry.out_plane() >= blocking::ROWS_FIRST_OUTPUTS
+                && !S::shares(geometry),
         }
     }
 

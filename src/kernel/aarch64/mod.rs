@@ -50,4 +50,5 @@ mod transpose;
 // Winograd's strips are made of the GEMM's macros.
 #[macro_use]
 mod gemm;
+#[macro_use]
 mod winograd;

@@ -45,4 +45,5 @@ mod gather;
 mod gemm;
 mod pool;
 mod transpose;
+#[macro_use]
 mod winograd;

@@ -58,6 +58,7 @@ pub(super) mod pool;
 mod resize;
 mod resize_int8;
 mod tile_run;
+mod winograd;
 
 /// How many elements of `T` a vector holds.
 const fn lanes<T>() -> usize {

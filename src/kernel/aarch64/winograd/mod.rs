@@ -4,3 +4,5 @@
 mod f16;
 mod f32;
 mod fused;
+#[macro_use]
+mod int8;

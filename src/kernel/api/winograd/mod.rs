@@ -7,6 +7,7 @@
 
 mod edge;
 mod fused;
+pub(crate) mod int8;
 mod line;
 pub(in crate::kernel) mod scalar;
 pub(in crate::kernel) mod transform;

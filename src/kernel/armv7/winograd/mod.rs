@@ -1,3 +1,5 @@
 //! Winograd's transforms.
 
 mod f32;
+#[macro_use]
+mod int8;

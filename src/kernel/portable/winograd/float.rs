@@ -1,4 +1,4 @@
-//! Winograd's transforms.
+//! Winograd's transforms in f32 and f16.
 
 use crate::cpu::Portable;
 use crate::kernel::api::epilogue::EpilogueKernel;

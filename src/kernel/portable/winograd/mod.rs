@@ -1,0 +1,4 @@
+//! Winograd's kernels.
+
+mod float;
+mod int8;

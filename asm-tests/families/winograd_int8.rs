@@ -21,6 +21,7 @@ fn draw(draw: &mut Draw, _: [usize; 2]) -> Problem {
             [draw.int(15..=16), draw.int(9..=16)],
             draw.pick(&[[8, 8], [4, 16], [16, 4], [4, 23], [23, 4]]),
         ),
+        0 => ([2, 1], [5, 5]),
         _ => ([2, 1], [1, 1]),
     };
     let padding = draw.padding(1);

@@ -14,8 +14,9 @@ pub(crate) fn take<'a, T: Pod>(scratch: &mut &'a mut [u8], len: usize) -> &'a mu
     all(scratch.split_off_mut(..bytes::<T>(len)).expect("the scratch that was asked for"))
 }
 
-/// All of it as one kind of item.
+/// All the whole items of one kind that it holds. A chain sizes it for its largest layer, whatever that keeps.
 #[inline]
 pub(crate) fn all<T: Pod>(scratch: &mut [u8]) -> &mut [T] {
-    bytemuck::cast_slice_mut(scratch)
+    let whole = scratch.len() - scratch.len() % size_of::<T>();
+    bytemuck::cast_slice_mut(&mut scratch[..whole])
 }

@@ -25,13 +25,17 @@ pub(crate) struct Core {
     pub(super) l2: usize,
     /// What a core has of L2 while the others of its cluster work too.
     pub(super) l2_share: usize,
+    /// Whether they do. What it writes beyond its own caches then competes with their data, and with the
+    /// weights. Only Arm cores have block sizes for that.
+    pub(super) crowded: bool,
 }
 
 impl Core {
     /// The core as one of so many `workers` sees it.
     #[inline]
     pub const fn among(self, workers: usize) -> Self {
-        if workers > 2 { Self { l2: self.l2_share, ..self } } else { self }
+        let crowded = workers > 2 && cfg!(any(target_arch = "aarch64", target_arch = "arm"));
+        if crowded { Self { l2: self.l2_share, crowded, ..self } } else { self }
     }
 
     /// A core for which small problems take many parts and blocks.
@@ -40,9 +44,9 @@ impl Core {
         Self { l2: bytes, l2_share: bytes, ..Self::DEFAULT }
     }
 
-    /// Whether it has only a share of L2. Whatever leaves L1 then competes with the other cores' data.
+    /// Whether it has only a share of L2.
     #[inline]
-    pub(super) fn is_crowded(&self) -> bool {
+    pub(super) fn shares_l2(&self) -> bool {
         self.l2 < Self::BASE.l2
     }
 
@@ -71,6 +75,7 @@ impl Core {
         l1: 32 << 10,
         l2: 512 << 10,
         l2_share: 512 << 10,
+        crowded: false,
     };
 
     /// Four small cores share their L2.
@@ -99,6 +104,7 @@ by_target! {
             const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
             pub const ALL: &[Self] = &[
                 Self::DEFAULT,
+                Self::DEFAULT.among(4),
                 Self::A53.among(4),
                 Self::A55.among(4),
                 Self::A72.among(4),

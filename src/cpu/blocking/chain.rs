@@ -23,7 +23,7 @@ const HEAVY_OUTPUT: usize = 128;
 /// A depthwise tile has this many rows, or [`TILE_ROWS`].
 const TALL_TILE_ROWS: usize = 7;
 
-/// The most rows of a part on a crowded core. Taller ones would save little halo.
+/// The most rows of a part on a core that shares its L2. Taller ones would save little halo.
 const CROWDED_ROWS: usize = 8;
 
 /// Sixteenths of a thread's L2 for the rows that a pointwise layer reads: if they are its own, and if the
@@ -114,7 +114,7 @@ impl Sizes {
             true => self.items(PRIVATE_ROWS) / self.channels / self.width,
             false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(FRONT)),
         };
-        let (least, crowded) = (self.least_rows(), self.core.is_crowded());
+        let (least, crowded) = (self.least_rows(), self.core.shares_l2());
         match self.window {
             _ if own < least => None,
             Some(_) if crowded && fitting < TALL_TILE_ROWS.max(least).min(own) => None,

@@ -164,8 +164,8 @@ pub(crate) fn pointwise(
     const PACKING_RUN_BYTES: usize = 384;
     /// Gives a short run of outputs six tiles of f32 for each 32 KiB of L1.
     const L1_PER_RUN_BYTE: usize = 104;
-    /// A crowded core keeps what it packs and its partial sums in L1, by short runs, short passes and few
-    /// channels at a time. int8 would have to pack again for each few, and so takes one pass if it can.
+    /// A crowded core keeps what it packs and its partial sums in L1, by short passes and few channels at a
+    /// time. Where it shares L2 too, runs are short, and so are the passes of int8 if it needs several.
     const CROWDED_RUN_BYTES: usize = 192;
     const CROWDED_KC: usize = 80;
     const CROWDED_INT8_KC: usize = 48;
@@ -186,10 +186,10 @@ pub(crate) fn pointwise(
         return PointwiseBlock { kc, tiles, input, channels, in_place_channels: 0, pitch: 0 };
     }
 
-    let crowded = core.is_crowded();
+    let crowded = core.crowded;
     let most = match shape.kr {
         1 if crowded => CROWDED_KC,
-        _ if crowded && taps > 2 * CROWDED_KC => CROWDED_INT8_KC,
+        _ if core.shares_l2() && taps > 2 * CROWDED_KC => CROWDED_INT8_KC,
         _ => kc(core),
     };
     let kc = shape.per_pass(taps, 1, most);
@@ -211,7 +211,8 @@ pub(crate) fn pointwise(
         };
         let least = (run / tile_bytes).min(span(core, shape, kc));
         let least = least.max(if packs_first { PACKING_RUN_BYTES / tile_bytes } else { 0 });
-        let least = if crowded { least.min(CROWDED_RUN_BYTES / tile_bytes) } else { least };
+        let least =
+            if core.shares_l2() { least.min(CROWDED_RUN_BYTES / tile_bytes) } else { least };
         tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
     }
     let tiles = tiles.min(whole_tiles).max(1);
@@ -238,7 +239,7 @@ pub(crate) mod indirect {
     /// A crowded core does better with half as many, for the sake of its partial sums.
     #[inline]
     pub(crate) fn min_pixels(core: &Core) -> usize {
-        MIN_PIXELS >> u32::from(core.is_crowded())
+        MIN_PIXELS >> u32::from(core.crowded)
     }
 
     /// The widest output and kernel whose rows are joined. Beyond them the copies cost more than ending
@@ -275,7 +276,7 @@ pub(crate) mod indirect {
             // These tiles prefetch their own inputs, and gain from a block near the size of L1.
             Packing::InFirstPanel => 16,
             _ if small => 64,
-            _ if core.is_crowded() => 16,
+            _ if core.crowded => 16,
             _ => 4,
         };
         core.l2 / share_of_l2 / shape.cell_bytes()
@@ -288,7 +289,7 @@ pub(crate) mod indirect {
     /// pass moves the partial sums, so that pays only while a tap is several channels.
     #[inline]
     pub(crate) fn kc(core: &Core, shape: &TileShape, phases: usize) -> usize {
-        if core.is_crowded() {
+        if core.crowded {
             return CROWDED_KC;
         }
         super::kc(core) >> u32::from(core.evicts_at_random() && shape.kr >= 4 && phases > 3)

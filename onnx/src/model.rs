@@ -20,7 +20,6 @@ use crate::value_info::ValueInfo;
 pub struct Model {
     program: Arc<Program>,
     metadata: Arc<BTreeMap<String, String>>,
-    operators: Arc<BTreeMap<String, usize>>,
 }
 
 impl Model {
@@ -53,9 +52,9 @@ impl Model {
     }
 
     pub(crate) fn as_written(imported: Imported) -> Self {
-        let Imported { graph, inputs, outputs, metadata, operators } = imported;
+        let Imported { graph, inputs, outputs, metadata, .. } = imported;
         let program = Arc::new(Program::new(graph, inputs, outputs));
-        Self { program, metadata: metadata.into(), operators: operators.into() }
+        Self { program, metadata: metadata.into() }
     }
 
     /// The inputs, in the graph's order. One that has an initialiser is a constant, and is not among them.
@@ -71,11 +70,6 @@ impl Model {
     /// The file's `metadata_props`, where exporters put such things as the names of classes.
     pub fn metadata(&self) -> &BTreeMap<String, String> {
         &self.metadata
-    }
-
-    /// How many nodes of each operator the outputs need, as the file has them.
-    pub fn operators(&self) -> &BTreeMap<String, usize> {
-        &self.operators
     }
 
     /// A session that runs this model with the threads of `context`.

@@ -29,6 +29,7 @@ mod plan;
 mod pool;
 mod quantize;
 mod resize;
+mod scalar;
 mod select;
 mod sum;
 mod table;

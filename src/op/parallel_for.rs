@@ -1,7 +1,7 @@
 //! Threads for the operators that are plain functions, and so have no plan, and for a caller's own loops.
 
 use super::plan::check_len;
-use super::transpose::Scalar;
+use super::scalar::Scalar;
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::blocking::CACHE_LINE;

@@ -4,6 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::parallel_for::{IMAGES_PER_THREAD, MEMORY_COST, parallel_for};
 use super::plan::{check_dims, check_len};
+use super::scalar::Scalar;
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::{Cpu, Portable};
@@ -12,23 +13,6 @@ use crate::driver::permutation::{MAX_RANK, Permutation};
 use crate::kernel::MatrixMut;
 use crate::kernel::api::layout::MoveKernels;
 use crate::numeric::Plain;
-
-/// An integer or a float of 1, 2, 4 or 8 bytes.
-#[allow(private_bounds, reason = "it is sealed")]
-pub trait Scalar: Copy + Sealed {}
-
-trait Sealed: Plain {}
-
-macro_rules! scalars {
-    ($($T:ty),+) => {$(
-        impl Scalar for $T {}
-        impl Sealed for $T {}
-    )+};
-}
-
-scalars!(u8, i8, u16, i16, u32, i32, f32, u64, i64, f64);
-#[cfg(feature = "f16")]
-scalars!(half::f16);
 
 /// Copies `input`, of up to eight `dims`, to `output` with its axes reordered. As in NumPy and ONNX, axis
 /// `i` of the output is axis `order[i]` of the input. Every bit is kept.

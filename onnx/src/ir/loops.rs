@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use neonconv::Context;
 
-use super::step::{Call, Inputs, Kernel};
+use super::call::{Call, Inputs, Kernel};
 use crate::error::Result;
 
 /// The multiply-adds that take as long as loading and storing a float. Costs are counted in multiply-adds.

@@ -2,8 +2,7 @@
 
 use neonconv::{Chain, Conv2d, Element, Pool2d};
 
-use super::conv::Fit;
-use super::layer::Geometry;
+use super::conv::{Fit, Geometry};
 use super::window::shape;
 use crate::element::Number;
 use crate::error::Result;

@@ -21,6 +21,15 @@ pub struct Conv {
     pub output_shape: Option<[usize; 2]>,
 }
 
+/// What is known of a layer's shapes when the model loads.
+#[derive(Clone, Copy)]
+pub struct Geometry {
+    /// `None` for a matrix product, which is a 1x1 convolution with an image for each row.
+    pub conv: Option<Conv>,
+    /// The dimensions of a convolution's tensors, or the fewest of a product's output.
+    pub rank: usize,
+}
+
 /// How a packed convolution meets one shape of input.
 pub struct Fit {
     pub input: Shape,

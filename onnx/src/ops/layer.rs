@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use neonconv::{Activation, Conv2d, Conv2dBuilder, ConvAlgorithm, Float, Int8, Int8Weights, f16};
 
 use super::chain::{Layers, Role};
-use super::conv::{Conv, Fit};
+use super::conv::{Conv, Fit, Geometry};
 use super::quantize::Params;
 use super::walk::Walk;
 use crate::element::ElementType::{self, F32};
@@ -18,15 +18,6 @@ const LARGEST_BIAS: f64 = (7u32 << 28) as f64;
 
 /// The most that fitting a bias into an int8 sum may move an output, in steps of that output.
 const BIAS_TOLERANCE: f64 = 0.05;
-
-/// What is known of a layer's shapes when the model loads.
-#[derive(Clone, Copy)]
-pub struct Geometry {
-    /// `None` for a matrix product, which is a 1x1 convolution with an image for each row.
-    pub conv: Option<Conv>,
-    /// The dimensions of a convolution's tensors, or the fewest of a product's output.
-    pub rank: usize,
-}
 
 /// An output channel's weights are `(stored - zero_point) * scale`.
 #[derive(Clone, Copy)]

@@ -21,7 +21,7 @@ fn a_model_describes_itself_and_its_session_outlives_it_on_another_thread() {
     let model = accumulator();
     assert_eq!(model.inputs()[0].dims().unwrap(), [Dim::Free("n".into()), Dim::Fixed(2)]);
     assert_eq!(model.inputs()[0].to_string(), r#""x" f32[n, 2]"#);
-    assert_eq!((&*model.metadata()["names"], model.operators()["Add"]), ("cat", 1));
+    assert_eq!(model.metadata()["names"], "cat");
     let mut session: Session = model.session(Context::new());
     shared(model);
     let stream = move || {

@@ -134,9 +134,9 @@ impl<S: Stage> Fusion<S> {
                 Grain { channels: sizes.channel_grain, rows: usize::MAX, rows_first: false };
             Split::of([images, made.out_channels, y.output], grain, work, threads)
         };
-        let (rows, cut) = match sizes.private_rows(by_rows.most()[1]) {
+        let (rows, cut) = match sizes.private_rows(by_rows.most()[1], images >= workers) {
             Some(rows) => (rows, Cut::Parts(by_rows.in_rows_of(rows))),
-            None => match (planewise.map(|_| sizes.shared_rows(y.output))?, pointwise) {
+            None => match (sizes.shared_rows(y.output)?, pointwise) {
                 (rows, None) => (rows, Cut::Parts(by_channels(images, work).in_rows_of(rows))),
                 (rows, _) => {
                     (rows, Cut::Rounds { front: by_channels(1, image_work / y.output * rows) })

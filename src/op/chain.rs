@@ -9,13 +9,13 @@ use core::fmt;
 
 use super::link::{Call, Link, Step};
 use super::plan::check_lens;
-use super::{Conv2d, Float, Int8Sum, Pool2d, Table};
+use super::{Conv2d, Float, Int8Sum, Pool2d, Table, fusion};
 use crate::base::{Result, ensure};
 use crate::context::Context;
 use crate::cpu::Core;
 use crate::cpu::blocking::CACHE_LINE;
-use crate::driver::chain::{Cut, Fusion, Stage};
-use crate::driver::{Part, Split, pieces, scratch};
+use crate::driver::chain::Fusion;
+use crate::driver::scratch;
 use crate::kernel::api::elementwise::Int8BinaryOp;
 use crate::layer::Shape;
 use crate::numeric::{Element, Item};
@@ -205,57 +205,10 @@ fn groups<'a, T: Item>(
 
 impl<T: Item> Group<'_, T> {
     fn run(&self, context: &mut Context, call: Call<'_, T>) -> Result<()> {
-        let Some(fusion) = &self.fusion else { return self.links[0].run(context, call) };
-        let (geometry, bytes, cpu) =
-            (&fusion.geometry(), fusion.scratch(), self.links[0].plan.cpu());
-        let Call { input, residual, output, .. } = call;
-        let core = |workers: usize| cpu.core(fusion.work / workers).among(workers);
-        let front = match &fusion.cut {
-            Cut::Parts(split) => {
-                let parts = split.parts(geometry, input, residual, output);
-                return context.for_each(split.workers, bytes, parts, |part, scratch| {
-                    fusion.run(Part { core: core(split.workers), ..part }, scratch);
-                });
-            }
-            Cut::Rounds { front } => front,
-        };
-        let (pointwise, width, threads) =
-            (fusion.pointwise(), geometry.x.output, context.threads());
-        context.with_shared(fusion.buffer_bytes()[1], |context, kept| {
-            let kept = scratch::all(kept);
-            for mut image in Part::images(geometry, input, residual, output) {
-                for rows in pieces(0..geometry.y.output, fusion.rows) {
-                    let work = pointwise.work() / geometry.y.output * rows.len();
-                    let band = image.band(rows, width);
-                    let parts = front.parts_of(fusion.front(&band, kept), width);
-                    context.for_each(front.workers, bytes, parts, |part, scratch| {
-                        fusion.run_front(Part { core: core(front.workers), ..part }, scratch);
-                    })?;
-                    // No more threads than before, so that their scratch is there, and nothing can fail now.
-                    let (pixels, band) = fusion.back(band, kept);
-                    let back = Split::new(
-                        &pixels,
-                        1,
-                        pointwise.grain(&pixels),
-                        work,
-                        threads.min(front.workers),
-                    );
-                    context.for_each(
-                        back.workers,
-                        bytes,
-                        back.parts_of(band, 1),
-                        |part, scratch| {
-                            pointwise.run(
-                                &pixels,
-                                Part { core: core(back.workers), ..part },
-                                scratch,
-                            );
-                        },
-                    )?;
-                }
-            }
-            Ok(())
-        })
+        match &self.fusion {
+            None => self.links[0].run(context, call),
+            Some(fusion) => fusion::run(fusion, self.links[0].plan.cpu(), context, call),
+        }
     }
 }
 

@@ -43,6 +43,7 @@ fn chains() -> Vec<([usize; 4], Vec<Layer>)> {
         ([2, 3, 25, 25], block(depthwise([5, 1, 1], [2; 4]))),
         ([1, 3, 22, 26], block(depthwise([3, 1, 3], [3, 1, 6, 0]))),
         ([1, 3, 90, 5], block(depthwise([3, 1, 1], [1; 4]))),
+        ([6, 3, 7, 7], block(depthwise([3, 1, 1], [1; 4]))),
         // Some windows lie in the padding alone.
         ([1, 3, 9, 30], block(depthwise([2, 1, 1], [3, 0, 2, 0]))),
         ([1, 2, 39, 99], vec![stem.clone(), pool(Pool2d::max([3, 3]).ceil_mode(true))]),
@@ -76,7 +77,7 @@ struct Kind<T: Element> {
 }
 
 fn check<T: Element>(kind: Kind<T>, step: usize) {
-    let mut contexts = [1, 3, 4].map(|threads| Context::with_threads(threads).unwrap());
+    let mut contexts = [1, 2, 3].map(|threads| Context::with_threads(threads).unwrap());
     for (dims, layers) in chains().into_iter().step_by(step) {
         let start = Shape::named("input", dims).unwrap();
         let input = Vec::from_iter(noise(start.len()).map(kind.item));

@@ -21,6 +21,7 @@ mod cut_tests;
 mod deconv;
 pub mod elementwise;
 mod float;
+mod fusion;
 pub mod layout;
 mod link;
 mod matmul;

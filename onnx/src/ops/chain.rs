@@ -30,12 +30,13 @@ pub struct Layers<T: Element> {
     pub chain: Chain<T>,
     /// The last layer's.
     role: Role,
-    count: usize,
+    /// The chain up to each of the others.
+    earlier: Vec<Chain<T>>,
 }
 
 impl<T: Element + Number> Layers<T> {
     pub fn new(geometry: Geometry, conv: Conv2d<T>, role: Role) -> Self {
-        Self { geometry, chain: conv.into(), role, count: 1 }
+        Self { geometry, chain: conv.into(), role, earlier: Vec::new() }
     }
 
     /// Whether a layer in this role gains from joining. The tensor before an expanding one is the smaller,
@@ -45,17 +46,14 @@ impl<T: Element + Number> Layers<T> {
             (Role::Alone, _) | (_, Role::Alone | Role::First) => false,
             (Role::Planewise, Role::Pointwise { .. }) => true,
             (_, Role::Pointwise { expands: true }) => false,
-            _ => self.count == 1,
+            _ => self.earlier.is_empty(),
         }
     }
 
     fn joined(&self, next: Chain<T>, role: Role) -> Option<Self> {
-        self.takes(role).then(|| Self {
-            chain: self.chain.clone().then(next),
-            role,
-            count: self.count + 1,
-            ..*self
-        })
+        let earlier = self.earlier.iter().chain([&self.chain]).cloned().collect();
+        let both = || Self { chain: self.chain.clone().then(next), role, earlier, ..*self };
+        self.takes(role).then(both)
     }
 
     /// These layers and then one more, if they gain from that.
@@ -75,6 +73,8 @@ impl<T: Element + Number> Layers<T> {
     pub fn fit(&self, dims: &Dims) -> Result<Fit> {
         let Geometry { conv, rank } = self.geometry;
         if let Some(conv) = conv {
+            // What lies between the layers has the limits of any other tensor.
+            self.earlier.iter().try_for_each(|chain| conv.fit(chain, rank, dims).map(drop))?;
             return conv.fit(&self.chain, rank, dims);
         }
         let last = dims.axis(-1)?;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::writer::{Writer, int, run, text};
+use super::writer::{Writer, int, ints, run, text};
 use crate::ElementType::{F32, I64};
 use crate::import::proto::Entry;
 use crate::{ErrorKind, Model, Options, Result, Tensor};
@@ -145,4 +145,16 @@ fn external_weights_are_whole_and_beside_the_model() {
     }
     assert_refused(load("model/m.onnx", "short"), ErrorKind::InvalidModel, &["has 3 bytes"]);
     assert_refused(load("model/m.onnx", "absent"), ErrorKind::Io, &["absent"]);
+}
+
+#[test]
+fn a_tensor_within_a_chain_has_the_limit_too() {
+    let mut writer = with_input(&[1, 1, 1, 1]);
+    let weights = writer.constant(&[1, 1, 1, 1], &[1.0f32]);
+    let huge = writer.node("Conv", &["x", &weights], &[ints("pads", &[20_000; 4])]);
+    let window = [ints("kernel_shape", &[1, 1]), ints("strides", &[20_000; 2])];
+    let small = writer.node("MaxPool", &[&huge], &window);
+    let model = writer.outputs(&[&small]).load().unwrap();
+    let result = run(&model, &[Tensor::new(&[1; 4], &[1.0f32]).unwrap()]);
+    assert_refused(result, ErrorKind::Resources, &["Conv, MaxPool", "limit"]);
 }

@@ -108,15 +108,16 @@ impl Sizes {
     }
 
     /// The rows of a part that has every channel, if a thread has so many of its `own`. There are none if they
-    /// are too few, or if the threads would push one another's out of the cache that they share.
-    pub fn private_rows(&self, own: usize) -> Option<usize> {
+    /// are too few, or if the threads would push one another's out of the cache that they share. A thread that has
+    /// `whole_images` computes no halo, however small they are.
+    pub fn private_rows(&self, own: usize, whole_images: bool) -> Option<usize> {
         let fitting = match self.keeps_rows {
             true => self.items(PRIVATE_ROWS) / self.channels / self.width,
             false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(FRONT)),
         };
         let (least, crowded) = (self.least_rows(), self.core.shares_l2());
         match self.window {
-            _ if own < least => None,
+            window if own < least && !(whole_images && window.is_some()) => None,
             Some(_) if crowded && fitting < TALL_TILE_ROWS.max(least).min(own) => None,
             _ => {
                 Some(self.even_rows(own, if crowded { fitting.min(CROWDED_ROWS) } else { fitting }))
@@ -124,12 +125,15 @@ impl Sizes {
         }
     }
 
-    /// The rows, of so many in all, that the threads take at once if each has some channels.
-    pub fn shared_rows(&self, height: usize) -> usize {
+    /// The rows, of so many in all, that the threads take at once if each has some channels. There are none
+    /// without a planewise layer, or if some thread would have no channels.
+    pub fn shared_rows(&self, height: usize) -> Option<usize> {
         let kept =
             self.items(SHARED_ROWS).saturating_mul(self.workers) / self.channels / self.width;
         let block = self.block_rows(self.channel_grain, self.items(BLOCK));
-        self.even_rows(height, if self.keeps_rows { kept.min(block) } else { block })
+        let fitting = if self.keeps_rows { kept.min(block) } else { block };
+        let occupies_all = self.channels.div_ceil(self.channel_grain) >= self.workers;
+        (self.window.is_some() && occupies_all).then(|| self.even_rows(height, fitting))
     }
 
     /// The channels of a block of so many output `rows`, of a thread's `own`, unless too few fit.

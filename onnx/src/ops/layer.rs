@@ -76,7 +76,7 @@ impl Layer {
         self.channels.iter().map(|channel| channel.bias as f32).collect()
     }
 
-    fn role(&self) -> Role {
+    pub fn role(&self) -> Role {
         let (
             Some(Conv { window, groups, transposed: false, .. }),
             &[outputs, depth, rows, columns],

@@ -3,13 +3,16 @@
 //! So a model from TensorFlow stays in planes between its convolutions, and in a block that goes channels-last
 //! for a layer norm and some products, those become a norm over the channels and 1x1 convolutions.
 
+use crate::element::ElementType::F32;
 use crate::error::Result;
 use crate::exec::compute;
 use crate::ir::{Constant, Dims, Editor, Graph, Node, Rewrite, ValueId};
 use crate::ops::activation::Softmax;
+use crate::ops::chain::Role;
 use crate::ops::concat::Concat;
 use crate::ops::conv::{Conv, Geometry};
-use crate::ops::layer::Layer;
+use crate::ops::layer::{Channel, Layer};
+use crate::ops::matmul::MatMul;
 use crate::ops::movement::Strided;
 use crate::ops::norm::LayerNorm;
 use crate::ops::pad::Pad;
@@ -77,6 +80,7 @@ fn rule(node: &Node) -> Option<Rule> {
         (matches!(node.op(), Some(Strided::Slice | Strided::Split { .. })), part),
         (node.op::<Reduce>().is_some(), reduce),
         (is_product, product),
+        (sums_channels(node), left_product),
     ];
     rules.into_iter().find_map(|(applies, rule)| applies.then_some(rule))
 }
@@ -86,7 +90,7 @@ pub fn sink_transposes(graph: &mut Graph) -> Result<()> {
     let mut leads_to_gain = vec![false; graph.values.len()];
     for node in graph.nodes.iter().rev() {
         let output = &mut leads_to_gain[node.outputs[0]];
-        *output |= node.op::<Reduce>().is_some();
+        *output |= node.op::<Reduce>().is_some() || sums_channels(node);
         if *output && rule(node).is_some() || Order::of(node).is_some() {
             node.reads().for_each(|value| leads_to_gain[value] = true);
         }
@@ -194,4 +198,21 @@ fn product(editor: &Editor<'_>, node: &Node, order: &Order) -> Option<Rewrite> {
     layer.weights.dims = Dims::new([&layer.weights.dims[..], &[1; 2][..rank - 2]].concat()).ok()?;
     layer.geometry = Geometry { conv: Some(Conv::POINTWISE), rank };
     Some(order.applied_to(on_source(editor, node, order)?.with_op(layer)))
+}
+
+/// Whether `node` is a 1x1 convolution of floats that only takes a weighted sum of the channels.
+fn sums_channels(node: &Node) -> bool {
+    node.op::<Layer>().is_some_and(|layer| {
+        matches!(layer.role(), Role::Pointwise { .. })
+            && layer.weights.element == F32
+            && matches!(layer.channels[..], [Channel { scale: 1.0, bias: 0.0, .. }])
+    })
+}
+
+/// Such a sum down what were the rows is a product with its weights on the left.
+fn left_product(editor: &Editor<'_>, node: &Node, order: &Order) -> Option<Rewrite> {
+    let ([0, 2, 1, 3], weights) = (&order.0[..], &node.op::<Layer>()?.weights) else { return None };
+    let row = Constant { dims: Dims::new(&weights.dims[..2]).ok()?, ..weights.clone() };
+    let inputs = [row.into(), untransposed(editor, node.input(0)?, order)?];
+    Some(order.applied_to(Rewrite::tree(MatMul::default(), inputs, &node.title)))
 }

@@ -9,6 +9,7 @@ use crate::ir::{Constant, Dims, Editor, Node, Pattern, Rewrite, ValueId};
 use crate::ops::arithmetic::Binary;
 use crate::ops::concat::{Concat, DequantizingConcat};
 use crate::ops::layer::Layer;
+use crate::ops::movement::Strided;
 use crate::ops::norm::BatchNorm;
 use crate::ops::pad::Pad;
 use crate::ops::pool::Pool;
@@ -132,9 +133,12 @@ pub fn before_moving(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
     }))
 }
 
-/// A DequantizeLinear goes behind such a node, if it is all that the node reads.
+/// A DequantizeLinear goes behind such a node, if it is all that the node reads. It does so for each part of a
+/// tensor that is cut up, so that what follows works on that part alone.
 pub fn after_moving(editor: &Editor<'_>, node: &Node) -> Option<Rewrite> {
-    let before = editor.sole_producer(node.input(0)?)?;
+    let (input, is_part) =
+        (node.input(0)?, matches!(node.op(), Some(Strided::Split { .. } | Strided::Slice)));
+    let before = if is_part { editor.producer(input) } else { editor.sole_producer(input) }?;
     before.op::<Dequantize>().and(params(editor.graph, before))?;
     let moved = Rewrite::copy_of(node).with_input(0, Rewrite::Alias(before.input(0)?));
     (commutes(editor, node) && editor.graph.float_data(node).count() == 1)

@@ -115,3 +115,20 @@ fn layers_take_in_their_tables_and_run_as_one_chain() {
     };
     check(block, &["u8 Conv + Table, MaxPool, Conv + Add"]);
 }
+
+#[test]
+fn the_parts_of_a_split_leave_a_layer_its_table() {
+    let block = |writer: &mut Writer, x: &str| {
+        let sums = conv(writer, x, [1, 1]);
+        let negated = writer.node("Neg", &[&sums], &[]);
+        let negated = requantized(writer, &negated, 0.25, 130);
+        let [first, second] = [0i64, 1].map(|start| {
+            let [start, end, axis] = [start, start + 1, 1].map(|at| writer.constant(&[1], &[at]));
+            let part = writer.node("Slice", &[&negated, &start, &end, &axis], &[]);
+            requantized(writer, &part, 0.25, 130)
+        });
+        let other = writer.node("Abs", &[&second], &[]);
+        (writer.node("Concat", &[&other, &first], &[int("axis", 1)]), 0.5)
+    };
+    check(block, &["u8 Conv + Table", "u8 Table", "u8 Table", "u8 Concat"]);
+}

@@ -186,7 +186,7 @@ impl Random {
     /// As many Transposes as other nodes.
     pub fn layout_node(&mut self) -> String {
         let (x, order) = (&self.value(), self.one_of(&[TO_PIXELS, TO_PLANES]));
-        match self.random.random_range(0..8) {
+        match self.random.random_range(0..9) {
             0..3 => self.transposed(x, order),
             3 => {
                 let (scale, bias) = (self.noise(&[4], 0.5, 1.5), self.noise(&[4], -1.0, 1.0));
@@ -197,8 +197,20 @@ impl Random {
                 )
             }
             4 => self.movement(x),
+            5 => {
+                let order = self.one_of(&[order, [0, 2, 1, 3]]);
+                let sum = self.weighted_sum(x, order);
+                self.node("Add", &[x, &sum])
+            }
             _ => self.float_node(),
         }
+    }
+
+    /// A convolution to one channel, of a Softmax over the axis that `order` brings there.
+    pub fn weighted_sum(&mut self, x: &str, order: [i64; 4]) -> String {
+        let (moved, weights) = (self.transposed(x, order), self.noise(&[1, 4, 1, 1], -1.0, 1.0));
+        let shares = self.writer.node("Softmax", &[&moved], &[int("axis", 1)]);
+        self.node("Conv", &[&shares, &weights])
     }
 
     /// Scales are powers of two, so that the floats are exact too.

@@ -57,6 +57,11 @@ fn transposes_cancel_around_a_block_in_channels_last() {
 }
 
 #[test]
+fn a_weighted_sum_of_rows_needs_no_transpose() {
+    assert_steps(|graph| graph.weighted_sum("x", [0, 2, 1, 3]), &["f32 Softmax", "f32 Conv"]);
+}
+
+#[test]
 fn a_chain_starts_where_the_channels_expand_and_ends_where_two_read() {
     let layer = |graph: &mut Random, x: &str, dims: [usize; 4], groups| {
         let (weights, pads) = (graph.noise(&dims, -1.0, 1.0), [dims[2] as i64 / 2; 4]);

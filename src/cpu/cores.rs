@@ -50,10 +50,17 @@ impl Core {
         self.l2 < Self::BASE.l2
     }
 
-    /// The largest `size` on any kind of core.
+    /// Every kind that one of so many `workers` may be on.
     #[inline]
-    pub fn most(size: impl Fn(&Self) -> usize) -> usize {
-        Self::ALL.iter().map(size).fold(0, usize::max)
+    pub fn all_among(workers: usize) -> &'static [Self] {
+        let kinds = Self::ALL.iter().filter(|core| !core.crowded).count();
+        if Self::DEFAULT.among(workers).crowded { &Self::ALL[kinds..] } else { &Self::ALL[..kinds] }
+    }
+
+    /// The largest `size` on any of `cores`.
+    #[inline]
+    pub fn most(cores: &[Self], size: impl Fn(&Self) -> usize) -> usize {
+        cores.iter().map(size).fold(0, usize::max)
     }
 
     /// Whether a cache miss stalls the core at once.
@@ -102,15 +109,16 @@ by_target! {
             const A72: Self = Self { suffix: "@a72", l2_share: 256 << 10, ..Self::BASE };
             const A55: Self = Self { suffix: "@a55", schedule: Schedule::A55, ..Self::SMALL };
             const A53: Self = Self { suffix: "@a53", schedule: Schedule::A53, ..Self::A55 };
+            /// The crowded ones come last.
             pub const ALL: &[Self] = &[
                 Self::DEFAULT,
+                Self::A53,
+                Self::A55,
+                Self::A72,
                 Self::DEFAULT.among(4),
                 Self::A53.among(4),
                 Self::A55.among(4),
                 Self::A72.among(4),
-                Self::A53,
-                Self::A55,
-                Self::A72,
             ];
 
             /// The kind that a value of the register `midr_el1` names.
@@ -140,7 +148,7 @@ by_target! {
     armv7: {
         impl Core {
             pub const DEFAULT: Self = Self::SMALL;
-            pub const ALL: &[Self] = &[Self::DEFAULT.among(4), Self::DEFAULT];
+            pub const ALL: &[Self] = &[Self::DEFAULT, Self::DEFAULT.among(4)];
         }
     }
     x86_64: { one_kind!(); }

@@ -55,7 +55,7 @@ pub(crate) trait Stage: Copy + Sync {
         self.cost().saturating_mul(self.geometry().out_channels * self.geometry().out_plane())
     }
 
-    fn grain(&self, geometry: &Geometry) -> Grain;
+    fn grain(&self, geometry: &Geometry, core: &Core) -> Grain;
 
     /// As in [`Driver`](super::Driver), for a `geometry` that may have only some of the rows.
     fn scratch(&self, geometry: &Geometry) -> usize;
@@ -97,6 +97,9 @@ impl<S: Stage> Fusion<S> {
         images: usize,
         (core, threads): (Core, usize),
     ) -> Option<Self> {
+        if !blocking::pays(&core, threads) {
+            return None;
+        }
         let first = stages.next().filter(|first| first.reach() != Reach::Image)?;
         let mut stages = stages.peekable();
         // Pooling sums in another order if one window holds its whole plane, as it might in a buffer.
@@ -117,7 +120,7 @@ impl<S: Stage> Fusion<S> {
             workers,
             item_bytes: size_of::<S::Item>(),
             channels: made.out_channels,
-            channel_grain: blocking::channel_grain(first.grain(made).channels),
+            channel_grain: blocking::channel_grain(first.grain(made, &core).channels),
             window_cost: if first.reach() == Reach::Window { first.cost() } else { 0 },
             window: planewise.map(|stage| {
                 let Geometry { y, x, .. } = stage.geometry();

@@ -48,12 +48,12 @@ pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
         chain::Reach::Image
     }
 
-    /// Where the output may be cut between threads.
-    fn grain(&self, layer: &L, geometry: &Geometry) -> Grain;
+    /// Where the output may be cut between threads. Only which axis comes first depends on their `core`.
+    fn grain(&self, layer: &L, geometry: &Geometry, core: &Core) -> Grain;
 
-    /// A driver that does better by taking all `images` at once, and the batch as its one image, whose rows
-    /// need not be those of `geometry`.
-    fn for_batch(
+    /// A driver that does better by seeing the whole call as one image of another shape, and that image. It may
+    /// take a batch at once, or give each pixel a row.
+    fn as_one_image(
         &self,
         _layer: &L,
         _geometry: &Geometry,
@@ -83,8 +83,8 @@ pub(crate) trait Driver<L, T = f32>: Send + Sync + RefUnwindSafe {
         None
     }
 
-    /// The bytes of scratch that suffice for any part on any core. It saturates where it would overflow.
-    fn scratch(&self, layer: &L, geometry: &Geometry) -> usize;
+    /// The bytes of scratch that suffice for any part on any of these `cores`. It saturates where it would overflow.
+    fn scratch(&self, layer: &L, geometry: &Geometry, cores: &[Core]) -> usize;
 
     /// Writes every output of `part`. The scratch holds anything, and nothing is allocated.
     fn run(&self, layer: &L, geometry: &Geometry, part: Part<'_, T>, scratch: &mut [u8]);
@@ -98,5 +98,16 @@ pub(crate) fn pieces(range: Range<usize>, len: usize) -> impl Iterator<Item = Ra
         let piece = start..range.end.min(start + len);
         start = piece.end;
         (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// Some rows and columns in rectangles of at most `size`, row by row.
+#[inline]
+fn rectangles(
+    [rows, columns]: [Range<usize>; 2],
+    size: [usize; 2],
+) -> impl Iterator<Item = [Range<usize>; 2]> {
+    pieces(rows, size[0]).flat_map(move |rows| {
+        pieces(columns.clone(), size[1]).map(move |columns| [rows.clone(), columns])
     })
 }

@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::sharing::Packed;
 use crate::cpu::Core;
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::{Matrix, MatrixMut};
@@ -13,7 +14,7 @@ pub(crate) struct Part<'a, T = f32> {
     /// The whole input image.
     pub input: &'a [T],
     /// What threads have [packed together](super::sharing) of it, for these rows.
-    pub packed: Option<&'a [u8]>,
+    pub packed: Option<Packed<'a>>,
     /// The channel of its first plane. It is 0, but a [chain](super::chain) gives a planewise layer only the
     /// part's own planes and a spare one at each end.
     pub first_input: isize,

@@ -4,7 +4,7 @@
 
 use core::ops::Range;
 
-use super::{Grain, Split, pieces};
+use super::{Grain, Split, pieces, rectangles};
 use crate::cpu::Core;
 use crate::kernel::MatrixMut;
 use crate::layer::Geometry;
@@ -14,8 +14,9 @@ const CHANNEL_GRAIN: usize = 8;
 
 /// How a driver's bands are cut, and how their packed inputs lie.
 pub(crate) struct Sharing {
-    /// The most output rows of a band.
+    /// The most output rows and columns of a band.
     pub rows: usize,
+    pub columns: usize,
     /// The inputs are packed into so many matrices, `pitch` bytes apart, with a row for each channel.
     pub matrices: usize,
     pub pitch: usize,
@@ -30,11 +31,20 @@ pub(crate) struct Share<'a, T> {
     /// The whole input image.
     pub input: &'a [T],
     pub channels: Range<usize>,
-    /// The band's output rows.
+    /// The band's outputs.
     pub rows: Range<usize>,
+    pub columns: Range<usize>,
     /// A row for each of the matrices, with its bytes for `channels`.
     pub packed: MatrixMut<'a, u8>,
     pub core: Core,
+}
+
+/// The inputs of a band, once every share is packed.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    pub bytes: &'a [u8],
+    /// The first of its output columns. A part leaves those of other bands alone.
+    pub column: usize,
 }
 
 /// The first stage. The second is [`Driver::run`](super::Driver::run), on parts that have
@@ -54,9 +64,18 @@ impl Sharing {
         workers: usize,
     ) -> Option<Split> {
         let Geometry { out_channels, y, x, .. } = *geometry;
-        let work = cost.saturating_mul(out_channels * self.rows.min(y.output) * x.output);
+        let work = cost
+            .saturating_mul(out_channels * self.rows.min(y.output) * self.columns.min(x.output));
         let cut = Split::of([1, out_channels, 1], grain, work, workers);
         (cut.workers >= workers.min(y.output.div_ceil(self.rows)).max(2)).then_some(cut)
+    }
+
+    /// The rows and the columns of each band of an image.
+    pub fn bands(
+        &self,
+        Geometry { y, x, .. }: &Geometry,
+    ) -> impl Iterator<Item = [Range<usize>; 2]> {
+        rectangles([0..y.output, 0..x.output], [self.rows, self.columns])
     }
 
     /// Cuts the packing of a band into a share for each of `workers`.
@@ -65,7 +84,7 @@ impl Sharing {
         geometry: &Geometry,
         workers: usize,
         input: &'a [T],
-        rows: &'a Range<usize>,
+        [rows, columns]: &'a [Range<usize>; 2],
         shared: &'a mut [u8],
     ) -> impl Iterator<Item = Share<'a, T>> + Send {
         let mut rest = MatrixMut::new(shared, self.matrices, self.pitch, self.pitch);
@@ -74,6 +93,7 @@ impl Sharing {
             input,
             channels,
             rows: rows.clone(),
+            columns: columns.clone(),
             packed: rest.split_off_columns(rest.columns().min(each * self.channel_bytes)),
             core: Core::DEFAULT,
         })

@@ -121,28 +121,41 @@ impl Split {
         Self { rows: Cut::new(self.rows.total, rows, usize::MAX), ..self }
     }
 
-    /// Cuts a part that has all the channels of the split, and as many rows of `width`.
+    /// Cuts the planes of one image, which have so many rows of `width`, into its channels and rows.
+    fn cut<'a, T: Plain>(
+        self,
+        mut planes: MatrixMut<'a, T>,
+        [height, width]: [usize; 2],
+    ) -> impl Iterator<Item = ([Range<usize>; 2], MatrixMut<'a, T>)> + Send {
+        let rows = Cut { total: height, ..self.rows };
+        self.channels.ranges().flat_map(move |channels| {
+            let mut planes = planes.split_off_rows(channels.len());
+            rows.ranges().map(move |rows| {
+                let output = planes.split_off_columns(rows.len() * width);
+                ([channels.clone(), rows], output)
+            })
+        })
+    }
+
+    /// Cuts a part that has all the channels of the split, and any rows of `width`.
     pub fn parts_of<'a, T: Plain>(
         &self,
-        mut whole: Part<'a, T>,
+        whole: Part<'a, T>,
         width: usize,
     ) -> impl Iterator<Item = Part<'a, T>> + Send + use<'a, T> {
-        let (rows, top) = (Cut { total: whole.rows.len(), ..self.rows }, whole.rows.start);
-        self.channels.ranges().flat_map(move |channels| {
-            let mut planes = whole.output.split_off_rows(channels.len());
-            let Part { input, packed, first_input, residual, bare, core, .. } = whole;
-            rows.ranges().map(move |rows| Part {
-                input,
-                packed,
-                first_input,
-                residual: residual
-                    .map(|all| all.block(channels.clone(), rows.start * width..rows.end * width)),
-                output: planes.split_off_columns(rows.len() * width),
-                channels: channels.clone(),
-                rows: top + rows.start..top + rows.end,
-                bare,
-                core,
-            })
+        let Part { input, packed, first_input, residual, bare, core, .. } = whole;
+        let (top, height) = (whole.rows.start, whole.rows.len());
+        self.cut(whole.output, [height, width]).map(move |([channels, rows], output)| Part {
+            input,
+            packed,
+            first_input,
+            residual: residual
+                .map(|all| all.block(channels.clone(), rows.start * width..rows.end * width)),
+            output,
+            channels,
+            rows: top + rows.start..top + rows.end,
+            bare,
+            core,
         })
     }
 
@@ -165,24 +178,12 @@ impl Split {
         width: usize,
         output: &'a mut [T],
     ) -> impl Iterator<Item = Piece<'a, T>> + Send + use<'a, T> {
-        let Self { channels, rows, .. } = *self;
-        let plane = rows.total * width;
-        output.chunks_mut(channels.total * plane).enumerate().flat_map(
-            move |(image, mut output)| {
-                channels.ranges().flat_map(move |range| {
-                    let planes = output
-                        .split_off_mut(..range.len() * plane)
-                        .expect("a cut lies within its image");
-                    let mut planes = MatrixMut::new(planes, range.len(), plane, plane);
-                    rows.ranges().map(move |rows| Piece {
-                        image,
-                        channels: range.clone(),
-                        output: planes.split_off_columns(rows.len() * width),
-                        rows,
-                    })
-                })
-            },
-        )
+        let (split, channels, height) = (*self, self.channels.total, self.rows.total);
+        let plane = height * width;
+        output.chunks_mut(channels * plane).enumerate().flat_map(move |(image, output)| {
+            let pieces = split.cut(MatrixMut::new(output, channels, plane, plane), [height, width]);
+            pieces.map(move |([channels, rows], output)| Piece { image, channels, rows, output })
+        })
     }
 }
 

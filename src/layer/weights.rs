@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::base::{Result, buffer};
 
-/// The taps after the last panel, which kernels may load early.
+/// The fewest taps after the last panel, which kernels may load early. There is at least one input channel's.
 pub(crate) const SPARE_TAPS: usize = 2;
 
 /// One filter for each output channel. Packed for the GEMM they lie as `[channel / mr][cell][channel % mr]`,
@@ -32,7 +32,7 @@ impl<T: Copy + Default> Weights<T> {
         let cells = (taps / area).div_ceil(kr) * area;
         // Panels that are read side by side must not fall in the same cache sets.
         let pitch = if cells.is_multiple_of(256) { cells + 8 } else { cells };
-        let rows = channels.div_ceil(mr).saturating_mul(pitch).saturating_add(SPARE_TAPS);
+        let rows = channels.div_ceil(mr).saturating_mul(pitch).saturating_add(SPARE_TAPS.max(area));
         let values = buffer::filled("packed weights", &[rows, mr, kr], T::default())?;
         Ok(Self { values, taps, mr, kr, area, pitch: pitch * mr * kr })
     }

@@ -66,17 +66,22 @@ fn compare<L: Layer, T: Item>(plan: &Plan<L, T>, shape: Shape, item: impl Fn(i8)
 
     let images = shape.dims()[0];
     let batch =
-        plan.driver.for_batch(layer, &geometry, images).map(|(driver, all)| (driver, all, 1));
+        plan.driver.as_one_image(layer, &geometry, images).map(|(driver, all)| (driver, all, 1));
     let (driver, geometry, images) = batch.unwrap_or((&*plan.driver, geometry, images));
     let context = &mut Context::new();
     for &core in Core::ALL {
         for threads in [2, 5] {
-            let split =
-                Split::new(&geometry, images, driver.grain(layer, &geometry), usize::MAX, threads);
+            let split = Split::new(
+                &geometry,
+                images,
+                driver.grain(layer, &geometry, &core),
+                usize::MAX,
+                threads,
+            );
             assert!(split.workers > 1);
             let mut output = vec![T::default(); out.len()];
             for part in split.parts(&geometry, &input, None, &mut output) {
-                let scratch = context.scratch(driver.scratch(layer, &geometry)).unwrap();
+                let scratch = context.scratch(driver.scratch(layer, &geometry, &[core])).unwrap();
                 scratch.fill(u8::MAX);
                 driver.run(layer, &geometry, Part { core, ..part }, scratch);
             }
@@ -141,6 +146,17 @@ fn parts_of_a_resize_of_bytes() {
     }
 }
 
+#[test]
+fn f32_parts() {
+    // Small cores read this one in step.
+    let large = (Conv2d::builder(84, 70, [1, 1]), Shape::new(1, 84, 27, 29).unwrap(), 84 * 70);
+    for (builder, shape, weights) in layers().chain([large]) {
+        let float = |value: i8| f32::from(value) / 100.0;
+        let conv = builder.build(&Vec::from_iter(noise(weights).map(float))).unwrap();
+        compare(&conv.plan, shape, float);
+    }
+}
+
 #[cfg(feature = "f16")]
 #[test]
 fn f16_parts() {
@@ -175,11 +191,19 @@ where
 }
 
 /// Winograd's threads may transform the weights as they go, and share bands of transformed inputs. These
-/// have each shape of block, several passes, several bands, and weights that are stored only when needed.
+/// have each shape of block, several passes, several bands, weights that are stored only when needed, last blocks
+/// of one and of two tiles that two rows share, and rows that are wider than a band.
 #[test]
 fn winograd_parts_and_bands() {
-    let layers =
-        [([2, 9, 5, 39], 18), ([1, 131, 7, 3], 9), ([1, 200, 34, 5], 17), ([1, 260, 5, 6], 257)];
+    let layers = [
+        ([2, 9, 5, 39], 18),
+        ([1, 131, 7, 3], 9),
+        ([1, 200, 34, 5], 17),
+        ([1, 260, 5, 6], 257),
+        ([1, 25, 9, 17], 24),
+        ([1, 121, 19, 22], 16),
+        ([1, 390, 5, 37], 16),
+    ];
     for ([n, c, h, w], outputs) in layers {
         let builder = Conv2d::builder(c, outputs, [3; 2]).padding(Padding::all(1));
         let builder = builder.algorithm(super::ConvAlgorithm::FastMath);

@@ -50,13 +50,18 @@ fn compare<L: Layer>(plan: &Plan<L>, channels: usize, adds: bool) -> [bool; 2] {
         let [mut whole, mut parts] = [0.0, f32::NAN].map(|start| vec![start; out.len()]);
         plan.run(context, shape, &input, residual, &mut whole).unwrap();
 
-        let split =
-            Split::new(geometry, images, driver.grain(layer, geometry), usize::MAX, threads);
+        let split = Split::new(
+            geometry,
+            images,
+            driver.grain(layer, geometry, &Core::DEFAULT),
+            usize::MAX,
+            threads,
+        );
         // A thread may be on any kind of core for each part.
         let cores = Core::ALL.iter().cycle().skip(height);
         for (part, &core) in split.parts(geometry, &input, residual, &mut parts).zip(cores) {
             cut = [cut[0] || part.channels.start > 0, cut[1] || part.rows.start > 0];
-            let scratch = context.scratch(driver.scratch(layer, geometry)).unwrap();
+            let scratch = context.scratch(driver.scratch(layer, geometry, &[core])).unwrap();
             scratch.fill(u8::MAX);
             driver.run(layer, geometry, Part { core, ..part }, scratch);
         }
@@ -134,10 +139,11 @@ fn deconvolutions_of_tiny_inputs() {
     conv.run_add(context, shape, &input, &residual, &mut whole).unwrap();
 
     // Enough threads to cut both the channels and the images.
-    let (driver, batch) = &driver.for_batch(layer, &geometry, 5).unwrap();
-    let split = Split::new(batch, 1, driver.grain(layer, batch), usize::MAX, 12);
+    let (driver, batch) = &driver.as_one_image(layer, &geometry, 5).unwrap();
+    let split = Split::new(batch, 1, driver.grain(layer, batch, &Core::DEFAULT), usize::MAX, 12);
     for part in split.parts(batch, &input, Some(&residual), &mut parts) {
-        driver.run(layer, batch, part, context.scratch(driver.scratch(layer, batch)).unwrap());
+        let scratch = context.scratch(driver.scratch(layer, batch, &[part.core])).unwrap();
+        driver.run(layer, batch, part, scratch);
     }
     assert_eq!(whole, parts);
 }

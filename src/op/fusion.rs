@@ -35,7 +35,8 @@ pub(super) fn run<T: Item>(
         let work = pointwise.work() / height * band.rows.len();
         let (pixels, band) = fusion.back(band, kept);
         // With no more threads than before, their scratch is there, so nothing fails once output is written.
-        let back = &Split::new(&pixels, 1, pointwise.grain(&pixels), work, front.workers);
+        let back =
+            &Split::new(&pixels, 1, pointwise.grain(&pixels, &cpu.core(0)), work, front.workers);
         context.for_each(back.workers, bytes, back.parts_of(band, 1), |part, scratch| {
             pointwise.run(&pixels, Part { core: core(back), ..part }, scratch);
         })

@@ -8,7 +8,7 @@ use core::panic::RefUnwindSafe;
 use super::plan::{Layer, Plan};
 use crate::base::Result;
 use crate::context::Context;
-use crate::cpu::Cpu;
+use crate::cpu::{Core, Cpu};
 use crate::driver::chain::{Reach, Stage};
 use crate::driver::finish::Finish;
 use crate::driver::{Driver, Grain, Part};
@@ -33,7 +33,7 @@ pub(super) trait AnyPlan<T>: Send + Sync + RefUnwindSafe {
     fn cpu(&self) -> Cpu;
     fn reach(&self) -> Reach;
     fn cost(&self, geometry: &Geometry) -> usize;
-    fn grain(&self, geometry: &Geometry) -> Grain;
+    fn grain(&self, geometry: &Geometry, core: &Core) -> Grain;
     fn scratch(&self, geometry: &Geometry) -> usize;
     fn run_part(
         &self,
@@ -63,7 +63,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
         if size_of::<T>() > 1 || finish.is_idle() {
             return run(part);
         }
-        let cut = (driver.grain(&self.layer, geometry), geometry.x.output);
+        let cut = (driver.grain(&self.layer, geometry, &part.core), geometry.x.output);
         with_isa!(self.cpu, |isa| finish.run(isa, cut, part, run));
     }
 }
@@ -89,12 +89,12 @@ impl<L: Layer + Send + RefUnwindSafe, T: Item> AnyPlan<T> for Plan<L, T> {
         self.layer.cost(geometry)
     }
 
-    fn grain(&self, geometry: &Geometry) -> Grain {
-        self.driver.grain(&self.layer, geometry)
+    fn grain(&self, geometry: &Geometry, core: &Core) -> Grain {
+        self.driver.grain(&self.layer, geometry, core)
     }
 
     fn scratch(&self, geometry: &Geometry) -> usize {
-        self.driver.scratch(&self.layer, geometry)
+        self.driver.scratch(&self.layer, geometry, Core::ALL)
     }
 
     fn run_part(
@@ -166,8 +166,8 @@ impl<T: Item> Stage for Step<'_, T> {
         self.link.plan.cost(&self.geometry)
     }
 
-    fn grain(&self, geometry: &Geometry) -> Grain {
-        self.link.plan.grain(geometry)
+    fn grain(&self, geometry: &Geometry, core: &Core) -> Grain {
+        self.link.plan.grain(geometry, core)
     }
 
     fn scratch(&self, geometry: &Geometry) -> usize {

@@ -6,9 +6,9 @@ use alloc::string::String;
 
 use crate::base::{Result, ensure};
 use crate::context::Context;
-use crate::cpu::Cpu;
-use crate::driver::sharing::Share;
-use crate::driver::{Driver, Part, Split, pieces};
+use crate::cpu::{Core, Cpu};
+use crate::driver::sharing::{Packed, Share};
+use crate::driver::{Driver, Part, Split};
 use crate::layer::{Geometry, MAX_LEN, Shape};
 use crate::numeric::Item;
 use crate::reference::Reference;
@@ -84,7 +84,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
     pub fn kernel_name(&self, shape: Shape) -> String {
         match self.shapes(shape) {
             Ok((geometry, _)) => {
-                let batch = self.driver.for_batch(&self.layer, &geometry, shape.dims()[0]);
+                let batch = self.driver.as_one_image(&self.layer, &geometry, shape.dims()[0]);
                 let (driver, geometry) = batch.unwrap_or((&*self.driver, geometry));
                 driver.name(&self.layer, &geometry).join("/") + self.cpu.core(usize::MAX).suffix
             }
@@ -142,26 +142,26 @@ impl<L: Layer, T: Item> Plan<L, T> {
         }
         let Self { layer, driver, cpu, .. } = self;
         let (images, cost) = (shape.dims()[0], layer.cost(geometry));
-        let batch = driver.for_batch(layer, geometry, images);
+        let batch = driver.as_one_image(layer, geometry, images);
         let (driver, geometry, images) = match &batch {
             Some((driver, geometry)) => (*driver, geometry, 1),
             None => (&**driver, geometry, images),
         };
         let driver = driver.for_call(layer, geometry, context.threads())?.unwrap_or(driver);
-        let scratch = driver.scratch(layer, geometry);
         let run = |workers: usize, part: Part<'_, T>, scratch: &mut [u8]| {
             let core = cpu.core(cost.saturating_mul(part.output.rows() * part.output.columns()));
             run(driver, geometry, Part { core: core.among(workers), ..part }, scratch);
         };
+        let work = cost.saturating_mul(output.len());
+        let workers = Split::workers_for(work, context.threads());
         // A small layer would spend much of its time on being split into one part.
-        if images == 1 && context.threads() == 1 {
+        if images == 1 && workers == 1 {
             let part = Part::whole(geometry, input, residual, output);
-            run(1, part, context.scratch(scratch)?);
+            run(1, part, context.scratch(driver.scratch(layer, geometry, Core::all_among(1)))?);
             return Ok(());
         }
-        let work = cost.saturating_mul(output.len());
-        let grain = driver.grain(layer, geometry);
-        let split = Split::new(geometry, images, grain, work, context.threads());
+        let grain = driver.grain(layer, geometry, &cpu.core(0).among(workers));
+        let split = Split::new(geometry, images, grain, work, workers);
         if let Some((packer, sharing)) = driver.packer(layer, geometry, &cpu.core(0), split.workers)
             && let Some(cut) = sharing.cut(geometry, grain, cost, split.workers)
         {
@@ -172,12 +172,13 @@ impl<L: Layer, T: Item> Plan<L, T> {
             };
             return context.with_shared(sharing.bytes, |context, shared| {
                 for mut image in Part::images(geometry, input, residual, output) {
-                    for rows in pieces(0..geometry.y.output, sharing.rows) {
-                        let shares = sharing.shares(geometry, workers, image.input, &rows, shared);
+                    for outputs in sharing.bands(geometry) {
+                        let shares =
+                            sharing.shares(geometry, workers, image.input, &outputs, shared);
                         context.for_each(workers, sharing.scratch, shares, pack)?;
-                        let band = image.band(rows, geometry.x.output);
-                        let parts =
-                            cut.parts_of(Part { packed: Some(shared), ..band }, geometry.x.output);
+                        let ([rows, columns], width) = (outputs, geometry.x.output);
+                        let packed = Some(Packed { bytes: shared, column: columns.start });
+                        let parts = cut.parts_of(Part { packed, ..image.band(rows, width) }, width);
                         context.for_each(workers, sharing.scratch, parts, |part, bytes| {
                             run(workers, part, bytes)
                         })?;
@@ -186,6 +187,7 @@ impl<L: Layer, T: Item> Plan<L, T> {
                 Ok(())
             });
         }
+        let scratch = driver.scratch(layer, geometry, Core::all_among(split.workers));
         let parts = split.parts(geometry, input, residual, output);
         context
             .for_each(split.workers, scratch, parts, |part, bytes| run(split.workers, part, bytes))

@@ -147,6 +147,19 @@ pub(crate) struct PointwiseBlock {
     pub pitch: usize,
 }
 
+/// Whether threads cut a 1x1 layer of floats by channels, however many pixels it has. Where they share L2 and
+/// the input overflows it, they then read each block at much the same time, and so fetch it from memory once.
+#[inline]
+pub(crate) fn reads_in_step(
+    core: &Core,
+    shape: &TileShape,
+    [taps, outputs, plane]: [usize; 3],
+) -> bool {
+    const MIN_CHANNELS: usize = 64;
+    let overflows = taps * plane > 2 * core.l2 / shape.cell_bytes();
+    core.shares_l2() && shape.kr == 1 && taps.min(outputs) >= MIN_CHANNELS && overflows
+}
+
 /// For filters of `taps` cells, `outputs` channels in a group, and planes of `plane` pixels.
 pub(crate) fn pointwise(
     core: &Core,
@@ -170,6 +183,8 @@ pub(crate) fn pointwise(
     const CROWDED_KC: usize = 80;
     const CROWDED_INT8_KC: usize = 48;
     const CROWDED_CHANNELS: usize = 48;
+    /// Threads that read in step take more, since each run of channels fetches the input again.
+    const IN_STEP_CHANNELS: usize = 64;
 
     let (cell, whole_tiles) = (shape.cell_bytes(), plane / shape.nr);
     let (tile_bytes, own_partials) = (shape.nr * shape.item_bytes, shape.partial_bytes == 0);
@@ -215,6 +230,10 @@ pub(crate) fn pointwise(
             if core.shares_l2() { least.min(CROWDED_RUN_BYTES / tile_bytes) } else { least };
         tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
     }
+    let (tiles, most_channels) = match reads_in_step(core, shape, [taps, outputs, plane]) {
+        true => (CROWDED_RUN_BYTES / tile_bytes, IN_STEP_CHANNELS),
+        false => (tiles, CROWDED_CHANNELS),
+    };
     let tiles = tiles.min(whole_tiles).max(1);
     let pitch = match input {
         PointwiseInput::Planes => 0,
@@ -224,7 +243,7 @@ pub(crate) fn pointwise(
     let (channels, in_place_channels) = match crowded && shape.packing == Packing::InFirstPanel {
         false => (usize::MAX, 0),
         true if few_sets => (usize::MAX, shape.mr),
-        true => (if kc < taps { CROWDED_CHANNELS } else { usize::MAX }, IN_PLACE_OUTPUTS),
+        true => (if kc < taps { most_channels } else { usize::MAX }, IN_PLACE_OUTPUTS),
     };
     PointwiseBlock { kc, tiles, input, channels, in_place_channels, pitch }
 }
@@ -236,10 +255,20 @@ pub(crate) mod indirect {
     /// The fewest pixels that a block aims for, to repay reading the weights.
     pub(crate) const MIN_PIXELS: usize = 192;
 
-    /// A crowded core does better with half as many, for the sake of its partial sums.
+    /// Whether a block of floats is so large for its phases that it would spill from a shared L2.
     #[inline]
-    pub(crate) fn min_pixels(core: &Core) -> usize {
-        MIN_PIXELS >> u32::from(core.crowded)
+    fn is_cramped(core: &Core, shape: &TileShape, phases: usize) -> bool {
+        core.shares_l2() && shape.kr == 1 && phases > 3
+    }
+
+    /// The fewest rows of so many `columns` in a block. A crowded core does better with half the pixels, for the
+    /// sake of its partial sums.
+    #[inline]
+    pub(crate) fn min_rows(core: &Core, shape: &TileShape, phases: usize, columns: usize) -> usize {
+        match is_cramped(core, shape, phases) {
+            true => (MIN_PIXELS / 4).div_ceil(columns),
+            false => (MIN_PIXELS >> u32::from(core.crowded)).div_ceil(columns).max(2),
+        }
     }
 
     /// The widest output and kernel whose rows are joined. Beyond them the copies cost more than ending
@@ -282,15 +311,15 @@ pub(crate) mod indirect {
         core.l2 / share_of_l2 / shape.cell_bytes()
     }
 
-    /// On a crowded core, a block of so many taps mostly stays in L1.
+    /// On a crowded core, a block of floats with so many taps mostly stays in L1.
     const CROWDED_KC: usize = 72;
 
     /// The most taps of a pass. Where L1 evicts at random, a span's many phases need a short one. Each
     /// pass moves the partial sums, so that pays only while a tap is several channels.
     #[inline]
     pub(crate) fn kc(core: &Core, shape: &TileShape, phases: usize) -> usize {
-        if core.crowded {
-            return CROWDED_KC;
+        if core.crowded && shape.kr == 1 {
+            return CROWDED_KC >> u32::from(is_cramped(core, shape, phases));
         }
         super::kc(core) >> u32::from(core.evicts_at_random() && shape.kr >= 4 && phases > 3)
     }

@@ -15,7 +15,7 @@ pub(crate) const ROWS_FIRST_OUTPUTS: usize = 4 * MIN_TILES * 16;
 /// last cache.
 const BAND_BYTES: usize = 224 << 10;
 
-/// The widest rows that threads share. A band has at least one, so this bounds the scratch.
+/// The widest rows that threads share, where a band has whole rows. It has at least one, so this bounds the scratch.
 pub(crate) const MAX_SHARED_COLUMNS: usize = 256;
 
 /// The fewest bytes of one tile's products that a block has: 32 output channels of f32.
@@ -53,10 +53,16 @@ pub(crate) fn channels(core: &Core, shape: &TileShape, tiles: usize, inputs: usi
     (point_items(core, shape) / tiles).max(MIN_CHANNEL_BYTES / shape.item_bytes).max(inputs)
 }
 
-/// The items between the two passes of a transform, which stay in L1. An in-order core needs more slack.
+/// The items between the two passes of a transform, which stay in L1. An in-order core needs more slack,
+/// and most of all where L1 spills into an L2 that others use.
 #[inline]
 pub(crate) fn transform_items(core: &Core, shape: &TileShape) -> usize {
-    (if core.in_order() { 8 << 10 } else { 16 << 10 }) / shape.item_bytes
+    let bytes = match core.in_order() {
+        true if core.shares_l2() => 4 << 10,
+        true => 8 << 10,
+        false => 16 << 10,
+    };
+    bytes / shape.item_bytes
 }
 
 /// The most taps of a pass over so many `tiles`. Fewer than `NR` of them leave room in L1 for more taps.
@@ -91,13 +97,10 @@ pub(crate) fn band_tiles(shape: &TileShape, inputs: usize) -> usize {
 pub(crate) mod fused {
     use super::{Core, Geometry};
 
-    /// The output channels of a block.
-    pub(crate) const CHANNELS: usize = 8;
-
     /// The most bytes of one tile's inputs at a point, for which a block stays in L1.
     const SHALLOW: usize = 128;
 
-    /// The same for a core's share of L2.
+    /// The same for an L2 of the core's own.
     const MAX_OWN: usize = 1024;
 
     /// Whether a layer's stored weights are too large to keep in case a run needs them: above 9 MiB in f32.
@@ -115,14 +118,19 @@ pub(crate) mod fused {
     }
 
     /// Whether threads share their inputs, rather than each take some of so many `rows` of blocks. They do
-    /// if their own blocks would crowd the cache, or leave them idle for over an eighth of the time.
+    /// if their own blocks would crowd the cache, or leave them idle for over an eighth of the time. Small
+    /// cores lose more by waiting for each band, and keep blocks that stay in L1.
     #[inline]
     pub(crate) fn shares(core: &Core, tile_bytes: usize, rows: usize, threads: usize) -> bool {
         let uneven = 8 * rows < 7 * rows.next_multiple_of(threads);
-        if tile_bytes <= SHALLOW {
-            return rows < threads;
-        }
-        uneven || core.in_order() || tile_bytes > MAX_OWN
+        let most = if core.in_order() {
+            SHALLOW
+        } else if core.among(threads).shares_l2() {
+            0
+        } else {
+            MAX_OWN
+        };
+        uneven || tile_bytes > most
     }
 
     /// The most input channels of a pass. Their weights take about a quarter of L1.

@@ -29,7 +29,7 @@ const COSTED_KR: usize = 4;
 
 struct GemvDriver<K>(K);
 
-/// The driver, if the layer allows it. Its `for_batch` says which inputs it is faster for. `isa` must
+/// The driver, if the layer allows it. Its `as_one_image` says which inputs it is faster for. `isa` must
 /// be the one that packed the subconvolutions' weights.
 pub(crate) fn driver<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>>(
     isa: K,
@@ -283,11 +283,11 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
     }
 
     /// Parts of different channels read different weights, so those are cut first.
-    fn grain(&self, _: &ConvLayer<T>, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: MR, rows_first: true }
     }
 
-    fn for_batch(
+    fn as_one_image(
         &self,
         layer: &ConvLayer<T>,
         geometry: &Geometry,
@@ -310,7 +310,7 @@ impl<T: GemvElement, K: Microkernel<T> + DeconvKernels<T>> Driver<ConvLayer<T>, 
         (gain > 0.0).then_some((self, Geometry { in_channels: images, out_channels: images, y, x }))
     }
 
-    fn scratch(&self, layer: &ConvLayer<T>, batch: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer<T>, batch: &Geometry, _: &[Core]) -> usize {
         let [table, weights, inputs, column, _] = buffer_lens(layer, K::KR, batch);
         scratch::bytes::<T::Partial>(GEMV_CHANNELS)
             + scratch::bytes::<[u32; 3]>(table)

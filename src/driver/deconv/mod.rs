@@ -23,6 +23,7 @@ use self::block::{Block, Layout};
 pub(crate) use self::element::ConvDriver;
 use self::element::DeconvKernels;
 use super::{Driver, Grain, Part, pieces, scratch};
+use crate::cpu::Core;
 use crate::cpu::blocking::CACHE_LINE;
 use crate::kernel::MatrixMut;
 use crate::layer::{ConvLayer, Deconv, Geometry, common_divisor};
@@ -45,7 +46,8 @@ pub(crate) fn driver<T: Item, K: DeconvKernels<T>>(
 ) -> ConvDriver<T> {
     let (deconv, mut grain) = (layer.as_deconv(), 1);
     for (subconv, driver) in deconv.subconvs.iter().zip(&drivers[..deconv.window.subconv_count()]) {
-        let channels = driver.grain(subconv, &pack::packed_geometry(subconv, [1, 1])).channels;
+        let channels =
+            driver.grain(subconv, &pack::packed_geometry(subconv, [1, 1]), &Core::DEFAULT).channels;
         let own = channels / common_divisor(channels, subconv.out_channels / deconv.slab_outputs);
         grain *= own / common_divisor(own, grain);
     }
@@ -60,7 +62,13 @@ impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
     }
 
     /// The bytes of scratch for the subconvolutions, in whole cache lines.
-    fn subconv_scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, layout: &Layout) -> usize {
+    fn subconv_scratch(
+        &self,
+        layer: &ConvLayer<T>,
+        geometry: &Geometry,
+        layout: &Layout,
+        cores: &[Core],
+    ) -> usize {
         let (deconv, mut most) = (layer.as_deconv(), 0);
         // All slabs but the last are alike.
         let last = deconv.subconvs.len() - deconv.window.subconv_count();
@@ -72,7 +80,7 @@ impl<T: Item, K: DeconvKernels<T>> DeconvDriver<T, K> {
                         true => pack::in_place_geometry(subconv, sets, geometry),
                         false => pack::packed_geometry(subconv, layout.subconv_size(sets, columns)),
                     };
-                    most = most.max(self.drivers[index].scratch(subconv, &geometry));
+                    most = most.max(self.drivers[index].scratch(subconv, &geometry, cores));
                 }
             }
         }
@@ -124,7 +132,7 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
         [K::NAME, "deconv"]
     }
 
-    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
+    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry, _: &Core) -> Grain {
         Grain {
             channels: self.grain,
             rows: geometry.y.stride,
@@ -132,20 +140,21 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
         }
     }
 
-    fn for_batch(
+    fn as_one_image(
         &self,
         layer: &ConvLayer<T>,
         geometry: &Geometry,
         images: usize,
     ) -> Option<(&dyn Driver<ConvLayer<T>, T>, Geometry)> {
-        self.gemv.as_ref()?.for_batch(layer, geometry, images)
+        self.gemv.as_ref()?.as_one_image(layer, geometry, images)
     }
 
-    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer<T>, geometry: &Geometry, cores: &[Core]) -> usize {
         let layout = self.layout(layer, geometry);
         let items =
             layout.packed_len.saturating_add(layout.planes_len).saturating_add(layout.columns);
-        scratch::bytes::<T>(items).saturating_add(self.subconv_scratch(layer, geometry, &layout))
+        scratch::bytes::<T>(items)
+            .saturating_add(self.subconv_scratch(layer, geometry, &layout, cores))
     }
 
     fn run(
@@ -157,7 +166,10 @@ impl<T: Item, K: DeconvKernels<T>> Driver<ConvLayer<T>, T> for DeconvDriver<T, K
     ) {
         let (deconv, layout) = (layer.as_deconv(), &self.layout(layer, geometry));
         let window = &deconv.window;
-        let inner = scratch::take(&mut scratch, self.subconv_scratch(layer, geometry, layout));
+        let inner = scratch::take(
+            &mut scratch,
+            self.subconv_scratch(layer, geometry, layout, &[part.core]),
+        );
         let planes = scratch::take(&mut scratch, layout.planes_len);
         let packed = scratch::take(&mut scratch, layout.packed_len);
         let gap = scratch::take(&mut scratch, layout.columns);

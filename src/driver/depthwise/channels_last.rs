@@ -18,7 +18,7 @@ use crate::numeric::{Activation, Real};
 
 /// The padded inputs under so many neighbouring outputs.
 fn span(axis: &Axis, outputs: usize) -> usize {
-    (outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1
+    (outputs - 1) * axis.stride + axis.extent()
 }
 
 /// A block of outputs: whole rows, or a piece of a 1-D signal.

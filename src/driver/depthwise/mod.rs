@@ -19,6 +19,7 @@ use alloc::boxed::Box;
 use super::bands::{self, Band};
 use super::chain::Reach;
 use super::{Built, Driver, Grain, Part};
+use crate::cpu::Core;
 use crate::cpu::blocking::bands::{CHANNELS_LAST_SHARE, DEPTHWISE_SHARE};
 use crate::cpu::blocking::depthwise::{MIN_DIRECT_OUTPUTS, TILE_ROWS};
 use crate::kernel::api::depthwise::{CHANNEL_TILE, DepthwiseKernels, has_direct_kernel};
@@ -95,12 +96,12 @@ impl<K: DepthwiseKernels<T>, T: Real> Driver<ConvLayer<T>, T> for Depthwise<K> {
         reach(layer)
     }
 
-    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry, _: &Core) -> Grain {
         let channels = Paths::new::<K, T>(geometry).channels_last.map_or(1, |_| CHANNEL_TILE);
         Grain { channels, rows: TILE_ROWS, rows_first: false }
     }
 
-    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry, _: &[Core]) -> usize {
         let block = Paths::new::<K, T>(geometry).channels_last;
         let whole =
             packed::scratch::<T>(geometry).max(block.map_or(0, |block| block.scratch::<T>()));

@@ -4,6 +4,7 @@
 use super::element::{ConvKernel, Filters};
 use super::panels::panels;
 use super::partials::PartialRoom;
+use crate::cpu::Core;
 use crate::cpu::blocking::gemm::{self as blocking, BATCH_CHANNELS, BATCH_IMAGES, MAX_KC};
 use crate::driver::{Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gemm::{Gemm, GemmElement, Indirection, Partials, Source};
@@ -37,12 +38,12 @@ impl<T: GemmElement, K: ConvKernel<T>> Driver<ConvLayer<T>, T> for Batch<T, K> {
         [K::NAME, "gemm_pointwise_batch"]
     }
 
-    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<T>, geometry: &Geometry, _: &Core) -> Grain {
         let rows_first = geometry.y.output > geometry.out_channels;
         Grain { channels: K::NR, rows: K::MR, rows_first }
     }
 
-    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry, _: &[Core]) -> usize {
         let (room, cells, outputs) = self.sizes(geometry.out_channels);
         room.bytes + scratch::bytes::<K::Cell>(cells) + scratch::bytes::<T>(2 * outputs)
     }

@@ -99,7 +99,7 @@ impl Indirect {
         let row_cells = (channels * phases).saturating_mul(row_pitch).max(partial_cells);
         let fitting = (blocking::target_cells(core, shape, phases, y.halo(0)) / row_cells)
             .saturating_sub(y.halo(0));
-        let wanted = fitting.max(blocking::min_pixels(core).div_ceil(columns)).max(2);
+        let wanted = fitting.max(blocking::min_rows(core, shape, phases, columns));
         let grain = if joined { whole_vector_rows(columns, shape.lanes) } else { 1 };
         let rows = even_share(height, wanted).next_multiple_of(grain).min(height);
 

@@ -30,7 +30,7 @@ use super::chain::Reach;
 use super::{Built, Driver, Grain, Part, scratch};
 use crate::cpu::Core;
 use crate::cpu::blocking::bands::GEMM_SHARE;
-use crate::cpu::blocking::{CACHE_LINE, whole_vector_rows};
+use crate::cpu::blocking::{CACHE_LINE, gemm, whole_vector_rows};
 use crate::kernel::api::gemm::GemmElement;
 use crate::layer::{ConvLayer, Geometry, Window};
 
@@ -113,10 +113,10 @@ impl<T: GemmElement, K: SkippingKernel<T>> GemmDriver<T, K> {
         geometry.out_channels.next_multiple_of(CACHE_LINE)
     }
 
-    /// The scratch of [`run_route`](Self::run_route) on any core.
+    /// The scratch of [`run_route`](Self::run_route) on any of `cores`.
     #[inline]
-    fn route_bytes(&self, geometry: &Geometry, band: &Band) -> usize {
-        let most = Core::most(|core| {
+    fn route_bytes(&self, geometry: &Geometry, band: &Band, cores: &[Core]) -> usize {
+        let most = Core::most(cores, |core| {
             let route = self.route((geometry, band), core);
             let cells = match &route {
                 // Where a cell is one item, the image is its own column.
@@ -165,7 +165,9 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
         if self.pointwise && layer.groups == 1 { Reach::Pixel } else { Reach::Window }
     }
 
-    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry) -> Grain {
+    fn grain(&self, layer: &ConvLayer<T>, geometry: &Geometry, core: &Core) -> Grain {
+        let sizes = [self.batch.0.taps, self.batch.0.outputs, geometry.in_plane()];
+        let in_step = self.pointwise && gemm::reads_in_step(core, &K::SHAPE, sizes);
         Grain {
             channels: if layer.groups == 1 { K::MR } else { self.batch.0.outputs },
             rows: match geometry.x.output {
@@ -174,11 +176,11 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
             },
             // Parts of the same rows each pack the same inputs, and parts of the same channels each read
             // the same weights.
-            rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels,
+            rows_first: layer.groups == 1 && geometry.out_plane() > layer.out_channels && !in_step,
         }
     }
 
-    fn for_batch(
+    fn as_one_image(
         &self,
         layer: &ConvLayer<T>,
         geometry: &Geometry,
@@ -192,10 +194,11 @@ impl<T: GemmElement, K: SkippingKernel<T>> Driver<ConvLayer<T>, T> for GemmDrive
         Some((&self.batch, geometry))
     }
 
-    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry) -> usize {
-        let whole = self.route_bytes(geometry, &Band::whole(geometry));
+    fn scratch(&self, _: &ConvLayer<T>, geometry: &Geometry, cores: &[Core]) -> usize {
+        let whole = self.route_bytes(geometry, &Band::whole(geometry), cores);
         let Some((bands, _)) = self.bands(geometry) else { return whole };
-        let most = bands.map(|band| self.route_bytes(geometry, &band)).fold(whole, usize::max);
+        let most =
+            bands.map(|band| self.route_bytes(geometry, &band, cores)).fold(whole, usize::max);
         let bias = scratch::bytes::<T::Accumulator>(Self::bias_room(geometry));
         most.saturating_add(bias)
             .saturating_add(scratch::bytes::<K::Cell>(Picker::<K::Cell>::CELLS))

@@ -30,6 +30,7 @@ use self::sweep::Sweeps;
 use self::windows::Pooling;
 use super::chain::Reach;
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::cpu::Core;
 use crate::cpu::Isa;
 use crate::cpu::blocking::pool::global_grain;
 use crate::kernel::api::pool::{ConvertingKernels, PoolKernels};
@@ -92,13 +93,13 @@ where
         if matches!(layer.windows, Windows::Sliding(_)) { Reach::Plane } else { Reach::Image }
     }
 
-    fn grain(&self, _: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> Grain {
+    fn grain(&self, _: &PoolLayer<T::Rescaling>, geometry: &Geometry, _: &Core) -> Grain {
         let channels =
             if geometry.out_plane() == 1 { global_grain(geometry.in_plane()) } else { 1 };
         Grain { channels, rows: 1, rows_first: false }
     }
 
-    fn scratch(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &PoolLayer<T::Rescaling>, geometry: &Geometry, _: &[Core]) -> usize {
         let pooling = Pooling::new(layer, geometry);
         let general = || General::new(&pooling).scratch(I::BUFFER_ROWS);
         scratch::bytes::<f32>(match Path::new(&pooling, I::can_sweep(&pooling)) {

@@ -114,7 +114,7 @@ impl Spans<'_> {
     /// The most cells from a window's first tap to its last.
     #[inline]
     pub fn extent(&self) -> usize {
-        (self.axis.kernel - 1) * self.axis.dilation + 1 + usize::from(self.uneven)
+        self.axis.extent() + usize::from(self.uneven)
     }
 
     /// No window has more taps inside the input.

@@ -9,6 +9,7 @@ use alloc::boxed::Box;
 use super::horizontal::Horizontal;
 use super::samples::samples;
 use super::{block_len, block_rows, float_scratch, row_table};
+use crate::cpu::Core;
 use crate::cpu::blocking::streaming::shuffled_rows;
 use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::api::gather::tiles;
@@ -114,11 +115,11 @@ impl<K: Int8ResizeKernels> Driver<ResizeLayer, u8> for Int8Resize<K> {
         [K::NAME, if is_nearest { "resize_nearest" } else { "resize_bilinear" }]
     }
 
-    fn grain(&self, _: &ResizeLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ResizeLayer, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: 1, rows_first: false }
     }
 
-    fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry, _: &[Core]) -> usize {
         let Geometry { y, x, .. } = geometry;
         match layer.sampling {
             // Each column has its input and its lane.

@@ -15,6 +15,7 @@ use self::horizontal::{Horizontal, Method};
 use self::samples::samples;
 use self::vertical::{Row, Vertical, writes_row_pairs};
 use super::{Built, Driver, Grain, Part, scratch};
+use crate::cpu::Core;
 use crate::cpu::blocking::streaming::resize_rows;
 use crate::kernel::api::resize::ResizeKernels;
 use crate::layer::{Geometry, ResizeLayer, Sampling};
@@ -86,11 +87,11 @@ impl<T: Real, K: ResizeKernels<T>> Driver<ResizeLayer, T> for Resize<K> {
         [K::NAME, name]
     }
 
-    fn grain(&self, _: &ResizeLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ResizeLayer, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: 1, rows_first: false }
     }
 
-    fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ResizeLayer, geometry: &Geometry, _: &[Core]) -> usize {
         float_scratch(layer, geometry)
     }
 

@@ -43,9 +43,11 @@ pub(super) struct Layout {
     pub across: usize,
     pub rows: usize,
     pub channels: usize,
-    /// The blocks in a row, and the rows of tiles that threads transform together.
-    pub strips: usize,
-    pub band: usize,
+    /// The rows of tiles that have one last block: `rows`, or two if that block is narrow.
+    pub group: usize,
+    /// The rows and the columns of the tiles whose inputs are transformed together: a band. It is one block,
+    /// unless threads share blocks of one vector.
+    pub band: [usize; 2],
     /// The items of one channel at one point: a block's tiles, and room for a last whole vector.
     pub pitch: usize,
     /// Those of the inputs: one for each point, or for each row of six points side by side.
@@ -115,8 +117,8 @@ pub(super) trait Steps<T: Item>: Send + Sync + RefUnwindSafe {
         Ok(None)
     }
 
-    /// Transforms some `channels` of an image. `points` has a row for each matrix, and starts with the
-    /// first of those channels.
+    /// Transforms some `channels` of an image, for a block or a whole band. `points` has a row for each matrix
+    /// of each block, and starts with the first of those channels.
     fn transform_inputs(
         &self,
         block: &Block<'_, T>,

@@ -104,22 +104,29 @@ pub(crate) fn inputs_along<T: Transform, K: WinogradKernels<T>>(
     );
 }
 
-/// The same into `to` as `[row of from][point][FUSED_TILES]`, where it fills these `tiles`.
-#[inline]
+/// The same for the `lines` in each of six rows, into those rows of `to` as `[line][point][FUSED_TILES]`, where
+/// it fills these `tiles`.
+#[inline(always)]
 pub(crate) fn inputs_along_side_by_side<T: Transform, K: WinogradKernels<T>>(
     isa: K,
     from: Matrix<'_, T>,
-    to: &mut [T],
+    lines: Lines,
+    to: MatrixMut<'_, T>,
     tiles: Range<usize>,
 ) {
     let count = tiles.len();
-    assert!(count == K::padded_tiles(count) && from.columns() / 4 > count && count > 0);
-    assert!(tiles.end <= FUSED_TILES && to.len() / (6 * FUSED_TILES) >= from.rows());
-    for line in 0..from.rows() {
-        let first = to.as_mut_ptr().wrapping_add(6 * FUSED_TILES * line + tiles.start);
-        let to = Rows { first, pitch: size_of::<[T; FUSED_TILES]>() };
-        // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
-        unsafe { isa.inputs_along(from.row_ptr(line), to, count) };
+    assert!(count == K::padded_tiles(count) && count > 0 && tiles.end <= FUSED_TILES);
+    assert!([from.rows(), to.rows()] == [6; 2] && to.columns() / (6 * FUSED_TILES) >= lines.count);
+    lines.check(4 * (count + 1), from.columns());
+    for row in 0..6 {
+        for line in 0..lines.count {
+            let first = to.row_ptr(row).wrapping_add(6 * FUSED_TILES * line + tiles.start);
+            let to = Rows { first, pitch: size_of::<[T; FUSED_TILES]>() };
+            // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
+            unsafe {
+                isa.inputs_along(from.row_ptr(row).wrapping_add(line * lines.pitch), to, count)
+            };
+        }
     }
 }
 

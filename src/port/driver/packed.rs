@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::lanes;
+use crate::cpu::Core;
 use crate::driver::pack::{Lattice, Patch};
 use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::Matrix;
@@ -179,12 +180,12 @@ impl<K: PackedKernels> Driver<ConvLayer> for Packed<K> {
         [K::NAME, ["packed_3x3s1", "packed_3x3s2"][layer.window.stride[0] - 1]]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer, _: &Geometry, _: &Core) -> Grain {
         // The order of the taps depends on the parity of the row.
         Grain { channels: 4, rows: 2, rows_first: true }
     }
 
-    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry, _: &[Core]) -> usize {
         let block = Block::new(layer, geometry);
         scratch::bytes::<f32>(block.staged_len().saturating_add(block.sums_len()))
     }

@@ -182,11 +182,11 @@ impl<K: Int8DepthwiseKernels> Driver<ConvLayer<u8>, u8> for Int8Depthwise<K> {
         super::reach(layer)
     }
 
-    fn grain(&self, _: &ConvLayer<u8>, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer<u8>, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: TILE_ROWS, rows_first: false }
     }
 
-    fn scratch(&self, layer: &ConvLayer<u8>, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer<u8>, geometry: &Geometry, _: &[Core]) -> usize {
         let steps = self.filters.steps();
         let lens = Layout::new(geometry, steps).scratch(steps, layer.group_outputs());
         // One more strip allows for aligning the packed input.

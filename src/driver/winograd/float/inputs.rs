@@ -6,7 +6,7 @@ use crate::cpu::blocking;
 use crate::driver::winograd::block::Block;
 use crate::driver::winograd::layout::Layout;
 use crate::driver::{pieces, scratch};
-use crate::kernel::api::winograd::{Transform, WinogradKernels};
+use crate::kernel::api::winograd::{FUSED_TILES, Transform, WinogradKernels};
 use crate::kernel::tiling::winograd::{self as transform, Lines};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{Axis, Geometry};
@@ -48,7 +48,7 @@ pub(super) fn transform<T: Transform, K: WinogradKernels<T>>(
             let (channel, tile) = (channels.start - all.start, index * layout.stack * across);
             match layout.matrices {
                 36 => passes.along(channel * layout.pitch + tile, [channels.len(), stacked]),
-                _ => passes.along_side_by_side([channel, tile], channels.len()),
+                _ => passes.along_side_by_side([channel, index], channels.len()),
             }
         }
     }
@@ -92,15 +92,30 @@ impl<T: Transform, K: WinogradKernels<T>> Passes<'_, T, K> {
         transform::inputs_down(self.isa, from, lead * plane, to, lines);
     }
 
-    /// The second pass over `count` channels, to rows of points that lie side by side.
+    /// The second pass over `count` channels of one `row` of tiles, to rows of points that lie side by side.
     #[inline(always)]
-    fn along_side_by_side(&mut self, [channel, tile]: [usize; 2], count: usize) {
-        let (layout, tiles) = (self.block.layout, K::padded_tiles(self.block.across()));
-        for row in 0..6 {
-            let lines = &self.lines[row * layout.lines_pitch()..];
-            let from = Matrix::new(lines, count, layout.line, layout.line);
-            let to = &mut self.points.row(row)[6 * channel * layout.pitch..];
-            transform::inputs_along_side_by_side(self.isa, from, to, tile..tile + tiles);
+    fn along_side_by_side(&mut self, [channel, row]: [usize; 2], count: usize) {
+        let (layout, across) = (self.block.layout, self.block.across());
+        for columns in pieces(0..across, FUSED_TILES) {
+            let (block, tile) = layout.place([row, columns.start], across);
+            let tiles = tile..tile + K::padded_tiles(columns.len());
+            let own = 4 * columns.start;
+            let from = Matrix::new(
+                &self.lines[own..],
+                6,
+                layout.lines_pitch() - own,
+                layout.lines_pitch(),
+            );
+            let to = self
+                .points
+                .block(6 * block..6 * block + 6, 6 * FUSED_TILES * channel..self.points.columns());
+            transform::inputs_along_side_by_side(
+                self.isa,
+                from,
+                Lines { count, pitch: layout.line },
+                to,
+                tiles,
+            );
         }
     }
 

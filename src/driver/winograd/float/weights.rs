@@ -9,7 +9,7 @@ use crate::layer::{ConvLayer, Weights};
 /// Scales the layer's own weights, and puts them in the panels that a fused kernel reads.
 pub(super) fn prepare<T: Transform>(layer: &mut ConvLayer<T>) -> Result<()> {
     layer.weights.filters_mut().flatten().for_each(|weight| *weight = T::scaled_weight(*weight));
-    layer.weights = layer.weights.to_panels([T::FUSED_FILTERS, 1, 1])?;
+    layer.weights = layer.weights.to_panels([T::FUSED_FILTERS, 1, 9])?;
     Ok(())
 }
 

@@ -13,7 +13,8 @@ pub(crate) const FUSED_TILES: usize = 4;
 /// Some input channels of one panel, at all 36 points.
 #[allow(dead_code, reason = "only aarch64 has the registers for this")]
 pub(crate) struct FusedPass<'a, T> {
-    /// As `[input channel][tap][filter]`. The next pass's follow, and may be prefetched.
+    /// As `[input channel][tap][filter]`, with a spare channel that may be loaded early. The next pass's
+    /// start there, and may be prefetched.
     pub weights: &'a [T],
     /// A row for each row of points, as `[input channel][point][tile]`.
     pub inputs: Matrix<'a, T>,
@@ -33,7 +34,9 @@ impl<T: Transform> FusedPass<'_, T> {
     pub(in crate::kernel) fn checked_kc(&self) -> usize {
         let kc = self.inputs.columns() / (6 * FUSED_TILES);
         assert!(
-            kc > 0 && self.weights.len() == kc * 9 * T::FUSED_FILTERS && self.inputs.rows() == 6
+            kc > 0
+                && self.weights.len() == (kc + 1) * 9 * T::FUSED_FILTERS
+                && self.inputs.rows() == 6
         );
         assert!(
             [self.products.rows(), self.products.columns()] == [36, T::FUSED_FILTERS * FUSED_TILES]

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::array;
 use core::ops::Range;
 
+use crate::cpu::Core;
 use crate::driver::{Built, Driver, Grain, Part, pieces, scratch};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{ConvLayer, Geometry};
@@ -118,11 +119,11 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for C4<K> {
         [K::NAME, "depthwise_c4_3x3s1"]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 4, rows: 2, rows_first: false }
     }
 
-    fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, _: &ConvLayer, geometry: &Geometry, _: &[Core]) -> usize {
         scratch::bytes::<f32>(
             staged_len(geometry).saturating_add(geometry.x.output.saturating_mul(8)),
         )

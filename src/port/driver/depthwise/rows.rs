@@ -7,6 +7,7 @@ use alloc::boxed::Box;
 use core::ops::Range;
 
 use super::cells;
+use crate::cpu::Core;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
 use crate::kernel::api::epilogue::Epilogue;
 use crate::kernel::{Matrix, MatrixMut};
@@ -153,11 +154,11 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Rows<K> {
         [K::NAME, "depthwise_rows_3x3s1p1"]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: 1, rows_first: false }
     }
 
-    fn scratch(&self, _: &ConvLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, _: &ConvLayer, geometry: &Geometry, _: &[Core]) -> usize {
         // Three rows, and the loads ahead of the last.
         scratch::bytes::<f32>(geometry.x.input.saturating_mul(3).saturating_add(2))
     }

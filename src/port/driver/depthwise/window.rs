@@ -7,6 +7,7 @@ use alloc::boxed::Box;
 use core::array;
 
 use super::cells;
+use crate::cpu::Core;
 use crate::driver::{Built, Driver, Grain, Part};
 use crate::kernel::Matrix;
 use crate::layer::{ConvLayer, Geometry};
@@ -45,11 +46,11 @@ impl<K: DepthwiseLoops> Driver<ConvLayer> for Windows<K> {
         [K::NAME, "depthwise_window_3x3"]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer, _: &Geometry, _: &Core) -> Grain {
         Grain { channels: 1, rows: 1, rows_first: false }
     }
 
-    fn scratch(&self, _: &ConvLayer, _: &Geometry) -> usize {
+    fn scratch(&self, _: &ConvLayer, _: &Geometry, _: &[Core]) -> usize {
         0
     }
 

@@ -2,6 +2,7 @@
 
 use super::GRAIN;
 use super::span::{Span, Spans};
+use crate::cpu::Core;
 use crate::driver::{Driver, Grain, Part};
 use crate::kernel::Matrix;
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
@@ -16,11 +17,11 @@ impl Driver<PoolLayer> for Basic {
         [self.isa, "basic_scalar"]
     }
 
-    fn grain(&self, _: &PoolLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &PoolLayer, _: &Geometry, _: &Core) -> Grain {
         GRAIN
     }
 
-    fn scratch(&self, _: &PoolLayer, _: &Geometry) -> usize {
+    fn scratch(&self, _: &PoolLayer, _: &Geometry, _: &[Core]) -> usize {
         0
     }
 

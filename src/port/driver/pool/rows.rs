@@ -4,6 +4,7 @@ use super::GRAIN;
 use super::basic::{each_plane, max_from, sum_from};
 use super::edge::{ByColumns, ByRows, RowMajor, UpperFirst};
 use super::strip::{self, Strip};
+use crate::cpu::Core;
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::layer::Geometry;
 use crate::layer::pool::{PoolLayer, Reduction, Windows};
@@ -48,11 +49,11 @@ impl Driver<PoolLayer> for Rows {
         [self.isa, kernel]
     }
 
-    fn grain(&self, _: &PoolLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &PoolLayer, _: &Geometry, _: &Core) -> Grain {
         GRAIN
     }
 
-    fn scratch(&self, layer: &PoolLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &PoolLayer, geometry: &Geometry, _: &[Core]) -> usize {
         scratch::bytes::<f32>(match Kind::of(layer, geometry) {
             Kind::Global | Kind::K2S2 => 0,
             _ => strip::scratch(geometry),

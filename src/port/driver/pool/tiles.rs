@@ -3,6 +3,7 @@
 use super::GRAIN;
 use super::edge::Corner;
 use super::strip::{self, Strip};
+use crate::cpu::Core;
 use crate::driver::{Driver, Grain, Part, scratch};
 use crate::kernel::Matrix;
 use crate::layer::Geometry;
@@ -19,11 +20,11 @@ impl Driver<PoolLayer> for Tiles {
         [self.isa, if geometry.x.stride == 1 { "tiles_3x3s1" } else { "tiles_3x3s2" }]
     }
 
-    fn grain(&self, _: &PoolLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &PoolLayer, _: &Geometry, _: &Core) -> Grain {
         GRAIN
     }
 
-    fn scratch(&self, _: &PoolLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, _: &PoolLayer, geometry: &Geometry, _: &[Core]) -> usize {
         scratch::bytes::<f32>(strip::scratch(geometry))
     }
 

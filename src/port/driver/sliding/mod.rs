@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 use self::body::Body;
 use super::lanes;
 use crate::base::buffer;
+use crate::cpu::Core;
 use crate::driver::{Built, Driver, Grain, Part, scratch};
 use crate::layer::{ConvLayer, Geometry};
 use crate::port::kernel::contract::sliding::{AHEAD, SlidingKernels};
@@ -47,12 +48,12 @@ impl<K: SlidingKernels> Driver<ConvLayer> for Sliding<K> {
         [K::NAME, ["sliding_3x3s1", "sliding_3x3s2"][layer.window.stride[0] - 1]]
     }
 
-    fn grain(&self, _: &ConvLayer, _: &Geometry) -> Grain {
+    fn grain(&self, _: &ConvLayer, _: &Geometry, _: &Core) -> Grain {
         // The edges take eight channels at once, and stride 1 takes rows in pairs.
         Grain { channels: 8, rows: 2, rows_first: true }
     }
 
-    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry) -> usize {
+    fn scratch(&self, layer: &ConvLayer, geometry: &Geometry, _: &[Core]) -> usize {
         // In turn: the input of one strip, and one window of every input channel.
         scratch::bytes::<f32>(
             geometry.x.input.saturating_mul(4).saturating_add(AHEAD).max(9 * layer.in_channels),

@@ -35,7 +35,7 @@ macro_rules! f16_fused_point {
 #[rustfmt::skip]
 macro_rules! f16_fused_row {
     ($pass:ident, $kc:ident, row: $row:literal, $($columns:expr),+) => {
-        fused_row!($pass, $kc, row: $row, ".8h", lines!(
+        fused_row!($pass, $kc, row: $row, ".8h", head: "", lines!(
             arch_extension!(f16),
             $($columns,)+
             "ldr d6, [{inputs}, #40]",
@@ -56,7 +56,7 @@ macro_rules! f16_fused_row {
             f16_fused_point!([16 17 18 19] 3 * 5, [4], "", ""),
             f16_fused_point!([20 21 22 23] 0 * 6, [], "subs {kc}, {kc}, #1", ""),
             f16_fused_point!([24 25 26 27] 2 * 5, [], "add {inputs}, {inputs}, #48", ""),
-        ))
+        ),)
     };
 }
 

@@ -1,9 +1,10 @@
 //! The fused pass of f32, on four filters. v7 holds [`FACTORS`].
 
+use super::f32_a55::pass_4x4_a55;
 use crate::cpu::{Neon, Schedule};
 use crate::kernel::api::winograd::FusedPass;
 
-static FACTORS: [f32; 4] = [0.25, 0.5, -1.5, -6.0];
+pub(super) static FACTORS: [f32; 4] = [0.25, 0.5, -1.5, -6.0];
 
 /// Transforms the taps at `weights` for the row of points at 0 or infinity, at ±1, or at ±2.
 #[rustfmt::skip]
@@ -35,25 +36,11 @@ macro_rules! fused_columns {
     ) };
 }
 
-/// Loads the inputs of the first point. The Cortex-A55 takes every point's in two halves, since it can
-/// load only 64 bits beside a multiply-add.
-#[rustfmt::skip]
-macro_rules! fused_first_inputs {
-    (a55) => { "ldp d5, d6, [{inputs}]" };
-    ($core:ident) => { "ldr q5, [{inputs}]\nldr q6, [{inputs}, #80]" };
-}
-
-/// Adds or subtracts the weights `$w` times one point's inputs, which are `$x` unless they are in halves.
-/// It loads those of a later point: `$next` in halves, or else `$later` into `$x`. `$a` and `$b` issue beside it.
+/// Adds or subtracts the weights `$w` times one point's inputs in `$x`, and then loads those of the point `$later`
+/// there. `$a` and `$b` issue beside it.
 #[rustfmt::skip]
 macro_rules! fused_point {
-    (a55, $op:literal [$t0:tt $t1:tt $t2:tt $t3:tt] $w:tt * $x:tt, [$($next:literal)?] [$($later:literal)?], $a:expr, $b:expr) => { lines!(
-        concat!($op, " v", $t0, ".4s, v", $w, ".4s, v5.s[0]"), $a,
-        concat!($op, " v", $t1, ".4s, v", $w, ".4s, v5.s[1]"), $(concat!("ldr d5, [{inputs}, #16*", $next, "]"),)?
-        concat!($op, " v", $t2, ".4s, v", $w, ".4s, v6.s[0]"), $b,
-        concat!($op, " v", $t3, ".4s, v", $w, ".4s, v6.s[1]"), $(concat!("ldr d6, [{inputs}, #16*", $next, "+8]"),)?
-    ) };
-    ($core:ident, $op:literal [$t0:tt $t1:tt $t2:tt $t3:tt] $w:tt * $x:tt, [$($next:literal)?] [$($later:literal)?], $a:expr, $b:expr) => { lines!(
+    ($op:literal [$t0:tt $t1:tt $t2:tt $t3:tt] $w:tt * $x:tt, [$($later:literal)?], $a:expr, $b:expr) => { lines!(
         concat!($op, " v", $t0, ".4s, v", $w, ".4s, v", $x, ".s[0]"), $a,
         concat!($op, " v", $t1, ".4s, v", $w, ".4s, v", $x, ".s[1]"), $b,
         concat!($op, " v", $t2, ".4s, v", $w, ".4s, v", $x, ".s[2]"),
@@ -74,28 +61,29 @@ macro_rules! in_order_prefetch {
 #[rustfmt::skip]
 macro_rules! f32_fused_row {
     ($core:ident, $pass:ident, $kc:ident, row: $row:literal, $columns:expr, $same:literal, $negated:literal) => {
-        fused_row!($pass, $kc, row: $row, ".4s", lines!(
+        fused_row!($pass, $kc, row: $row, ".4s", head: "", lines!(
             $columns,
-            fused_first_inputs!($core),
+            "ldr q5, [{inputs}]",
+            "ldr q6, [{inputs}, #80]",
             "fmul v3.4s, v0.4s, v7.s[2]", "prfm pldl2keep, [{next_weights}]",
             "fadd v4.4s, v0.4s, v2.4s", "add {next_weights}, {next_weights}, #24",
             "add {weights}, {weights}, #144",
-            fused_point!($core, $same [8 9 10 11] 3 * 5, [5] [1],
+            fused_point!($same [8 9 10 11] 3 * 5, [1],
                 "prfm pldl1keep, [{inputs}, #384]", "prfm pldl1keep, [{inputs}, #432]"),
             "fmul v3.4s, v2.4s, v7.s[3]",
             mac!(f32, 2 += 0 * 7[0]),
             "fadd v0.4s, v4.4s, v1.4s",
             "fsub v4.4s, v4.4s, v1.4s",
-            fused_point!($core, $same [28 29 30 31] 3 * 6, [1] [2], "", ""),
+            fused_point!($same [28 29 30 31] 3 * 6, [2], "", ""),
             mac!(f32, 2 += 1 * 7[1]),
-            fused_point!($core, $same [12 13 14 15] 0 * 5, [2] [3], "", ""),
+            fused_point!($same [12 13 14 15] 0 * 5, [3], "", ""),
             "fsub v1.4s, v2.4s, v1.4s",
-            fused_point!($core, $same [16 17 18 19] 4 * 6, [3] [4],
+            fused_point!($same [16 17 18 19] 4 * 6, [4],
                 in_order_prefetch!($core, "{weights}, #288"), in_order_prefetch!($core, "{weights}, #336")),
-            fused_point!($core, $negated [20 21 22 23] 2 * 5, [4] [],
+            fused_point!($negated [20 21 22 23] 2 * 5, [],
                 in_order_prefetch!($core, "{weights}, #384"), "subs {kc}, {kc}, #1"),
-            fused_point!($core, $negated [24 25 26 27] 1 * 6, [] [], "add {inputs}, {inputs}, #96", ""),
-        ))
+            fused_point!($negated [24 25 26 27] 1 * 6, [], "add {inputs}, {inputs}, #96", ""),
+        ),)
     };
 }
 
@@ -120,7 +108,6 @@ macro_rules! fused_pass {
 }
 
 fused_pass!(pass_4x4, out_of_order);
-fused_pass!(pass_4x4_a55, a55);
 fused_pass!(pass_4x4_a53, a53);
 
 pub(in super::super) fn pass(isa: Neon, pass: FusedPass<'_, f32>) {

@@ -18,11 +18,11 @@ macro_rules! fused_accumulators {
     ) };
 }
 
-/// One row of points, around the lines for one input channel, which count `kc` down. The module has its
-/// `FACTORS`. Each row prefetches the first inputs of the next, and a sixth of the next pass's weights.
+/// One row of points, around a head and the lines for one input channel, which count `kc` down. The module has
+/// its `FACTORS`. Each row prefetches the first inputs of the next, and a sixth of the next pass's weights.
 #[rustfmt::skip]
 macro_rules! fused_row {
-    ($pass:ident, $kc:ident, row: $row:literal, $lanes:literal, $channel:expr) => {{
+    ($pass:ident, $kc:ident, row: $row:literal, $lanes:literal, head: $head:expr, $channel:expr, $($operands:tt)*) => {{
         let (inputs, first) = ($pass.inputs, 6 * $row);
         let next = match $row {
             5 => inputs.row_ptr(0).wrapping_add($pass.next),
@@ -30,6 +30,7 @@ macro_rules! fused_row {
         };
         neon_asm!(
             "ldr q7, [{at}]",
+            $head,
             "cbnz {first:w}, 3f",
             fused_accumulators!("ld1" $lanes),
             "b 2f",
@@ -49,6 +50,7 @@ macro_rules! fused_row {
             "4:",
             fused_accumulators!("st4" $lanes),
             "5:",
+            $($operands)*
             at = inout(reg) FACTORS.as_ptr() => _,
             weights = inout(reg) $pass.weights.as_ptr() => _,
             next_weights = inout(reg) $pass.weights.as_ptr().wrapping_byte_add(24 * (6 + $row) * $kc) => _,
@@ -66,3 +68,4 @@ macro_rules! fused_row {
 #[cfg(feature = "f16")]
 pub(super) mod f16;
 pub(super) mod f32;
+mod f32_a55;

@@ -40,6 +40,9 @@ const INT8_BLOCK: usize = 4;
 const FRONT: usize = 8;
 const FRONT_CHANNELS: usize = 32;
 
+/// The most that such a block takes where parts may be short.
+const SHORT_BLOCK_BYTES: usize = 64 << 10;
+
 /// What a block's channels are a multiple of, if the first layer asks for `grain`. A depthwise layer may
 /// take eight at a time.
 #[inline]
@@ -79,6 +82,12 @@ impl Sizes {
         self.core.l2 / 16 * sixteenths / self.item_bytes
     }
 
+    /// The items of a block that has [`FRONT_CHANNELS`] of a thread's own rows.
+    fn front_items(&self) -> usize {
+        let most = if self.prefers_short_parts() { SHORT_BLOCK_BYTES } else { usize::MAX };
+        self.items(FRONT).min(most / self.item_bytes)
+    }
+
     /// The items of one channel of a block.
     pub fn block_plane(&self, rows: usize) -> usize {
         self.window.map_or(0, |y| ((rows - 1) * y.stride + y.extent).min(y.height) * y.width)
@@ -97,6 +106,13 @@ impl Sizes {
         MIN_PIXELS.div_ceil(self.width).max(TILE_ROWS).max(2 * halo)
     }
 
+    /// Whether even a part of one row repays its halo: a light first layer fills a block that would spill from a
+    /// shared L2, and a stride makes each row of it several.
+    fn prefers_short_parts(&self) -> bool {
+        let strides = self.window.is_some_and(|y| y.stride > 1);
+        self.core.shares_l2() && strides && (1..=HEAVY_OUTPUT).contains(&self.window_cost)
+    }
+
     /// Even pieces of `total` rows, near the `fitting` number.
     fn even_rows(&self, total: usize, fitting: usize) -> usize {
         let least = self.least_rows();
@@ -111,13 +127,15 @@ impl Sizes {
     /// are too few, or if the threads would push one another's out of the cache that they share. A thread that has
     /// `whole_images` computes no halo, however small they are.
     pub fn private_rows(&self, own: usize, whole_images: bool) -> Option<usize> {
-        let fitting = match self.keeps_rows {
-            true => self.items(PRIVATE_ROWS) / self.channels / self.width,
-            false => self.block_rows(self.channels.min(FRONT_CHANNELS), self.items(FRONT)),
-        };
+        let front = self.block_rows(self.channels.min(FRONT_CHANNELS), self.front_items());
+        let kept = self.items(PRIVATE_ROWS) / self.channels / self.width;
+        let fitting = if self.keeps_rows { kept } else { front };
         let (least, crowded) = (self.least_rows(), self.core.shares_l2());
         match self.window {
             window if own < least && !(whole_images && window.is_some()) => None,
+            _ if self.prefers_short_parts() && fitting.min(front) > 0 => {
+                Some(even_share(own, fitting.min(front).min(CROWDED_ROWS)))
+            }
             Some(_) if crowded && fitting < TALL_TILE_ROWS.max(least).min(own) => None,
             _ => {
                 Some(self.even_rows(own, if crowded { fitting.min(CROWDED_ROWS) } else { fitting }))
@@ -139,11 +157,11 @@ impl Sizes {
     /// The channels of a block of so many output `rows`, of a thread's `own`, unless too few fit.
     pub fn block_channels(&self, rows: usize, own: usize) -> Option<usize> {
         let (plane, grain) = (self.block_plane(rows).max(1), self.channel_grain);
-        let room = self.items(match self.item_bytes {
-            _ if !self.keeps_rows && own == self.channels => FRONT,
-            1 => INT8_BLOCK,
-            _ => BLOCK,
-        });
+        let room = match self.item_bytes {
+            _ if own == self.channels && (!self.keeps_rows || self.prefers_short_parts()) => self.front_items(),
+            1 => self.items(INT8_BLOCK),
+            _ => self.items(BLOCK),
+        };
         let channels =
             (even_share(own.div_ceil(grain), (room / plane / grain).max(1)) * grain).min(own);
         (self.window_cost <= HEAVY_OUTPUT || channels >= own.min(FRONT_CHANNELS))

@@ -79,4 +79,30 @@ impl Patch {
             Matrix::new(&plane[self.offset..], rows, (columns - 1) * self.step + 1, self.pitch);
         isa.gather_prefetching(self.target(packed, pitch), from, self.step, plane.len());
     }
+
+    /// The same for `planes` of `plane` items each, which go `len` apart in `packed`.
+    #[inline]
+    pub fn copy_each<T: Copy>(
+        &self,
+        isa: impl GatherKernel<T>,
+        (planes, plane): (&[T], usize),
+        packed: &mut [T],
+        [pitch, len]: [usize; 2],
+    ) {
+        let [1, columns] = self.size else {
+            let planes = planes.chunks(plane).enumerate();
+            return planes.for_each(|(index, plane)| {
+                self.copy(isa, plane, &mut packed[index * len..], pitch)
+            });
+        };
+        // The rows of signals are too short to repay a call each.
+        let (count, first) = (planes.len() / plane, self.first[0] * pitch + self.first[1]);
+        let from = Matrix::new(&planes[self.offset..], count, (columns - 1) * self.step + 1, plane);
+        isa.gather_prefetching(
+            MatrixMut::new(&mut packed[first..], count, columns, len),
+            from,
+            self.step,
+            0,
+        );
+    }
 }

@@ -231,6 +231,10 @@ pub(crate) fn pointwise(
         tiles = tiles.min((taps * outputs / shape.nr / kc).max(least));
     }
     let (tiles, most_channels) = match reads_in_step(core, shape, [taps, outputs, plane]) {
+        // Each block reads the weights, so it is long if those do not stay in L2.
+        true if taps * IN_STEP_CHANNELS * cell > core.l2 / 4 * 3 => {
+            (MAX_SPAN_BYTES / tile_bytes, IN_STEP_CHANNELS)
+        }
         true => (CROWDED_RUN_BYTES / tile_bytes, IN_STEP_CHANNELS),
         false => (tiles, CROWDED_CHANNELS),
     };
@@ -271,9 +275,14 @@ pub(crate) mod indirect {
         }
     }
 
-    /// The widest output and kernel whose rows are joined. Beyond them the copies cost more than ending
-    /// each row with single pixels.
-    pub(crate) const MAX_JOINED_COLUMNS: usize = 128;
+    /// The widest output whose rows are joined. Beyond it the copies cost more than ending each row with single
+    /// pixels, and sooner if they would cramp a block.
+    #[inline]
+    pub(crate) fn max_joined_columns(core: &Core, shape: &TileShape, phases: usize) -> usize {
+        if is_cramped(core, shape, phases) { 64 } else { 128 }
+    }
+
+    /// The same for the kernel.
     pub(crate) const MAX_JOINED_KERNEL: usize = 16;
 
     /// The rows that a block is taken to have when its phases are chosen, which is before it is sized.

@@ -74,9 +74,7 @@ pub(super) fn run<K: DepthwiseKernels<T>, T: Real>(
                 let planes = &part.planes_from(inputs.start, geometry)[..inputs.len() * in_plane];
                 let (corner, step) = ([rows.start, columns.start], geometry.x.stride);
                 block.for_each_phase(geometry, corner, [block.rows, step], |at, patch| {
-                    for (index, plane) in planes.chunks(in_plane).enumerate() {
-                        patch.copy(isa, plane, &mut packed[at + index * len..], pitch);
-                    }
+                    patch.copy_each(isa, (planes, in_plane), &mut packed[at..], [pitch, len]);
                 });
                 let first = channels.start.max(inputs.start * multiplier);
                 for channel in first..channels.end.min(inputs.end * multiplier) {

@@ -77,7 +77,8 @@ impl Indirect {
         let x = &Axis { kernel: band.taps[1].len(), ..*x };
         let joined = !columns.is_multiple_of(shape.lanes)
             && height > 1
-            && columns <= blocking::MAX_JOINED_COLUMNS
+            && columns
+                <= blocking::max_joined_columns(core, shape, x.kernel * y.stride.min(y.kernel))
             && x.kernel <= blocking::MAX_JOINED_KERNEL;
         let aligns = blocking::aligns_phases(core, shape, outputs);
         let align =

@@ -27,7 +27,7 @@ use alloc::boxed::Box;
 use core::ops::Range;
 use core::panic::RefUnwindSafe;
 
-pub(crate) use part::Part;
+pub(crate) use part::{Packed, Part};
 pub(crate) use split::{Grain, Piece, Split};
 
 use self::sharing::{Packer, Sharing};

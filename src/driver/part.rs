@@ -2,12 +2,19 @@
 
 use core::ops::Range;
 
-use super::sharing::Packed;
 use crate::cpu::Core;
 use crate::kernel::api::epilogue::{Epilogue, EpilogueKernel};
 use crate::kernel::{Matrix, MatrixMut};
 use crate::layer::{ConvLayer, Geometry};
 use crate::numeric::{Activation, Real};
+
+/// The inputs of a band, which threads have packed together.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a> {
+    pub bytes: &'a [u8],
+    /// The first of its output columns. A part leaves those of other bands alone.
+    pub column: usize,
+}
 
 /// Some rows of some output channels of one image.
 pub(crate) struct Part<'a, T = f32> {

@@ -39,14 +39,6 @@ pub(crate) struct Share<'a, T> {
     pub core: Core,
 }
 
-/// The inputs of a band, once every share is packed.
-#[derive(Clone, Copy)]
-pub(crate) struct Packed<'a> {
-    pub bytes: &'a [u8],
-    /// The first of its output columns. A part leaves those of other bands alone.
-    pub column: usize,
-}
-
 /// The first stage. The second is [`Driver::run`](super::Driver::run), on parts that have
 /// [`packed`](super::Part::packed) inputs.
 pub(crate) trait Packer<L, T>: Sync {

@@ -158,7 +158,9 @@ impl Sizes {
     pub fn block_channels(&self, rows: usize, own: usize) -> Option<usize> {
         let (plane, grain) = (self.block_plane(rows).max(1), self.channel_grain);
         let room = match self.item_bytes {
-            _ if own == self.channels && (!self.keeps_rows || self.prefers_short_parts()) => self.front_items(),
+            _ if own == self.channels && (!self.keeps_rows || self.prefers_short_parts()) => {
+                self.front_items()
+            }
             1 => self.items(INT8_BLOCK),
             _ => self.items(BLOCK),
         };

@@ -123,12 +123,10 @@ pub(crate) mod fused {
     #[inline]
     pub(crate) fn shares(core: &Core, tile_bytes: usize, rows: usize, threads: usize) -> bool {
         let uneven = 8 * rows < 7 * rows.next_multiple_of(threads);
-        let most = if core.in_order() {
-            SHALLOW
-        } else if core.among(threads).shares_l2() {
-            0
-        } else {
-            MAX_OWN
+        let most = match core.in_order() {
+            true => SHALLOW,
+            false if core.among(threads).shares_l2() => 0,
+            false => MAX_OWN,
         };
         uneven || tile_bytes > most
     }

@@ -17,8 +17,8 @@ use core::ops::Range;
 
 use self::block::{Block, Points, Steps};
 use self::layout::Layout;
-use super::sharing::{Packed, Packer, Share, Sharing};
-use super::{Driver, Grain, Part, pieces, scratch};
+use super::sharing::{Packer, Share, Sharing};
+use super::{Driver, Grain, Packed, Part, pieces, scratch};
 use crate::base::Result;
 use crate::cpu::Core;
 use crate::cpu::blocking::winograd as blocking;

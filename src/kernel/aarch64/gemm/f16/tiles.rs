@@ -53,10 +53,10 @@ macro_rules! f16_tile {
                     "4:",
                     "mov {t0}, {partials}",
                     $(
-                        concat!("movi v", $a, ".2d, #0"), "prfm pstl1keep, [{t0}]",
-                        concat!("movi v", $b, ".2d, #0"), "prfm pstl1keep, [{t0}, #64]",
-                        concat!("movi v", $c, ".2d, #0"), "add {t0}, {t0}, #128",
-                        concat!("movi v", $d, ".2d, #0"),
+                        concat!("movi d", $a, ", #0"), "prfm pstl1keep, [{t0}]",
+                        concat!("movi d", $b, ", #0"), "prfm pstl1keep, [{t0}, #64]",
+                        concat!("movi d", $c, ", #0"), "add {t0}, {t0}, #128",
+                        concat!("movi d", $d, ", #0"),
                     )+
                     "tbz {pass:w}, #{LAST_PASS}, 5f",
                     ".rept 8",

@@ -68,4 +68,3 @@ macro_rules! fused_row {
 #[cfg(feature = "f16")]
 pub(super) mod f16;
 pub(super) mod f32;
-mod f32_a55;

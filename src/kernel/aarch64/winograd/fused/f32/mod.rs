@@ -1,10 +1,12 @@
 //! The fused pass of f32, on four filters. v7 holds [`FACTORS`].
 
-use super::f32_a55::pass_4x4_a55;
+mod a55;
+
+use self::a55::pass_4x4_a55;
 use crate::cpu::{Neon, Schedule};
 use crate::kernel::api::winograd::FusedPass;
 
-pub(super) static FACTORS: [f32; 4] = [0.25, 0.5, -1.5, -6.0];
+static FACTORS: [f32; 4] = [0.25, 0.5, -1.5, -6.0];
 
 /// Transforms the taps at `weights` for the row of points at 0 or infinity, at ±1, or at ±2.
 #[rustfmt::skip]

@@ -9,12 +9,15 @@
 //! | v0, v1, v2 | The left, middle and right column, and later the weights at +2 in v2 and at -2 in v1 |
 //! | v3, v4 | Taps on their way, and the weights of the other points |
 
-use super::f32::FACTORS;
+use super::FACTORS;
 use crate::cpu::Neon;
 use crate::kernel::api::winograd::FusedPass;
 
 /// One step in transforming a column of taps, which starts from its `first` tap in `$to`. The rows at 0 and
 /// at infinity only scale that. The others add the `top` tap and the `middle` one.
+///
+/// The bracket describes a row of points: its kind, the offset of its first taps, and the lane of its factor or
+/// the instruction for its middle taps.
 #[rustfmt::skip]
 macro_rules! column_step {
     ([outer $first:tt $lane:tt] top $to:tt, $tap:tt) => { "" };
@@ -48,7 +51,7 @@ macro_rules! product {
     ($op:literal $to:tt, $weights:tt * 3) => { concat!($op, " v", $to, ".4s, v", $weights, ".4s, v6.s[1]") };
 }
 
-/// One row of points, with `$same` and `$negated` as in `f32.rs`. Each line of the loop is one cycle, or two if it
+/// One row of points, with `$same` and `$negated` as in `f32_fused_row!`. Each line of the loop is one cycle, or two if it
 /// loads a whole vector. It takes the points in the order 0, 5, 3, 2, 1, 4.
 #[rustfmt::skip]
 macro_rules! a55_row {

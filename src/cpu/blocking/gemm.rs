@@ -320,14 +320,14 @@ pub(crate) mod indirect {
         core.l2 / share_of_l2 / shape.cell_bytes()
     }
 
-    /// On a crowded core, a block of floats with so many taps mostly stays in L1.
+    /// On a crowded core, a block of so many taps mostly stays in L1. int8 needs that only where L2 is shared.
     const CROWDED_KC: usize = 72;
 
     /// The most taps of a pass. Where L1 evicts at random, a span's many phases need a short one. Each
     /// pass moves the partial sums, so that pays only while a tap is several channels.
     #[inline]
     pub(crate) fn kc(core: &Core, shape: &TileShape, phases: usize) -> usize {
-        if core.crowded && shape.kr == 1 {
+        if core.shares_l2() || core.crowded && shape.kr == 1 {
             return CROWDED_KC >> u32::from(is_cramped(core, shape, phases));
         }
         super::kc(core) >> u32::from(core.evicts_at_random() && shape.kr >= 4 && phases > 3)

@@ -122,6 +122,16 @@ impl Walk<1> {
 
     /// The same for a block that begins at value `start` of the walk.
     pub fn copy_block<T: Copy>(&self, input: &[T], origin: usize, block: &mut [T], start: usize) {
+        // Most slices are evenly spaced runs, which may be too short to repay counting through the axes.
+        if let (&[(rows, [pitch])], [1]) = (&self.outer[..], self.steps) {
+            for (row, index, skipped) in
+                pieces(block, start, self.len).take_while(|piece| piece.1 < rows)
+            {
+                let first = (origin + skipped).wrapping_add_signed(index as isize * pitch);
+                row.copy_from_slice(&input[first..][..row.len()]);
+            }
+            return;
+        }
         for (row, [offset]) in self.rows_of(block, start) {
             let start = origin as isize + offset;
             match self.steps {

@@ -95,7 +95,7 @@ pub(crate) fn band_tiles(shape: &TileShape, inputs: usize) -> usize {
 /// seven. Stored weights stream through that cache and push out the points of the blocks that repay them,
 /// so there it is cheaper to compute more on much less.
 pub(crate) mod fused {
-    use super::{Core, Geometry};
+    use super::{Core, Geometry, TileShape};
 
     /// The most bytes of one tile's inputs at a point, for which a block stays in L1.
     const SHALLOW: usize = 128;
@@ -129,6 +129,13 @@ pub(crate) mod fused {
             false => MAX_OWN,
         };
         uneven || tile_bytes > most
+    }
+
+    /// The output channels of a thread's own block. Many let the output transform prefetch well, but their
+    /// products would spill from a shared L2.
+    #[inline]
+    pub(crate) fn channels(core: &Core, shape: &TileShape) -> usize {
+        if core.shares_l2() { shape.mr } else { core.l1 / 2048 }
     }
 
     /// The most input channels of a pass. Their weights take about a quarter of L1.

@@ -65,7 +65,8 @@ impl Layout {
 
         let apart = shared || S::ONE_VECTOR || S::max_block(geometry).is_some();
         let most = match S::ONE_VECTOR {
-            true => shape.mr,
+            true if shared => shape.mr,
+            true => blocking::fused::channels(core, shape),
             false => blocking::channels(core, shape, pitch, if shared { 0 } else { in_channels }),
         };
         let most = S::max_block(geometry).map_or(most, |[_, channels]| channels);

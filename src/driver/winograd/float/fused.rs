@@ -66,33 +66,35 @@ impl<T: Transform, K: WinogradKernels<T>> Multiply<T, K> for Fused<T, K> {
         let kc = T::POINT_RUN.unwrap_or(even_share(layer.in_channels, blocking::kc(core)));
         let in_runs = T::POINT_RUN.is_some_and(|run| layer.in_channels > run);
         let partials = scratch::take(&mut scratch, partial_len::<T>());
-        // A block has one panel.
-        let panel =
-            &layer.weights.all()[channels.start / T::FUSED_FILTERS * layer.weights.pitch()..];
-        let mut products = products.block(0..36, 0..T::FUSED_FILTERS * FUSED_TILES);
-        for taps in pieces(0..layer.in_channels, kc) {
-            let (first, last) = (taps.start == 0, taps.end == layer.in_channels);
-            let columns = taps.start * 6 * FUSED_TILES..taps.end * 6 * FUSED_TILES;
-            let pass = FusedPass {
-                weights: &panel
-                    [taps.start * 9 * T::FUSED_FILTERS..(taps.end + 1) * 9 * T::FUSED_FILTERS],
-                next: if last { columns.start.wrapping_neg() } else { columns.len() },
-                inputs: inputs.block(0..6, columns),
-                products: products.block(0..36, 0..products.columns()),
-                first: first || in_runs,
-                last: last || in_runs,
-                core,
-            };
-            (self.kernel)(isa, pass);
-            if in_runs {
-                let mut sums = products.block(0..36, 0..products.columns()).joined();
-                let len = sums.columns();
-                for (row, partials) in (0..sums.rows()).zip(partials.chunks_mut(len)) {
-                    isa.join(
-                        sums.row(row),
-                        MatrixMut::new(partials, len / K::MR, K::MR, K::MR),
-                        first,
-                    );
+        for filters in pieces(channels.clone(), T::FUSED_FILTERS) {
+            let panel =
+                &layer.weights.all()[filters.start / T::FUSED_FILTERS * layer.weights.pitch()..];
+            let start = (filters.start - channels.start) * FUSED_TILES;
+            let mut products = products.block(0..36, start..start + T::FUSED_FILTERS * FUSED_TILES);
+            for taps in pieces(0..layer.in_channels, kc) {
+                let (first, last) = (taps.start == 0, taps.end == layer.in_channels);
+                let columns = taps.start * 6 * FUSED_TILES..taps.end * 6 * FUSED_TILES;
+                let pass = FusedPass {
+                    weights: &panel
+                        [taps.start * 9 * T::FUSED_FILTERS..(taps.end + 1) * 9 * T::FUSED_FILTERS],
+                    next: if last { columns.start.wrapping_neg() } else { columns.len() },
+                    inputs: inputs.block(0..6, columns),
+                    products: products.block(0..36, 0..products.columns()),
+                    first: first || in_runs,
+                    last: last || in_runs,
+                    core,
+                };
+                (self.kernel)(isa, pass);
+                if in_runs {
+                    let mut sums = products.block(0..36, 0..products.columns()).joined();
+                    let len = sums.columns();
+                    for (row, partials) in (0..sums.rows()).zip(partials.chunks_mut(len)) {
+                        isa.join(
+                            sums.row(row),
+                            MatrixMut::new(partials, len / K::MR, K::MR, K::MR),
+                            first,
+                        );
+                    }
                 }
             }
         }

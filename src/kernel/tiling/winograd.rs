@@ -118,16 +118,25 @@ pub(crate) fn inputs_along_side_by_side<T: Transform, K: WinogradKernels<T>>(
     assert!(count == K::padded_tiles(count) && count > 0 && tiles.end <= FUSED_TILES);
     assert!([from.rows(), to.rows()] == [6; 2] && to.columns() / (6 * FUSED_TILES) >= lines.count);
     lines.check(4 * (count + 1), from.columns());
-    for row in 0..6 {
-        for line in 0..lines.count {
-            let first = to.row_ptr(row).wrapping_add(6 * FUSED_TILES * line + tiles.start);
-            let to = Rows { first, pitch: size_of::<[T; FUSED_TILES]>() };
-            // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
-            unsafe {
-                isa.inputs_along(from.row_ptr(row).wrapping_add(line * lines.pitch), to, count)
-            };
-        }
-    }
+    isa.with_features(
+        #[inline(always)]
+        || {
+            for row in 0..6 {
+                for line in 0..lines.count {
+                    let first = to.row_ptr(row).wrapping_add(6 * FUSED_TILES * line + tiles.start);
+                    let to = Rows { first, pitch: size_of::<[T; FUSED_TILES]>() };
+                    // SAFETY: by the checks, the line has the tiles and the spare one, and `to` room.
+                    unsafe {
+                        isa.inputs_along(
+                            from.row_ptr(row).wrapping_add(line * lines.pitch),
+                            to,
+                            count,
+                        )
+                    };
+                }
+            }
+        },
+    );
 }
 
 /// Transforms whole vectors of `tiles` of each line in the six rows of `from`. Each line becomes a row of

@@ -148,7 +148,7 @@ pub(crate) struct PointwiseBlock {
 }
 
 /// Whether threads cut a 1x1 layer of floats by channels, however many pixels it has. Where they share L2 and
-/// the input overflows it, they then read each block at much the same time, and so fetch it from memory once.
+/// the input overflows it, they then read each block at much the same time, so one fetch serves them all.
 #[inline]
 pub(crate) fn reads_in_step(
     core: &Core,
